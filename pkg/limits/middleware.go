@@ -1,0 +1,95 @@
+package limits
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+)
+
+// QuotaExceededType is the RFC 9457 problem type of a refusal.
+const QuotaExceededType = "https://iana.org/assignments/http-problem-types#quota-exceeded"
+
+// Middleware puts a Limiter in front of a handler.
+type Middleware struct {
+	// Limiter decides. Required.
+	Limiter *Limiter
+	// Key names whose quota a request spends. Required.
+	Key func(*http.Request) string
+	// FailOpen serves requests, uncounted, while DynamoDB cannot be reached.
+	// By default they get 503.
+	FailOpen bool
+	// Refused writes the response to a refusal, whose headers are already set.
+	// The default is a 429 in application/problem+json.
+	Refused func(http.ResponseWriter, *http.Request, Decision)
+	// Unavailable writes the response when DynamoDB cannot be reached, with
+	// Retry-After already set. The default is a 503 in application/problem+json.
+	Unavailable func(http.ResponseWriter, *http.Request, error)
+	// Observe, if set, is told of each decision or failure, for logs and metrics.
+	Observe func(*http.Request, Decision, error)
+}
+
+// Wrap returns next behind the limiter. It panics if a required field is missing.
+func (m Middleware) Wrap(next http.Handler) http.Handler {
+	if m.Limiter == nil || m.Key == nil {
+		panic("limits: Middleware needs a Limiter and a Key")
+	}
+	if m.Refused == nil {
+		m.Refused = writeRefusal
+	}
+	if m.Unavailable == nil {
+		m.Unavailable = writeUnavailable
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		m.Limiter.SetPolicyHeader(w.Header())
+		decision, err := m.Limiter.Allow(r.Context(), m.Key(r))
+		if m.Observe != nil {
+			m.Observe(r, decision, err)
+		}
+		switch {
+		// Hanging up fails the call too, and must not be a way around the limit.
+		case err != nil && m.FailOpen && r.Context().Err() == nil:
+			next.ServeHTTP(w, r)
+		case err != nil:
+			w.Header().Set("Retry-After", "1")
+			m.Unavailable(w, r, err)
+		case decision.Allowed:
+			decision.SetHeaders(w.Header())
+			next.ServeHTTP(w, r)
+		default:
+			decision.SetHeaders(w.Header())
+			m.Refused(w, r, decision)
+		}
+	})
+}
+
+type problem struct {
+	Type     string   `json:"type"`
+	Title    string   `json:"title"`
+	Status   int      `json:"status"`
+	Detail   string   `json:"detail"`
+	Violated []string `json:"violated-policies,omitempty"`
+}
+
+func (p problem) write(w http.ResponseWriter) {
+	p.Title = http.StatusText(p.Status)
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // fails only if the caller has gone
+}
+
+func writeRefusal(w http.ResponseWriter, _ *http.Request, d Decision) {
+	problem{
+		Type:     QuotaExceededType,
+		Status:   http.StatusTooManyRequests,
+		Detail:   fmt.Sprintf("The rate limit is spent. Retry in %d s.", d.ResetSeconds()),
+		Violated: d.Violated,
+	}.write(w)
+}
+
+func writeUnavailable(w http.ResponseWriter, _ *http.Request, _ error) {
+	problem{
+		Type:   "about:blank",
+		Status: http.StatusServiceUnavailable,
+		Detail: "The rate limit could not be checked. Retry shortly.",
+	}.write(w)
+}
