@@ -1,0 +1,56 @@
+package idempotency
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// KeyHeader carries the caller's key.
+	KeyHeader = "Idempotency-Key"
+	// ReplayedHeader is "true" on a response that an earlier request produced.
+	ReplayedHeader = "Idempotent-Replayed"
+	// MaxKeyLength is the most characters that a key may have.
+	MaxKeyLength = 255
+)
+
+// parseKey joins repeated header lines as a gateway would, so that a key reads the
+// same behind one.
+func parseKey(lines []string) (string, error) {
+	key := unquote(strings.Trim(strings.Join(lines, ","), " \t"))
+	if length := utf8.RuneCountInString(key); length == 0 || length > MaxKeyLength {
+		return "", fmt.Errorf("%s must have 1 to %d characters, and has %d", KeyHeader, MaxKeyLength, length)
+	}
+	return key, nil
+}
+
+// unquote reads the IETF's quoted form, and returns anything else as it is. A
+// structured-field parser would refuse accents, which are ordinary here.
+func unquote(value string) string {
+	if len(value) < 2 || value[0] != '"' || value[len(value)-1] != '"' {
+		return value
+	}
+	quoted := value[1 : len(value)-1]
+	var key strings.Builder
+	for i := 0; i < len(quoted); i++ {
+		switch quoted[i] {
+		case '"':
+			return value
+		case '\\':
+			if i++; i == len(quoted) || (quoted[i] != '"' && quoted[i] != '\\') {
+				return value
+			}
+		}
+		key.WriteByte(quoted[i])
+	}
+	return key.String()
+}
+
+// recordID hashes, so that callers' text never reaches the table.
+func recordID(scope, key string) string {
+	sum := sha256.Sum256(appendText(appendText(nil, scope), key))
+	return hex.EncodeToString(sum[:])
+}
