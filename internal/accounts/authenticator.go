@@ -1,0 +1,58 @@
+package accounts
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"letsrealty.io/api/internal/ids"
+)
+
+const (
+	// cacheTime keeps revocation within the 30 s that callers are promised.
+	cacheTime = 25 * time.Second
+	cacheSize = 4096
+)
+
+// An Authenticator finds the caller behind a secret. It is safe for concurrent use.
+type Authenticator struct {
+	store *Store
+	cache *lru.Cache[string, cachedKey]
+}
+
+// A cachedKey with a zero item stands for an unknown key, so that repeating one costs no reads.
+type cachedKey struct {
+	item  keyItem
+	until time.Time
+}
+
+// NewAuthenticator returns an Authenticator that only reads the store.
+func NewAuthenticator(store *Store) *Authenticator {
+	cache, _ := lru.New[string, cachedKey](cacheSize) // fails only for a size below 1
+	return &Authenticator{store: store, cache: cache}
+}
+
+// Authenticate returns ErrBadKey unless the secret is that of a live key.
+func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Caller, error) {
+	id, ok := keyIDOf(secret)
+	if !ok {
+		return Caller{}, ErrBadKey
+	}
+	now := a.store.now()
+	cached, ok := a.cache.Get(id)
+	if !ok || !now.Before(cached.until) {
+		item, err := get[keyItem](ctx, a.store, ids.Key, id)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return Caller{}, err
+		}
+		cached = cachedKey{item: item, until: now.Add(cacheTime)}
+		a.cache.Add(id, cached)
+	}
+	if subtle.ConstantTimeCompare([]byte(hashSecret(secret)), []byte(cached.item.SecretHash)) != 1 || cached.item.RevokedAt != nil {
+		return Caller{}, ErrBadKey
+	}
+	return Caller{Agency: cached.item.Agency, Key: cached.item.Key}, nil
+}

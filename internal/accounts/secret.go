@@ -1,0 +1,42 @@
+package accounts
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash/crc32"
+	"strings"
+
+	"letsrealty.io/api/internal/ids"
+)
+
+// A secret is lr_<key's ULID>_<130 random bits>_<CRC-32>. The id finds the key in one
+// read, and the checksum rejects a mistyped or made-up one in none.
+const secretPrefix = "lr_"
+
+func newSecret(keyID string) string {
+	return withChecksum(secretPrefix + strings.TrimPrefix(keyID, string(ids.Key)) + "_" + rand.Text())
+}
+
+func withChecksum(body string) string {
+	return fmt.Sprintf("%s_%08x", body, crc32.ChecksumIEEE([]byte(body)))
+}
+
+// keyIDOf returns the id of the key that a well-formed secret claims to be.
+func keyIDOf(secret string) (string, bool) {
+	body := secret[:max(strings.LastIndexByte(secret, '_'), 0)]
+	rest, ok := strings.CutPrefix(body, secretPrefix)
+	if !ok || withChecksum(body) != secret {
+		return "", false
+	}
+	id, _, _ := strings.Cut(rest, "_")
+	id = string(ids.Key) + id
+	return id, ids.Key.Valid(id)
+}
+
+// hashSecret can be fast: a secret is random, so there is no dictionary to slow down.
+func hashSecret(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,154 @@
+package accounts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"letsrealty.io/api/internal/dynamo"
+	"letsrealty.io/api/internal/ids"
+	"letsrealty.io/api/internal/phone"
+)
+
+// A Store reads and writes the keys table, in which an item's partition key is its id.
+type Store struct {
+	db    *dynamodb.Client
+	table string
+	now   func() time.Time
+	ids   ids.Source
+}
+
+type keyItem struct {
+	Key
+	SecretHash string `dynamodbav:"secret_hash"`
+	Agency     Agency `dynamodbav:"agency"`
+}
+
+// NewStore returns a Store on the table.
+func NewStore(db *dynamodb.Client, table string, now func() time.Time) *Store {
+	return &Store{db: db, table: table, now: now, ids: ids.NewSource()}
+}
+
+// CreateAgency adds an agency. The country is an ISO 3166-1 code in either case.
+func (s *Store) CreateAgency(ctx context.Context, name, country string) (Agency, error) {
+	name, err := cleanName(name)
+	if err != nil {
+		return Agency{}, err
+	}
+	if name == "" {
+		return Agency{}, errors.New("an agency needs a name")
+	}
+	if country, err = phone.Country(country); err != nil {
+		return Agency{}, err
+	}
+	agency := Agency{ID: s.ids.New(ids.Agency, s.now()), Name: name, Country: country, CreatedAt: s.timestamp()}
+	return agency, s.put(ctx, agency.ID, agency)
+}
+
+// Agencies lists all agencies, oldest first.
+func (s *Store) Agencies(ctx context.Context) ([]Agency, error) {
+	agencies, err := scan[Agency](ctx, s, "begins_with(pk, :v)", string(ids.Agency))
+	slices.SortFunc(agencies, func(a, b Agency) int { return strings.Compare(a.ID, b.ID) })
+	return agencies, err
+}
+
+// CreateKey adds a key to an agency. Its secret cannot be had again.
+func (s *Store) CreateKey(ctx context.Context, agencyID, name string) (NewKey, error) {
+	return s.AddKey(ctx, agencyID, name, newSecret(s.ids.New(ids.Key, s.now())))
+}
+
+// AddKey adds a key whose secret is already known, such as that of the sample events.
+func (s *Store) AddKey(ctx context.Context, agencyID, name, secret string) (NewKey, error) {
+	id, ok := keyIDOf(secret)
+	if !ok {
+		return NewKey{}, ErrBadKey
+	}
+	name, err := cleanName(name)
+	if err != nil {
+		return NewKey{}, err
+	}
+	agency, err := get[Agency](ctx, s, ids.Agency, agencyID)
+	if err != nil {
+		return NewKey{}, err
+	}
+	key := Key{ID: id, AgencyID: agency.ID, Name: name, CreatedAt: s.timestamp()}
+	return NewKey{Key: key, Secret: secret}, s.put(ctx, id, keyItem{Key: key, SecretHash: hashSecret(secret), Agency: agency})
+}
+
+// Keys lists an agency's keys, revoked ones too, oldest first.
+func (s *Store) Keys(ctx context.Context, agencyID string) ([]Key, error) {
+	if _, err := get[Agency](ctx, s, ids.Agency, agencyID); err != nil {
+		return nil, err
+	}
+	keys, err := scan[Key](ctx, s, "agency_id = :v", agencyID)
+	slices.SortFunc(keys, func(a, b Key) int { return strings.Compare(a.ID, b.ID) })
+	return keys, err
+}
+
+// RevokeKey ends a key. Revoking it again changes nothing.
+func (s *Store) RevokeKey(ctx context.Context, id string) (Key, error) {
+	item, err := get[keyItem](ctx, s, ids.Key, id)
+	if err != nil || item.RevokedAt != nil {
+		return item.Key, err
+	}
+	item.RevokedAt = new(s.timestamp())
+	return item.Key, s.put(ctx, id, item)
+}
+
+func (s *Store) timestamp() time.Time { return s.now().UTC().Truncate(time.Second) }
+
+func (s *Store) put(ctx context.Context, id string, record any) error {
+	item, err := attributevalue.MarshalMap(record)
+	if err != nil {
+		return err
+	}
+	item["pk"] = dynamo.Text(id)
+	if _, err := s.db.PutItem(ctx, &dynamodb.PutItemInput{TableName: &s.table, Item: item}); err != nil {
+		return fmt.Errorf("write to table %s: %w", s.table, err)
+	}
+	return nil
+}
+
+func get[T any](ctx context.Context, s *Store, kind ids.Kind, id string) (record T, err error) {
+	if !kind.Valid(id) {
+		// The text is not repeated: it may be a secret given by mistake.
+		return record, fmt.Errorf("%w: the id must be %s and 26 letters and digits, as the list shows it", ErrNotFound, kind)
+	}
+	out, err := s.db.GetItem(ctx, &dynamodb.GetItemInput{
+		TableName: &s.table, Key: dynamo.Item{"pk": dynamo.Text(id)}, ConsistentRead: aws.Bool(true),
+	})
+	if err != nil {
+		return record, fmt.Errorf("read table %s: %w", s.table, err)
+	}
+	if len(out.Item) == 0 {
+		return record, fmt.Errorf("%s: %w", id, ErrNotFound)
+	}
+	err = attributevalue.UnmarshalMap(out.Item, &record)
+	return record, err
+}
+
+// scan serves the operator's lists only; requests never read more than one item.
+func scan[T any](ctx context.Context, s *Store, filter, value string) ([]T, error) {
+	pages := dynamodb.NewScanPaginator(s.db, &dynamodb.ScanInput{
+		TableName: &s.table, ConsistentRead: aws.Bool(true),
+		FilterExpression: &filter, ExpressionAttributeValues: dynamo.Item{":v": dynamo.Text(value)},
+	})
+	var items []dynamo.Item
+	for more := true; more; {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("read table %s: %w", s.table, err)
+		}
+		items, more = append(items, page.Items...), len(page.LastEvaluatedKey) > 0
+	}
+	records := []T{}
+	err := attributevalue.UnmarshalListOfMaps(items, &records)
+	return records, err
+}

@@ -1,0 +1,97 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/ids"
+	"letsrealty.io/api/internal/telemetry"
+)
+
+// answerTime is kept back from a request's deadline, so that Lambda never cuts off the 503.
+const answerTime = 250 * time.Millisecond
+
+// state is filled in as a request passes each step.
+type state struct {
+	caller accounts.Caller
+	log    telemetry.Request
+}
+
+type stateKey struct{}
+
+func stateOf(ctx context.Context) *state { return ctx.Value(stateKey{}).(*state) }
+
+// observed gives a request its id, its deadline and its log line, and turns a panic into a 500.
+func (s *server) observed(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		start := s.cfg.Now()
+		st := &state{log: telemetry.Request{ID: s.ids.New(ids.Request, start), Start: start, Route: "unmatched"}}
+		timeLeft := Timeout
+		if deadline, ok := r.Context().Deadline(); ok {
+			timeLeft = min(timeLeft, time.Until(deadline))
+		}
+		ctx, cancel := context.WithTimeout(context.WithValue(r.Context(), stateKey{}, st), timeLeft-answerTime)
+		defer cancel()
+
+		out := &responseWriter{ResponseWriter: w}
+		out.Header().Set("X-Request-Id", st.log.ID)
+		defer func() {
+			if value := recover(); value != nil {
+				st.log.Panic = describePanic(value)
+				if out.status == 0 {
+					internalError().write(out)
+				}
+			}
+			st.log.Status, st.log.Duration = cmp.Or(out.status, http.StatusOK), s.cfg.Now().Sub(start)
+			s.cfg.Log(ctx, st.log)
+		}()
+		next.ServeHTTP(out, r.WithContext(ctx))
+	})
+}
+
+// describePanic gives only the type of a value that might hold a caller's data.
+func describePanic(value any) string {
+	if fault, ok := value.(runtime.Error); ok {
+		return fmt.Sprintf("%v\n%s", fault, debug.Stack())
+	}
+	return fmt.Sprintf("%T\n%s", value, debug.Stack())
+}
+
+// spelledHeaders go out as the manual writes them, and not as net/http would.
+var spelledHeaders = []string{
+	"RateLimit", "RateLimit-Policy", "X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset", "WWW-Authenticate",
+}
+
+type responseWriter struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w *responseWriter) WriteHeader(status int) {
+	if w.status != 0 {
+		return
+	}
+	w.status = status
+	header := w.Header()
+	for _, name := range spelledHeaders {
+		if values := header.Values(name); values != nil {
+			header.Del(name)
+			header[name] = values
+		}
+	}
+	if status == http.StatusServiceUnavailable {
+		header.Set("Retry-After", "1")
+	}
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *responseWriter) Write(p []byte) (int, error) {
+	w.WriteHeader(http.StatusOK)
+	return w.ResponseWriter.Write(p)
+}
