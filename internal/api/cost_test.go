@@ -1,0 +1,64 @@
+package api_test
+
+import (
+	"strings"
+	"testing"
+
+	"letsrealty.io/api/internal/dynamotest"
+)
+
+func TestCallBudgetOfAWarmInstance(t *testing.T) {
+	f := setUp(t)
+	spend := func(name, want string, request func()) {
+		t.Helper()
+		f.calls.Take()
+		request()
+		var ops []string
+		for _, call := range f.calls.Take() {
+			ops = append(ops, call.Op)
+		}
+		if got := strings.Join(ops, " "); got != want {
+			t.Errorf("%s made the calls %q, want %q", name, got, want)
+		}
+	}
+	const limit, claim = "UpdateItem", " UpdateItem"
+	spend("a cold instance", "GetItem "+limit, func() { f.get("/v1/me").want(200) })
+	spend("authentication and both limits", limit, func() { f.get("/v1/me").want(200) })
+	spend("a new person", limit+claim+" BatchGetItem TransactWriteItems", func() { f.ingest("k", ownersBody).want(201) })
+	spend("a known person", limit+claim+" BatchGetItem TransactWriteItems", func() {
+		f.ingest("known", event(`{"phone":"8888 0000","email":"luis@example.com"}`)).want(200)
+	})
+	spend("no key", limit+" BatchGetItem TransactWriteItems", func() { f.ingest("", ownersBody).want(200) })
+	spend("a replay", limit+claim, func() { f.ingest("k", ownersBody).want(201) })
+	spend("a 422", limit+claim, func() { f.ingest("k", "{}").want(422) })
+	spend("a 400", limit+claim+" DeleteItem", func() { f.ingest("bad", "{}").want(400) })
+	f.via(diesAt("BatchGetItem", false)).ingest("held", ownersBody)
+	spend("a 409", limit+claim, func() { f.ingest("held", ownersBody).want(409) })
+	notes := "/v1/leads/" + f.find("")[0].ID + "/notes"
+	spend("a note", limit+claim+" GetItem TransactWriteItems", func() { f.post(notes, "n", `{"text":"hi"}`).want(201) })
+
+	other := f.via()
+	for other.get("/v1/me").status == 200 {
+		continue
+	}
+	spend("the first 429", limit, func() { f.get("/v1/me").want(429) })
+	spend("another 429", "", func() { f.get("/v1/me").want(429) })
+}
+
+// The costs in docs/performance.md count one write unit for each of these items.
+func TestItemsOfATypicalIngestFitOneWriteUnit(t *testing.T) {
+	f := setUp(t)
+	f.ingest("crm-export-000123", `{"source":"CRM anterior","type":"inquiry","message":"`+strings.Repeat("m", 100)+`",
+		"person":{"name":"Luis Ejemplo Prueba","phone":"8888 0000","email":"luis.ejemplo@example.com"}}`).want(201)
+	for table, count := range map[string]int{f.Tables.Limits: 1, f.Tables.Idempotency: 1, f.Tables.Leads: 4} {
+		items := f.Items(t, table)
+		wantSame(t, count, len(items))
+		for _, item := range items {
+			if size := dynamotest.Size(item); size > 1024 {
+				t.Errorf("an item of %s has %d bytes", table, size)
+			} else {
+				t.Logf("%s: %d bytes", table, size)
+			}
+		}
+	}
+}

@@ -1,0 +1,146 @@
+package api_test
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/internal/leads"
+)
+
+func wantSame[T any](t *testing.T, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}
+
+func (c caller) find(query string) []leads.Lead {
+	c.t.Helper()
+	return parse[api.List[leads.Lead]](c.get("/v1/leads?" + query).want(200)).Data
+}
+
+func TestAnEventIsReadBackWhole(t *testing.T) {
+	f := setUp(t)
+	r := f.ingest("", `{"source":"web","type":"visit_request","message":"¿Mañana <a> las 3?","occurred_at":"2024-03-15T09:30:00-06:00",
+		"person":{"name":" Ana ","phone":"(506) 8888-0001","email":"Ana@Example.COM"},"metadata":{"a.b #c :d":"=1","none":null,"blank":""}}`).want(201)
+	got := parse[leads.Ingested](r)
+	wantSame(t, fmt.Sprintf(`{"lead":{"id":%[1]q,"name":"Ana","phone":"+50688880001","email":"ana@example.com","source":"web","created_at":"2030-03-04T12:00:00Z"},`+
+		`"activity":{"id":%[2]q,"lead_id":%[1]q,"type":"visit_request","source":"web","person":{"name":" Ana ","phone":"(506) 8888-0001","email":"Ana@Example.COM"},`+
+		`"message":"¿Mañana <a> las 3?","metadata":{"a.b #c :d":"=1"},"occurred_at":"2024-03-15T15:30:00Z","created_at":"2030-03-04T12:00:00Z"}}`+"\n",
+		got.Lead.ID, got.Activity.ID), r.body)
+
+	location := r.header.Get("Location")
+	note := parse[leads.Activity](f.post(location+"/notes", "", `{"text":"Llamar"}`).want(201))
+	wantSame(t, "note Llamar", note.Type+" "+note.Text)
+	wantSame(t, got.Lead, parse[leads.Lead](f.get(location).want(200)))
+	wantSame(t, []leads.Activity{note, got.Activity}, parse[api.List[leads.Activity]](f.get(location+"/activities").want(200)).Data)
+}
+
+func TestAKnownPersonFillsEmptyFieldsAndOverwritesNothing(t *testing.T) {
+	f := setUp(t)
+	want := f.lead(201, `{"phone":"8888 0001"}`)
+	want.Email = new("ana@example.com")
+	wantSame(t, want, f.lead(200, `{"phone":"+506 8888-0001","email":"Ana@example.com"}`))
+	want.Name = new("Ana")
+	wantSame(t, want, f.lead(200, `{"name":"Ana","email":"ANA@EXAMPLE.COM","phone":"8888 0002"}`))
+	wantSame(t, want, f.lead(200, `{"name":"Otra","email":"otra@example.com","phone":"88880001"}`))
+	for _, query := range []string{"", "phone=8888-0001", "phone=%2B50688880001", "phone=+50688880001", "email=ANA@example.com"} {
+		wantSame(t, []leads.Lead{want}, f.find(query))
+	}
+	wantSame(t, []leads.Lead{}, f.find("phone=88880002"))
+	f.wantStored(1, 4)
+}
+
+func TestEmailWinsOverPhoneAndAPhoneKeepsItsLead(t *testing.T) {
+	f := setUp(t)
+	byEmail, byPhone := f.lead(201, `{"email":"ana@example.com"}`), f.lead(201, personNumber(1))
+	wantSame(t, byEmail, f.lead(200, `{"email":"ana@example.com","phone":"8888 0001"}`))
+	wantSame(t, []leads.Lead{byPhone}, f.find("phone=88880001"))
+}
+
+func TestPhonesAreReadInTheAgencysCountry(t *testing.T) {
+	f := setUp(t)
+	spain, err := f.Accounts.CreateAgency(t.Context(), "Agencia", "es")
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantSame(t, "+34612345678", *f.as(f.NewKey(spain.ID)).lead(201, `{"phone":"612 34 56 78"}`).Phone)
+	foreign := f.lead(201, `{"phone":"+1 (415) 555-2671","email":"a+b@example.com"}`)
+	wantSame(t, "+14155552671", *foreign.Phone)
+	wantSame(t, []leads.Lead{foreign}, f.find("phone=+14155552671"))
+	wantSame(t, []leads.Lead{foreign}, f.find("email=a+b@example.com"))
+}
+
+func TestOnePersonIsOneLeadUnderConcurrentRequests(t *testing.T) {
+	f := setUp(t)
+	instances := []caller{f.caller, f.via()}
+	got := concurrently(16, func(i int) response {
+		return instances[i%2].ingest(strings.Repeat("k", i), event(fmt.Sprintf(`{"phone":"8888 0001","email":"a%d@example.com"}`, i%3)))
+	})
+	wantSame(t, map[int]int{201: 1, 200: 15}, got)
+	f.wantStored(1, 16)
+}
+
+func TestARequestThatLosesARaceRunsAgainOnWhatWon(t *testing.T) {
+	f := setUp(t)
+	loseTo := func(person string) caller {
+		return f.via(meanwhile("TransactWriteItems", func() { f.ingest("", event(person)) }))
+	}
+	loseTo(personNumber(1)).lead(200, personNumber(1))
+	got := loseTo(`{"phone":"8888 0001","name":"First"}`).lead(200, `{"phone":"8888 0001","name":"Second","email":"a@example.com"}`)
+	wantSame(t, "First a@example.com", *got.Name+" "+*got.Email)
+	f.wantStored(1, 4)
+}
+
+func TestAKeyLeftUnprocessedIsReadAgain(t *testing.T) {
+	f := setUp(t)
+	want := f.lead(201, `{"email":"ana@example.com","phone":"8888 0001"}`)
+	unprocessed := dynamotest.Once("BatchGetItem", func(c dynamotest.Call, _ dynamotest.Send) (dynamotest.Reply, error) {
+		return dynamotest.Reply{Status: 200, Body: []byte(strings.Replace(string(c.Body), "RequestItems", "UnprocessedKeys", 1))}, nil
+	})
+	wantSame(t, want, f.via(unprocessed).lead(200, `{"email":"ana@example.com","phone":"8888 0001"}`))
+}
+
+func TestListsPageNewestFirst(t *testing.T) {
+	f := setUp(t)
+	var want []leads.Lead
+	for i := range 30 {
+		want = slices.Insert(want, 0, f.lead(201, personNumber(i)))
+	}
+	wantSame(t, want[:25], f.find(""))
+	wantSame(t, want, f.find("limit=100"))
+
+	var got []leads.Lead
+	pages := 0
+	for cursor := new(""); cursor != nil; pages++ {
+		page := parse[api.List[leads.Lead]](f.get("/v1/leads?limit=10&cursor=" + url.QueryEscape(*cursor)).want(200))
+		got, cursor = append(got, page.Data...), page.NextCursor
+		f.lead(201, personNumber(100+pages)) // must not shift the later pages
+	}
+	wantSame(t, want, got)
+	wantSame(t, 3, pages)
+}
+
+func TestLargeActivitiesPagePastDynamoDBsMegabyte(t *testing.T) {
+	f := setUp(t)
+	large := `{"source":"web","type":"other","person":{"phone":"8888 0001"},"message":"` + strings.Repeat("x", 60<<10) + `"}`
+	for range 20 {
+		f.ingest("", large)
+	}
+	f.wantStored(1, 20)
+}
+
+func TestMeDescribesTheCaller(t *testing.T) {
+	f := setUp(t)
+	me := parse[api.Me](f.get("/v1/me").want(200))
+	wantSame(t, f.key.AgencyID+" Test agency CR", me.Agency.ID+" "+me.Agency.Name+" "+me.Agency.Country)
+	wantSame(t, api.Key{ID: f.key.ID, Name: "test key"}, me.Key)
+	wantSame(t, "[{burst general 10 1} {minute general 300 60} {ingest ingest 60 60}]", fmt.Sprint(me.Policies))
+}

@@ -1,0 +1,55 @@
+package api_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestOpenAPIDescribesLimitsAndIdempotency(t *testing.T) {
+	f := setUp(t)
+	type document struct {
+		OpenAPI string
+		Paths   map[string]map[string]struct {
+			Parameters  []struct{ Name string }
+			RequestBody any
+			Responses   map[string]struct{ Headers map[string]any }
+		}
+	}
+	doc := parse[document](f.get("/openapi.json").want(200))
+	wantSame(t, "3.1.0", doc.OpenAPI)
+
+	statuses := map[string]string{}
+	for path, item := range doc.Paths {
+		for method, op := range item {
+			statuses[method+" "+path] = strings.Join(slices.Sorted(maps.Keys(op.Responses)), " ")
+			if method != "post" {
+				continue
+			}
+			if op.RequestBody == nil || op.Parameters[len(op.Parameters)-1].Name != "Idempotency-Key" {
+				t.Errorf("%s lacks its body or Idempotency-Key", path)
+			}
+			const limits = "X-RateLimit-Limit X-RateLimit-Remaining X-RateLimit-Reset X-Request-Id"
+			for status, want := range map[string]string{
+				"201": "Idempotent-Replayed RateLimit RateLimit-Policy " + limits,
+				"401": "RateLimit-Policy WWW-Authenticate X-Request-Id",
+				"409": "RateLimit RateLimit-Policy Retry-After " + limits,
+				"429": "RateLimit RateLimit-Policy Retry-After " + limits,
+			} {
+				got := strings.Join(slices.Sorted(maps.Keys(op.Responses[status].Headers)), " ")
+				wantSame(t, want, strings.Replace(got, "Location ", "", 1))
+			}
+		}
+	}
+	wantSame(t, map[string]string{
+		"post /v1/leads:ingest":         "200 201 400 401 409 413 415 422 429 500 503",
+		"post /v1/leads/{id}/notes":     "201 400 401 404 409 413 415 422 429 500 503",
+		"get /v1/leads":                 "200 400 401 429 500 503",
+		"get /v1/leads/{id}":            "200 401 404 429 500 503",
+		"get /v1/leads/{id}/activities": "200 400 401 404 429 500 503",
+		"get /v1/me":                    "200 401 429 500 503",
+		"get /healthz":                  "200 500",
+		"get /openapi.json":             "200 500",
+	}, statuses)
+}
