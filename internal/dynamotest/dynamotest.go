@@ -60,9 +60,13 @@ func New(t testing.TB) *DB {
 // Embedded returns tables on a new embedded engine. It uses no socket, so it works in a synctest bubble.
 func Embedded(t testing.TB) *DB {
 	t.Helper()
-	db := &DB{Tables: dynamo.LocalTables(), config: dynamo.LocalConfig("http://127.0.0.1:8000"), transport: InProcess(engine.Handler())}
+	db := embedded()
 	db.create(t)
 	return db
+}
+
+func embedded() *DB {
+	return &DB{Tables: dynamo.LocalTables(), config: dynamo.LocalConfig("http://127.0.0.1:8000"), transport: InProcess(engine.Handler())}
 }
 
 func (db *DB) create(t testing.TB) {
@@ -94,4 +98,15 @@ func (db *DB) Items(t testing.TB, table string) []dynamo.Item {
 			return items
 		}
 	}
+}
+
+// Example returns a client of a new embedded engine with the tables, for runnable examples.
+func Example(tables ...*dynamodb.CreateTableInput) *dynamodb.Client {
+	client := embedded().Client()
+	for _, table := range tables {
+		if _, err := client.CreateTable(context.Background(), table); err != nil {
+			panic(err)
+		}
+	}
+	return client
 }

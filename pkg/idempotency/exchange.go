@@ -99,6 +99,11 @@ func (x *exchange) settle(ctx context.Context, res *response) error {
 	if x.keeps(res) {
 		return x.store.save(ctx, *x.completed(res))
 	}
+	if res.status >= http.StatusInternalServerError {
+		var cancel context.CancelFunc
+		ctx, cancel = x.afterFailure(ctx)
+		defer cancel()
+	}
 	if err := x.store.release(ctx, *x.hold); !errors.Is(err, errNotHeld) {
 		return err
 	}
@@ -137,8 +142,7 @@ func (x *exchange) finishWithoutWrites(ctx context.Context, res *response) {
 func (x *exchange) abandon(ctx context.Context, cause error) {
 	x.report.Err = cause
 	if x.hold != nil {
-		// DynamoDB has just failed, so the caller is not kept waiting for it a second time.
-		ctx, cancel := context.WithTimeout(ctx, x.cfg.StoreTimeout/2)
+		ctx, cancel := x.afterFailure(ctx)
 		defer cancel()
 		if err := x.store.release(ctx, *x.hold); errors.Is(err, errNotHeld) && x.report.Runs > 0 {
 			x.answerFromTable(ctx)
@@ -146,6 +150,11 @@ func (x *exchange) abandon(ctx context.Context, cause error) {
 		}
 	}
 	x.refuse(Failed, errUnavailable)
+}
+
+// afterFailure keeps the caller from waiting in full for a store that has probably just failed.
+func (x *exchange) afterFailure(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, x.cfg.StoreTimeout/2)
 }
 
 // answerFromTable follows the loss of the key, to this request's own commit or to another holder.

@@ -8,7 +8,7 @@ import (
 
 // MaxResponseBytes is the most that is kept of a response: its body and kept headers.
 // It leaves room for the rest of the record in DynamoDB's 400 KB item.
-const MaxResponseBytes = 350 << 10
+const MaxResponseBytes = 256 << 10
 
 // response is an http.ResponseWriter that holds its output back until the commit.
 type response struct {

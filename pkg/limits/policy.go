@@ -52,12 +52,14 @@ func validatePolicies(policies []Policy) error {
 	if len(policies) == 0 {
 		return errors.New("at least one policy is required")
 	}
-	longest := longestOf(policies)
-	var counters int64
-	for i, p := range policies {
+	for _, p := range policies {
 		if err := p.validate(); err != nil {
 			return err
 		}
+	}
+	longest := longestOf(policies)
+	var counters int64
+	for i, p := range policies {
 		if slices.ContainsFunc(policies[:i], func(q Policy) bool { return q.Name == p.Name || q.Window == p.Window }) {
 			return fmt.Errorf("policy %q repeats the name or the window of another", p.Name)
 		}

@@ -1,0 +1,263 @@
+package idempotency_test
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/internal/dynamo"
+	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/pkg/idempotency"
+)
+
+// A service is a guarded handler whose effects are items in an otherwise unused table.
+type service struct {
+	t      *testing.T
+	db     *dynamotest.DB
+	clock  dynamotest.Clock
+	cfg    idempotency.Config
+	handle http.HandlerFunc
+	runs   int
+}
+
+func newService(t *testing.T) *service {
+	t.Parallel()
+	s := &service{t: t, db: dynamotest.New(t)}
+	s.cfg = idempotency.Config{Table: s.db.Tables.Idempotency, Scope: func(*http.Request) string { return "customer" }, Now: s.clock.Now}
+	s.handle = func(w http.ResponseWriter, r *http.Request) {
+		s.stage(r, "")
+		fmt.Fprint(w, "run ", s.runs)
+	}
+	return s
+}
+
+func (s *service) stage(r *http.Request, condition string) {
+	put := &types.Put{TableName: &s.db.Tables.Keys, Item: dynamo.Item{"pk": dynamo.Text(rand.Text())}}
+	if condition != "" {
+		put.ConditionExpression = aws.String(condition)
+	}
+	if err := idempotency.Stage(r.Context(), types.TransactWriteItem{Put: put}); err != nil {
+		s.t.Error(err)
+	}
+}
+
+func (s *service) post(key string, interceptors ...dynamotest.Interceptor) *httptest.ResponseRecorder {
+	s.t.Helper()
+	s.cfg.Client = s.db.Client(interceptors...)
+	guard, err := idempotency.New(s.cfg)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	w, r := httptest.NewRecorder(), httptest.NewRequestWithContext(s.t.Context(), http.MethodPost, "/", nil)
+	if key != "" {
+		r.Header.Set(idempotency.KeyHeader, key)
+	}
+	guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.runs++
+		s.handle(w, r)
+	})).ServeHTTP(w, r)
+	return w
+}
+
+func (s *service) want(w *httptest.ResponseRecorder, status int, inBody string, replayed bool) {
+	s.t.Helper()
+	if w.Code != status || !strings.Contains(w.Body.String(), inBody) || (w.Header().Get(idempotency.ReplayedHeader) == "true") != replayed {
+		s.t.Errorf("got %d %v %.200s, want %d with %.200q, replayed: %t", w.Code, w.Header(), w.Body, status, inBody, replayed)
+	}
+}
+
+func (s *service) wantTotals(runs, effects int) {
+	s.t.Helper()
+	if got := len(s.db.Items(s.t, s.db.Tables.Keys)); s.runs != runs || got != effects {
+		s.t.Errorf("%d runs and %d effects, want %d and %d", s.runs, got, runs, effects)
+	}
+}
+
+func conflict(c dynamotest.Call, _ dynamotest.Send) (dynamotest.Reply, error) {
+	return dynamotest.Conflict(c), nil
+}
+
+func TestResponseAtTheSizeLimitIsReplayedAndOneOverNeverRunsAgain(t *testing.T) {
+	s := newService(t)
+	body := strings.Repeat("x", idempotency.MaxResponseBytes-len("Location/big"))
+	s.handle = func(w http.ResponseWriter, r *http.Request) {
+		s.stage(r, "")
+		w.Header().Set("Location", "/big")
+		fmt.Fprint(w, body)
+	}
+	s.post("fits")
+	s.want(s.post("fits"), 200, body, true)
+
+	body += "x"
+	s.want(s.post("over"), 200, body, false)
+	retry := s.post("over")
+	s.want(retry, 410, idempotency.CodeResponseNotKept, true)
+	if retry.Header().Get("Location") != "/big" {
+		t.Errorf("headers %v", retry.Header())
+	}
+	s.wantTotals(2, 2)
+}
+
+func TestOnlyKeptHeadersAreReplayedEvenWithNoBody(t *testing.T) {
+	s := newService(t)
+	s.cfg.KeepHeaders = []string{"link"}
+	s.handle = func(w http.ResponseWriter, _ *http.Request) {
+		w.Header()["Link"] = []string{"</a>", "</b>"}
+		w.Header().Set("Set-Cookie", "session=1")
+		w.WriteHeader(http.StatusNoContent)
+	}
+	if got := s.post("k").Header().Get("Set-Cookie"); got != "session=1" {
+		t.Errorf("the first response has the cookie %q", got)
+	}
+	if w := s.post("k"); w.Code != 204 || fmt.Sprint(w.Header()) != "map[Idempotent-Replayed:[true] Link:[</a> </b>]]" {
+		t.Errorf("%d %v", w.Code, w.Header())
+	}
+}
+
+func TestErrorsDropStagedWritesAndAreKeptOnlyOnRequest(t *testing.T) {
+	s := newService(t)
+	status := 0
+	s.handle = func(w http.ResponseWriter, r *http.Request) {
+		s.stage(r, "")
+		w.WriteHeader(status)
+	}
+	for _, c := range []struct {
+		status     int
+		keep, kept bool
+	}{{400, false, false}, {502, false, false}, {400, true, false}, {502, true, true}} {
+		status, s.cfg.KeepServerErrors = c.status, c.keep
+		s.post(fmt.Sprint(c))
+		s.want(s.post(fmt.Sprint(c)), c.status, "", c.kept)
+	}
+	s.wantTotals(7, 0)
+}
+
+func TestAPanicIsKeptAsA500OnRequestAndStillReachesTheServer(t *testing.T) {
+	s := newService(t)
+	s.cfg.KeepServerErrors = true
+	s.handle = func(http.ResponseWriter, *http.Request) { panic("half way") }
+	func() {
+		defer func() {
+			if got := recover(); got != "half way" {
+				t.Errorf("recovered %v", got)
+			}
+		}()
+		s.post("k")
+	}()
+	s.want(s.post("k"), 500, "", true)
+}
+
+func TestAHandlerThatStagesNothingIsNeverCalledAgainForAFailedSave(t *testing.T) {
+	s := newService(t)
+	s.handle = func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "run ", s.runs) }
+	s.want(s.post("conflict", dynamotest.Once("PutItem", conflict)), 200, "run 1", false)
+	s.want(s.post("conflict"), 200, "run 1", true)
+	s.want(s.post("lost", dynamotest.Once("PutItem", dynamotest.LoseReply)), 200, "run 2", false)
+	s.want(s.post("lost"), 200, "run 2", true)
+	s.want(s.post("down", dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Op == "PutItem" })), 200, "run 3", false)
+	s.want(s.post("down"), 409, idempotency.CodeInFlight, false)
+}
+
+func TestRunsAreBoundedWhenAStagedConditionKeepsFailing(t *testing.T) {
+	s := newService(t)
+	s.cfg.MaxRuns = 3
+	succeeding := s.handle
+	s.handle = func(_ http.ResponseWriter, r *http.Request) { s.stage(r, "attribute_exists(pk)") }
+	s.want(s.post("k"), 503, idempotency.CodeUnavailable, false)
+	s.handle = succeeding
+	s.want(s.post("k"), 200, "run 4", false)
+	s.wantTotals(4, 1)
+}
+
+func TestOwnRepeatedWritesAreRecognised(t *testing.T) {
+	s := newService(t)
+	s.want(s.post("claim", dynamotest.Once("UpdateItem", dynamotest.LoseReply)), 200, "run 1", false)
+	s.want(s.post("commit", dynamotest.Once("TransactWriteItems", dynamotest.LoseReply)), 200, "run 2", false)
+	s.wantTotals(2, 2)
+}
+
+func TestAConflictOnAClaimIs409UnlessTheKeyMayBeOwn(t *testing.T) {
+	s := newService(t)
+	s.want(s.post("k", dynamotest.Once("UpdateItem", conflict)), 409, idempotency.CodeInFlight, false)
+	s.want(s.post("k", dynamotest.Once("UpdateItem", func(dynamotest.Call, dynamotest.Send) (dynamotest.Reply, error) {
+		return dynamotest.Failure("InternalServerError"), nil
+	}), dynamotest.Once("UpdateItem", conflict)), 503, idempotency.CodeUnavailable, false)
+	s.want(s.post("k"), 200, "run 1", false)
+}
+
+func TestWithoutAKeyACommitThatMayYetLandIsNotRunAgain(t *testing.T) {
+	s := newService(t)
+	var late dynamotest.Send
+	delay := dynamotest.Once("TransactWriteItems", func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+		late = send
+		return dynamotest.Failure("InternalServerError"), nil
+	})
+	s.want(s.post("", delay, dynamotest.Once("TransactWriteItems", conflict)), 503, idempotency.CodeUnavailable, false)
+	_, _ = late()
+	s.wantTotals(1, 1)
+}
+
+func TestA400IsOnlyGivenOnceTheKeyIsFree(t *testing.T) {
+	s := newService(t)
+	s.handle = func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadRequest) }
+	s.want(s.post("k", dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Op == "DeleteItem" })), 503, "", false)
+}
+
+func TestAnOldHolderCanNeitherCommitNorRelease(t *testing.T) {
+	for _, op := range []string{"TransactWriteItems", "DeleteItem"} {
+		t.Run(op, func(t *testing.T) {
+			s := newService(t)
+			late := map[string]dynamotest.Send{}
+			s.post("k", func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+				if c.Op == "UpdateItem" {
+					return send()
+				}
+				late[c.Op] = send
+				return dynamotest.Failure("InternalServerError"), nil
+			})
+			s.clock.Advance(time.Minute)
+			s.want(s.post("k", dynamotest.Once("TransactWriteItems", func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+				if reply, _ := late[op](); reply.Status == http.StatusOK {
+					t.Error("the old holder's write was applied")
+				}
+				return send()
+			})), 200, "run 2", false)
+			s.wantTotals(2, 1)
+		})
+	}
+}
+
+func TestStageRefusesWhatCouldNotCommit(t *testing.T) {
+	s := newService(t)
+	var finished context.Context
+	s.handle = func(_ http.ResponseWriter, r *http.Request) {
+		finished = r.Context()
+		if err := idempotency.Stage(r.Context(), make([]types.TransactWriteItem, idempotency.MaxStagedWrites+1)...); err == nil {
+			t.Error("100 writes were staged")
+		}
+	}
+	s.post("k")
+	for _, ctx := range []context.Context{t.Context(), finished} {
+		if err := idempotency.Stage(ctx, types.TransactWriteItem{}); !errors.Is(err, idempotency.ErrNotGuarded) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestOtherMethodsPassThrough(t *testing.T) {
+	s := newService(t)
+	s.cfg.Methods = []string{http.MethodPut}
+	s.handle = func(http.ResponseWriter, *http.Request) {}
+	s.post("k")
+	s.want(s.post("k"), 200, "", false)
+	s.wantTotals(2, 0)
+}
