@@ -68,14 +68,16 @@ func (d *Deployment) Config(interceptors ...dynamotest.Interceptor) api.Config {
 	}
 }
 
-// Handler returns a new instance.
+// Handler returns a new instance, held to the permissions in the template.
 func (d *Deployment) Handler(interceptors ...dynamotest.Interceptor) http.Handler {
 	d.t.Helper()
-	handler, err := api.New(d.Config(interceptors...))
-	if err != nil {
-		d.t.Fatal(err)
-	}
-	return handler
+	return d.underIAM(func(iam dynamotest.Interceptor) http.Handler {
+		handler, err := api.New(d.Config(append([]dynamotest.Interceptor{iam}, interceptors...)...))
+		if err != nil {
+			d.t.Fatal(err)
+		}
+		return handler
+	})
 }
 
 // Serve starts a new instance on a socket, and returns its URL.

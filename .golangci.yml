@@ -1,0 +1,37 @@
+version: "2"
+
+run:
+  build-tags: [emulator]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    depguard:
+      rules:
+        libraries-stand-alone:
+          files: ["**/pkg/**", "!$test"]
+          deny:
+            - pkg: letsrealty.io/api
+              desc: a library imports nothing of the application, nor another library
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,88 @@
+export AWS_EC2_METADATA_DISABLED = true
+
+# The race detector needs cgo, which Go turns off where there is no C compiler.
+RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+HOST_ARCH = $(subst amd64,x86_64,$(shell go env GOHOSTARCH))
+HOST_OS = $(shell go env GOHOSTOS)
+EMULATOR = .local/bin/aws-lambda-rie
+
+SEED ?= 1
+REQUESTS ?= 100000
+FUZZTIME ?= 20s
+PYTHON ?= python3
+CFN_LINT ?= cfn-lint
+
+.PHONY: run command build test test-engine test-moto test-lambda soak teeth fuzz bench lint \
+	invoke sam-local sam-db bundles build-IngestFunction build-ApiFunction
+
+run: command
+	@exec bin/letsrealty dev --env-file .local/dev.env $(ARGS)
+
+command:
+	go build -o bin/letsrealty ./cmd/letsrealty
+
+build: command
+	$(MAKE) bundles BUNDLES=build LAMBDA_ARCH=$(or $(LAMBDA_ARCH),arm64)
+
+test:
+	go test $(RACE) ./...
+
+# ENDPOINT is any DynamoDB. With an https:// one the tests use your AWS credentials.
+test-engine:
+	@test -n "$(ENDPOINT)" || { echo "make test-engine needs ENDPOINT=URL" >&2; exit 2; }
+	LETSREALTY_TEST_ENDPOINT=$(ENDPOINT) go test $(RACE) -count=1 -p 1 -parallel 1 -timeout 60m ./pkg/limits ./pkg/idempotency ./internal/api ./internal/accounts
+
+test-moto:
+	$(PYTHON) scripts/with_moto.py $(MAKE) test-engine
+
+test-lambda: $(EMULATOR)
+	$(MAKE) bundles BUNDLES=.local/bundles $(if $(filter linux,$(HOST_OS)),,LAMBDA_OS=$(HOST_OS) LAMBDA_ARCH=$(HOST_ARCH))
+	go test $(RACE) -count=1 -tags emulator ./internal/emulator
+
+soak:
+	go test ./internal/simulation -count=1 -timeout 0 -run 'TestSimulation$$' -v -seed $(SEED) -requests $(REQUESTS)
+
+teeth:
+	scripts/teeth.sh
+
+fuzz:
+	go test ./pkg/idempotency -run '^$$' -fuzz FuzzParseKey -fuzztime $(FUZZTIME)
+	go test ./pkg/idempotency -run '^$$' -fuzz FuzzFingerprint -fuzztime $(FUZZTIME)
+	go test ./internal/leads -run '^$$' -fuzz FuzzCursor -fuzztime $(FUZZTIME)
+	go test ./internal/lambdahttp -run '^$$' -fuzz FuzzEvent -fuzztime $(FUZZTIME)
+	go test ./internal/sheet -run '^$$' -fuzz FuzzDelimited -fuzztime $(FUZZTIME)
+
+bench:
+	go test ./internal/bench -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m
+
+lint:
+	go build ./...
+	go vet -tags emulator ./...
+	golangci-lint run
+	$(CFN_LINT) template.yaml
+
+invoke: $(EMULATOR)
+	@test -n "$(EVENT)" || { echo "make invoke needs EVENT=events/NAME.json" >&2; exit 2; }
+	@$(MAKE) -s bundles BUNDLES=.local/invoke LAMBDA_OS=$(HOST_OS) LAMBDA_ARCH=$(HOST_ARCH)
+	@if [ -f .local/dev.env ]; then . .local/dev.env; fi; \
+		go run ./internal/emulator/invoke -emulator $(EMULATOR) -bundles .local/invoke $(EVENT)
+
+$(EMULATOR):
+	GOBIN="$(CURDIR)/.local/bin" go install github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie@v0.0.0-20261030222936-bef5c4ba774d
+
+sam-local:
+	@LAMBDA_ARCH=$(HOST_ARCH) exec scripts/sam-local.sh api
+
+sam-db:
+	@exec scripts/sam-local.sh db
+
+bundles:
+	$(MAKE) build-IngestFunction ARTIFACTS_DIR=$(BUNDLES)/IngestFunction
+	$(MAKE) build-ApiFunction ARTIFACTS_DIR=$(BUNDLES)/ApiFunction
+
+# `sam build` calls these two.
+build-IngestFunction:
+	@sh scripts/bundle.sh ./functions/ingest "$(ARTIFACTS_DIR)"
+
+build-ApiFunction:
+	@sh scripts/bundle.sh ./functions/api "$(ARTIFACTS_DIR)"

@@ -1,0 +1,20 @@
+"""Runs a command with ENDPOINT set to a new moto server: with_moto.py COMMAND..."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+
+try:
+    from moto.server import create_backend_app
+    from werkzeug.serving import make_server
+except ImportError:
+    sys.exit("moto is not installed for this Python: pip install 'moto[server]', or set PYTHON")
+
+logging.getLogger("werkzeug").setLevel(logging.ERROR)
+# One request at a time: moto's conditional writes are not atomic across threads.
+server = make_server("127.0.0.1", 0, create_backend_app("dynamodb"), threaded=False)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+endpoint = f"http://127.0.0.1:{server.server_port}"
+sys.exit(subprocess.call(sys.argv[1:], env={**os.environ, "ENDPOINT": endpoint}))

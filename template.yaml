@@ -1,0 +1,460 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: LetsRealty API - lead intake with exact rate limits and idempotent POSTs
+
+Parameters:
+  Architecture:
+    Type: String
+    Default: arm64
+    AllowedValues: [arm64, x86_64]
+    Description: The functions' processor. A plain `sam build` suits both.
+  LogRetentionDays:
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 3653]
+  ThrottleRate:
+    Type: Number
+    Default: 200
+    MinValue: 1
+    Description: Requests a second that the gateway lets through to each function, from all callers together.
+  ThrottleBurst:
+    Type: Number
+    Default: 400
+    MinValue: 1
+  IngestReservedConcurrency:
+    Type: Number
+    Default: 0
+    MinValue: 0
+    Description: Instances set aside for ingestion, and its most. 0 reserves none, as a new account must.
+  DomainName:
+    Type: String
+    Default: ""
+    Description: An optional custom domain, such as api.example.com.
+  CertificateArn:
+    Type: String
+    Default: ""
+    Description: The ACM certificate of DomainName, in this region.
+  HostedZoneId:
+    Type: String
+    Default: ""
+    Description: An optional Route 53 zone in which to create the record of DomainName.
+  AlarmTopicArn:
+    Type: String
+    Default: ""
+    Description: An optional SNS topic for the alarms.
+
+Rules:
+  DomainNeedsCertificate:
+    RuleCondition: !Not [!Equals [!Ref DomainName, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref CertificateArn, ""]]
+        AssertDescription: DomainName needs a CertificateArn.
+
+Conditions:
+  ReservesIngest: !Not [!Equals [!Ref IngestReservedConcurrency, "0"]]
+  HasDomain: !Not [!Equals [!Ref DomainName, ""]]
+  HasDnsRecord: !And [!Condition HasDomain, !Not [!Equals [!Ref HostedZoneId, ""]]]
+  HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
+
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Handler: bootstrap
+    Architectures: [!Ref Architecture]
+    MemorySize: 512
+    # A dead attempt frees its Idempotency-Key 2 s after this.
+    Timeout: 10
+    Environment:
+      Variables:
+        LETSREALTY_KEYS_TABLE: !Ref KeysTable
+        LETSREALTY_LEADS_TABLE: !Ref LeadsTable
+        LETSREALTY_LIMITS_TABLE: !Ref LimitsTable
+        LETSREALTY_IDEMPOTENCY_TABLE: !Ref IdempotencyTable
+        LETSREALTY_STACK: !Ref AWS::StackName
+        # Empty counts as unset. It is declared because sam local passes no other variables.
+        AWS_ENDPOINT_URL_DYNAMODB: ""
+
+Resources:
+  HttpApi:
+    Type: AWS::Serverless::HttpApi
+    Properties:
+      StageName: $default
+      # A backstop against floods without a key. Agencies' limits are counted in the functions.
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref ThrottleRate
+        ThrottlingBurstLimit: !Ref ThrottleBurst
+      AccessLogSettings:
+        DestinationArn: !GetAtt AccessLogs.Arn
+        # No path, query or address: they can be personal data.
+        Format: '{"gateway_request_id":"$context.requestId","time":"$context.requestTime","route":"$context.routeKey","status":"$context.status","latency_ms":"$context.responseLatency","error":"$context.error.responseType","integration_error":"$context.integrationErrorMessage"}'
+
+  IngestFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      CodeUri: .
+      Role: !GetAtt IngestRole.Arn
+      ReservedConcurrentExecutions: !If [ReservesIngest, !Ref IngestReservedConcurrency, !Ref AWS::NoValue]
+      LoggingConfig:
+        LogGroup: !Ref IngestLogs
+      Events:
+        Ingest:
+          Type: HttpApi
+          Properties:
+            ApiId: !Ref HttpApi
+            Method: POST
+            Path: /v1/leads:ingest
+            PayloadFormatVersion: "2.0"
+
+  ApiFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      CodeUri: .
+      Role: !GetAtt ApiRole.Arn
+      LoggingConfig:
+        LogGroup: !Ref ApiLogs
+      Events:
+        # The $default route, so that a 404 or 405 is ours too and has the limit's headers.
+        EverythingElse:
+          Type: HttpApi
+          Properties:
+            ApiId: !Ref HttpApi
+            PayloadFormatVersion: "2.0"
+
+  # A transaction needs the actions inside it, which here are all PutItem.
+  IngestRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: ingest
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:GetItem"]
+                Resource: !GetAtt KeysTable.Arn
+              - Effect: Allow
+                Action: ["dynamodb:UpdateItem"]
+                Resource: !GetAtt LimitsTable.Arn
+              - Effect: Allow
+                Action: ["dynamodb:UpdateItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:GetItem"]
+                Resource: !GetAtt IdempotencyTable.Arn
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:PutItem"]
+                Resource: !GetAtt LeadsTable.Arn
+              - Effect: Allow
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+                Resource: !GetAtt IngestLogs.Arn
+
+  ApiRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: api
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:GetItem"]
+                Resource: !GetAtt KeysTable.Arn
+              - Effect: Allow
+                Action: ["dynamodb:UpdateItem"]
+                Resource: !GetAtt LimitsTable.Arn
+              - Effect: Allow
+                Action: ["dynamodb:UpdateItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:GetItem"]
+                Resource: !GetAtt IdempotencyTable.Arn
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:GetItem", "dynamodb:Query"]
+                Resource: !GetAtt LeadsTable.Arn
+              - Effect: Allow
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+                Resource: !GetAtt ApiLogs.Arn
+
+  KeysTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  LeadsTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  LimitsTable:
+    Type: AWS::DynamoDB::Table
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+      TimeToLiveSpecification: {AttributeName: expires_at, Enabled: true}
+
+  IdempotencyTable:
+    Type: AWS::DynamoDB::Table
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+      TimeToLiveSpecification: {AttributeName: expires_at, Enabled: true}
+
+  IngestLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /letsrealty/${AWS::StackName}/ingest
+      RetentionInDays: !Ref LogRetentionDays
+
+  ApiLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /letsrealty/${AWS::StackName}/api
+      RetentionInDays: !Ref LogRetentionDays
+
+  AccessLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/vendedlogs/letsrealty/${AWS::StackName}/access
+      RetentionInDays: !Ref LogRetentionDays
+
+  Domain:
+    Type: AWS::ApiGatewayV2::DomainName
+    Condition: HasDomain
+    Metadata:
+      cfn-lint:
+        config:
+          # CertificateArn's empty default is no ARN, but DomainNeedsCertificate keeps it from here.
+          ignore_checks: [W1030]
+    Properties:
+      DomainName: !Ref DomainName
+      DomainNameConfigurations:
+        - {CertificateArn: !Ref CertificateArn, EndpointType: REGIONAL, SecurityPolicy: TLS_1_2}
+
+  DomainMapping:
+    Type: AWS::ApiGatewayV2::ApiMapping
+    Condition: HasDomain
+    Properties:
+      ApiId: !Ref HttpApi
+      DomainName: !Ref Domain
+      Stage: !Ref HttpApi.Stage
+
+  DomainRecord:
+    Type: AWS::Route53::RecordSet
+    Condition: HasDnsRecord
+    Properties:
+      HostedZoneId: !Ref HostedZoneId
+      Name: !Ref DomainName
+      Type: A
+      AliasTarget:
+        DNSName: !GetAtt Domain.RegionalDomainName
+        HostedZoneId: !GetAtt Domain.RegionalHostedZoneId
+
+  ServerErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Callers are getting 5xx. See ServerErrorsAlarm in docs/runbook.md.
+      Namespace: AWS/ApiGateway
+      MetricName: 5xx
+      Dimensions: [{Name: ApiId, Value: !Ref HttpApi}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 5
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  StoreErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Calls to DynamoDB are failing. See StoreErrorsAlarm in docs/runbook.md.
+      Namespace: LetsRealty
+      MetricName: StoreErrors
+      Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 5
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  LeaseTakeoversAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Requests are dying while they hold a key. See LeaseTakeoversAlarm in docs/runbook.md.
+      Namespace: LetsRealty
+      MetricName: LeaseTakeovers
+      Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 3
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  LatencyAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The slowest requests take over 2 s. See LatencyAlarm in docs/runbook.md.
+      Namespace: AWS/ApiGateway
+      MetricName: Latency
+      Dimensions: [{Name: ApiId, Value: !Ref HttpApi}]
+      ExtendedStatistic: p99
+      Period: 300
+      EvaluationPeriods: 3
+      Threshold: 2000
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  FloodAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Very many requests are being refused. See FloodAlarm in docs/runbook.md.
+      Namespace: AWS/ApiGateway
+      MetricName: 4xx
+      Dimensions: [{Name: ApiId, Value: !Ref HttpApi}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 10000
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  FunctionErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A function crashed, timed out or could not start. See FunctionErrorsAlarm in docs/runbook.md.
+      Metrics:
+        - {Id: total, Expression: "SUM(METRICS())"}
+        - Id: ingest
+          ReturnData: false
+          MetricStat:
+            Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref IngestFunction}]}
+            Stat: Sum
+            Period: 300
+        - Id: api
+          ReturnData: false
+          MetricStat:
+            Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref ApiFunction}]}
+            Stat: Sum
+            Period: 300
+      EvaluationPeriods: 1
+      Threshold: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  FunctionThrottlesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Lambda refused to run a function. See FunctionThrottlesAlarm in docs/runbook.md.
+      Metrics:
+        - {Id: total, Expression: "SUM(METRICS())"}
+        - Id: ingest
+          ReturnData: false
+          MetricStat:
+            Metric: {Namespace: AWS/Lambda, MetricName: Throttles, Dimensions: [{Name: FunctionName, Value: !Ref IngestFunction}]}
+            Stat: Sum
+            Period: 300
+        - Id: api
+          ReturnData: false
+          MetricStat:
+            Metric: {Namespace: AWS/Lambda, MetricName: Throttles, Dimensions: [{Name: FunctionName, Value: !Ref ApiFunction}]}
+            Stat: Sum
+            Period: 300
+      EvaluationPeriods: 1
+      Threshold: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Requests", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+            ["AWS/ApiGateway", "Count", "ApiId", "${HttpApi}"],
+            ["AWS/ApiGateway", "4xx", "ApiId", "${HttpApi}"],
+            ["AWS/ApiGateway", "5xx", "ApiId", "${HttpApi}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Latency, p99", "region": "${AWS::Region}", "stat": "p99", "period": 60, "metrics": [
+            ["AWS/ApiGateway", "Latency", "ApiId", "${HttpApi}"],
+            ["AWS/Lambda", "Duration", "FunctionName", "${IngestFunction}"],
+            ["AWS/Lambda", "Duration", "FunctionName", "${ApiFunction}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Limits and idempotency", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+            ["LetsRealty", "Refusals", "Stack", "${AWS::StackName}"],
+            ["LetsRealty", "Replays", "Stack", "${AWS::StackName}"],
+            ["LetsRealty", "InFlightConflicts", "Stack", "${AWS::StackName}"],
+            ["LetsRealty", "KeyReuses", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Faults", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+            ["LetsRealty", "StoreErrors", "Stack", "${AWS::StackName}"],
+            ["LetsRealty", "LeaseTakeovers", "Stack", "${AWS::StackName}"],
+            ["AWS/Lambda", "Errors", "FunctionName", "${IngestFunction}"],
+            ["AWS/Lambda", "Errors", "FunctionName", "${ApiFunction}"],
+            ["AWS/Lambda", "Throttles", "FunctionName", "${IngestFunction}"],
+            ["AWS/Lambda", "Throttles", "FunctionName", "${ApiFunction}"]]}}
+        ]}
+
+Outputs:
+  ApiUrl:
+    Description: The value of LETSREALTY_API_URL.
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}
+      - !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
+  DomainTarget:
+    Condition: HasDomain
+    Description: Where the DNS record of DomainName must point.
+    Value: !GetAtt Domain.RegionalDomainName
+  KeysTableName:
+    Value: !Ref KeysTable
+  LeadsTableName:
+    Value: !Ref LeadsTable
+  LimitsTableName:
+    Value: !Ref LimitsTable
+  IdempotencyTableName:
+    Value: !Ref IdempotencyTable
