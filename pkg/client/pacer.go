@@ -1,0 +1,166 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+// A pacer decides when the requests of one budget may go.
+//
+// The API promises a lone caller that one more request is admitted unless a response
+// said r=0, and that waiting t is then enough. That lets requests go one at a time. To
+// let several be in flight, the pacer also keeps a lower bound on what each policy has
+// left, because a response reports on one policy only.
+type pacer struct {
+	mu       sync.Mutex
+	learned  bool // some response has shown what the policies are, or that there are none
+	policies map[string]*policyState
+	inFlight int
+	finished int
+	changed  chan struct{} // closed and replaced whenever a request finishes
+}
+
+type policyState struct {
+	quota  int
+	window time.Duration
+	// reports are the responses about this policy whose window may still be open.
+	reports []report
+	// silent are the requests of the last window that ended with no report on this policy.
+	silent []silence
+}
+
+type report struct {
+	remaining int
+	until     time.Time
+	// unseen counts the silent requests that the server may have counted after this one.
+	unseen int
+}
+
+type silence struct {
+	order int
+	until time.Time
+}
+
+func newPacer() *pacer {
+	return &pacer{policies: map[string]*policyState{}, changed: make(chan struct{})}
+}
+
+// wait blocks until a request may go. Call finish with its response, or nil if it has none.
+func (p *pacer) wait(ctx context.Context) (finish func(*http.Response), err error) {
+	for {
+		p.mu.Lock()
+		ready, nextExpiry := p.ready(time.Now())
+		changed, finishedBefore := p.changed, p.finished
+		if ready {
+			p.inFlight++
+		}
+		p.mu.Unlock()
+		if ready {
+			return func(res *http.Response) { p.finish(res, finishedBefore) }, nil
+		}
+		var expired <-chan time.Time
+		if !nextExpiry.IsZero() {
+			expired = time.After(time.Until(nextExpiry))
+		}
+		select {
+		case <-changed:
+		case <-expired:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// ready also returns when the answer may next change without a request finishing.
+func (p *pacer) ready(now time.Time) (ready bool, nextExpiry time.Time) {
+	ready = p.learned || p.inFlight == 0
+	for _, policy := range p.policies {
+		policy.forget(now)
+		spent := slices.ContainsFunc(policy.reports, func(r report) bool { return r.remaining == 0 })
+		if spent || (p.inFlight > 0 && policy.leastLeft() <= p.inFlight) {
+			ready = false
+			if expiry := policy.nextExpiry(); nextExpiry.IsZero() || (!expiry.IsZero() && expiry.Before(nextExpiry)) {
+				nextExpiry = expiry
+			}
+		}
+	}
+	return ready, nextExpiry
+}
+
+func (p *pacer) finish(res *http.Response, finishedBefore int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	var reported []limitItem
+	if res != nil {
+		for _, item := range parseLimits(res.Header, "RateLimit-Policy", "q", "w") {
+			if p.policies[item.name] == nil {
+				p.policies[item.name] = &policyState{}
+			}
+			p.policies[item.name].quota, p.policies[item.name].window = item.count, item.period
+		}
+		p.learned = p.learned || len(p.policies) > 0 || res.StatusCode < http.StatusBadRequest
+		reported = parseLimits(res.Header, "RateLimit", "r", "t")
+	}
+	for name, policy := range p.policies {
+		if i := slices.IndexFunc(reported, func(item limitItem) bool { return item.name == name }); i >= 0 {
+			policy.addReport(report{remaining: reported[i].count, until: now.Add(reported[i].period)}, finishedBefore)
+		} else if res == nil || res.StatusCode != http.StatusTooManyRequests { // a refusal spends nothing
+			policy.addSilence(silence{order: p.finished, until: now.Add(policy.window)})
+		}
+	}
+	p.inFlight--
+	p.finished++
+	close(p.changed)
+	p.changed = make(chan struct{})
+}
+
+func (s *policyState) addReport(r report, finishedBefore int) {
+	for _, request := range s.silent {
+		if request.order >= finishedBefore {
+			r.unseen++
+		}
+	}
+	s.reports = append(s.reports, r)
+}
+
+func (s *policyState) addSilence(request silence) {
+	s.silent = append(s.silent, request)
+	for i := range s.reports {
+		s.reports[i].unseen++
+	}
+}
+
+func (s *policyState) forget(now time.Time) {
+	s.reports = slices.DeleteFunc(s.reports, func(r report) bool { return !now.Before(r.until) })
+	s.silent = slices.DeleteFunc(s.silent, func(request silence) bool { return !now.Before(request.until) })
+}
+
+// leastLeft is a lower bound on what a lone caller has left, before the requests in flight.
+func (s *policyState) leastLeft() int {
+	if len(s.reports) == 0 {
+		return s.quota - len(s.silent)
+	}
+	least := s.quota
+	for _, r := range s.reports {
+		least = min(least, r.remaining-r.unseen)
+	}
+	return least
+}
+
+func (s *policyState) nextExpiry() time.Time {
+	var expiries []time.Time
+	for _, r := range s.reports {
+		expiries = append(expiries, r.until)
+	}
+	if len(s.silent) > 0 {
+		expiries = append(expiries, s.silent[0].until)
+	}
+	if len(expiries) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(expiries, time.Time.Compare)
+}

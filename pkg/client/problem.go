@@ -1,0 +1,62 @@
+package client
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// The values of [Problem.Code] that a caller may want to act on.
+const (
+	CodeUnauthorized     = "unauthorized"
+	CodeValidationFailed = "validation_failed"
+	CodeBodyTooLarge     = "body_too_large"
+	CodeLeadNotFound     = "lead_not_found"
+	CodeKeyInFlight      = "idempotency_key_in_flight"
+	CodeKeyReused        = "idempotency_key_reused"
+	CodeRateLimited      = "rate_limited"
+	CodeUnavailable      = "unavailable"
+	// CodeGateway marks an error that came from something in front of the API.
+	CodeGateway = "gateway_error"
+)
+
+// A Problem is an error response that retries did not, or could not, get past.
+type Problem struct {
+	Status           int          `json:"status"`
+	Type             string       `json:"type"`
+	Title            string       `json:"title"`
+	Code             string       `json:"code"`
+	Detail           string       `json:"detail"`
+	Errors           []FieldError `json:"errors"`
+	ViolatedPolicies []string     `json:"violated-policies"`
+	// RequestID is what to quote when reporting the error.
+	RequestID string `json:"-"`
+	// RetryAfter is zero if the response named no wait.
+	RetryAfter time.Duration `json:"-"`
+}
+
+// A FieldError says what to change in one field.
+type FieldError struct {
+	Field   string `json:"field"`
+	Message string `json:"message"`
+}
+
+func (p *Problem) Error() string { return fmt.Sprintf("%d %s: %s", p.Status, p.Code, p.Detail) }
+
+func problemOf(res *http.Response, body []byte) *Problem {
+	var parsed struct {
+		Problem
+		Message string `json:"message"` // API Gateway's own errors
+	}
+	_ = json.Unmarshal(body, &parsed) // a proxy's HTML leaves it empty
+	p := parsed.Problem
+	if p.Code == "" {
+		title := http.StatusText(res.StatusCode)
+		p = Problem{Title: title, Code: CodeGateway, Detail: cmp.Or(parsed.Message, title)}
+	}
+	p.Status, p.RetryAfter = res.StatusCode, retryAfter(res.Header)
+	p.RequestID = cmp.Or(res.Header.Get("X-Request-Id"), res.Header.Get("Apigw-Requestid"))
+	return &p
+}

@@ -1,0 +1,120 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"net/http"
+	"net/url"
+	"strconv"
+)
+
+const (
+	ingestPath  = "/v1/leads:ingest"
+	maxPageSize = 100
+)
+
+// Ingest records an event, and its person as a lead unless they are one.
+func (c *Client) Ingest(ctx context.Context, event Event, options ...PostOption) (Ingested, error) {
+	var resent int
+	result, h, err := call[Ingested](context.WithValue(ctx, resentKey{}, &resent), c, http.MethodPost, ingestPath, event, options)
+	result.Created, result.Replayed = h.status == http.StatusCreated, h.header.Get("Idempotent-Replayed") == "true"
+	result.Attempts = 1 + resent
+	return result, err
+}
+
+// AddNote adds a note to a lead.
+func (c *Client) AddNote(ctx context.Context, leadID, text string, options ...PostOption) (Activity, error) {
+	note, _, err := call[Activity](ctx, c, http.MethodPost, leadPath(leadID)+"/notes", map[string]string{"text": text}, options)
+	return note, err
+}
+
+// Lead returns a lead by its id.
+func (c *Client) Lead(ctx context.Context, id string) (Lead, error) {
+	return get[Lead](ctx, c, leadPath(id))
+}
+
+// FindByPhone returns the lead that has the phone, however it is written.
+func (c *Client) FindByPhone(ctx context.Context, phone string) (lead Lead, found bool, err error) {
+	return c.find(ctx, url.Values{"phone": {phone}})
+}
+
+// FindByEmail returns the lead that has the email, in any case.
+func (c *Client) FindByEmail(ctx context.Context, email string) (lead Lead, found bool, err error) {
+	return c.find(ctx, url.Values{"email": {email}})
+}
+
+// Leads yields every lead, newest first. An error ends the sequence.
+func (c *Client) Leads(ctx context.Context) iter.Seq2[Lead, error] {
+	return all(func(options PageOptions) (Page[Lead], error) { return c.LeadsPage(ctx, options) })
+}
+
+// LeadsPage returns one page of leads.
+func (c *Client) LeadsPage(ctx context.Context, options PageOptions) (Page[Lead], error) {
+	return get[Page[Lead]](ctx, c, "/v1/leads?"+options.query())
+}
+
+// Activities yields a lead's events and notes, newest first. An error ends the sequence.
+func (c *Client) Activities(ctx context.Context, leadID string) iter.Seq2[Activity, error] {
+	return all(func(options PageOptions) (Page[Activity], error) { return c.ActivitiesPage(ctx, leadID, options) })
+}
+
+// ActivitiesPage returns one page of a lead's activities.
+func (c *Client) ActivitiesPage(ctx context.Context, leadID string, options PageOptions) (Page[Activity], error) {
+	return get[Page[Activity]](ctx, c, leadPath(leadID)+"/activities?"+options.query())
+}
+
+// Me describes the agency, the key and the limits.
+func (c *Client) Me(ctx context.Context) (Me, error) { return get[Me](ctx, c, "/v1/me") }
+
+// Health returns nil if the API is up. It spends no quota.
+func (c *Client) Health(ctx context.Context) error {
+	_, err := get[struct{}](ctx, c, "/healthz")
+	return err
+}
+
+// OpenAPI returns the API's OpenAPI document. It spends no quota.
+func (c *Client) OpenAPI(ctx context.Context) (json.RawMessage, error) {
+	return get[json.RawMessage](ctx, c, "/openapi.json")
+}
+
+func (c *Client) find(ctx context.Context, query url.Values) (Lead, bool, error) {
+	page, err := get[Page[Lead]](ctx, c, "/v1/leads?"+query.Encode())
+	if len(page.Data) == 0 {
+		return Lead{}, false, err
+	}
+	return page.Data[0], true, err
+}
+
+func leadPath(id string) string { return "/v1/leads/" + url.PathEscape(id) }
+
+func (o PageOptions) query() string {
+	query := url.Values{}
+	if o.Limit != 0 {
+		query.Set("limit", strconv.Itoa(o.Limit))
+	}
+	if o.Cursor != "" {
+		query.Set("cursor", o.Cursor)
+	}
+	return query.Encode()
+}
+
+func all[T any](read func(PageOptions) (Page[T], error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for options := (PageOptions{Limit: maxPageSize}); ; {
+			page, err := read(options)
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, item := range page.Data {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if options.Cursor = page.NextCursor; options.Cursor == "" {
+				return
+			}
+		}
+	}
+}

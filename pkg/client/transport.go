@@ -1,0 +1,160 @@
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	mathrand "math/rand/v2"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+)
+
+const keyHeader = "Idempotency-Key"
+
+// Transport is an http.RoundTripper that paces and retries requests to the API. The
+// zero value is ready to use, and safe for concurrent use.
+//
+// It holds a request back until the RateLimit headers say that its budget has room.
+// It gives a POST an Idempotency-Key unless it has one, and sends the same key on each
+// retry. It retries network errors, 409, 429 and 5xx, and nothing else. Request and
+// response bodies are held in memory, so that a reply cut short is retried too.
+type Transport struct {
+	// Base sends the requests. The default is http.DefaultTransport.
+	Base http.RoundTripper
+	// MaxAttempts bounds the tries of a request; the last response or error is then
+	// returned. The default is 10, which outlasts a dead attempt's hold on its key.
+	// A 429 for a spent quota is not counted: only the context ends that wait.
+	MaxAttempts int
+	// AttemptTimeout bounds one try. The default is 15 s.
+	AttemptTimeout time.Duration
+	// OnRetry, if set, is told why a request is about to be sent again, and after what wait.
+	OnRetry func(cause error, wait time.Duration)
+
+	pacers sync.Map // of budgetID to *pacer
+}
+
+// resentKey lets Client.Ingest count the tries that might have taken effect.
+type resentKey struct{}
+
+type budgetID struct {
+	host, authorization string
+	ingest              bool
+}
+
+// RoundTrip implements http.RoundTripper.
+func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx := req.Context()
+	req = req.Clone(ctx)
+	body, err := readAndClose(req.Body)
+	if err != nil {
+		return nil, err
+	}
+	if strings.ContainsFunc(req.Header.Get(keyHeader), unicode.IsControl) {
+		return nil, errors.New("an Idempotency-Key cannot have control characters")
+	}
+	if req.Method == http.MethodPost && req.Header.Values(keyHeader) == nil {
+		req.Header.Set(keyHeader, rand.Text())
+	}
+
+	for failures := 0; ; {
+		res, resBody, err := t.attempt(req, body)
+		if err != nil && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if !retriable(res, err) {
+			return res, err
+		}
+		if quotaSpent := res != nil && res.StatusCode == http.StatusTooManyRequests && res.Header.Get("RateLimit") != ""; !quotaSpent {
+			if failures++; failures >= cmp.Or(t.MaxAttempts, 10) {
+				return res, err
+			}
+			if resent, ok := ctx.Value(resentKey{}).(*int); ok {
+				*resent = failures
+			}
+		}
+		wait := backOff(failures)
+		if res != nil {
+			wait, err = wait+retryAfter(res.Header), problemOf(res, resBody)
+		}
+		if t.OnRetry != nil {
+			t.OnRetry(err, wait)
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return nil, fmt.Errorf("%w, while waiting to retry after: %w", ctx.Err(), err)
+		}
+	}
+}
+
+// attempt waits for its turn, sends the request once and reads the whole response.
+func (t *Transport) attempt(req *http.Request, body []byte) (res *http.Response, resBody []byte, err error) {
+	if p := t.pacerOf(req); p != nil {
+		finish, err := p.wait(req.Context())
+		if err != nil {
+			return nil, nil, err
+		}
+		defer func() { finish(res) }() //nolint:bodyclose // the caller's to close
+	}
+	ctx, cancel := context.WithTimeout(req.Context(), cmp.Or(t.AttemptTimeout, 15*time.Second))
+	defer cancel()
+	try := req.Clone(ctx)
+	// Without GetBody, net/http cannot send a POST again behind the pacer's back.
+	try.Body, try.GetBody, try.ContentLength = http.NoBody, nil, int64(len(body))
+	if len(body) > 0 {
+		try.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	base := t.Base
+	if base == nil {
+		base = http.DefaultTransport
+	}
+	if res, err = base.RoundTrip(try); err != nil {
+		return nil, nil, err
+	}
+	if resBody, err = readAndClose(res.Body); err != nil {
+		return nil, nil, err
+	}
+	res.Body = io.NopCloser(bytes.NewReader(resBody))
+	return res, resBody, nil
+}
+
+// pacerOf returns nil for the routes that have no budget.
+func (t *Transport) pacerOf(req *http.Request) *pacer {
+	if strings.HasSuffix(req.URL.Path, "/healthz") || strings.HasSuffix(req.URL.Path, "/openapi.json") {
+		return nil
+	}
+	id := budgetID{req.URL.Host, req.Header.Get("Authorization"), req.Method == http.MethodPost && strings.HasSuffix(req.URL.Path, ingestPath)}
+	p, _ := t.pacers.LoadOrStore(id, newPacer())
+	return p.(*pacer)
+}
+
+func retriable(res *http.Response, err error) bool {
+	if err != nil {
+		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+		_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+		return !untrusted && !notTLS
+	}
+	return res.StatusCode == http.StatusConflict || res.StatusCode == http.StatusTooManyRequests || res.StatusCode >= http.StatusInternalServerError
+}
+
+// backOff is between half and all of a ceiling that doubles from 250 ms to 16 s.
+func backOff(failures int) time.Duration {
+	half := 125 * time.Millisecond << min(max(failures-1, 0), 6)
+	return half + mathrand.N(half)
+}
+
+func readAndClose(body io.ReadCloser) ([]byte, error) {
+	if body == nil {
+		return nil, nil
+	}
+	defer func() { _ = body.Close() }()
+	return io.ReadAll(body)
+}

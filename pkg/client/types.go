@@ -1,0 +1,109 @@
+package client
+
+import "time"
+
+// An EventType says what a person did.
+type EventType string
+
+// The types of an [Event].
+const (
+	Registration EventType = "registration"
+	Inquiry      EventType = "inquiry"
+	PropertyView EventType = "property_view"
+	VisitRequest EventType = "visit_request"
+	Call         EventType = "call"
+	Other        EventType = "other"
+)
+
+// Note is the type of an [Activity] made by [Client.AddNote]. No event can have it.
+const Note EventType = "note"
+
+// A Person needs a phone or an email.
+type Person struct {
+	Name  string `json:"name,omitempty"`
+	Phone string `json:"phone,omitempty"`
+	Email string `json:"email,omitempty"`
+}
+
+// An Event is what [Client.Ingest] records. Source, Type and Person are required.
+type Event struct {
+	Source     string            `json:"source"`
+	Type       EventType         `json:"type"`
+	Person     Person            `json:"person"`
+	Message    string            `json:"message,omitempty"`
+	OccurredAt time.Time         `json:"occurred_at,omitzero"`
+	Metadata   map[string]string `json:"metadata,omitempty"`
+}
+
+// A Lead is one person. Fields that are not known are empty.
+type Lead struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Phone     string    `json:"phone"`
+	Email     string    `json:"email"`
+	Source    string    `json:"source"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// An Activity is an ingested event, with its person as sent, or a note, with its Text.
+type Activity struct {
+	Event
+	ID        string    `json:"id"`
+	LeadID    string    `json:"lead_id"`
+	Text      string    `json:"text,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Ingested is the result of [Client.Ingest].
+type Ingested struct {
+	Lead     Lead     `json:"lead"`
+	Activity Activity `json:"activity"`
+	// Created tells that the person was not a lead before.
+	Created bool `json:"-"`
+	// Replayed tells that an earlier request with the same key did the work. If
+	// Attempts is 1, that request was not one of this call's.
+	Replayed bool `json:"-"`
+	// Attempts counts this call's requests that may have reached the API's handler.
+	Attempts int `json:"-"`
+}
+
+// Me describes the caller.
+type Me struct {
+	Agency   Agency   `json:"agency"`
+	Key      Key      `json:"key"`
+	Policies []Policy `json:"policies"`
+}
+
+// An Agency owns keys, leads and quota.
+type Agency struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Country   string    `json:"country"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// A Key is an API key, without its secret.
+type Key struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// A Policy is a rate limit of the "general" or the "ingest" budget.
+type Policy struct {
+	Name          string `json:"name"`
+	Budget        string `json:"budget"`
+	Quota         int    `json:"quota"`
+	WindowSeconds int    `json:"window_seconds"`
+}
+
+// A Page is part of a list, newest first. NextCursor is empty on the last.
+type Page[T any] struct {
+	Data       []T    `json:"data"`
+	NextCursor string `json:"next_cursor"`
+}
+
+// PageOptions select a page. The zero value is the first 25 items.
+type PageOptions struct {
+	Limit  int
+	Cursor string
+}
