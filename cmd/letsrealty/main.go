@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	_ "time/tzdata" // for import on a machine without a zone database
 
 	"github.com/spf13/cobra"
 )
@@ -28,6 +29,6 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(devCommand(), agenciesCommand(), keysCommand())
+	root.AddCommand(devCommand(), agenciesCommand(), keysCommand(), importCommand(), checkCommand())
 	return root
 }

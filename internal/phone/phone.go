@@ -48,3 +48,12 @@ func E164(text, country string) (string, error) {
 }
 
 func isNotDigit(r rune) bool { return !unicode.IsDigit(r) }
+
+// TimeZone names the country's time zone, or is empty unless its calling code has just one.
+func TimeZone(country string) string {
+	zones, err := phonenumbers.GetTimezonesForPrefix(fmt.Sprint(phonenumbers.GetCountryCodeForRegion(country)))
+	if err != nil || len(zones) != 1 || zones[0] == phonenumbers.UNKNOWN_TIMEZONE {
+		return ""
+	}
+	return zones[0]
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"letsrealty.io/api/internal/importer"
+	"letsrealty.io/api/pkg/client"
+)
+
+func importCommand() *cobra.Command {
+	var opts importer.Options
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "import FILE --source S",
+		Short: "Load a CRM export (CSV, TSV, xlsx or JSON Lines) through the API",
+		Long: "Loads FILE into the agency of LETSREALTY_API_KEY at LETSREALTY_API_URL, at the ingest limit.\n" +
+			"Stop it whenever you like: the same command goes on where it was, and loads no row twice.",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opts.File = args[0]
+			return runImport(cmd.Context(), opts, dryRun, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	requiredString(cmd, &opts.Source, "source", "where the records come from; keep it the same for one CRM")
+	flags := cmd.Flags()
+	flags.BoolVar(&dryRun, "dry-run", false, "show the mapping, the refusals and the time needed, and write nothing")
+	flags.StringArrayVar(&opts.Map, "map", nil, "`COLUMN=FIELD`, repeatable: id, name, last_name, phone, email, message, date, type, metadata or ignore")
+	flags.StringVar(&opts.Encoding, "encoding", "", "encoding of a text file that is not UTF-8, such as windows-1252")
+	flags.StringVar(&opts.Sheet, "sheet", "", "the worksheet, if several have contacts")
+	flags.StringVar(&opts.DateOrder, "date-order", "", "dmy or mdy, for dates such as 01/02/2024")
+	flags.StringVar(&opts.Timezone, "timezone", "", "zone of dates that name none (default: the country's if it has one, else UTC)")
+	flags.StringVar(&opts.Country, "country", "", "country of the phones, for a dry run without the API")
+	flags.StringVar(&opts.Journal, "journal", "", "`PATH` of the journal (default: beside FILE, named for the source)")
+	flags.StringVar(&opts.Rejects, "rejects", "", "`PATH` of the refused rows (default: beside FILE, as NAME.rejects.csv)")
+	return cmd
+}
+
+func runImport(ctx context.Context, opts importer.Options, dryRun bool, out, status io.Writer) error {
+	t, me, err := connect(ctx)
+	if err != nil && !dryRun {
+		return err
+	}
+	if err != nil && t != (target{}) {
+		fmt.Fprintf(status, "Going on without the API and the journal: %v\n", err)
+	}
+	im, err := importer.Open(ctx, opts, me)
+	if err != nil {
+		return err
+	}
+	defer im.Close()
+	im.Describe(out)
+
+	refusals := io.Discard
+	if dryRun {
+		refusals = out
+		fmt.Fprintln(out, "Rows that would be refused:")
+	}
+	plan, err := im.Plan(ctx, refusals)
+	if err != nil {
+		return fmt.Errorf("%s: %w", opts.File, err)
+	}
+	if plan.Refused == 0 {
+		fmt.Fprintln(refusals, "  none")
+	}
+	fmt.Fprintf(out, "%d to send (%s), %d already loaded, %d to refuse\n", plan.ToSend, im.TimeFor(plan.ToSend), plan.AlreadyLoaded, plan.Refused)
+	if dryRun {
+		fmt.Fprintln(out, "Dry run: nothing was written.")
+		if plan.Refused > 0 {
+			return fmt.Errorf("%s would be refused", rowCount(plan.Refused))
+		}
+		return nil
+	}
+
+	shown := newProgress(status, plan.ToSend, im.TimeFor)
+	// Enough tries to ride out an outage of about a quarter of an hour.
+	result, err := im.Load(ctx, t.client(&client.Transport{MaxAttempts: 80, OnRetry: shown.retrying}), shown.advance)
+	shown.end()
+	fmt.Fprintf(out, "%d created, %d matched, %d already loaded, %d refused\n", result.Created, result.Matched, result.AlreadyLoaded, result.Refused)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return errors.New("interrupted: run the same command to go on")
+	case err != nil:
+		return fmt.Errorf("stopped, and the same command will go on from here: %w", err)
+	case result.Refused > 0:
+		return fmt.Errorf("%s refused: correct %s and import it with the same flags", rowCount(result.Refused), result.RejectsPath)
+	}
+	return nil
+}
+
+// connect gives up within seconds, since a wrong address is likelier than an outage.
+func connect(ctx context.Context) (target, *client.Me, error) {
+	t, err := targetFromEnv()
+	if err != nil {
+		return t, nil, err
+	}
+	me, err := t.client(&client.Transport{MaxAttempts: 5}).Me(ctx)
+	if err != nil {
+		return t, nil, fmt.Errorf("cannot use the API at LETSREALTY_API_URL with LETSREALTY_API_KEY: %w", err)
+	}
+	return t, &me, nil
+}
+
+func rowCount(n int) string {
+	if n == 1 {
+		return "1 row"
+	}
+	return fmt.Sprint(n, " rows")
+}

@@ -1,0 +1,108 @@
+// Package check tries the API's promises on a running deployment.
+package check
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+)
+
+const (
+	// TestEmail marks the one lead that every run reuses. The domain can never exist.
+	TestEmail = "check@letsrealty.invalid"
+	// TestSource is the source of all that a run writes.
+	TestSource = "letsrealty-check"
+)
+
+// A Target is a deployment and a key to it.
+type Target struct {
+	URL, APIKey string
+	Transport   http.RoundTripper
+}
+
+// A run is one pass over the rules. Later rules build on what earlier ones saw.
+type run struct {
+	Target
+	key     string
+	first   reply
+	refusal reply
+	// The ingests on either side of the flood of general requests.
+	beforeFlood, afterFlood reply
+}
+
+type rule struct {
+	name string
+	try  func(*run, context.Context) error
+}
+
+// Run writes a line for each rule, and returns an error if any failed.
+func Run(ctx context.Context, target Target, out io.Writer) error {
+	target.URL = strings.TrimRight(target.URL, "/")
+	fmt.Fprintf(out, "Checking %s\n", target.URL)
+	fmt.Fprintf(out, "This adds two activities to one test lead (%s, source %s),\n", TestEmail, TestSource)
+	fmt.Fprint(out, "and spends the agency's general budget until it is refused, usually for one second.\n\n")
+
+	r := &run{Target: target, key: TestSource + "-" + rand.Text()}
+	failed := 0
+	for i, rule := range rules {
+		err := rule.try(r, ctx)
+		if err == nil {
+			fmt.Fprintln(out, "ok  ", rule.name)
+			continue
+		}
+		failed++
+		fmt.Fprintf(out, "FAIL %s: %v\n", rule.name, err)
+		if i < prerequisites || ctx.Err() != nil {
+			return fmt.Errorf("the other %d rules were not tried", len(rules)-i-1)
+		}
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of %d rules failed", failed, len(rules))
+	}
+	return nil
+}
+
+type request struct {
+	path, key, body string // a GET if there is no body
+	apiKey          string // if not the target's
+}
+
+// send makes one request. A failure to get a response is kept in the reply.
+func (r *run) send(ctx context.Context, req request) reply {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	method := http.MethodGet
+	if req.body != "" {
+		method = http.MethodPost
+	}
+	httpReq, err := http.NewRequestWithContext(ctx, method, r.URL+req.path, strings.NewReader(req.body))
+	if err != nil {
+		return reply{err: err}
+	}
+	httpReq.Header.Set("Authorization", "Bearer "+cmp.Or(req.apiKey, r.APIKey))
+	if req.body != "" {
+		httpReq.Header.Set("Content-Type", "application/json")
+		httpReq.Header.Set("Idempotency-Key", req.key)
+	}
+	res, err := r.Transport.RoundTrip(httpReq)
+	if err != nil {
+		return reply{err: err}
+	}
+	defer func() { _ = res.Body.Close() }()
+	body, err := io.ReadAll(res.Body)
+	return reply{err: err, status: res.StatusCode, header: res.Header, body: string(body)}
+}
+
+// sendPatiently waits out quota that the agency's other callers have spent.
+func (r *run) sendPatiently(ctx context.Context, req request) reply {
+	got := r.send(ctx, req)
+	for tries := 1; got.status == http.StatusTooManyRequests && tries < 4 && got.waitRetryAfter(ctx); tries++ {
+		got = r.send(ctx, req)
+	}
+	return got
+}

@@ -1,0 +1,74 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const (
+	generalPolicy = `"burst";q=10;w=1, "minute";q=300;w=60`
+	ingestPolicy  = `"ingest";q=60;w=60`
+)
+
+type reply struct {
+	err    error
+	status int
+	header http.Header
+	body   string
+}
+
+func (r reply) wantStatus(statuses ...int) error {
+	if r.err == nil && !slices.Contains(statuses, r.status) {
+		return fmt.Errorf("got status %d, want %d: %.200q", r.status, statuses[0], r.body)
+	}
+	return r.err
+}
+
+func (r reply) wantHeader(name, want string) error {
+	if got := r.header.Get(name); got != want {
+		return fmt.Errorf("%s is %#q, want %#q", name, got, want)
+	}
+	return nil
+}
+
+func (r reply) wantProblem(status int) error {
+	if err := r.wantStatus(status); err != nil {
+		return err
+	}
+	return r.wantHeader("Content-Type", "application/problem+json")
+}
+
+// wantCounts checks that both header families describe one of the budget's policies.
+func (r reply) wantCounts(policies string) error {
+	if err := r.wantHeader("RateLimit-Policy", policies); err != nil {
+		return err
+	}
+	quota, remaining, reset := r.number("X-RateLimit-Limit"), r.number("X-RateLimit-Remaining"), r.number("X-RateLimit-Reset")
+	name := map[string]map[int]string{generalPolicy: {10: "burst", 300: "minute"}, ingestPolicy: {60: "ingest"}}[policies][quota]
+	if name == "" || remaining < 0 || remaining >= quota || reset < 1 || reset > 60 {
+		return fmt.Errorf("X-RateLimit-Limit, -Remaining and -Reset are missing or fit no policy: %d, %d, %d", quota, remaining, reset)
+	}
+	return r.wantHeader("RateLimit", fmt.Sprintf("%q;r=%d;t=%d", name, remaining, reset))
+}
+
+// number is -1 for a header that is missing or not a number.
+func (r reply) number(header string) int {
+	n, err := strconv.Atoi(r.header.Get(header))
+	if err != nil {
+		return -1
+	}
+	return n
+}
+
+func (r reply) waitRetryAfter(ctx context.Context) bool {
+	select {
+	case <-time.After(time.Duration(min(max(r.number("Retry-After"), 1), 60)) * time.Second):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

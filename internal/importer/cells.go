@@ -1,0 +1,74 @@
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/pkg/client"
+)
+
+var (
+	contactLike = regexp.MustCompile(`^\s*(\+?(\d[ ()-]*){8,}|\S+@\S+\.\S+)\s*$`)
+
+	// The ways in which a spreadsheet writes a phone or an id that it took for a number.
+	zeroDecimals = regexp.MustCompile(`^(\d{7,})[.,]00?$`)
+	thousands    = regexp.MustCompile(`^\d{1,3}(,\d{3}){2,}$`)
+	scientific   = regexp.MustCompile(`^(\d)(?:[.,](\d+))?[eE]\+(\d+)$`)
+)
+
+// placeholders are what exports write for "no value".
+var placeholders = []string{"-", "--", "—", "n/a", "#n/a", "na", "n/d", "null", "none", "nan", `\n`}
+
+// isPlaceholder leaves names and messages alone, where such text can be meant.
+func isPlaceholder(f field, value string) bool {
+	return f != fieldName && f != fieldLastName && f != fieldMessage && slices.Contains(placeholders, strings.ToLower(value))
+}
+
+// restoreDigits undoes a spreadsheet's number formatting, or says that digits are gone.
+func restoreDigits(text string) (string, error) {
+	if inner, ok := strings.CutPrefix(text, `="`); ok {
+		text = strings.TrimSuffix(inner, `"`)
+	}
+	text = strings.TrimPrefix(text, "'")
+	if parts := scientific.FindStringSubmatch(text); parts != nil {
+		if exponent, _ := strconv.Atoi(parts[3]); exponent != len(parts[2]) {
+			return "", fmt.Errorf("%s has lost digits in a spreadsheet: import the .xlsx, or format the column as text and export again", text)
+		}
+		return parts[1] + parts[2], nil
+	}
+	if thousands.MatchString(text) {
+		return strings.ReplaceAll(text, ",", ""), nil
+	}
+	return zeroDecimals.ReplaceAllString(text, "$1"), nil
+}
+
+var spanishTypes = map[string]client.EventType{
+	"registro": client.Registration, "inscripcion": client.Registration, "alta": client.Registration,
+	"consulta":       client.Inquiry,
+	"vistapropiedad": client.PropertyView, "propiedadvista": client.PropertyView,
+	"solicitudvisita": client.VisitRequest, "visita": client.VisitRequest,
+	"llamada": client.Call,
+	"otro":    client.Other, "otra": client.Other, "otros": client.Other,
+}
+
+func parseType(text string) (client.EventType, error) {
+	if text == "" {
+		return client.Registration, nil
+	}
+	folded := fold(text)
+	if known, ok := spanishTypes[folded]; ok {
+		return known, nil
+	}
+	for _, name := range leads.EventTypes() {
+		if strings.ReplaceAll(name, "_", "") == folded {
+			return client.EventType(name), nil
+		}
+	}
+	return client.Other, errors.New("must be one of " + strings.Join(leads.EventTypes(), ", ") +
+		" or their Spanish names; if the column is not the event's type, use --map COLUMN=metadata")
+}

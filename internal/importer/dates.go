@@ -1,0 +1,153 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A dateOrder says whether 01/02/2024 is in February or January.
+type dateOrder string
+
+const (
+	unknownOrder dateOrder = ""
+	dayFirst     dateOrder = "dmy"
+	monthFirst   dateOrder = "mdy"
+)
+
+var (
+	errNotADate  = errors.New("is not a date such as 2024-03-15, 15/03/2024 14:30 or 15 de marzo de 2024")
+	errAmbiguous = errors.New("can be read day first or month first")
+
+	timeOfDay = regexp.MustCompile(`[t ,]+(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.? ?m\.?)? ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$`)
+	serial    = regexp.MustCompile(`^[2-7]\d{4}([.,]\d+)?$`)
+	compact   = regexp.MustCompile(`^((?:19|20)\d\d)(\d\d)(\d\d)$`)
+	unixTime  = regexp.MustCompile(`^1\d{9}(\d{3})?$`)
+)
+
+var monthNames = []string{
+	"enero january", "febrero february", "marzo march", "abril april", "mayo may", "junio june", "julio july", "agosto august",
+	"septiembre setiembre september", "octubre october", "noviembre november", "diciembre december",
+}
+
+// A moment is a date and time as it was written, held in UTC if it named no zone.
+type moment struct {
+	time.Time
+	zoned bool
+}
+
+func (m moment) in(zone *time.Location) time.Time {
+	if m.zoned || m.IsZero() {
+		return m.UTC()
+	}
+	return time.Date(m.Year(), m.Month(), m.Day(), m.Hour(), m.Minute(), m.Second(), m.Nanosecond(), zone).UTC()
+}
+
+// parseMoment also returns the order that the text proves, as 25/12/2024 does.
+func parseMoment(text string, order dateOrder) (m moment, proves dateOrder, err error) {
+	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
+	if serial.MatchString(text) {
+		days, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+		const unixEpochSerial = 25569
+		return moment{Time: time.Unix(int64(math.Round((days-unixEpochSerial)*86400)), 0).UTC()}, unknownOrder, nil
+	}
+	if unixTime.MatchString(text) {
+		millis, _ := strconv.ParseInt((text + "000")[:13], 10, 64)
+		return moment{Time: time.UnixMilli(millis).UTC(), zoned: true}, unknownOrder, nil
+	}
+	var sinceMidnight time.Duration
+	if parts := timeOfDay.FindStringSubmatch(text); parts != nil {
+		text, m.zoned = strings.TrimSuffix(text, parts[0]), parts[6] != ""
+		if sinceMidnight, err = parseTimeOfDay(parts); err != nil {
+			return moment{}, unknownOrder, err
+		}
+	}
+	day, proves, err := parseDay(words(compact.ReplaceAllString(text, "$1-$2-$3")), order)
+	if err != nil {
+		return moment{}, proves, err
+	}
+	m.Time = day.Add(sinceMidnight)
+	return m, proves, nil
+}
+
+// parseTimeOfDay returns the time since midnight, in UTC if the text has an offset.
+func parseTimeOfDay(parts []string) (time.Duration, error) {
+	number := func(digits string) time.Duration { n, _ := strconv.Atoi(digits); return time.Duration(n) }
+	hour, minute, second, half, zone := number(parts[1]), number(parts[2]), number(parts[3]), parts[5], parts[6]
+	if hour > 23 || minute > 59 || second > 59 || (half != "" && hour > 12) {
+		return 0, errNotADate
+	}
+	if half != "" {
+		hour %= 12
+	}
+	if half == "p" {
+		hour += 12
+	}
+	total := hour*time.Hour + minute*time.Minute + second*time.Second + number((parts[4] + "000000000")[:9])
+	if strings.ContainsAny(zone, "+-") {
+		digits := strings.ReplaceAll(zone[1:], ":", "") + "00"
+		total -= number(zone[:1]+digits[:2])*time.Hour + number(zone[:1]+digits[2:4])*time.Minute
+	}
+	return total, nil
+}
+
+func parseDay(parts []string, order dateOrder) (day time.Time, proves dateOrder, err error) {
+	if len(parts) != 3 {
+		return day, unknownOrder, errNotADate
+	}
+	if len(parts[0]) == 4 && monthNamed(parts[0]) == 0 {
+		day, err = calendarDay(parts[0], parts[1], parts[2])
+		return day, unknownOrder, err
+	}
+	dmy, dmyErr := calendarDay(parts[2], parts[1], parts[0])
+	mdy, mdyErr := calendarDay(parts[2], parts[0], parts[1])
+	named := monthNamed(parts[0])+monthNamed(parts[1]) > 0
+	switch {
+	case dmyErr != nil && mdyErr != nil:
+		return day, unknownOrder, errNotADate
+	case named || dmy.Equal(mdy):
+		return cmp.Or(dmy, mdy), unknownOrder, nil
+	case mdyErr != nil:
+		proves = dayFirst
+	case dmyErr != nil:
+		proves = monthFirst
+	}
+	switch {
+	case proves != unknownOrder && order != unknownOrder && proves != order:
+		return day, proves, fmt.Errorf("is not a date in the order %s", order)
+	case cmp.Or(proves, order) == dayFirst:
+		return dmy, proves, nil
+	case cmp.Or(proves, order) == monthFirst:
+		return mdy, proves, nil
+	}
+	return day, unknownOrder, errAmbiguous
+}
+
+func calendarDay(year, month, day string) (time.Time, error) {
+	if n := monthNamed(month); n > 0 {
+		month = strconv.Itoa(n)
+	}
+	layout := "2006 1 2"
+	if len(year) == 2 {
+		layout = "06 1 2"
+	}
+	parsed, err := time.Parse(layout, year+" "+month+" "+day)
+	if err != nil || parsed.Year() < 1900 || parsed.Year() > 2999 {
+		return time.Time{}, errNotADate
+	}
+	return parsed, nil
+}
+
+// monthNamed returns 1 to 12 for a month's name or abbreviation, and otherwise 0.
+func monthNamed(word string) int {
+	if len(word) < 3 || word[0] <= '9' {
+		return 0
+	}
+	return 1 + slices.IndexFunc(monthNames, func(names string) bool { return strings.Contains(" "+names, " "+word) })
+}
