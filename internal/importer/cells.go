@@ -16,7 +16,7 @@ var (
 	contactLike = regexp.MustCompile(`^\s*(\+?(\d[ ()-]*){8,}|\S+@\S+\.\S+)\s*$`)
 
 	// The ways in which a spreadsheet writes a phone or an id that it took for a number.
-	zeroDecimals = regexp.MustCompile(`^(\d{7,})[.,]00?$`)
+	zeroDecimals = regexp.MustCompile(`^(\d+)[.,]0$|^(\d{7,})[.,]00$`)
 	thousands    = regexp.MustCompile(`^\d{1,3}(,\d{3}){2,}$`)
 	scientific   = regexp.MustCompile(`^(\d)(?:[.,](\d+))?[eE]\+(\d+)$`)
 )
@@ -44,7 +44,7 @@ func restoreDigits(text string) (string, error) {
 	if thousands.MatchString(text) {
 		return strings.ReplaceAll(text, ",", ""), nil
 	}
-	return zeroDecimals.ReplaceAllString(text, "$1"), nil
+	return zeroDecimals.ReplaceAllString(text, "$1$2"), nil
 }
 
 var spanishTypes = map[string]client.EventType{

@@ -66,6 +66,7 @@ func TestRowsBecomeEvents(t *testing.T) {
 		{"Teléfono\n88880001", Options{Map: []string{"Mail=email"}}, `--map names the column "Mail"`},
 		{"Teléfono\n88880001", Options{Map: []string{"phone=Teléfono"}}, "must be COLUMN=FIELD"},
 
+		{"nombre,tel\nAna\x00\x00,88880001", Options{}, "name:Ana,"},
 		{"tel\n88880001.0", Options{}, "phone:88880001}"},
 		{"tel\n\"88,880,001\"", Options{}, "phone:88880001}"},
 		{"tel\n=\"88880001\"", Options{}, "phone:88880001}"},
@@ -124,7 +125,7 @@ func TestKeysComeFromIdsOrContentAndNeverFromPosition(t *testing.T) {
 	if len(plain) != 2 || plain[0] == plain[1] || plain[0] != resaved[1] || plain[1] != resaved[0] {
 		t.Errorf("%q and %q", plain, resaved)
 	}
-	if before, after := keys("id,tel\n7,88880001"), keys("id,tel\n8,88880001\n7,88880002"); before[0] != after[1] || before[0] == after[0] {
+	if before, after := keys("id,tel\n7,88880001"), keys("id,tel\n8,88880001\n7.0,88880002"); before[0] != after[1] || before[0] == after[0] {
 		t.Errorf("%q and %q", before, after)
 	}
 }

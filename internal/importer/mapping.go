@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // An override is one --map.
@@ -104,7 +105,7 @@ func (m mapping) clean(cell string) string {
 	if m.isRejects {
 		cell = unescapeCell(cell)
 	}
-	return strings.Trim(strings.TrimSpace(cell), "\uFEFF")
+	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' || r == 0 })
 }
 
 func (m mapping) has(f field) bool {

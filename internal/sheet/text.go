@@ -57,13 +57,15 @@ func (f textFile) lines() iter.Seq2[line, error] {
 		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 			return scanLine(data, atEOF && source.last == io.EOF)
 		})
-		number := 1
+		number, sawText := 1, false
 		for ; scanner.Scan(); number++ {
 			text := scanner.Text()
-			if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+			// UTF-16 without its mark passes for UTF-8, but has NULs from the start. Later ones are padding.
+			if !utf8.ValidString(text) || (!sawText && strings.ContainsRune(text, 0)) {
 				yield(line{}, fmt.Errorf("line %d is not UTF-8 text: name the file's encoding, such as --encoding windows-1252 for Excel's plain CSV, or save it as CSV UTF-8", number))
 				return
 			}
+			sawText = sawText || text != ""
 			if !yield(line{number, text}, nil) {
 				return
 			}
