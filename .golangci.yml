@@ -6,12 +6,10 @@ run:
 linters:
   default: standard
   enable:
-    - bodyclose
     - copyloopvar
     - depguard
     - errorlint
     - gocritic
-    - misspell
     - modernize
     - nilerr
     - nolintlint

@@ -44,12 +44,13 @@ func TestAnImportKilledTwiceOnALossyConnectionLoadsEachRowOnce(t *testing.T) {
 	}))
 	t.Cleanup(server.Close)
 
-	export := "\uFEFFContactos;;\r\n\r\nNombre;Teléfono;Fecha\r\n"
+	var export strings.Builder
+	export.WriteString("\uFEFFContactos;;\r\n\r\nNombre;Teléfono;Fecha\r\n")
 	for n := range rows {
-		export += fmt.Sprintf("Cliente %d;8888 %04d;%d/03/2024\r\n", n, n%20, n+1)
+		export.WriteString(fmt.Sprintf("Cliente %d;8888 %04d;%d/03/2024\r\n", n, n%20, n+1))
 	}
 	file := filepath.Join(t.TempDir(), "contactos.csv")
-	if err := os.WriteFile(file, []byte(export), 0o600); err != nil {
+	if err := os.WriteFile(file, []byte(export.String()), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	run := func(wantExit int, wantOutput string) {

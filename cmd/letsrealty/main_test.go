@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -114,7 +115,7 @@ func TestDevProcessesOnOneEngineAreOneDeployment(t *testing.T) {
 	first := startDev(t)
 	second := startDev(t, "--dynamodb-endpoint", first.get("AWS_ENDPOINT_URL_DYNAMODB"))
 	for i, want := range []string{"5 created, 1 matched", "6 already loaded"} {
-		env := append(first[:len(first):len(first)], "LETSREALTY_API_URL="+[]environment{first, second}[i].get("LETSREALTY_API_URL"))
+		env := slices.Concat(first, environment{"LETSREALTY_API_URL=" + []environment{first, second}[i].get("LETSREALTY_API_URL")})
 		out, err := command(t, env, "import", samtemplate.Path("examples/contactos.csv"), "--source", "crm", "--journal", "j", "--rejects", "r").Output()
 		if lines := strings.Split(strings.TrimSpace(string(out)), "\n"); err != nil || !strings.Contains(lines[len(lines)-1], want) {
 			t.Errorf("%v: %s", err, out)

@@ -88,11 +88,12 @@ func (o *office) wantActivities(want int) {
 
 // export has rows for at most 50 people.
 func (o *office) export(rows int) string {
-	text := "ID;Nombre;Teléfono\r\n"
+	var text strings.Builder
+	text.WriteString("ID;Nombre;Teléfono\r\n")
 	for n := range rows {
-		text += fmt.Sprintf("%d;Cliente;8888 %04d\r\n", n, n%50)
+		text.WriteString(fmt.Sprintf("%d;Cliente;8888 %04d\r\n", n, n%50))
 	}
-	return save(o.t, o.dir, "export.csv", text)
+	return save(o.t, o.dir, "export.csv", text.String())
 }
 
 func (o *office) journalPath() string {
@@ -129,7 +130,7 @@ func TestTheRowInFlightIsLoadedOnceWhateverHappensBeforeTheResume(t *testing.T) 
 						if o.posts != 3 {
 							return o.api(r)
 						}
-						deliver := func() { _, _ = o.api(r.WithContext(o.t.Context())) } //nolint:bodyclose // in memory
+						deliver := func() { _, _ = o.api(r.WithContext(o.t.Context())) }
 						if fate == "landed" {
 							deliver()
 						}

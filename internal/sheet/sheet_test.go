@@ -38,17 +38,18 @@ func read(path string, opts Options) string {
 		return err.Error()
 	}
 	defer table.Close()
-	text := fmt.Sprintf("%q", table.Header.Cells)
+	var text strings.Builder
+	text.WriteString(fmt.Sprintf("%q", table.Header.Cells))
 	for row, err := range table.Rows() {
 		if err != nil {
 			return err.Error()
 		}
-		text += fmt.Sprintf(" %d%q", row.Line, row.Cells)
+		text.WriteString(fmt.Sprintf(" %d%q", row.Line, row.Cells))
 		if row.Fault != "" {
-			text += "!"
+			text.WriteString("!")
 		}
 	}
-	return text
+	return text.String()
 }
 
 func utf16(order unicode.Endianness, bom unicode.BOMPolicy, text string) string {

@@ -55,7 +55,7 @@ func (f textFile) lines() iter.Seq2[line, error] {
 		scanner.Buffer(nil, maxLineBytes)
 		// After a failed read, what is left is part of a line and must not pass for a whole one.
 		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-			return scanLine(data, atEOF && source.last == io.EOF)
+			return scanLine(data, atEOF && errors.Is(source.last, io.EOF))
 		})
 		number, sawText := 1, false
 		for ; scanner.Scan(); number++ {

@@ -102,7 +102,7 @@ func (t *Transport) attempt(req *http.Request, body []byte) (res *http.Response,
 		if err != nil {
 			return nil, nil, err
 		}
-		defer func() { finish(res) }() //nolint:bodyclose // the caller's to close
+		defer func() { finish(res) }()
 	}
 	ctx, cancel := context.WithTimeout(req.Context(), cmp.Or(t.AttemptTimeout, 15*time.Second))
 	defer cancel()

@@ -91,9 +91,9 @@ func TestClientErrorsAreTypedAndNeverRetried(t *testing.T) {
 		}
 		wantSame(t, "person", refused(c, client.Event{Source: "s", Type: client.Call}, client.CodeValidationFailed).Errors[0].Field, nil)
 		_, _ = c.Ingest(t.Context(), event(1), client.WithIdempotencyKey("k"))
-		refused(c, event(2), client.CodeKeyReused)
+		wantSame(t, 422, refused(c, event(2), client.CodeKeyReused).Status, nil)
 		s.secret = "wrong"
-		refused(s.client(network), event(1), client.CodeUnauthorized)
+		wantSame(t, 401, refused(s.client(network), event(1), client.CodeUnauthorized).Status, nil)
 	})
 }
 
