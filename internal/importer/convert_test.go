@@ -62,6 +62,7 @@ func TestRowsBecomeEvents(t *testing.T) {
 		{"Teléfono,2222 2222\nTeléfono,,x,x\n88880001,a,b,c", Options{}, "metadata:{column 2:a,x:b,x (2):c}"},
 		{"Contacto,Teléfono,Tipo,Clave\n88880001,x,Casa,s", Options{Map: []string{"contacto=phone", "Tipo=metadata", "Clave=ignore"}},
 			"person:{phone:88880001},metadata:{Teléfono:x,Tipo:Casa}}"},
+		{"Teléfono,2024-03-15\n88880001,sí", Options{}, "metadata:{2024-03-15:sí}"},
 		{"Contacto\n88880001", Options{}, `which begin ["Contacto"]: name one with --map`},
 		{"Teléfono\n88880001", Options{Map: []string{"Mail=email"}}, `--map names the column "Mail"`},
 		{"Teléfono\n88880001", Options{Map: []string{"phone=Teléfono"}}, "must be COLUMN=FIELD"},

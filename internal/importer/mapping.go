@@ -115,14 +115,17 @@ func (m mapping) has(f field) bool {
 // score tells how much a row looks like the header. One that gives no way to reach a person is none.
 func score(cells []string, overrides []override) int {
 	m := newMapping(cells, overrides)
-	// "Teléfono | 2222 2222" is a letterhead.
-	if (!m.has(fieldPhone) && !m.has(fieldEmail)) || slices.ContainsFunc(cells, contactLike.MatchString) {
+	if !m.has(fieldPhone) && !m.has(fieldEmail) {
 		return 0
 	}
+	// A letterhead such as "Teléfono | 2222 2222" loses a tie.
 	points := 0
+	if slices.ContainsFunc(cells, contactLike.MatchString) {
+		points--
+	}
 	for _, c := range m.columns {
 		if c.field != fieldMetadata {
-			points++
+			points += 2
 		}
 	}
 	return points
