@@ -47,7 +47,7 @@ func TestAnImportKilledTwiceOnALossyConnectionLoadsEachRowOnce(t *testing.T) {
 	var export strings.Builder
 	export.WriteString("\uFEFFContactos;;\r\n\r\nNombre;Teléfono;Fecha\r\n")
 	for n := range rows {
-		export.WriteString(fmt.Sprintf("Cliente %d;8888 %04d;%d/03/2024\r\n", n, n%20, n+1))
+		fmt.Fprintf(&export, "Cliente %d;8888 %04d;%d/03/2024\r\n", n, n%20, n+1)
 	}
 	file := filepath.Join(t.TempDir(), "contactos.csv")
 	if err := os.WriteFile(file, []byte(export.String()), 0o600); err != nil {

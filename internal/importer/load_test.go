@@ -91,7 +91,7 @@ func (o *office) export(rows int) string {
 	var text strings.Builder
 	text.WriteString("ID;Nombre;Teléfono\r\n")
 	for n := range rows {
-		text.WriteString(fmt.Sprintf("%d;Cliente;8888 %04d\r\n", n, n%50))
+		fmt.Fprintf(&text, "%d;Cliente;8888 %04d\r\n", n, n%50)
 	}
 	return save(o.t, o.dir, "export.csv", text.String())
 }
