@@ -39,12 +39,12 @@ func read(path string, opts Options) string {
 	}
 	defer table.Close()
 	var text strings.Builder
-	text.WriteString(fmt.Sprintf("%q", table.Header.Cells))
+	fmt.Fprintf(&text, "%q", table.Header.Cells)
 	for row, err := range table.Rows() {
 		if err != nil {
 			return err.Error()
 		}
-		text.WriteString(fmt.Sprintf(" %d%q", row.Line, row.Cells))
+		fmt.Fprintf(&text, " %d%q", row.Line, row.Cells)
 		if row.Fault != "" {
 			text.WriteString("!")
 		}
