@@ -104,10 +104,7 @@ func (x *exchange) settle(ctx context.Context, res *response) error {
 		ctx, cancel = x.afterFailure(ctx)
 		defer cancel()
 	}
-	if err := x.store.release(ctx, *x.hold); !errors.Is(err, errNotHeld) {
-		return err
-	}
-	return nil
+	return x.store.release(ctx, *x.hold)
 }
 
 func (x *exchange) finishWithoutWrites(ctx context.Context, res *response) {
@@ -117,8 +114,10 @@ func (x *exchange) finishWithoutWrites(ctx context.Context, res *response) {
 	}
 	err := x.settle(ctx, res)
 	if errors.Is(err, errNotHeld) {
-		// A repeat of this very save, or another holder: either way all callers get one result.
-		if found, readErr := x.store.read(ctx, *x.hold); readErr == nil && found.status == statusCompleted {
+		// This request's own save or earlier commit may have landed, or another holder's:
+		// either way all callers get one result.
+		var found record
+		if found, err = x.store.read(ctx, *x.hold); found.status == statusCompleted && found.fingerprint == x.hold.fingerprint {
 			x.answerFrom(found)
 			return
 		}

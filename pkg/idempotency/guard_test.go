@@ -86,6 +86,14 @@ func conflict(c dynamotest.Call, _ dynamotest.Send) (dynamotest.Reply, error) {
 	return dynamotest.Conflict(c), nil
 }
 
+// holdBackCommit fails the first send of a commit, and leaves it in late to land whenever the test likes.
+func holdBackCommit(late *dynamotest.Send) dynamotest.Interceptor {
+	return dynamotest.Once("TransactWriteItems", func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+		*late = send
+		return dynamotest.Failure("InternalServerError"), nil
+	})
+}
+
 func TestResponseAtTheSizeLimitIsReplayedAndOneOverNeverRunsAgain(t *testing.T) {
 	s := newService(t)
 	body := strings.Repeat("x", idempotency.MaxResponseBytes-len("Location/big"))
@@ -197,13 +205,25 @@ func TestAConflictOnAClaimIs409UnlessTheKeyMayBeOwn(t *testing.T) {
 func TestWithoutAKeyACommitThatMayYetLandIsNotRunAgain(t *testing.T) {
 	s := newService(t)
 	var late dynamotest.Send
-	delay := dynamotest.Once("TransactWriteItems", func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-		late = send
-		return dynamotest.Failure("InternalServerError"), nil
-	})
-	s.want(s.post("", delay, dynamotest.Once("TransactWriteItems", conflict)), 503, idempotency.CodeUnavailable, false)
+	s.want(s.post("", holdBackCommit(&late), dynamotest.Once("TransactWriteItems", conflict)), 503, idempotency.CodeUnavailable, false)
 	_, _ = late()
 	s.wantTotals(1, 1)
+}
+
+func TestALateCommitOfAnEarlierRunOutranksALaterRunsError(t *testing.T) {
+	s := newService(t)
+	var late dynamotest.Send
+	firstRun := s.handle
+	s.handle = func(w http.ResponseWriter, r *http.Request) {
+		if s.runs == 1 {
+			firstRun(w, r)
+			return
+		}
+		_, _ = late()
+		http.Error(w, "it exists already", http.StatusConflict)
+	}
+	s.want(s.post("k", holdBackCommit(&late), dynamotest.Once("TransactWriteItems", conflict)), 200, "run 1", false)
+	s.wantTotals(2, 1)
 }
 
 func TestA400IsOnlyGivenOnceTheKeyIsFree(t *testing.T) {
