@@ -82,13 +82,7 @@ func (e *episode) run() {
 		e.instances = append(e.instances, e.newInstance(e.upTo(2*time.Second)-time.Second))
 	}
 	var callers sync.WaitGroup
-	start := func(caller func()) {
-		delay := e.upTo(time.Second)
-		callers.Go(func() {
-			time.Sleep(delay)
-			caller()
-		})
-	}
+	start := func(caller func()) { after(&callers, e.upTo(time.Second), caller) }
 	var agencies []string
 	var keepers []request
 	for agency := range 2 {
@@ -164,11 +158,7 @@ func (e *episode) write(apiKey accounts.NewKey, name, leadPath string) {
 		case 1:
 			e.wantStatus(e.retry(r.invalid(), e.anywhere), 400)
 		case 2, 3:
-			delay := e.upTo(30 * time.Millisecond)
-			twin.Go(func() {
-				time.Sleep(delay)
-				e.succeed(r)
-			})
+			after(&twin, e.upTo(30*time.Millisecond), func() { e.succeed(r) })
 		}
 		e.succeed(r)
 		twin.Wait()
@@ -188,9 +178,10 @@ func (e *episode) succeed(r request) {
 // flood ignores the headers, and does not wait for one answer before its next request.
 func (e *episode) flood(r request) {
 	var sent sync.WaitGroup
+	var delay time.Duration
 	for range 25 + e.intN(40) {
-		time.Sleep(e.upTo(100 * time.Millisecond))
-		sent.Go(func() {
+		delay += e.upTo(100 * time.Millisecond)
+		after(&sent, delay, func() {
 			on, p := e.anywhere()
 			e.try(r, on, p)
 		})

@@ -145,9 +145,15 @@ func (w *world) applyAfter(delay time.Duration, a *attempt, s send) {
 	w.mu.Lock()
 	a.appliedLate = true
 	w.mu.Unlock()
-	w.late.Go(func() {
+	after(&w.late, delay, func() { _, _ = s() })
+}
+
+// after is the only way to start a goroutine here. One that ran at once would race its
+// parent for the next random number.
+func after(group *sync.WaitGroup, delay time.Duration, f func()) {
+	group.Go(func() {
 		time.Sleep(delay)
-		_, _ = s()
+		f()
 	})
 }
 
