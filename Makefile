@@ -46,11 +46,11 @@ teeth:
 	scripts/teeth.sh
 
 fuzz:
-	go test ./pkg/idempotency -run '^$$' -fuzz FuzzParseKey -fuzztime $(FUZZTIME)
-	go test ./pkg/idempotency -run '^$$' -fuzz FuzzFingerprint -fuzztime $(FUZZTIME)
-	go test ./internal/leads -run '^$$' -fuzz FuzzCursor -fuzztime $(FUZZTIME)
-	go test ./internal/lambdahttp -run '^$$' -fuzz FuzzEvent -fuzztime $(FUZZTIME)
-	go test ./internal/sheet -run '^$$' -fuzz FuzzDelimited -fuzztime $(FUZZTIME)
+	go test ./pkg/idempotency -run '^$$' -fuzz FuzzParseKey -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
+	go test ./pkg/idempotency -run '^$$' -fuzz FuzzFingerprint -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
+	go test ./internal/leads -run '^$$' -fuzz FuzzCursor -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
+	go test ./internal/lambdahttp -run '^$$' -fuzz FuzzEvent -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
+	go test ./internal/sheet -run '^$$' -fuzz FuzzDelimited -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 
 bench:
 	go test ./internal/bench -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m
