@@ -141,12 +141,12 @@ func scan[T any](ctx context.Context, s *Store, filter, value string) ([]T, erro
 		FilterExpression: &filter, ExpressionAttributeValues: dynamo.Item{":v": dynamo.Text(value)},
 	})
 	var items []dynamo.Item
-	for more := true; more; {
+	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("read table %s: %w", s.table, err)
 		}
-		items, more = append(items, page.Items...), len(page.LastEvaluatedKey) > 0
+		items = append(items, page.Items...)
 	}
 	records := []T{}
 	err := attributevalue.UnmarshalListOfMaps(items, &records)
