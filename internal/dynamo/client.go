@@ -85,6 +85,7 @@ func NewClient(cfg aws.Config) *dynamodb.Client {
 }
 
 // backOff is our own because the SDK's has no jitter under a cap of less than a second.
+// It draws on crypto/rand, the only global source that a test can seed.
 func backOff(attempt int, _ error) (time.Duration, error) {
 	delay, err := rand.Int(rand.Reader, big.NewInt(int64(50*time.Millisecond)<<attempt))
 	if err != nil {

@@ -197,7 +197,7 @@ func isContention(reason types.CancellationReason) bool {
 }
 
 // backOff waits a random time that doubles with each try, and tells whether there is
-// time left for another.
+// time left for another. It draws on crypto/rand, the only global source that a test can seed.
 func backOff(ctx context.Context, try int) bool {
 	var jitter [1]byte
 	rand.Read(jitter[:])
