@@ -37,10 +37,10 @@ test-moto:
 
 test-lambda: $(EMULATOR)
 	$(MAKE) bundles BUNDLES=.local/bundles $(if $(filter linux,$(HOST_OS)),,LAMBDA_OS=$(HOST_OS) LAMBDA_ARCH=$(HOST_ARCH))
-	go test $(RACE) -count=1 -tags emulator ./internal/emulator
+	go test $(RACE) -count=1 -tags emulator ./test/emulator
 
 soak:
-	go test ./internal/simulation -count=1 -timeout 0 -run 'TestSimulation$$' -v -seed $(SEED) -requests $(REQUESTS)
+	go test ./test/simulation -count=1 -timeout 0 -run 'TestSimulation$$' -v -seed $(SEED) -requests $(REQUESTS)
 
 teeth:
 	scripts/teeth.sh
@@ -49,11 +49,11 @@ fuzz:
 	go test ./pkg/idempotency -run '^$$' -fuzz FuzzParseKey -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./pkg/idempotency -run '^$$' -fuzz FuzzFingerprint -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./internal/leads -run '^$$' -fuzz FuzzCursor -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
-	go test ./internal/lambdahttp -run '^$$' -fuzz FuzzEvent -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
-	go test ./internal/sheet -run '^$$' -fuzz FuzzDelimited -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
+	go test ./internal/platform/lambda -run '^$$' -fuzz FuzzEvent -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
+	go test ./internal/cli/importer/sheet -run '^$$' -fuzz FuzzDelimited -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 
 bench:
-	go test ./internal/bench -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m
+	go test ./test/bench -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m
 
 lint:
 	go build ./...
@@ -65,7 +65,7 @@ invoke: $(EMULATOR)
 	@test -n "$(EVENT)" || { echo "make invoke needs EVENT=events/NAME.json" >&2; exit 2; }
 	@$(MAKE) -s bundles BUNDLES=.local/invoke LAMBDA_OS=$(HOST_OS) LAMBDA_ARCH=$(HOST_ARCH)
 	@if [ -f .local/dev.env ]; then . .local/dev.env; fi; \
-		go run ./internal/emulator/invoke -emulator $(EMULATOR) -bundles .local/invoke $(EVENT)
+		go run ./internal/testkit/emulator/invoke -emulator $(EMULATOR) -bundles .local/invoke $(EVENT)
 
 $(EMULATOR):
 	GOBIN="$(CURDIR)/.local/bin" go install github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie@v0.0.0-20261030222936-bef5c4ba774d

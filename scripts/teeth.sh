@@ -12,7 +12,7 @@ without() {
 		exit 1
 	fi
 	printf '{"Replace": {"%s": "%s"}}' "$PWD/$2" "$work/mutant.go" >"$work/overlay.json"
-	if go test -overlay "$work/overlay.json" -count=1 -run 'TestSimulation$' ./internal/simulation >"$work/log" 2>&1 ||
+	if go test -overlay "$work/overlay.json" -count=1 -run 'TestSimulation$' ./test/simulation >"$work/log" 2>&1 ||
 		! grep -q "$4" "$work/log"; then
 		echo "without $1: NOT caught" >&2
 		head -n 20 "$work/log" >&2

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/dynamo"
-	"letsrealty.io/api/internal/stack"
+	"letsrealty.io/api/internal/cli/stack"
+	"letsrealty.io/api/internal/platform/dynamo"
 )
 
 // admin is what `agencies` and `keys` share: finding the keys table, and printing records.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"letsrealty.io/api/internal/check"
+	"letsrealty.io/api/internal/cli/check"
 )
 
 func checkCommand() *cobra.Command {

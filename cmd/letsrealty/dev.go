@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"letsrealty.io/api/internal/dev"
+	"letsrealty.io/api/internal/cli/dev"
 )
 
 func devCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"letsrealty.io/api/internal/importer"
+	"letsrealty.io/api/internal/cli/importer"
 	"letsrealty.io/api/pkg/client"
 )
 

@@ -11,14 +11,15 @@ import (
 	"testing"
 	"time"
 
-	"letsrealty.io/api/internal/apitest"
-	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 func TestAnImportKilledTwiceOnALossyConnectionLoadsEachRowOnce(t *testing.T) {
 	const rows = 30
 	var clock dynamotest.Clock
-	d := apitest.New(t, dynamotest.Embedded(t), clock.Now)
+	d := apitest.New(t, testdb.Embedded(t), clock.Now)
 	key, api := d.NewAgency(), d.Handler()
 	var posts atomic.Int64
 	running := make(chan *os.Process, 1)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"letsrealty.io/api/internal/samtemplate"
+	"letsrealty.io/api/internal/testkit/repo"
 )
 
 func TestMain(m *testing.M) {
@@ -85,7 +85,7 @@ func TestScripts(t *testing.T) {
 	t.Cleanup(stacks.Close)
 	scripts, _ := filepath.Glob("testdata/*.txtar")
 	for _, script := range scripts {
-		env := append(startDev(t), "STACKS="+stacks.URL, "EXAMPLES="+samtemplate.Path("examples"))
+		env := append(startDev(t), "STACKS="+stacks.URL, "EXAMPLES="+repo.Path("examples"))
 		testscript.Run(t, testscript.Params{
 			Files: []string{script},
 			Setup: func(e *testscript.Env) error { e.Vars = append(e.Vars, env...); return nil },
@@ -116,7 +116,7 @@ func TestDevProcessesOnOneEngineAreOneDeployment(t *testing.T) {
 	second := startDev(t, "--dynamodb-endpoint", first.get("AWS_ENDPOINT_URL_DYNAMODB"))
 	for i, want := range []string{"5 created, 1 matched", "6 already loaded"} {
 		env := slices.Concat(first, environment{"LETSREALTY_API_URL=" + []environment{first, second}[i].get("LETSREALTY_API_URL")})
-		out, err := command(t, env, "import", samtemplate.Path("examples/contactos.csv"), "--source", "crm", "--journal", "j", "--rejects", "r").Output()
+		out, err := command(t, env, "import", repo.Path("examples/contactos.csv"), "--source", "crm", "--journal", "j", "--rejects", "r").Output()
 		if lines := strings.Split(strings.TrimSpace(string(out)), "\n"); err != nil || !strings.Contains(lines[len(lines)-1], want) {
 			t.Errorf("%v: %s", err, out)
 		}

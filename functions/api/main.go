@@ -1,10 +1,14 @@
-// Command api is the Lambda function behind every other route. It can ingest too,
-// because the gateway may send it /v1/leads%3Aingest.
+// Command api is the Lambda function behind every route but ingestion. It can ingest too, because the gateway
+// may send it /v1/leads%3Aingest.
 package main
 
 import (
+	"net/http"
+
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/function"
+	"letsrealty.io/api/internal/platform/lambda"
 )
 
-func main() { function.Start(api.New) }
+func main() {
+	lambda.Start(func(d lambda.Dependencies) (http.Handler, error) { return api.New(api.Config(d)) })
+}

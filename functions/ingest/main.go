@@ -2,8 +2,12 @@
 package main
 
 import (
+	"net/http"
+
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/function"
+	"letsrealty.io/api/internal/platform/lambda"
 )
 
-func main() { function.Start(api.NewIngest) }
+func main() {
+	lambda.Start(func(d lambda.Dependencies) (http.Handler, error) { return api.NewIngest(api.Config(d)) })
+}

@@ -8,13 +8,15 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/nyaruka/phonenumbers"
 )
 
 // An Agency is a customer. It never changes, so each of its keys holds a copy.
 type Agency struct {
 	ID        string    `json:"id" dynamodbav:"id"`
 	Name      string    `json:"name" dynamodbav:"name"`
-	Country   string    `json:"country" dynamodbav:"country" doc:"ISO 3166-1 code of the country in which phones are read."`
+	Country   string    `json:"country" dynamodbav:"country"`
 	CreatedAt time.Time `json:"created_at" dynamodbav:"created_at"`
 }
 
@@ -27,13 +29,13 @@ type Key struct {
 	RevokedAt *time.Time `json:"revoked_at" dynamodbav:"revoked_at,omitempty"`
 }
 
-// A NewKey is the only place in which a secret ever appears.
+// A NewKey is a key that has just been created. It is the only value that ever holds the secret.
 type NewKey struct {
 	Key
 	Secret string `json:"secret"`
 }
 
-// A Caller is who made a request.
+// A Caller is the agency and the key behind a request.
 type Caller struct {
 	Agency Agency
 	Key    Key
@@ -47,6 +49,15 @@ var (
 )
 
 const maxNameLength = 200
+
+// cleanCountry accepts the countries in which phone numbers can be read.
+func cleanCountry(code string) (string, error) {
+	country := strings.ToUpper(strings.TrimSpace(code))
+	if phonenumbers.GetCountryCodeForRegion(country) == 0 {
+		return "", fmt.Errorf("country %q is not a two-letter ISO 3166-1 code, such as CR", code)
+	}
+	return country, nil
+}
 
 func cleanName(name string) (string, error) {
 	name = strings.TrimSpace(name)

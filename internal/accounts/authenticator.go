@@ -8,7 +8,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"letsrealty.io/api/internal/ids"
+	"letsrealty.io/api/internal/platform/ids"
 )
 
 const (
@@ -23,7 +23,7 @@ type Authenticator struct {
 	cache *lru.Cache[string, cachedKey]
 }
 
-// A cachedKey with a zero item stands for an unknown key, so that repeating one costs no reads.
+// Unknown keys are cached too, with a zero item, so that a caller who repeats one causes no further reads.
 type cachedKey struct {
 	item  keyItem
 	until time.Time

@@ -8,11 +8,11 @@ import (
 	"hash/crc32"
 	"strings"
 
-	"letsrealty.io/api/internal/ids"
+	"letsrealty.io/api/internal/platform/ids"
 )
 
-// A secret is lr_<key's ULID>_<130 random bits>_<CRC-32>. The id finds the key in one
-// read, and the checksum rejects a mistyped or made-up one in none.
+// A secret is lr_<key's ULID>_<130 random bits>_<CRC-32>. The id lets us find the key with one read, and the
+// checksum lets us reject a mistyped secret without any.
 const secretPrefix = "lr_"
 
 func newSecret(keyID string) string {
@@ -35,7 +35,7 @@ func keyIDOf(secret string) (string, bool) {
 	return id, ids.Key.Valid(id)
 }
 
-// hashSecret can be fast: a secret is random, so there is no dictionary to slow down.
+// hashSecret uses a fast hash. Slow hashes protect guessable passwords, and a secret is random.
 func hashSecret(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])

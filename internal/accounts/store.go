@@ -12,9 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
-	"letsrealty.io/api/internal/dynamo"
-	"letsrealty.io/api/internal/ids"
-	"letsrealty.io/api/internal/phone"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/ids"
 )
 
 // A Store reads and writes the keys table, in which an item's partition key is its id.
@@ -45,7 +44,7 @@ func (s *Store) CreateAgency(ctx context.Context, name, country string) (Agency,
 	if name == "" {
 		return Agency{}, errors.New("an agency needs a name")
 	}
-	if country, err = phone.Country(country); err != nil {
+	if country, err = cleanCountry(country); err != nil {
 		return Agency{}, err
 	}
 	agency := Agency{ID: s.ids.New(ids.Agency, s.now()), Name: name, Country: country, CreatedAt: s.timestamp()}
@@ -59,7 +58,7 @@ func (s *Store) Agencies(ctx context.Context) ([]Agency, error) {
 	return agencies, err
 }
 
-// CreateKey adds a key to an agency. Its secret cannot be had again.
+// CreateKey adds a key to an agency. Only a hash of the secret is stored, so it cannot be shown again.
 func (s *Store) CreateKey(ctx context.Context, agencyID, name string) (NewKey, error) {
 	return s.AddKey(ctx, agencyID, name, newSecret(s.ids.New(ids.Key, s.now())))
 }
@@ -134,7 +133,7 @@ func get[T any](ctx context.Context, s *Store, kind ids.Kind, id string) (record
 	return record, err
 }
 
-// scan serves the operator's lists only; requests never read more than one item.
+// scan reads the whole table. Only the operator's list commands use it, never a request.
 func scan[T any](ctx context.Context, s *Store, filter, value string) ([]T, error) {
 	pages := dynamodb.NewScanPaginator(s.db, &dynamodb.ScanInput{
 		TableName: &s.table, ConsistentRead: aws.Bool(true),

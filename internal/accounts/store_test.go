@@ -8,13 +8,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/apitest"
-	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 func TestKeysAreListedByAgencyAndRevokedOnce(t *testing.T) {
 	var clock dynamotest.Clock
-	d := apitest.New(t, dynamotest.New(t), clock.Now)
+	d := apitest.New(t, testdb.New(t), clock.Now)
 	first, stranger := d.NewAgency(), d.NewAgency()
 	second := d.NewKey(first.AgencyID)
 	first.RevokedAt = new(clock.Now())

@@ -11,9 +11,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/dev"
-	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/internal/cli/dev"
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 func TestBadKeysGet401AndSpendNothing(t *testing.T) {

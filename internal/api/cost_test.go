@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 func TestCallBudgetOfAWarmInstance(t *testing.T) {
@@ -32,7 +32,7 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 	spend("a replay", limit+claim, func() { f.ingest("k", ownersBody).want(201) })
 	spend("a 422", limit+claim, func() { f.ingest("k", "{}").want(422) })
 	spend("a 400", limit+claim+" DeleteItem", func() { f.ingest("bad", "{}").want(400) })
-	f.via(diesAt("BatchGetItem", false)).ingest("held", ownersBody)
+	f.via(dynamotest.Die(dynamotest.Death{Op: "BatchGetItem"})).ingest("held", ownersBody)
 	spend("a 409", limit+claim, func() { f.ingest("held", ownersBody).want(409) })
 	notes := "/v1/leads/" + f.find("")[0].ID + "/notes"
 	spend("a note", limit+claim+" GetItem TransactWriteItems", func() { f.post(notes, "n", `{"text":"hi"}`).want(201) })

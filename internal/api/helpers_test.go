@@ -12,9 +12,10 @@ import (
 
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/apitest"
-	"letsrealty.io/api/internal/dynamotest"
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 const (
@@ -35,7 +36,7 @@ func setUp(t *testing.T) fixture {
 	t.Helper()
 	t.Parallel()
 	f := fixture{clock: &dynamotest.Clock{}, calls: &dynamotest.Recorder{}}
-	f.Deployment = apitest.New(t, dynamotest.New(t), f.clock.Now)
+	f.Deployment = apitest.New(t, testdb.New(t), f.clock.Now)
 	f.caller = caller{t: t, url: f.Serve(f.calls.Intercept), key: f.NewAgency()}
 	return f
 }
@@ -189,27 +190,4 @@ func concurrently(n int, send func(i int) response) map[int]int {
 	}
 	wg.Wait()
 	return statuses
-}
-
-// meanwhile runs during just before the first call of the operation reaches the engine.
-func meanwhile(op string, during func()) dynamotest.Interceptor {
-	return dynamotest.Once(op, func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-		during()
-		return send()
-	})
-}
-
-// diesAt loses the first call of the operation and all after it, as if the process had gone.
-func diesAt(op string, applied bool) dynamotest.Interceptor {
-	dead := false
-	return func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-		if !dead && c.Op != op {
-			return send()
-		}
-		if !dead && applied {
-			_, _ = send()
-		}
-		dead = true
-		return dynamotest.Failure("InternalServerError"), nil
-	}
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/dynamotest"
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 func TestOwnersExampleRunsOnceAndReplays(t *testing.T) {
@@ -46,7 +46,7 @@ func TestNotesAreIdempotentAndAKeyBelongsToOnePathAndQuery(t *testing.T) {
 func TestWhileTheFirstRunsItsKeyGives409Or422(t *testing.T) {
 	f := setUp(t)
 	var same, different response
-	first := f.via(meanwhile("TransactWriteItems", func() {
+	first := f.via(dynamotest.Before("TransactWriteItems", func() {
 		same, different = f.ingest("k", ownersBody), f.ingest("k", event(personNumber(1)))
 	})).ingest("k", ownersBody).want(201)
 	same.wantProblem(409, "idempotency_key_in_flight", "Retry-After", "1", "RateLimit", `"ingest";r=58;t=60`)
@@ -83,10 +83,10 @@ func TestErrorsKeepNothing(t *testing.T) {
 
 func TestRetryGetsTheResultWithin15SecondsOfADeath(t *testing.T) {
 	f := setUp(t)
-	f.via(diesAt("TransactWriteItems", true)).ingest("committed", ownersBody)
+	f.via(dynamotest.Die(dynamotest.Death{Op: "TransactWriteItems", Applied: true})).ingest("committed", ownersBody)
 	f.ingest("committed", ownersBody).want(201, "Idempotent-Replayed", "true")
 
-	f.via(diesAt("TransactWriteItems", false)).ingest("lost", ownersBody)
+	f.via(dynamotest.Die(dynamotest.Death{Op: "TransactWriteItems"})).ingest("lost", ownersBody)
 	f.clock.Advance(api.Timeout)
 	f.ingest("lost", ownersBody).want(409)
 	f.clock.Advance(15*time.Second - api.Timeout)

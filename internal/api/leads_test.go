@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/dynamotest"
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 func wantSame[T any](t *testing.T, want, got T) {
@@ -91,7 +91,7 @@ func TestOnePersonIsOneLeadUnderConcurrentRequests(t *testing.T) {
 func TestARequestThatLosesARaceRunsAgainOnWhatWon(t *testing.T) {
 	f := setUp(t)
 	loseTo := func(person string) caller {
-		return f.via(meanwhile("TransactWriteItems", func() { f.ingest("", event(person)) }))
+		return f.via(dynamotest.Before("TransactWriteItems", func() { f.ingest("", event(person)) }))
 	}
 	loseTo(personNumber(1)).lead(200, personNumber(1))
 	got := loseTo(`{"phone":"8888 0001","name":"First"}`).lead(200, `{"phone":"8888 0001","name":"Second","email":"a@example.com"}`)

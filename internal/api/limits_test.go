@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 func TestThirteenthRequestAtSecond56GetsTheFiveHeadersByteForByte(t *testing.T) {

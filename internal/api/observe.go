@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/ids"
-	"letsrealty.io/api/internal/telemetry"
+	"letsrealty.io/api/internal/platform/ids"
+	"letsrealty.io/api/internal/platform/telemetry"
 )
 
 // answerTime is kept back from a request's deadline, so that Lambda never cuts off the 503.

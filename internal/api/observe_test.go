@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 type logLine struct {
@@ -64,11 +64,11 @@ func TestEachRequestLogsOneLineWithItsOutcomesAndMetrics(t *testing.T) {
 	want(f.ingest("k", ownersBody), ingest+"201 admitted replayed Replays")
 	want(f.ingest("k", "{}"), ingest+"422 admitted reused KeyReuses")
 	want(f.ingest("bad", "{}"), ingest+"400 admitted released")
-	want(f.via(diesAt("TransactWriteItems", false)).ingest("held", ownersBody), ingest+"503 admitted failed StoreErrors")
+	want(f.via(dynamotest.Die(dynamotest.Death{Op: "TransactWriteItems"})).ingest("held", ownersBody), ingest+"503 admitted failed StoreErrors")
 	want(f.ingest("held", ownersBody), ingest+"409 admitted in_flight InFlightConflicts")
 	f.clock.Advance(15 * time.Second)
 	want(f.ingest("held", ownersBody), ingest+"200 admitted executed LeaseTakeovers")
-	want(f.via(diesAt("UpdateItem", false)).get("/v1/me"), "GET /v1/me 503 failed StoreErrors")
+	want(f.via(dynamotest.Die(dynamotest.Death{Op: "UpdateItem"})).get("/v1/me"), "GET /v1/me 503 failed StoreErrors")
 	for range 10 {
 		want(f.get("/v1/leads/none"), "GET /v1/leads/{id} 404 admitted")
 	}
@@ -78,7 +78,7 @@ func TestEachRequestLogsOneLineWithItsOutcomesAndMetrics(t *testing.T) {
 
 func TestAPanicIsA500ThatFreesItsKey(t *testing.T) {
 	f := setUp(t)
-	r := f.via(meanwhile("BatchGetItem", func() { panic("about Luis") })).ingest("k", ownersBody)
+	r := f.via(dynamotest.Before("BatchGetItem", func() { panic("about Luis") })).ingest("k", ownersBody)
 	r.wantProblem(500, "internal_error", "RateLimit", `"ingest";r=59;t=60`)
 	if line, _ := f.logged(r); !strings.Contains(line.Panic, "lookUp") || strings.Contains(r.body+line.Panic, "Luis") {
 		t.Errorf("want the stack in the log and the value nowhere: %s %s", r.body, line.Panic)

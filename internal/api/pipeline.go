@@ -13,7 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/telemetry"
+	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/pkg/idempotency"
 	"letsrealty.io/api/pkg/limits"
 )

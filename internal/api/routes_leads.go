@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"letsrealty.io/api/internal/leads"
-	"letsrealty.io/api/internal/phone"
+	"letsrealty.io/api/internal/leads/contact"
 )
 
 type reply[T any] struct{ Body T }
@@ -113,7 +113,7 @@ func (q *leadQuery) Resolve(ctx huma.Context) []error {
 
 func (s *server) listLeads(ctx context.Context, in *leadQuery) (*reply[List[leads.Lead]], error) {
 	agency := callerOf(ctx).Agency
-	var contact leads.Contact
+	var wanted leads.Contact
 	var field string
 	var err error
 	// A plus sign that was not escaped arrives as a space.
@@ -122,19 +122,19 @@ func (s *server) listLeads(ctx context.Context, in *leadQuery) (*reply[List[lead
 		return nil, invalid(leads.FieldError{Field: "phone", Message: "cannot be sent together with email"})
 	case in.sent.Has("phone"):
 		field = "phone"
-		if contact.Phone, err = phone.E164(in.Phone, agency.Country); err != nil && strings.HasPrefix(in.Phone, " ") {
-			contact.Phone, err = phone.E164("+"+in.Phone, agency.Country)
+		if wanted.Phone, err = contact.E164(in.Phone, agency.Country); err != nil && strings.HasPrefix(in.Phone, " ") {
+			wanted.Phone, err = contact.E164("+"+in.Phone, agency.Country)
 		}
 	case in.sent.Has("email"):
 		field = "email"
-		contact.Email, err = leads.NormalizeEmail(strings.ReplaceAll(strings.TrimSpace(in.Email), " ", "+"))
+		wanted.Email, err = leads.NormalizeEmail(strings.ReplaceAll(strings.TrimSpace(in.Email), " ", "+"))
 	default:
 		return listReply(s.leads.List(ctx, agency.ID, in.Limit, in.Cursor))
 	}
 	if err != nil {
 		return nil, invalid(leads.FieldError{Field: field, Message: err.Error()})
 	}
-	return listReply(s.leads.Find(ctx, agency.ID, contact))
+	return listReply(s.leads.Find(ctx, agency.ID, wanted))
 }
 
 func (s *server) getLead(ctx context.Context, in *LeadPath) (*reply[leads.Lead], error) {

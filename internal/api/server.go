@@ -15,10 +15,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/dynamo"
-	"letsrealty.io/api/internal/ids"
 	"letsrealty.io/api/internal/leads"
-	"letsrealty.io/api/internal/telemetry"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/ids"
+	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/pkg/idempotency"
 )
 

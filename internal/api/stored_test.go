@@ -9,9 +9,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/dev"
-	"letsrealty.io/api/internal/dynamo"
+	"letsrealty.io/api/internal/cli/dev"
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/platform/dynamo"
 )
 
 // The file is what one ingest stored in the first format. It must never be regenerated.

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"letsrealty.io/api/internal/phone"
+	"letsrealty.io/api/internal/leads/contact"
 )
 
 // The longest values of the fields that every lead in a list repeats.
@@ -72,7 +72,7 @@ func (e Event) Validate(country string) (ValidEvent, []FieldError) {
 	check("person.name", checkLength(e.Person.Name, maxNameLength))
 	var err error
 	if e.Person.Phone != "" {
-		valid.Contact.Phone, err = phone.E164(e.Person.Phone, country)
+		valid.Contact.Phone, err = contact.E164(e.Person.Phone, country)
 		check("person.phone", err)
 	}
 	if e.Person.Email != "" {

@@ -8,7 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
-	"letsrealty.io/api/internal/dynamo"
+	"letsrealty.io/api/internal/platform/dynamo"
 )
 
 // A leadItem is stored under the lead's id and again under its email and its phone.

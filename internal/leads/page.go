@@ -10,8 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
-	"letsrealty.io/api/internal/dynamo"
-	"letsrealty.io/api/internal/ids"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/ids"
 )
 
 // A list is the items of an agency whose sort key is the prefix and an id of the kind.

@@ -3,7 +3,7 @@ package leads
 import (
 	"testing"
 
-	"letsrealty.io/api/internal/ids"
+	"letsrealty.io/api/internal/platform/ids"
 )
 
 func FuzzCursor(f *testing.F) {

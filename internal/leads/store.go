@@ -12,8 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
-	"letsrealty.io/api/internal/dynamo"
-	"letsrealty.io/api/internal/ids"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/ids"
 )
 
 // A Store reads the leads table, always consistently, and stages writes to it.

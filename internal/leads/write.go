@@ -11,8 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
-	"letsrealty.io/api/internal/dynamo"
-	"letsrealty.io/api/internal/ids"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/ids"
 	"letsrealty.io/api/pkg/idempotency"
 )
 

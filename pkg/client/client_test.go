@@ -12,9 +12,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"letsrealty.io/api/internal/apitest"
-	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/client"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 // A server is the real API with one agency, inside a synctest bubble.
@@ -28,7 +29,7 @@ type server struct {
 func onFakeClock(t *testing.T, test func(*testing.T, *server)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		d := apitest.New(t, dynamotest.Embedded(t), time.Now)
+		d := apitest.New(t, testdb.Embedded(t), time.Now)
 		key := d.NewAgency()
 		test(t, &server{Deployment: d, t: t, agency: key.AgencyID, secret: key.Secret, direct: dynamotest.InProcess(d.Handler())})
 	})

@@ -11,8 +11,8 @@ import (
 	"testing/iotest"
 	"time"
 
-	"letsrealty.io/api/internal/dynamotest"
 	"letsrealty.io/api/pkg/client"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 type roundTrip = dynamotest.RoundTripFunc

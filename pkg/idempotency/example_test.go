@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
-	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/pkg/dynamotest"
 	"letsrealty.io/api/pkg/idempotency"
 )
 

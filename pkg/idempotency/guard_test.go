@@ -14,15 +14,16 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
-	"letsrealty.io/api/internal/dynamo"
-	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/pkg/dynamotest"
 	"letsrealty.io/api/pkg/idempotency"
 )
 
 // A service is a guarded handler whose effects are items in an otherwise unused table.
 type service struct {
 	t      *testing.T
-	db     *dynamotest.DB
+	db     *testdb.DB
 	clock  dynamotest.Clock
 	cfg    idempotency.Config
 	handle http.HandlerFunc
@@ -31,7 +32,7 @@ type service struct {
 
 func newService(t *testing.T) *service {
 	t.Parallel()
-	s := &service{t: t, db: dynamotest.New(t)}
+	s := &service{t: t, db: testdb.New(t)}
 	s.cfg = idempotency.Config{Table: s.db.Tables.Idempotency, Scope: func(*http.Request) string { return "customer" }, Now: s.clock.Now}
 	s.handle = func(w http.ResponseWriter, r *http.Request) {
 		s.stage(r, "")

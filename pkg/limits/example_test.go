@@ -7,7 +7,7 @@ import (
 	"net/http/httptest"
 	"time"
 
-	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/pkg/dynamotest"
 	"letsrealty.io/api/pkg/limits"
 )
 

@@ -9,7 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/pkg/dynamotest"
 	"letsrealty.io/api/pkg/limits"
 )
 
@@ -20,7 +21,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func newLimiter(t *testing.T, db *dynamotest.DB, now func() time.Time, interceptors ...dynamotest.Interceptor) *limits.Limiter {
+func newLimiter(t *testing.T, db *testdb.DB, now func() time.Time, interceptors ...dynamotest.Interceptor) *limits.Limiter {
 	t.Helper()
 	limiter, err := limits.New(limits.Config{Client: db.Client(interceptors...), Table: db.Tables.Limits, Policies: burstAndMinute, Now: now})
 	if err != nil {
@@ -40,7 +41,7 @@ func wantNext(t *testing.T, limiter *limits.Limiter, want string) {
 func TestTimeline(t *testing.T) {
 	t.Parallel()
 	var clock dynamotest.Clock
-	limiter := newLimiter(t, dynamotest.New(t), clock.Now)
+	limiter := newLimiter(t, testdb.New(t), clock.Now)
 	for _, step := range []struct {
 		after time.Duration
 		want  string
@@ -65,7 +66,7 @@ func TestTimeline(t *testing.T) {
 func TestASlowClockCannotReopenAWindow(t *testing.T) {
 	t.Parallel()
 	var clock dynamotest.Clock
-	db := dynamotest.New(t)
+	db := testdb.New(t)
 	limiter := newLimiter(t, db, clock.Now)
 	for range 3 {
 		_, _ = limiter.Allow(t.Context(), "customer")
@@ -79,7 +80,7 @@ func TestASlowClockCannotReopenAWindow(t *testing.T) {
 func TestAWriteRepeatedAfterALostReplyChargesOnce(t *testing.T) {
 	t.Parallel()
 	var clock dynamotest.Clock
-	db := dynamotest.New(t)
+	db := testdb.New(t)
 	for _, want := range []string{"true minute r=6 t=60 []", "true burst r=1 t=1 []", "true burst r=0 t=1 []", "false burst r=0 t=1 [burst]"} {
 		wantNext(t, newLimiter(t, db, clock.Now, dynamotest.Once("UpdateItem", dynamotest.LoseReply)), want)
 	}
@@ -107,7 +108,7 @@ func TestNewRefusesWhatCannotWork(t *testing.T) {
 // The model is the definition: a request is admitted if every window that it falls in has room.
 func TestAnyPoliciesMatchTheirDefinition(t *testing.T) {
 	t.Parallel()
-	db := dynamotest.Embedded(t)
+	db := testdb.Embedded(t)
 	runs := 0
 	rapid.Check(t, func(t *rapid.T) {
 		var clock dynamotest.Clock

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"letsrealty.io/api/internal/dynamotest"
+	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/pkg/dynamotest"
 	"letsrealty.io/api/pkg/limits"
 )
 
@@ -21,7 +22,7 @@ func serve(ctx context.Context, m limits.Middleware) *httptest.ResponseRecorder 
 
 func TestRefusalIsAProblemUnlessTheCallerWritesItsOwn(t *testing.T) {
 	t.Parallel()
-	m := limits.Middleware{Limiter: newLimiter(t, dynamotest.New(t), new(dynamotest.Clock).Now)}
+	m := limits.Middleware{Limiter: newLimiter(t, testdb.New(t), new(dynamotest.Clock).Now)}
 	for range 3 {
 		serve(t.Context(), m)
 	}
@@ -39,7 +40,7 @@ func TestRefusalIsAProblemUnlessTheCallerWritesItsOwn(t *testing.T) {
 func TestFailsClosedUnlessAskedToFailOpen(t *testing.T) {
 	t.Parallel()
 	down := dynamotest.FailWhen(func(dynamotest.Call) bool { return true })
-	limiter := newLimiter(t, dynamotest.New(t), nil, down)
+	limiter := newLimiter(t, testdb.New(t), nil, down)
 	for failOpen, want := range map[bool]int{false: 503, true: 204} {
 		var observed error
 		w := serve(t.Context(), limits.Middleware{
@@ -56,7 +57,7 @@ func TestHangingUpIsNoWayToFailOpen(t *testing.T) {
 	t.Parallel()
 	gone, cancel := context.WithCancel(t.Context())
 	cancel()
-	if w := serve(gone, limits.Middleware{Limiter: newLimiter(t, dynamotest.New(t), nil), FailOpen: true}); w.Code != 503 {
+	if w := serve(gone, limits.Middleware{Limiter: newLimiter(t, testdb.New(t), nil), FailOpen: true}); w.Code != 503 {
 		t.Errorf("status %d", w.Code)
 	}
 }

@@ -1,0 +1,110 @@
+package check_test
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"letsrealty.io/api/internal/cli/check"
+	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/pkg/dynamotest"
+)
+
+type roundTrip = dynamotest.RoundTripFunc
+
+func TestASoundDeploymentPassesAgainAndAgainOnOneLead(t *testing.T) {
+	for _, latency := range []time.Duration{0, 900 * time.Millisecond} { // too slow for the burst limit
+		synctest.Test(t, func(t *testing.T) {
+			d := apitest.New(t, testdb.Embedded(t), time.Now)
+			key, api := d.NewAgency(), dynamotest.InProcess(d.Handler())
+			slow := roundTrip(func(r *http.Request) (*http.Response, error) { time.Sleep(latency); return api(r) })
+			for range 2 {
+				var out strings.Builder
+				if err := check.Run(t.Context(), check.Target{URL: "http://127.0.0.1/", APIKey: key.Secret, Transport: slow}, &out); err != nil {
+					t.Fatalf("%v\n%s", err, &out)
+				}
+			}
+			if leads, activities := d.Stored(key.AgencyID); len(leads) != 1 || *leads[0].Email != check.TestEmail || len(activities) != 4 {
+				t.Errorf("%d leads and %d activities", len(leads), len(activities))
+			}
+		})
+	}
+}
+
+// A breakage spoils requests or responses, as a faulty deployment would.
+type breakage struct {
+	rule     string
+	request  func(*http.Request)
+	response func(*http.Request, *http.Response)
+}
+
+func status(from, to int) func(*http.Request, *http.Response) {
+	return func(_ *http.Request, res *http.Response) {
+		if res.StatusCode == from {
+			res.StatusCode = to
+		}
+	}
+}
+
+func without(header string) func(*http.Request, *http.Response) {
+	return func(_ *http.Request, res *http.Response) { res.Header.Del(header) }
+}
+
+func TestEachRuleCanFail(t *testing.T) {
+	refused := false
+	for _, b := range []breakage{
+		{rule: "the API is up", response: status(200, 502)},
+		{rule: "the API key is accepted", request: func(r *http.Request) { r.Header.Del("Authorization") }},
+		{rule: "a bad key gets 401", response: without("WWW-Authenticate")},
+		{rule: "successes and errors carry", response: without("X-RateLimit-Reset")},
+		{rule: "an ingest with a new", response: status(201, 500)},
+		{rule: "the same key and body", request: func(r *http.Request) { r.Header.Del("Idempotency-Key") }},
+		{rule: "the same key and body", response: func(_ *http.Request, res *http.Response) {
+			if res.Header.Get("Idempotent-Replayed") != "" {
+				res.Body = io.NopCloser(strings.NewReader("{}"))
+			}
+		}},
+		{rule: "the same key with another", response: status(422, 409)},
+		{rule: "an invalid body gets 400", response: status(400, 422)},
+		{rule: "a spent limit gets 429", response: without("Retry-After")},
+		{rule: "a spent limit gets 429", response: status(429, 200)},
+		{rule: "ingestion has a budget", response: func(r *http.Request, res *http.Response) {
+			if refused = refused || res.StatusCode == 429; refused && r.Method == http.MethodPost {
+				res.StatusCode = 429
+			}
+		}},
+		{rule: "waiting Retry-After", response: func(_ *http.Request, res *http.Response) {
+			if refused = refused || res.StatusCode == 429; refused {
+				res.StatusCode = 429
+			}
+		}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			refused = false
+			d := apitest.New(t, testdb.Embedded(t), time.Now)
+			key, api := d.NewAgency(), dynamotest.InProcess(d.Handler())
+			turn := make(chan struct{}, 1)
+			broken := roundTrip(func(r *http.Request) (*http.Response, error) {
+				turn <- struct{}{}
+				defer func() { <-turn }()
+				if b.request != nil {
+					b.request(r)
+				}
+				res, err := api(r)
+				if b.response != nil {
+					b.response(r, res)
+				}
+				return res, err
+			})
+			var out strings.Builder
+			err := check.Run(t.Context(), check.Target{URL: "http://127.0.0.1", APIKey: key.Secret, Transport: broken}, &out)
+			if err == nil || !strings.Contains(out.String(), "FAIL "+b.rule) {
+				t.Errorf("want %q to fail, got %v\n%s", b.rule, err, &out)
+			}
+		})
+	}
+}

@@ -1,0 +1,110 @@
+// Package dev serves the whole API on a local DynamoDB engine.
+package dev
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/telemetry"
+	"letsrealty.io/api/pkg/dynamotest/engine"
+)
+
+// Options are the flags of `letsrealty dev`.
+type Options struct {
+	Addr         string
+	DynamoDBAddr string
+	// DynamoDBEndpoint names a running engine to use in place of the embedded one.
+	DynamoDBEndpoint string
+	EnvFile          string
+}
+
+// Run serves until ctx ends. It writes how to call the API to out, and request lines to log.
+func Run(ctx context.Context, opts Options, out, log io.Writer) error {
+	listener, apiURL, err := listen(ctx, opts.Addr, "--addr")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }()
+
+	endpoint, embedded := opts.DynamoDBEndpoint, opts.DynamoDBEndpoint == ""
+	if embedded {
+		var engineListener net.Listener
+		if engineListener, endpoint, err = listen(ctx, opts.DynamoDBAddr, "--dynamodb-addr"); err != nil {
+			return err
+		}
+		defer engine.Serve(engineListener)()
+	} else if u, err := url.Parse(endpoint); err != nil || u.Host == "" || !dynamo.IsLocal(endpoint) {
+		return fmt.Errorf("--dynamodb-endpoint must be a local engine's URL, such as http://127.0.0.1:8000, not %q", endpoint)
+	}
+
+	db := dynamo.NewClient(dynamo.LocalConfig(endpoint))
+	key, err := Seed(ctx, db, embedded)
+	if err != nil {
+		return fmt.Errorf("set up the DynamoDB engine at %s: %w", endpoint, err)
+	}
+	handler, err := api.New(api.Config{DB: db, Tables: dynamo.LocalTables(), Now: time.Now, Log: telemetry.NewLogger(log, "").Log})
+	if err != nil {
+		return err
+	}
+	if opts.EnvFile != "" {
+		env := append([]string{"LETSREALTY_API_URL=" + apiURL, "LETSREALTY_API_KEY=" + key.Secret}, dynamo.LocalTables().LocalEnv(endpoint)...)
+		if err := writeEnvFile(opts.EnvFile, env); err != nil {
+			return fmt.Errorf("write --env-file %s: %w", opts.EnvFile, err)
+		}
+	}
+	fmt.Fprintf(out, welcome, apiURL, endpoint, key.AgencyID, key.Secret)
+	return serve(ctx, listener, handler)
+}
+
+const welcome = `LetsRealty API  %[1]s
+DynamoDB        %[2]s
+Demo agency     %[3]s (CR)
+API key         %[4]s
+
+Paste this twice; the second answer is a replay. Ctrl-C stops the server.
+
+curl -i %[1]s/v1/leads:ingest \
+  -H "Authorization: Bearer %[4]s" \
+  -H "Idempotency-Key: crm-export-000123" \
+  -H "Content-Type: application/json" \
+  -d '{ "source": "CRM anterior", "type": "registration", "person": { "name": "Luis", "phone": "8888 0000" } }'
+
+`
+
+// listen returns a listener and the URL at which this machine reaches it.
+func listen(ctx context.Context, addr, flag string) (net.Listener, string, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
+	if err != nil {
+		if op, ok := errors.AsType[*net.OpError](err); ok {
+			err = op.Err
+		}
+		return nil, "", fmt.Errorf("cannot listen on %s (%w): choose another address with %s", addr, err, flag)
+	}
+	bound := *listener.Addr().(*net.TCPAddr)
+	if bound.IP.IsUnspecified() {
+		bound.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return listener, "http://" + bound.String(), nil
+}
+
+func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{Handler: handler, ReadTimeout: api.Timeout, IdleTimeout: time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), api.Timeout)
+	defer cancel()
+	return server.Shutdown(ctx)
+}

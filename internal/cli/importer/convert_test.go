@@ -1,0 +1,132 @@
+package importer
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"letsrealty.io/api/internal/cli/importer/sheet"
+)
+
+func save(t *testing.T, dir, name, content string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// converted gives each row's event or the reason for its refusal, or else the file's error.
+func converted(t *testing.T, content string, opts Options) (text string, records []record) {
+	t.Helper()
+	name := "a.csv"
+	if strings.HasPrefix(content, "{") {
+		name = "a.jsonl"
+	}
+	opts.File, opts.Source, opts.Country = save(t, t.TempDir(), name, content), "crm", "CR"
+	im, err := Open(t.Context(), opts, nil)
+	if err != nil {
+		return err.Error(), nil
+	}
+	defer im.Close()
+	err = im.walk(t.Context(), &Counts{}, func(row sheet.Row, reason string) error {
+		text += fmt.Sprintf("line %d: %s\n", row.Line, reason)
+		return nil
+	}, func(_ sheet.Row, r record) error {
+		event, err := json.Marshal(r.event)
+		text, records = text+strings.ReplaceAll(string(event), `"`, "")+"\n", append(records, r)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text, records
+}
+
+func TestRowsBecomeEvents(t *testing.T) {
+	for _, c := range []struct {
+		content string
+		opts    Options
+		want    string
+	}{
+		{"ID;NOMBRE;Primer apellido;Segundo Apellido; TELE\u0301FONO ;Correo electrónico;Mensaje;Fecha;Tipo;Zona\n7;Ana;Uno;Dos;8888 0001;a@example.com;Hola;15/03/2024;Solicitud de visita;Este", Options{},
+			"{source:crm,type:visit_request,person:{name:Ana Uno Dos,phone:8888 0001,email:a@example.com},message:Hola,occurred_at:2024-03-15T06:00:00Z,metadata:{ID:7,Zona:Este}}"},
+		{"First name,Last_Name,E-mail,type\nAna,Uno,a@example.com,Property View", Options{}, "type:property_view,person:{name:Ana Uno,email:a@example.com}}"},
+		{`{"type":"call","person":{"phone":88880001},"metadata":{"name":"x"}}`, Options{}, "type:call,person:{phone:88880001},metadata:{name:x}}"},
+		{"Celular,Teléfono\n88880001,22220001\n88880002,N/A", Options{}, "type:registration,person:{phone:22220001},metadata:{Celular:88880001}}\n{source:crm,type:registration,person:{phone:88880002}}"},
+		{"Teléfono,2222 2222\nTeléfono,,x,x\n88880001,a,b,c", Options{}, "metadata:{column 2:a,x:b,x (2):c}"},
+		{"Contacto,Teléfono,Tipo,Clave\n88880001,x,Casa,s", Options{Map: []string{"contacto=phone", "Tipo=metadata", "Clave=ignore"}},
+			"person:{phone:88880001},metadata:{Teléfono:x,Tipo:Casa}}"},
+		{"Teléfono,2024-03-15\n88880001,sí", Options{}, "metadata:{2024-03-15:sí}"},
+		{"Contacto\n88880001", Options{}, `which begin ["Contacto"]: name one with --map`},
+		{"Teléfono\n88880001", Options{Map: []string{"Mail=email"}}, `--map names the column "Mail"`},
+		{"Teléfono\n88880001", Options{Map: []string{"phone=Teléfono"}}, "must be COLUMN=FIELD"},
+
+		{"nombre,tel\nAna\x00\x00,88880001", Options{}, "name:Ana,"},
+		{"tel\n88880001.0", Options{}, "phone:88880001}"},
+		{"tel\n\"88,880,001\"", Options{}, "phone:88880001}"},
+		{"tel\n=\"88880001\"", Options{}, "phone:88880001}"},
+		{"tel\n8.8880001E+7", Options{}, "phone:88880001}"},
+		{"tel\n8888.0000", Options{}, "phone:8888.0000}"},
+		{"tel;x\n5,06889E+10;", Options{}, "line 2: phone: 5,06889E+10 has lost digits"},
+
+		{"tel,fecha\n88880001,01/02/2024", Options{}, `line 2: the date "01/02/2024" can be read day first or month first: pass --date-order`},
+		{"tel,fecha\n88880001,01/02/2024", Options{DateOrder: "mdy", Timezone: "UTC"}, "2024-01-02T00:00:00Z"},
+		{"tel,fecha\n88880001,01/02/2024\n88880002,13/02/2024", Options{}, "2024-02-01T06:00:00Z"},
+		{"tel,fecha\n88880001,01/02/2024\n88880002,13/02/2024\n88880002,02/13/2024", Options{}, "pass --date-order"},
+		{"tel,fecha\n88880001,02/13/2024", Options{DateOrder: "dmy"}, "line 2: date: is not a date in the order dmy"},
+
+		{"nombre,tel,correo,tipo\nAna,12,nadie,Casa\nLuis", Options{}, "--map COLUMN=metadata; phone: must be a whole phone number of CR, or start with + and its country code; email: must be one email address, such as ana@example.com\nline 3: person: needs a phone or an email"},
+		{"nombre,tel\nUno, Ana,88880001", Options{}, "line 2: the row has 3 cells and the header 2"},
+		{"nombre,tel\nPe\uFFFDa,88880001", Options{}, "damaged character"},
+		{"mensaje,tel\n" + strings.Repeat("x", 64<<10) + ",88880001", Options{}, "the API accepts 65536"},
+		{"id,tel\n1,88880001\n1,88880002", Options{}, "line 3: id: line 2 has the same id"},
+	} {
+		if got, _ := converted(t, c.content, c.opts); !strings.Contains(got, c.want) {
+			t.Errorf("%.80q:\n got %.400s\nwant %s", c.content, got, c.want)
+		}
+	}
+}
+
+func TestDates(t *testing.T) {
+	for want, texts := range map[string][]string{
+		"2024-03-15T06:00:00Z": {
+			"2024-03-15", "2024/3/15", "20240315", "15/03/2024", "15-3-24", "15.03.2024", "3/15/2024", "45366", "15-mar-2024",
+			"15 de Marzo de 2024", "March 15, 2024", "15/03/2024 12:00 a. m.", "2024-03-15T06:00:00Z", "2024-03-15 11:30+0530", "1710482400", "1710482400000",
+		},
+		"2024-03-15T20:30:00Z":   {"15/03/2024 14:30", "3/15/2024 2:30\u202fPM", "15/3/2024, 2:30:00 p.m.", "2024-03-15T14:30:00-06:00", "45366,6041666667"},
+		"2024-03-15T20:30:00.5Z": {"2024-03-15 14:30:00.500"},
+		"2024-09-09T06:00:00Z":   {"09/09/2024", "9 set 2024", "9 sept. 2024"},
+		"":                       {"ayer", "31/02/2024", "2024-13-01", "15/03", "2024", "15/03/2024 25:00", "15/03/2024 13:00 pm", "0001-01-01", "2024-03-15 14:30 CST"},
+	} {
+		for _, text := range texts {
+			m, _, err := parseMoment(text, unknownOrder)
+			if got := m.in(time.FixedZone("", -6*3600)).Format(time.RFC3339Nano); (err != nil) != (want == "") || (err == nil && got != want) {
+				t.Errorf("%q: got %s (%v), want %q", text, got, err, want)
+			}
+		}
+	}
+}
+
+func TestKeysComeFromIdsOrContentAndNeverFromPosition(t *testing.T) {
+	keys := func(content string) (all []string) {
+		_, records := converted(t, content, Options{})
+		for _, r := range records {
+			all = append(all, r.idempotencyKey())
+		}
+		return all
+	}
+	plain := keys("nombre,tel,fecha\nAna,8888 0001,2024-03-15\nLuis,8888 0002,")
+	resaved := keys("Título\nfecha;tel;nombre\n;88880002;Luis\n\n15/03/2024;88880001.0; Ana")
+	if len(plain) != 2 || plain[0] == plain[1] || plain[0] != resaved[1] || plain[1] != resaved[0] {
+		t.Errorf("%q and %q", plain, resaved)
+	}
+	if before, after := keys("id,tel\n7,88880001"), keys("id,tel\n8,88880001\n7.0,88880002"); before[0] != after[1] || before[0] == after[0] {
+		t.Errorf("%q and %q", before, after)
+	}
+}

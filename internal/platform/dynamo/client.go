@@ -1,0 +1,103 @@
+// Package dynamo connects to DynamoDB, local or real, and describes the four tables.
+package dynamo
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math/big"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/smithy-go/middleware"
+)
+
+const (
+	// EndpointVariable points the functions and the command at another engine.
+	EndpointVariable = "AWS_ENDPOINT_URL_DYNAMODB"
+	// LocalRegion is the region of local engines.
+	LocalRegion = "us-east-1"
+	// LocalCredential is both halves of the dummy credentials of local engines.
+	LocalCredential = "local"
+
+	// AttemptTimeout bounds one HTTP request to DynamoDB. It is shorter than CallTimeout to leave time for a retry.
+	AttemptTimeout = 2 * time.Second
+	// CallTimeout bounds a call with its retries, well inside a function's 10 s.
+	CallTimeout = 3 * time.Second
+)
+
+// IsLocal tells whether endpoint is a local engine's. Those speak plain HTTP.
+func IsLocal(endpoint string) bool { return strings.HasPrefix(endpoint, "http://") }
+
+// LocalConfig reaches endpoint with dummy credentials, and reads nothing from the machine.
+func LocalConfig(endpoint string) aws.Config {
+	return aws.Config{
+		Region:       LocalRegion,
+		BaseEndpoint: &endpoint,
+		Credentials:  credentials.NewStaticCredentialsProvider(LocalCredential, LocalCredential, ""),
+	}
+}
+
+// LoadConfig returns LocalConfig when the environment names a local engine, and the
+// SDK's usual configuration otherwise.
+func LoadConfig(ctx context.Context, getenv func(string) string) (aws.Config, error) {
+	if endpoint := getenv(EndpointVariable); IsLocal(endpoint) {
+		return LocalConfig(endpoint), nil
+	}
+	// sam local hands the user's real credentials to the function.
+	if getenv("AWS_SAM_LOCAL") == "true" {
+		return aws.Config{}, fmt.Errorf("under sam local, %s must be a local engine's http:// address: use `make sam-local`", EndpointVariable)
+	}
+	cfg, err := config.LoadDefaultConfig(ctx)
+	if err != nil {
+		return aws.Config{}, fmt.Errorf("load the AWS configuration: %w", err)
+	}
+	if cfg.Region == "" {
+		return aws.Config{}, errors.New("no AWS region is set: set AWS_REGION or use a profile that has one")
+	}
+	return cfg, nil
+}
+
+// NewClient returns a client that gives up quickly. The SDK's defaults can spend most
+// of a function's time on one throttled call, and all of it on one that hangs.
+func NewClient(cfg aws.Config) *dynamodb.Client {
+	return dynamodb.NewFromConfig(cfg, func(o *dynamodb.Options) {
+		if client, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
+			o.HTTPClient = client.WithTimeout(AttemptTimeout)
+		}
+		o.Retryer = retry.NewStandard(func(s *retry.StandardOptions) {
+			s.MaxAttempts = 3
+			s.Backoff = retry.BackoffDelayerFunc(backOff)
+			s.RateLimiter = ratelimit.None
+		})
+		o.APIOptions = append(o.APIOptions, func(stack *middleware.Stack) error {
+			return stack.Initialize.Add(boundCall, middleware.Before)
+		})
+	})
+}
+
+// backOff replaces the SDK's backoff, which adds no jitter when its longest delay is under a second.
+// The jitter comes from crypto/rand because that is the only global source that a test can seed.
+func backOff(attempt int, _ error) (time.Duration, error) {
+	delay, err := rand.Int(rand.Reader, big.NewInt(int64(50*time.Millisecond)<<attempt))
+	if err != nil {
+		return 0, err
+	}
+	return time.Duration(delay.Int64()), nil
+}
+
+var boundCall = middleware.InitializeMiddlewareFunc("BoundCall", func(
+	ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
+) (middleware.InitializeOutput, middleware.Metadata, error) {
+	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
+	defer cancel()
+	return next.HandleInitialize(ctx, in)
+})

@@ -1,0 +1,42 @@
+// Package ids makes identifiers that name their kind and sort by age.
+package ids
+
+import (
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+)
+
+// A Kind is the prefix of an identifier.
+type Kind string
+
+// The kinds.
+const (
+	Agency   Kind = "agency_"
+	Key      Kind = "key_"
+	Lead     Kind = "lead_"
+	Activity Kind = "act_"
+	Request  Kind = "req_"
+)
+
+// A Source makes identifiers. Identifiers that it makes within one millisecond still sort in the order of making.
+type Source struct{ entropy *ulid.LockedMonotonicReader }
+
+// NewSource returns a Source that is safe for concurrent use.
+func NewSource() Source {
+	return Source{&ulid.LockedMonotonicReader{MonotonicReader: ulid.Monotonic(rand.Reader, 0)}}
+}
+
+// New returns an identifier for something made at now.
+func (s Source) New(kind Kind, now time.Time) string {
+	return string(kind) + ulid.MustNew(ulid.Timestamp(now), s.entropy).String()
+}
+
+// Valid tells whether id has the form of this kind, so that other text never reaches a table.
+func (k Kind) Valid(id string) bool {
+	text, ok := strings.CutPrefix(id, string(k))
+	parsed, err := ulid.ParseStrict(text)
+	return ok && err == nil && parsed.String() == text
+}

@@ -1,0 +1,66 @@
+// Package lambda runs an http.Handler as a Lambda function behind API Gateway. It reads the environment once,
+// at start-up, and adapts each event to a request.
+package lambda
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	awslambda "github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/telemetry"
+)
+
+// StackVariable names the stack, which is the dimension of the metrics.
+const StackVariable = "LETSREALTY_STACK"
+
+// Dependencies are what a function builds its handler from.
+type Dependencies struct {
+	DB     *dynamodb.Client
+	Tables dynamo.Tables
+	Now    func() time.Time
+	Log    func(context.Context, telemetry.Request)
+}
+
+// A Builder returns the handler of the routes that a function serves.
+type Builder func(Dependencies) (http.Handler, error)
+
+// Start serves events until Lambda ends the process.
+func Start(build Builder) {
+	handler, err := New(context.Background(), build, os.Getenv, os.Stdout)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "cannot start:", err)
+		os.Exit(1)
+	}
+	awslambda.Start(handler)
+}
+
+// New builds a function's handler from its environment.
+func New(ctx context.Context, build Builder, getenv func(string) string, log io.Writer) (Handler, error) {
+	tables, err := dynamo.TablesFromEnv(getenv)
+	if err != nil {
+		return nil, err
+	}
+	aws, err := dynamo.LoadConfig(ctx, getenv)
+	if err != nil {
+		return nil, err
+	}
+	logger := telemetry.NewLogger(log, getenv(StackVariable))
+	handler, err := build(Dependencies{
+		DB: dynamo.NewClient(aws), Tables: tables, Now: time.Now,
+		Log: func(ctx context.Context, r telemetry.Request) {
+			r.GatewayID = gatewayRequestID(ctx)
+			logger.Log(ctx, r)
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return Adapt(handler), nil
+}

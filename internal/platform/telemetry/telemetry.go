@@ -1,0 +1,137 @@
+// Package telemetry writes the one log line of each request, which is also its
+// CloudWatch embedded metrics.
+package telemetry
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
+	"time"
+
+	"letsrealty.io/api/pkg/idempotency"
+)
+
+const (
+	// Namespace holds the metrics in CloudWatch.
+	Namespace = "LetsRealty"
+	// Dimension is the only dimension of the metrics, so that their number does not grow with traffic.
+	Dimension = "Stack"
+)
+
+// The outcomes of the rate limit.
+const (
+	LimitAdmitted   = "admitted"
+	LimitRefused    = "refused"
+	LimitRemembered = "refused_from_memory"
+	LimitFailed     = "failed"
+)
+
+// A Request is what the log says about one request. It has no field for a path, query, header or body, because
+// those can hold secrets and personal data.
+type Request struct {
+	ID          string
+	GatewayID   string
+	Start       time.Time
+	Duration    time.Duration
+	Route       string
+	Status      int
+	AgencyID    string
+	KeyID       string
+	Limit       string
+	Idempotency idempotency.Report
+	// StoreError is a failure of DynamoDB, and raises its alarm. Error is any other cause of a 5xx.
+	StoreError error
+	Error      error
+	Panic      string
+}
+
+type metric struct {
+	name    string
+	applies func(Request) bool
+}
+
+var metrics = []metric{
+	{"Refusals", func(r Request) bool { return r.Limit == LimitRefused || r.Limit == LimitRemembered }},
+	{"Replays", func(r Request) bool { return r.Idempotency.Outcome == idempotency.Replayed }},
+	{"InFlightConflicts", func(r Request) bool { return r.Idempotency.Outcome == idempotency.InFlight }},
+	{"KeyReuses", func(r Request) bool { return r.Idempotency.Outcome == idempotency.Reused }},
+	{"LeaseTakeovers", func(r Request) bool { return r.Idempotency.TookOver }},
+	{"StoreErrors", func(r Request) bool { return r.StoreError != nil }},
+}
+
+// MetricNames lists the metrics that a log line can carry.
+func MetricNames() []string {
+	names := make([]string, len(metrics))
+	for i, m := range metrics {
+		names[i] = m.name
+	}
+	return names
+}
+
+// A Logger writes JSON lines. It is safe for concurrent use.
+type Logger struct {
+	log   *slog.Logger
+	stack string
+}
+
+// NewLogger returns a Logger whose metrics belong to the stack. With no stack there are none.
+func NewLogger(w io.Writer, stack string) *Logger {
+	return &Logger{log: slog.New(slog.NewJSONHandler(w, nil)), stack: stack}
+}
+
+// Log writes the request's line.
+func (l *Logger) Log(ctx context.Context, r Request) {
+	attrs := []slog.Attr{
+		slog.String("request_id", r.ID),
+		slog.String("route", r.Route),
+		slog.Int("status", r.Status),
+		slog.Float64("duration_ms", float64(r.Duration.Microseconds())/1000),
+	}
+	optional := func(name, value string) {
+		if value != "" {
+			attrs = append(attrs, slog.String(name, value))
+		}
+	}
+	optional("gateway_request_id", r.GatewayID)
+	optional("agency", r.AgencyID)
+	optional("key", r.KeyID)
+	optional("limit", r.Limit)
+	optional("idempotency", string(r.Idempotency.Outcome))
+	optional("panic", r.Panic)
+	if r.Idempotency.Runs > 1 {
+		attrs = append(attrs, slog.Int("runs", r.Idempotency.Runs))
+	}
+	if err := cmp.Or(r.StoreError, r.Error); err != nil {
+		optional("error", err.Error())
+	}
+	level := slog.LevelInfo
+	if r.Status >= 500 {
+		level = slog.LevelError
+	}
+	l.log.LogAttrs(ctx, level, "request", append(attrs, l.embeddedMetrics(r)...)...)
+}
+
+func (l *Logger) embeddedMetrics(r Request) []slog.Attr {
+	type definition struct{ Name, Unit string }
+	type directive struct {
+		Namespace  string
+		Dimensions [][]string
+		Metrics    []definition
+	}
+	var attrs []slog.Attr
+	var definitions []definition
+	for _, m := range metrics {
+		if m.applies(r) {
+			attrs = append(attrs, slog.Int(m.name, 1))
+			definitions = append(definitions, definition{m.name, "Count"})
+		}
+	}
+	if l.stack == "" || len(attrs) == 0 {
+		return nil
+	}
+	return append(attrs, slog.String(Dimension, l.stack), slog.Group("_aws",
+		slog.Int64("Timestamp", r.Start.UnixMilli()),
+		slog.Any("CloudWatchMetrics", []directive{{Namespace, [][]string{{Dimension}}, definitions}}),
+	))
+}

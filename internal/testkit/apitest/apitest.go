@@ -1,0 +1,126 @@
+// Package apitest runs the real API for a test, on throw-away tables.
+package apitest
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+	"time"
+
+	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/platform/telemetry"
+	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/pkg/dynamotest"
+)
+
+// OwnersBody is the body of the manual's first example.
+const OwnersBody = `{ "source": "CRM anterior", "type": "registration", "person": { "name": "Luis", "phone": "8888 0000" } }`
+
+// A Deployment is a set of tables that any number of instances serve.
+type Deployment struct {
+	*testdb.DB
+	Accounts *accounts.Store
+	t        testing.TB
+	now      func() time.Time
+	mu       sync.Mutex
+	log      bytes.Buffer
+}
+
+// New returns a deployment on db whose instances tell the time by now.
+func New(t testing.TB, db *testdb.DB, now func() time.Time) *Deployment {
+	return &Deployment{DB: db, Accounts: accounts.NewStore(db.Client(), db.Tables.Keys, now), t: t, now: now}
+}
+
+// NewAgency adds an agency in Costa Rica, and returns its first key.
+func (d *Deployment) NewAgency() accounts.NewKey {
+	d.t.Helper()
+	agency, err := d.Accounts.CreateAgency(d.t.Context(), "Test agency", "CR")
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	return d.NewKey(agency.ID)
+}
+
+// NewKey adds a key to an agency.
+func (d *Deployment) NewKey(agencyID string) accounts.NewKey {
+	d.t.Helper()
+	key, err := d.Accounts.CreateKey(d.t.Context(), agencyID, "test key")
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	return key
+}
+
+// Config is that of a new instance.
+func (d *Deployment) Config(interceptors ...dynamotest.Interceptor) api.Config {
+	logger := telemetry.NewLogger(&d.log, "test")
+	return api.Config{
+		DB: d.Client(interceptors...), Tables: d.Tables, Now: d.now,
+		Log: func(ctx context.Context, r telemetry.Request) {
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			logger.Log(ctx, r)
+		},
+	}
+}
+
+// Handler returns a new instance, held to the permissions in the template.
+func (d *Deployment) Handler(interceptors ...dynamotest.Interceptor) http.Handler {
+	d.t.Helper()
+	return d.underIAM(func(iam dynamotest.Interceptor) http.Handler {
+		handler, err := api.New(d.Config(append([]dynamotest.Interceptor{iam}, interceptors...)...))
+		if err != nil {
+			d.t.Fatal(err)
+		}
+		return handler
+	})
+}
+
+// Serve starts a new instance on a socket, and returns its URL.
+func (d *Deployment) Serve(interceptors ...dynamotest.Interceptor) string {
+	d.t.Helper()
+	server := httptest.NewServer(d.Handler(interceptors...))
+	d.t.Cleanup(server.Close)
+	return server.URL
+}
+
+// Log returns all that the instances have logged.
+func (d *Deployment) Log() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.log.String()
+}
+
+// Stored returns an agency's leads and activities, read without spending its quota.
+func (d *Deployment) Stored(agencyID string) (all []leads.Lead, activities []leads.Activity) {
+	d.t.Helper()
+	store := leads.NewStore(d.Client(), d.Tables.Leads, d.now)
+	all = readAll(d.t, func(cursor string) (leads.Page[leads.Lead], error) {
+		return store.List(d.t.Context(), agencyID, 100, cursor)
+	})
+	for _, lead := range all {
+		activities = append(activities, readAll(d.t, func(cursor string) (leads.Page[leads.Activity], error) {
+			return store.Activities(d.t.Context(), agencyID, lead.ID, 100, cursor)
+		})...)
+	}
+	return all, activities
+}
+
+func readAll[T any](t testing.TB, read func(cursor string) (leads.Page[T], error)) []T {
+	t.Helper()
+	var all []T
+	for cursor := ""; ; {
+		page, err := read(cursor)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if all, cursor = append(all, page.Items...), page.Next; cursor == "" {
+			return all
+		}
+	}
+}

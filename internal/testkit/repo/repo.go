@@ -1,0 +1,75 @@
+// Package repo finds the repository's own files, and the releases in its git history.
+package repo
+
+import (
+	"archive/zip"
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// RequireHistoryVariable, when set, turns a missing git history from a skipped test into a failed one. CI sets it.
+const RequireHistoryVariable = "LETSREALTY_REQUIRE_HISTORY"
+
+// Path returns the path of a file, given from the top of the repository.
+func Path(name string) string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..", name)
+}
+
+// Releases lists the commits in releases.txt, oldest first.
+func Releases(t testing.TB) []string {
+	t.Helper()
+	text, err := os.ReadFile(Path("releases.txt"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var commits []string
+	for line := range strings.Lines(string(text)) {
+		line, _, _ = strings.Cut(line, "#")
+		commits = append(commits, strings.Fields(line)...)
+	}
+	if len(commits) == 0 {
+		t.Fatal("releases.txt lists no release")
+	}
+	return commits
+}
+
+// Checkout writes a release's files to a temporary folder, and returns it. It skips the test where git or the
+// commit is missing, as in a module download or a shallow clone.
+func Checkout(t testing.TB, commit string) string {
+	t.Helper()
+	archive, err := exec.CommandContext(t.Context(), "git", "-C", Path("."), "archive", "--format=zip", commit).Output()
+	if err != nil {
+		if os.Getenv(RequireHistoryVariable) != "" {
+			t.Fatalf("release %s is not in the git history (%v): fetch the whole history", commit, err)
+		}
+		t.Skipf("release %s is not in the git history", commit)
+	}
+	files, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, files); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+// Go runs the go command in a folder, and returns what it prints on standard output.
+func Go(t testing.TB, dir string, args ...string) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), "go", args...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, &stderr)
+	}
+	return string(out)
+}

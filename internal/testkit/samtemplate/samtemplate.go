@@ -1,0 +1,93 @@
+// Package samtemplate reads template.yaml, so that tests can hold it against the code.
+// An intrinsic reads as its argument: !Ref KeysTable is "KeysTable", as under sam local.
+package samtemplate
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+
+	"letsrealty.io/api/internal/testkit/repo"
+)
+
+// A Template is the part of the template that the code depends on.
+type Template struct {
+	Globals struct {
+		Function struct {
+			Timeout     int `yaml:"Timeout"`
+			Environment struct {
+				Variables map[string]string `yaml:"Variables"`
+			} `yaml:"Environment"`
+		} `yaml:"Function"`
+	} `yaml:"Globals"`
+	Resources map[string]Resource `yaml:"Resources"`
+	Outputs   map[string]struct {
+		Value any `yaml:"Value"`
+	} `yaml:"Outputs"`
+}
+
+// A Resource has the properties of all the types in use.
+type Resource struct {
+	Type           string `yaml:"Type"`
+	DeletionPolicy string `yaml:"DeletionPolicy"`
+	Properties     struct {
+		Role   string `yaml:"Role"`
+		Events map[string]struct {
+			Properties map[string]string `yaml:"Properties"`
+		} `yaml:"Events"`
+		Policies []struct {
+			PolicyDocument struct {
+				Statement []struct {
+					Action   []string `yaml:"Action"`
+					Resource string   `yaml:"Resource"`
+				} `yaml:"Statement"`
+			} `yaml:"PolicyDocument"`
+		} `yaml:"Policies"`
+		Rest map[string]any `yaml:",inline"`
+	} `yaml:"Properties"`
+}
+
+// Load reads the template, once.
+var Load = sync.OnceValues(func() (Template, error) {
+	var template Template
+	text, err := os.ReadFile(repo.Path("template.yaml"))
+	if err == nil {
+		err = yaml.Unmarshal(text, &template)
+	}
+	return template, err
+})
+
+// Grants lists, sorted, what a function may do other than log, such as "dynamodb:GetItem KeysTable".
+func (t Template) Grants(function string) []string {
+	var grants []string
+	role := strings.TrimSuffix(t.Resources[function].Properties.Role, ".Arn")
+	for _, policy := range t.Resources[role].Properties.Policies {
+		for _, statement := range policy.PolicyDocument.Statement {
+			for _, action := range statement.Action {
+				if !strings.HasPrefix(action, "logs:") {
+					grants = append(grants, action+" "+strings.TrimSuffix(statement.Resource, ".Arn"))
+				}
+			}
+		}
+	}
+	slices.Sort(grants)
+	return grants
+}
+
+// FunctionFor names the function to which the gateway sends a request, if any.
+func (t Template) FunctionFor(method, path string) (function string) {
+	for name, resource := range t.Resources {
+		for _, event := range resource.Properties.Events {
+			switch route := event.Properties; {
+			case route["Method"] == method && route["Path"] == path:
+				return name
+			case route["Path"] == "":
+				function = name
+			}
+		}
+	}
+	return function
+}

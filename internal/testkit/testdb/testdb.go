@@ -1,0 +1,90 @@
+// Package testdb gives a test its own copy of the API's four tables, and the production client to reach them.
+package testdb
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"os"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/pkg/dynamotest"
+	"letsrealty.io/api/pkg/dynamotest/engine"
+)
+
+// EndpointVariable names another engine for New. An https:// one is taken to be AWS,
+// and is the only case in which tests use the machine's credentials.
+const EndpointVariable = "LETSREALTY_TEST_ENDPOINT"
+
+// A DB is a set of throw-away tables.
+type DB struct {
+	Tables    dynamo.Tables
+	config    aws.Config
+	transport http.RoundTripper
+}
+
+// New returns tables on the engine that EndpointVariable names, or else on an embedded one.
+func New(t testing.TB) *DB {
+	t.Helper()
+	endpoint := os.Getenv(EndpointVariable)
+	if endpoint == "" {
+		return Embedded(t)
+	}
+	cfg := dynamo.LocalConfig(endpoint)
+	if !dynamo.IsLocal(endpoint) {
+		var err error
+		if cfg, err = config.LoadDefaultConfig(t.Context(), config.WithBaseEndpoint(endpoint)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	prefix := "letsrealty-test-" + rand.Text()[:10] + "-"
+	db := &DB{config: cfg, transport: http.DefaultTransport, Tables: dynamo.Tables{
+		Keys: prefix + "keys", Leads: prefix + "leads", Limits: prefix + "limits", Idempotency: prefix + "idempotency",
+	}}
+	t.Cleanup(func() {
+		for _, table := range db.Tables.Definitions() {
+			if _, err := db.Client().DeleteTable(context.Background(), &dynamodb.DeleteTableInput{TableName: table.TableName}); err != nil {
+				t.Errorf("table %s is left behind: %v", *table.TableName, err)
+			}
+		}
+	})
+	db.create(t)
+	return db
+}
+
+// Embedded returns tables on a new embedded engine. It uses no socket, so it works in a synctest bubble.
+func Embedded(t testing.TB) *DB {
+	t.Helper()
+	db := &DB{
+		Tables:    dynamo.LocalTables(),
+		config:    dynamo.LocalConfig("http://127.0.0.1:8000"),
+		transport: dynamotest.InProcess(engine.Handler()),
+	}
+	db.create(t)
+	return db
+}
+
+func (db *DB) create(t testing.TB) {
+	t.Helper()
+	if err := db.Tables.Create(t.Context(), db.Client()); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Client returns the production client, with interceptors, outermost first, in its HTTP client.
+func (db *DB) Client(interceptors ...dynamotest.Interceptor) *dynamodb.Client {
+	cfg := db.config
+	cfg.HTTPClient = &http.Client{Timeout: dynamo.AttemptTimeout, Transport: dynamotest.Intercept(db.transport, interceptors...)}
+	return dynamo.NewClient(cfg)
+}
+
+// Items returns all that a table holds.
+func (db *DB) Items(t testing.TB, table string) []dynamo.Item {
+	t.Helper()
+	return dynamotest.Scan(t, db.Client(), table)
+}

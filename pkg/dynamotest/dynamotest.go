@@ -1,0 +1,98 @@
+// Package dynamotest tests code that uses DynamoDB, with no AWS account, container or socket. It has an
+// embedded engine, a clock that moves only when told, and interceptors that watch or break chosen calls.
+//
+//	db := dynamotest.New(t, idempotency.TableDefinition("idempotency"), ordersTable)
+//	client := db.Client(dynamotest.Once("TransactWriteItems", dynamotest.LoseReply))
+//
+// Interceptors sit in the SDK's HTTP client, so the SDK's own retries run as they do in production.
+//
+// The engine is github.com/truora/minidyn. It keeps everything in memory, never deletes expired items, and
+// accepts some requests that DynamoDB refuses, such as an item over 400 KB. Import this package from tests
+// only: the libraries themselves do not link it.
+package dynamotest
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/pkg/dynamotest/engine"
+)
+
+// A DB is an embedded engine with its tables. It uses no socket, so it works inside a testing/synctest bubble.
+type DB struct{ transport http.RoundTripper }
+
+// New returns a new engine that has the tables.
+func New(t testing.TB, tables ...*dynamodb.CreateTableInput) *DB {
+	t.Helper()
+	db, err := start(tables)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return db
+}
+
+// Example returns a client of a new engine that has the tables. It is for runnable examples, which have no
+// testing.TB, and it panics if a table cannot be created.
+func Example(tables ...*dynamodb.CreateTableInput) *dynamodb.Client {
+	db, err := start(tables)
+	if err != nil {
+		panic(err)
+	}
+	return db.Client()
+}
+
+func start(tables []*dynamodb.CreateTableInput) (*DB, error) {
+	db := &DB{transport: InProcess(engine.Handler())}
+	for _, table := range tables {
+		if _, err := db.Client().CreateTable(context.Background(), table); err != nil {
+			return nil, fmt.Errorf("dynamotest: create table %s: %w", aws.ToString(table.TableName), err)
+		}
+	}
+	return db, nil
+}
+
+// Client returns a client whose calls pass through the interceptors, outermost first. Like the SDK's default
+// client it tries a call three times, but it waits only a millisecond in between.
+func (db *DB) Client(interceptors ...Interceptor) *dynamodb.Client {
+	return dynamodb.New(dynamodb.Options{
+		Region:       "us-east-1",
+		BaseEndpoint: aws.String("http://127.0.0.1:8000"),
+		Credentials:  credentials.NewStaticCredentialsProvider("local", "local", ""),
+		HTTPClient:   &http.Client{Transport: Intercept(db.transport, interceptors...)},
+		Retryer: retry.NewStandard(func(o *retry.StandardOptions) {
+			o.RateLimiter = ratelimit.None
+			o.Backoff = retry.BackoffDelayerFunc(func(int, error) (time.Duration, error) { return time.Millisecond, nil })
+		}),
+	})
+}
+
+// Items returns everything that a table holds.
+func (db *DB) Items(t testing.TB, table string) []map[string]types.AttributeValue {
+	t.Helper()
+	return Scan(t, db.Client(), table)
+}
+
+// Scan returns everything that a table holds, on any engine.
+func Scan(t testing.TB, client *dynamodb.Client, table string) []map[string]types.AttributeValue {
+	t.Helper()
+	var items []map[string]types.AttributeValue
+	pages := dynamodb.NewScanPaginator(client, &dynamodb.ScanInput{TableName: &table, ConsistentRead: aws.Bool(true)})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		items = append(items, page.Items...)
+	}
+	return items
+}

@@ -1,0 +1,169 @@
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/cli/dev"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/testkit/repo"
+)
+
+// bundle builds a package as `sam build` would for this machine.
+func bundle(b *testing.B, pkg string) string {
+	if runtime.GOOS != "linux" {
+		b.Skip("the bundles are Linux programs")
+	}
+	dir := b.TempDir()
+	cmd := exec.CommandContext(b.Context(), "scripts/bundle.sh", pkg, dir)
+	cmd.Dir, cmd.Env = repo.Path("."), append(os.Environ(), "LAMBDA_ARCH="+strings.Replace(runtime.GOARCH, "amd64", "x86_64", 1))
+	if out, err := cmd.CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, out)
+	}
+	return filepath.Join(dir, "bootstrap")
+}
+
+// runFunction plays Lambda's runtime API: it hands out the events, and ends the process when
+// it asks for another. Ready is the time from exec to its first request for one.
+func runFunction(b *testing.B, binary, endpoint string, pending []events.APIGatewayV2HTTPRequest) (ready time.Duration, peakMB float64) {
+	asked := make(chan time.Time, len(pending)+1)
+	total := len(pending)
+	lambda := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			var response events.APIGatewayV2HTTPResponse
+			if err := json.NewDecoder(r.Body).Decode(&response); err != nil || response.StatusCode/100 != 2 {
+				b.Errorf("%v: %+v", err, response)
+			}
+			w.WriteHeader(http.StatusAccepted)
+			return
+		}
+		asked <- time.Now()
+		if len(pending) == 0 {
+			<-r.Context().Done()
+			return
+		}
+		w.Header().Set("Lambda-Runtime-Aws-Request-Id", "1")
+		w.Header().Set("Lambda-Runtime-Deadline-Ms", fmt.Sprint(time.Now().Add(api.Timeout).UnixMilli()))
+		event := pending[0]
+		pending = pending[1:]
+		_ = json.NewEncoder(w).Encode(event)
+	}))
+	defer lambda.Close()
+	cmd := exec.CommandContext(b.Context(), binary)
+	cmd.Env = append(dynamo.LocalTables().LocalEnv(endpoint), "AWS_LAMBDA_RUNTIME_API="+lambda.Listener.Addr().String())
+	cmd.Stdout, cmd.Stderr = io.Discard, os.Stderr
+	start := time.Now()
+	if err := cmd.Start(); err != nil {
+		b.Fatal(err)
+	}
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+	ready = (<-asked).Sub(start)
+	for range total {
+		<-asked
+	}
+	return ready, peakMemoryMB(cmd.Process.Pid)
+}
+
+// peakMemoryMB does not use rusage, whose figure for a child starts at its parent's.
+func peakMemoryMB(pid int) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kilobytes float64
+	_, _ = fmt.Sscan(rest, &kilobytes)
+	return kilobytes * 1024 / 1e6
+}
+
+// traffic is 300 new leads, and for the api function lists and the OpenAPI document too.
+func traffic(b *testing.B, endpoint string, withReads bool) (all []events.APIGatewayV2HTTPRequest) {
+	for range 6 {
+		secret := must(dev.Seed(b.Context(), dynamo.NewClient(dynamo.LocalConfig(endpoint)), false)).Secret
+		add := func(method, path, body string) {
+			event := events.APIGatewayV2HTTPRequest{RawPath: path, RawQueryString: "limit=100", Body: body, Headers: map[string]string{
+				"authorization": "Bearer " + secret, "content-type": "application/json", "idempotency-key": fmt.Sprint(len(all)),
+			}}
+			event.RequestContext.HTTP.Method = method
+			all = append(all, event)
+		}
+		for n := range 50 {
+			add(http.MethodPost, api.IngestPath, fmt.Sprintf(`{"source":"bench","type":"call","person":{"phone":"8888 %04d"}}`, n))
+			if withReads && n%5 == 0 {
+				add(http.MethodGet, "/v1/leads", "")
+				add(http.MethodGet, "/openapi.json", "")
+			}
+		}
+	}
+	return all
+}
+
+func BenchmarkFunction(b *testing.B) {
+	empty := bundle(b, "./test/bench/testdata/empty")
+	for _, name := range []string{"ingest", "api"} {
+		b.Run(name, func(b *testing.B) {
+			binary, endpoint := bundle(b, "./functions/"+name), startEngine(b)
+			start := func(binary string) func() time.Duration {
+				return func() time.Duration {
+					ready, _ := runFunction(b, binary, endpoint, nil)
+					return ready
+				}
+			}
+			times := medians(100, start(binary), start(empty))
+			b.ReportMetric(times[0]/1000, "ms-start")
+			b.ReportMetric(times[1]/1000, "ms-empty")
+			report(b, times[0]/times[1], "x-empty", 2.5)
+			_, peak := runFunction(b, binary, endpoint, traffic(b, endpoint, name == "api"))
+			report(b, peak, "MB-peak", 40)
+		})
+	}
+}
+
+func BenchmarkDryRunOf100000Rows(b *testing.B) {
+	binary := bundle(b, "./cmd/letsrealty")
+	for name, format := range map[string]struct{ header, row string }{
+		"csv": {"ID;Nombre;Apellido;Teléfono;Correo;Mensaje;Fecha;Zona\r\n",
+			"%[1]d;Cliente;Número %[1]d;88%06[1]d;cliente%[1]d@example.com;\"Busca casa; con jardín\";15/03/2024 14:30;Escazú\r\n"},
+		"jsonl": {"", `{"id":%[1]d,"nombre":"Cliente","apellido":"Número %[1]d","telefono":"88%06[1]d","correo":"cliente%[1]d@example.com",` +
+			`"mensaje":"Busca casa; con jardín","fecha":"15/03/2024 14:30","zona":"Escazú"}` + "\n"},
+	} {
+		b.Run(name, func(b *testing.B) {
+			text := []byte(format.header)
+			for n := range 100_000 {
+				text = fmt.Appendf(text, format.row, n)
+			}
+			file := filepath.Join(b.TempDir(), "export."+name)
+			if err := os.WriteFile(file, text, 0o600); err != nil {
+				b.Fatal(err)
+			}
+			var out strings.Builder
+			cmd := exec.CommandContext(b.Context(), binary, "import", file, "--source", "bench", "--country", "CR", "--dry-run")
+			cmd.Env, cmd.Stdout = []string{}, &out
+			start := time.Now()
+			if err := cmd.Start(); err != nil {
+				b.Fatal(err)
+			}
+			done := make(chan error, 1)
+			go func() { done <- cmd.Wait() }()
+			var peak float64
+			for ; len(done) == 0; time.Sleep(5 * time.Millisecond) {
+				peak = max(peak, peakMemoryMB(cmd.Process.Pid))
+			}
+			if err := <-done; err != nil || !strings.Contains(out.String(), "100000 to send") {
+				b.Fatalf("%v: %.1000s", err, &out)
+			}
+			report(b, time.Since(start).Seconds(), "s", 10)
+			report(b, peak, "MB-peak", 100)
+		})
+	}
+}

@@ -1,0 +1,113 @@
+//go:build emulator
+
+// These tests need the emulator and the bundles that `make test-lambda` builds.
+package emulator_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"letsrealty.io/api/internal/testkit/emulator"
+	"letsrealty.io/api/internal/testkit/repo"
+)
+
+func start(t *testing.T, bundles ...string) (functions []*emulator.Function) {
+	t.Helper()
+	endpoint, stop, err := emulator.StartEngine(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
+	for _, bundle := range bundles {
+		function, err := emulator.Start(t.Context(), repo.Path(".local/bin/aws-lambda-rie"), bundle, endpoint, t.Output())
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(function.Stop)
+		functions = append(functions, function)
+	}
+	return functions
+}
+
+type step struct {
+	function *emulator.Function
+	event    string
+	edit     []string // old, new
+	status   int
+	inBody   string
+	replayed bool
+}
+
+func (s step) run(t *testing.T) (body string) {
+	t.Helper()
+	text, err := os.ReadFile(repo.Path("events/" + s.event + ".json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := s.function.Invoke(t.Context(), []byte(strings.NewReplacer(s.edit...).Replace(string(text))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got.StatusCode != s.status || !strings.Contains(got.Body, s.inBody) || (got.Headers["Idempotent-Replayed"] == "true") != s.replayed {
+		t.Errorf("%s %q: got %+v", s.event, s.edit, got)
+	}
+	want := map[string]string{"RateLimit-Policy": `"burst";q=10;w=1, "minute";q=300;w=60`, "Content-Type": "application/json"}
+	if strings.HasPrefix(s.event, "ingest") {
+		want["RateLimit-Policy"], want["X-RateLimit-Limit"] = `"ingest";q=60;w=60`, "60"
+	}
+	if s.status >= 400 {
+		want["Content-Type"] = "application/problem+json"
+	}
+	if s.status == 401 {
+		want["WWW-Authenticate"] = "Bearer"
+	}
+	for name, value := range want {
+		if got.Headers[name] != value {
+			t.Errorf("%s: %s is %q, want %q", s.event, name, got.Headers[name], value)
+		}
+	}
+	if (got.Headers["RateLimit"] == "") != (s.status == 401) || !strings.HasPrefix(got.Headers["X-Request-Id"], "req_") {
+		t.Errorf("%s: headers %v", s.event, got.Headers)
+	}
+	return got.Body
+}
+
+func TestEverySampleEventOnTheRealBinaries(t *testing.T) {
+	functions := start(t, repo.Path(".local/bundles/IngestFunction"), repo.Path(".local/bundles/ApiFunction"))
+	ingest, api := functions[0], functions[1]
+	first := step{function: ingest, event: "ingest", status: 201, inBody: "+50688880000"}.run(t)
+	sent := map[string]bool{"ingest": true}
+	for _, s := range []step{
+		{function: ingest, event: "ingest-replay", status: 201, inBody: first, replayed: true},
+		{function: api, event: "ingest-replay", edit: []string{"leads:ingest", "leads%3Aingest"}, status: 201, inBody: first, replayed: true},
+		{function: ingest, event: "ingest-reused-key", status: 422, inBody: "idempotency_key_reused"},
+		{function: ingest, event: "ingest-invalid", status: 400, inBody: "needs a phone or an email"},
+		{function: ingest, event: "ingest-base64", status: 201, inBody: "¿Sigue disponible?"},
+		{function: ingest, event: "ingest-base64", edit: []string{"Idempotency-Key", "idempotency-key"}, status: 201, replayed: true},
+		{function: ingest, event: "ingest-base64", edit: []string{"web,2026,1", "web,2026,2"}, status: 200},
+		{function: api, event: "list-leads", status: 200, inBody: "+50688880000"},
+		{function: api, event: "list-leads", edit: []string{"/v1/leads", "/v1/leads/100%"}, status: 404, inBody: "lead_not_found"},
+		{function: api, event: "list-leads", edit: []string{"/v1/leads", "/v1/leads?limit=1#x"}, status: 404, inBody: "route_not_found"},
+		{function: api, event: "bad-api-key", status: 401, inBody: "unauthorized"},
+	} {
+		s.run(t)
+		sent[s.event] = true
+	}
+	if files, _ := filepath.Glob(repo.Path("events/*.json")); len(files) != len(sent) {
+		t.Errorf("events/ has %d events and %d were sent", len(files), len(sent))
+	}
+}
+
+func TestAPanicIsA500AndTheInstanceLivesOn(t *testing.T) {
+	bundle := t.TempDir()
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", filepath.Join(bundle, "bootstrap"), "./testdata/panicking").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	function := start(t, bundle)[0]
+	step{function: function, event: "ingest", status: 500, inBody: "internal_error"}.run(t)
+	// The fault strikes once in a process, so this shows that it is the same one.
+	step{function: function, event: "ingest", status: 201}.run(t)
+}

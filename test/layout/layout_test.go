@@ -1,0 +1,137 @@
+// Package layout_test checks that imports only point down the list in docs/architecture.md.
+package layout_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"letsrealty.io/api/internal/testkit/repo"
+)
+
+const module = "letsrealty.io/api/"
+
+// layers are in order from the top. Folders that share a layer may not import each other.
+var layers = [][]string{
+	{"test"},
+	{"internal/testkit"},
+	{"cmd", "functions"},
+	{"internal/cli"},
+	{"internal/api"},
+	{"internal/leads", "internal/accounts"},
+	{"internal/platform"},
+	{"pkg"},
+}
+
+// forbidden lists the imports that point down and are still wrong.
+var forbidden = []struct{ from, to, except string }{
+	{from: "internal/leads", to: "net/http"},
+	{from: "internal/leads", to: "pkg/idempotency"},
+	{from: "internal/accounts", to: "net/http"},
+	{from: "internal/accounts", to: "pkg/idempotency"},
+	{from: "internal/cli/importer", to: "internal/api"},
+	{from: "internal/cli/importer", to: "internal/accounts"},
+	{from: "internal/cli/importer", to: "internal/platform"},
+	{from: "internal/cli/importer", to: "internal/leads", except: "internal/leads/contact"},
+	{from: "functions", to: "internal/cli"},
+	{from: "pkg/limits", to: "pkg"},
+	{from: "pkg/idempotency", to: "pkg"},
+	{from: "pkg/client", to: "pkg"},
+}
+
+func within(pkg, folder string) bool { return pkg == folder || strings.HasPrefix(pkg, folder+"/") }
+
+func placeOf(pkg string) (layer int, folder string) {
+	for layer, folders := range layers {
+		if i := slices.IndexFunc(folders, func(folder string) bool { return within(pkg, folder) }); i >= 0 {
+			return layer, folders[i]
+		}
+	}
+	return -1, ""
+}
+
+// checkImport takes our own packages without the module's prefix.
+func checkImport(from, to string) error {
+	for _, rule := range forbidden {
+		if within(from, rule.from) && within(to, rule.to) && to != rule.except {
+			return fmt.Errorf("%s may not import %s", from, to)
+		}
+	}
+	fromLayer, fromFolder := placeOf(from)
+	toLayer, toFolder := placeOf(to)
+	switch {
+	case fromLayer < 0:
+		return fmt.Errorf("%s is in no folder of the layout", from)
+	case toLayer >= 0 && toFolder != fromFolder && toLayer <= fromLayer:
+		return fmt.Errorf("%s imports %s, which is not below it", from, to)
+	}
+	return nil
+}
+
+func goList(t *testing.T, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...)
+	cmd.Dir = repo.Path(".")
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.ReplaceAll(string(out), module, "")
+}
+
+func TestImportsPointDownAndEveryPackageIsDocumented(t *testing.T) {
+	architecture, err := os.ReadFile(repo.Path("docs/architecture.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
+		packages := strings.Fields(line)
+		// Reading the folder tells Go's test cache that this result depends on its files.
+		if _, err := os.ReadDir(repo.Path(packages[0])); err != nil {
+			t.Fatal(err)
+		}
+		for _, imported := range packages[1:] {
+			if err := checkImport(packages[0], imported); err != nil {
+				t.Error(err)
+			}
+		}
+		if !strings.Contains(string(architecture), "`"+packages[0]+"`") {
+			t.Errorf("docs/architecture.md does not name %s", packages[0])
+		}
+	}
+}
+
+func TestTheCheckRefusesEachKindOfWrongImport(t *testing.T) {
+	for _, wrong := range []struct{ from, to string }{
+		{from: "internal/platform/lambda", to: "internal/api"},
+		{from: "internal/accounts", to: "internal/leads/contact"},
+		{from: "internal/cli/dev", to: "internal/testkit/testdb"},
+		{from: "cmd/letsrealty", to: "internal/testkit/repo"},
+		{from: "pkg/limits", to: "internal/platform/ids"},
+		{from: "internal/leads", to: "pkg/idempotency"},
+		{from: "internal/cli/importer", to: "internal/api"},
+		{from: "internal/stray", to: "fmt"},
+	} {
+		if checkImport(wrong.from, wrong.to) == nil {
+			t.Errorf("%s may import %s", wrong.from, wrong.to)
+		}
+	}
+}
+
+func TestWhatIsNeverLinked(t *testing.T) {
+	for _, c := range []struct{ packages, needed, never []string }{
+		{packages: []string{"./functions/..."}, needed: []string{"aws-lambda-go-api-proxy"}, never: []string{"minidyn", "internal/cli"}},
+		{packages: []string{"./pkg/limits", "./pkg/idempotency", "./pkg/client"}, needed: []string{"dynamodb"}, never: []string{"minidyn", "dynamotest"}},
+		{packages: []string{"./internal/leads/...", "./internal/accounts"}, needed: []string{"dynamodb"}, never: []string{"pkg/idempotency"}},
+	} {
+		linked := goList(t, append([]string{"-deps"}, c.packages...)...)
+		for _, name := range slices.Concat(c.needed, c.never) {
+			if want := slices.Contains(c.needed, name); strings.Contains(linked, name) != want {
+				t.Errorf("%s links %s: %t, want %t", c.packages, name, !want, want)
+			}
+		}
+	}
+}

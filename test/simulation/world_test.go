@@ -1,0 +1,180 @@
+package simulation
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/platform/telemetry"
+	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/internal/testkit/testdb"
+)
+
+// A world is one deployment inside a synctest bubble, and the network between its
+// instances and DynamoDB. Its goroutines wake at distinct instants of the fake clock,
+// so a seed gives one history.
+type world struct {
+	*apitest.Deployment
+	t    *testing.T
+	late sync.WaitGroup
+
+	mu       sync.Mutex
+	rng      *rand.Rand
+	attempts []*attempt
+	holders  map[string]*attempt // by record: who last claimed it
+	tokens   map[string]bool     // ClientRequestTokens that have been applied
+	waiting  map[string][]send   // by Idempotency-Key: writes held back for its next holder
+}
+
+func newWorld(t *testing.T, seed uint64) *world {
+	return &world{
+		Deployment: apitest.New(t, testdb.Embedded(t), time.Now), t: t, rng: rand.New(rand.NewPCG(seed, 0)),
+		holders: map[string]*attempt{}, tokens: map[string]bool{}, waiting: map[string][]send{},
+	}
+}
+
+func (w *world) intN(n int) int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.rng.IntN(n)
+}
+
+func (w *world) upTo(d time.Duration) time.Duration { return time.Duration(1 + w.intN(int(d))) }
+
+type instance struct {
+	http.Handler
+	skew time.Duration
+}
+
+func (w *world) newInstance(skew time.Duration) *instance {
+	cfg := w.Config(w.network, w.dynamoDB)
+	cfg.Now = func() time.Time { return time.Now().Add(skew) }
+	cfg.Log = func(context.Context, telemetry.Request) {}
+	handler, err := api.New(cfg)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return &instance{handler, skew}
+}
+
+// network delays each request and injects its attempt's faults.
+func (w *world) network(c call, s send) (reply, error) {
+	a := attemptOf(c.Context)
+	if a.dead {
+		time.Sleep(w.upTo(time.Millisecond))
+		return reply{}, io.ErrUnexpectedEOF
+	}
+	limiting := c.Touches(w.Tables.Limits)
+	if limiting && a.decidedAt.IsZero() {
+		a.decidedAt = time.Now().Add(a.instance.skew)
+	}
+	time.Sleep(w.upTo(8 * time.Millisecond))
+	defer func() { time.Sleep(w.upTo(time.Millisecond)) }()
+	a.sends++
+	if a.plan == nil {
+		return s()
+	}
+	f := a.plan(a.sends-1, c)
+	if f == nil || !f.appliesTo(c) {
+		return s()
+	}
+	a.faults = append(a.faults, f.name+" at "+c.Op)
+	if limiting {
+		a.doubtfulCharges++
+	}
+	return f.inject(a, c, s)
+}
+
+// dynamoDB adds the one behaviour that the engine lacks, ClientRequestToken, and
+// watches that only the holder of a record ever commits or releases it.
+func (w *world) dynamoDB(c call, s send) (reply, error) {
+	var input struct {
+		ClientRequestToken string
+		Key                struct{ PK struct{ S string } }
+		TransactItems      []struct {
+			Put struct {
+				Item struct{ PK struct{ S string } }
+			}
+		}
+	}
+	if err := json.Unmarshal(c.Body, &input); err != nil {
+		return reply{}, err
+	}
+	a := attemptOf(c.Context)
+	w.mu.Lock()
+	if w.tokens[input.ClientRequestToken] {
+		w.mu.Unlock()
+		return reply{Status: http.StatusOK, Body: []byte("{}")}, nil
+	}
+	r, err := s()
+	var heldBack []send
+	if r.Status == http.StatusOK && input.ClientRequestToken != "" {
+		w.tokens[input.ClientRequestToken] = true
+	}
+	if r.Status == http.StatusOK && c.Op != "GetItem" && c.Touches(w.Tables.Idempotency) {
+		record := input.Key.PK.S
+		if c.Op == "TransactWriteItems" {
+			record = input.TransactItems[0].Put.Item.PK.S
+		}
+		if c.Op == "UpdateItem" {
+			if w.holders[record] != a {
+				heldBack = w.waiting[a.key]
+				delete(w.waiting, a.key)
+			}
+			w.holders[record] = a
+		} else if w.holders[record] != a {
+			w.t.Errorf("an old holder's %s was applied: %s", c.Op, a)
+		}
+	}
+	w.mu.Unlock()
+	for _, write := range heldBack {
+		_, _ = write()
+	}
+	return r, err
+}
+
+func (w *world) applyAfter(delay time.Duration, a *attempt, s send) {
+	w.mu.Lock()
+	a.appliedLate = true
+	w.mu.Unlock()
+	after(&w.late, delay, func() { _, _ = s() })
+}
+
+// after is the only way to start a goroutine here. One that ran at once would race its
+// parent for the next random number.
+func after(group *sync.WaitGroup, delay time.Duration, f func()) {
+	group.Go(func() {
+		time.Sleep(delay)
+		f()
+	})
+}
+
+// applyUnderNextHolder picks the worst moment: just after another request has claimed the key.
+func (w *world) applyUnderNextHolder(a *attempt, s send) {
+	var sent atomic.Bool
+	once := func() (reply, error) {
+		if sent.Swap(true) {
+			return reply{}, nil
+		}
+		return s()
+	}
+	if a.key != "" {
+		w.mu.Lock()
+		w.waiting[a.key] = append(w.waiting[a.key], once)
+		w.mu.Unlock()
+	}
+	w.applyAfter(time.Minute+w.upTo(time.Second), a, once)
+}
+
+func (w *world) failf(a *attempt, format string, args ...any) {
+	w.t.Helper()
+	w.t.Errorf("%s: %s", fmt.Sprintf(format, args...), a)
+}

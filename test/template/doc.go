@@ -1,0 +1,2 @@
+// Package template holds only tests. They check template.yaml and samconfig.toml against the code.
+package template

@@ -1,0 +1,171 @@
+package template_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/google/go-cmp/cmp"
+
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/cli/stack"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/lambda"
+	"letsrealty.io/api/internal/platform/telemetry"
+	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/internal/testkit/repo"
+	"letsrealty.io/api/internal/testkit/samtemplate"
+	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/pkg/dynamotest"
+	"letsrealty.io/api/pkg/idempotency"
+	"letsrealty.io/api/pkg/limits"
+)
+
+var functions = map[string]func(api.Config) (http.Handler, error){"IngestFunction": api.NewIngest, "ApiFunction": api.New}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+var template = must(samtemplate.Load())
+
+func wantSame(t *testing.T, what string, want, got any) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +template)\n%s", what, diff)
+	}
+}
+
+// Every suite that uses apitest checks that a function may do what it does. This
+// checks that it may do nothing more, and that each route reaches a function that has it.
+func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
+	var clock dynamotest.Clock
+	d := apitest.New(t, testdb.Embedded(t), clock.Now)
+	key := d.NewAgency()
+	handlers, used := map[string]http.Handler{}, map[string]map[string]bool{}
+	for name, routes := range functions {
+		used[name] = map[string]bool{}
+		note := func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+			for _, action := range c.Actions() {
+				used[name][d.Grant(action)] = true
+			}
+			return send()
+		}
+		// A lost reply makes a function read its own record.
+		handlers[name] = must(routes(d.Config(note, dynamotest.Once("TransactWriteItems", dynamotest.LoseReply))))
+	}
+	call := func(method, path, body string, want int) *httptest.ResponseRecorder {
+		t.Helper()
+		clock.Advance(time.Second)
+		w, r := httptest.NewRecorder(), httptest.NewRequest(method, path, strings.NewReader(body))
+		r.Header = http.Header{"Authorization": {"Bearer " + key.Secret}, "Content-Type": {"application/json"}, "Idempotency-Key": {clock.Now().String()}}
+		handlers[template.FunctionFor(method, path)].ServeHTTP(w, r)
+		if w.Code != want {
+			t.Errorf("%s %s: %d, want %d", method, path, w.Code, want)
+		}
+		return w
+	}
+	lead := call("POST", api.IngestPath, apitest.OwnersBody, 201).Header().Get("Location")
+	call("POST", lead+"/notes", `{"text":"hi"}`, 201)
+	call("POST", "/v1/leads%3Aingest", apitest.OwnersBody, 200)
+	var document struct{ Paths map[string]map[string]any }
+	if err := json.Unmarshal(call("GET", "/openapi.json", "", 200).Body.Bytes(), &document); err != nil {
+		t.Fatal(err)
+	}
+	for path, operations := range document.Paths {
+		for method := range operations {
+			call(strings.ToUpper(method), strings.Replace(path, "/v1/leads/{id}", lead, 1), "{}", map[string]int{"get": 200, "post": 400}[method])
+			wantSame(t, "the ingest function has "+path, path == api.IngestPath, template.FunctionFor(strings.ToUpper(method), path) == "IngestFunction")
+		}
+	}
+	for name := range functions {
+		wantSame(t, name, slices.Sorted(maps.Keys(used[name])), template.Grants(name))
+		for _, grant := range template.Grants(name) {
+			if strings.HasSuffix(grant, " KeysTable") && grant != "dynamodb:GetItem KeysTable" {
+				t.Errorf("%s may %s", name, grant)
+			}
+		}
+		for _, event := range template.Resources[name].Properties.Events {
+			wantSame(t, "payload", "2.0", event.Properties["PayloadFormatVersion"])
+		}
+	}
+}
+
+func TestVariablesAreThoseThatTheFunctionsReadUnderSamLocal(t *testing.T) {
+	var overrides struct{ Parameters map[string]string }
+	if err := json.Unmarshal(must(os.ReadFile(repo.Path("sam-local.json"))), &overrides); err != nil {
+		t.Fatal(err)
+	}
+	declared := template.Globals.Function.Environment.Variables
+	env := maps.Clone(declared)
+	maps.Copy(env, overrides.Parameters)
+	if !dynamo.IsLocal(env[dynamo.EndpointVariable]) {
+		t.Fatal("sam-local.json names no local engine")
+	}
+	read := map[string]bool{}
+	getenv := func(name string) string { read[name] = true; return env[name] }
+	build := func(d lambda.Dependencies) (http.Handler, error) { return api.New(api.Config(d)) }
+	must(lambda.New(t.Context(), build, getenv, io.Discard))
+	wantSame(t, "variables", slices.Sorted(maps.Keys(read)), slices.Sorted(maps.Keys(declared)))
+	wantSame(t, "tables", dynamo.LocalTables(), must(dynamo.TablesFromEnv(getenv)))
+	wantSame(t, "the deployed endpoint", "", declared[dynamo.EndpointVariable])
+	wantSame(t, "time-out", api.Timeout, time.Duration(template.Globals.Function.Timeout)*time.Second)
+	wantSame(t, "output", dynamo.LocalTables().Keys, template.Outputs[stack.KeysTableOutput].Value)
+}
+
+func TestTablesMatchTheirDefinitions(t *testing.T) {
+	tables := dynamo.LocalTables()
+	ttl := map[string]string{tables.Limits: limits.TTLAttribute, tables.Idempotency: idempotency.TTLAttribute}
+	for _, table := range tables.Definitions() {
+		var want map[string]any
+		if err := json.Unmarshal(must(json.Marshal(map[string]any{
+			"BillingMode": table.BillingMode, "KeySchema": table.KeySchema, "AttributeDefinitions": table.AttributeDefinitions,
+		})), &want); err != nil {
+			t.Fatal(err)
+		}
+		resource := template.Resources[*table.TableName]
+		if attribute, expires := ttl[*table.TableName]; expires {
+			want["TimeToLiveSpecification"] = map[string]any{"AttributeName": attribute, "Enabled": true}
+		} else {
+			want["PointInTimeRecoverySpecification"] = map[string]any{"PointInTimeRecoveryEnabled": true}
+			wantSame(t, "deletion", "Retain", resource.DeletionPolicy)
+		}
+		wantSame(t, *table.TableName, want, resource.Properties.Rest)
+	}
+	ofLibraries := []*dynamodb.CreateTableInput{limits.TableDefinition(tables.Limits), idempotency.TableDefinition(tables.Idempotency)}
+	wantSame(t, "the libraries' tables", must(json.Marshal(ofLibraries)), must(json.Marshal(tables.Definitions()[2:])))
+}
+
+func TestAlarmsAndTheDashboardUseMetricsThatExistAndHaveARunbook(t *testing.T) {
+	runbook := string(must(os.ReadFile(repo.Path("docs/runbook.md"))))
+	for name, resource := range template.Resources {
+		properties := resource.Properties.Rest
+		if resource.Type == "AWS::CloudWatch::Alarm" && !strings.Contains(runbook, "## "+name+"\n") {
+			t.Errorf("%s has no section in the runbook", name)
+		}
+		if properties["Namespace"] == telemetry.Namespace && !slices.Contains(telemetry.MetricNames(), fmt.Sprint(properties["MetricName"])) {
+			t.Errorf("%s watches a metric that is never written", name)
+		}
+	}
+	dashboard := fmt.Sprint(template.Resources["Dashboard"].Properties.Rest["DashboardBody"])
+	if !json.Valid([]byte(dashboard)) {
+		t.Error("the dashboard is not JSON")
+	}
+	for _, metric := range telemetry.MetricNames() {
+		if !strings.Contains(dashboard, fmt.Sprintf("[%q, %q, %q,", telemetry.Namespace, metric, telemetry.Dimension)) {
+			t.Errorf("the dashboard lacks %s", metric)
+		}
+	}
+}
