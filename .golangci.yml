@@ -21,7 +21,7 @@ linters:
     depguard:
       rules:
         libraries-stand-alone:
-          files: ["**/pkg/**", "!$test"]
+          files: ["**/pkg/**", "!$test", "!**/pkg/dynamotest/**"]
           deny:
             - pkg: letsrealty.io/api
               desc: a library imports nothing of the application, nor another library
@@ -32,4 +32,10 @@ linters:
       require-specific: true
 
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, golines]
+  settings:
+    golines:
+      max-len: 120
+      tab-len: 1
+      reformat-tags: false
+      chain-split-dots: false

@@ -12,56 +12,65 @@ FUZZTIME ?= 20s
 PYTHON ?= python3
 CFN_LINT ?= cfn-lint
 
-.PHONY: run command build test test-engine test-moto test-lambda soak teeth fuzz bench lint \
+.PHONY: help run command build test test-faults compat test-engine test-moto test-lambda soak teeth fuzz bench lint \
 	invoke sam-local sam-db bundles build-IngestFunction build-ApiFunction
 
-run: command
+run: command ## serve the API locally; ARGS="..." passes flags to letsrealty dev
 	@exec bin/letsrealty dev --env-file .local/dev.env $(ARGS)
 
-command:
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
+
+command: ## build bin/letsrealty
 	go build -o bin/letsrealty ./cmd/letsrealty
 
-build: command
+build: command ## build the command, and the functions' bundles in build/
 	$(MAKE) bundles BUNDLES=build LAMBDA_ARCH=$(or $(LAMBDA_ARCH),arm64)
 
-test:
-	go test $(RACE) ./...
+test: ## run the quick tests, which need only Go
+	go test $(RACE) ./cmd/... ./internal/... ./pkg/... ./test/layout ./test/template
+
+test-faults: ## run the fault matrix and the simulations
+	go test $(RACE) -timeout 40m ./test/simulation
+
+compat: ## check the Go API and stored data against every release; needs the git history
+	go test -count=1 -parallel 8 -timeout 20m ./test/compat
 
 # ENDPOINT is any DynamoDB. With an https:// one the tests use your AWS credentials.
-test-engine:
+test-engine: ## run the storage and HTTP tests on the DynamoDB at ENDPOINT=URL
 	@test -n "$(ENDPOINT)" || { echo "make test-engine needs ENDPOINT=URL" >&2; exit 2; }
 	LETSREALTY_TEST_ENDPOINT=$(ENDPOINT) go test $(RACE) -count=1 -p 1 -parallel 1 -timeout 60m ./pkg/limits ./pkg/idempotency ./internal/api ./internal/accounts
 
-test-moto:
+test-moto: ## run them on moto; needs Python with moto[server]
 	$(PYTHON) scripts/with_moto.py $(MAKE) test-engine
 
-test-lambda: $(EMULATOR)
+test-lambda: $(EMULATOR) ## send every sample event to the functions' binaries
 	$(MAKE) bundles BUNDLES=.local/bundles $(if $(filter linux,$(HOST_OS)),,LAMBDA_OS=$(HOST_OS) LAMBDA_ARCH=$(HOST_ARCH))
 	go test $(RACE) -count=1 -tags emulator ./test/emulator
 
-soak:
+soak: ## run the simulation for REQUESTS requests, from SEED
 	go test ./test/simulation -count=1 -timeout 0 -run 'TestSimulation$$' -v -seed $(SEED) -requests $(REQUESTS)
 
-teeth:
-	scripts/teeth.sh
+teeth: ## plant bugs one at a time, and require a suite to catch each; BUG=TEXT selects some
+	scripts/teeth.sh "$(BUG)"
 
-fuzz:
+fuzz: ## run each fuzzer for FUZZTIME
 	go test ./pkg/idempotency -run '^$$' -fuzz FuzzParseKey -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./pkg/idempotency -run '^$$' -fuzz FuzzFingerprint -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./internal/leads -run '^$$' -fuzz FuzzCursor -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./internal/platform/lambda -run '^$$' -fuzz FuzzEvent -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./internal/cli/importer/sheet -run '^$$' -fuzz FuzzDelimited -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 
-bench:
+bench: ## run the benchmarks against their targets; BENCH=REGEXP selects some
 	go test ./test/bench -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m
 
-lint:
+lint: ## build, vet and lint; needs golangci-lint and cfn-lint
 	go build ./...
 	go vet -tags emulator ./...
 	golangci-lint run
 	$(CFN_LINT) template.yaml
 
-invoke: $(EMULATOR)
+invoke: $(EMULATOR) ## send EVENT=events/NAME.json to a function's binary
 	@test -n "$(EVENT)" || { echo "make invoke needs EVENT=events/NAME.json" >&2; exit 2; }
 	@$(MAKE) -s bundles BUNDLES=.local/invoke LAMBDA_OS=$(HOST_OS) LAMBDA_ARCH=$(HOST_ARCH)
 	@if [ -f .local/dev.env ]; then . .local/dev.env; fi; \
@@ -70,10 +79,10 @@ invoke: $(EMULATOR)
 $(EMULATOR):
 	GOBIN="$(CURDIR)/.local/bin" go install github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie@v0.0.0-20261030222936-bef5c4ba774d
 
-sam-local:
+sam-local: ## serve the functions with sam local start-api; needs the SAM CLI and Docker
 	@LAMBDA_ARCH=$(HOST_ARCH) exec scripts/sam-local.sh api
 
-sam-db:
+sam-db: ## run only the local DynamoDB that sam local needs
 	@exec scripts/sam-local.sh db
 
 bundles:

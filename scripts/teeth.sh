@@ -1,30 +1,67 @@
 #!/bin/sh
-# Takes out one safeguard at a time, in an overlay, and requires the simulation to notice.
+# Plants one bug at a time, in a build overlay, and requires a suite to report that very bug.
+# Usage: teeth.sh [TEXT]   With TEXT, only the bugs whose name contains it are planted.
 set -eu
+only=${1:-}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+# suite PACKAGE TEST chooses the test that must catch the bugs that follow.
+suite() {
+	package=$1 test=$2
+}
+
 # without NAME FILE SED-SCRIPT EXPECTED-MESSAGE
 without() {
+	case $1 in *"$only"*) ;; *) return ;; esac
 	sed "$3" "$2" >"$work/mutant.go"
 	if cmp -s "$2" "$work/mutant.go"; then
 		echo "the edit for $1 no longer matches $2" >&2
 		exit 1
 	fi
 	printf '{"Replace": {"%s": "%s"}}' "$PWD/$2" "$work/mutant.go" >"$work/overlay.json"
-	if go test -overlay "$work/overlay.json" -count=1 -run 'TestSimulation$' ./test/simulation >"$work/log" 2>&1 ||
+	# GOFLAGS also reaches the builds that a test starts.
+	if GOFLAGS="-overlay=$work/overlay.json" go test -vet=off -count=1 -failfast -run "$test" "$package" >"$work/log" 2>&1 ||
 		! grep -q "$4" "$work/log"; then
 		echo "without $1: NOT caught" >&2
 		head -n 20 "$work/log" >&2
 		exit 1
 	fi
-	echo "without $1: caught, $(grep -o 'seed [0-9]* failed' "$work/log"): $(grep -o "$4[^:]*" "$work/log" | head -n 1)"
+	echo "without $1: caught: $(grep -o "$4[^:]*" "$work/log" | head -n 1 | cut -c 1-100)"
 }
 
-# The edits keep every placeholder in use, so that the engine still accepts the expression.
+# Edits to a DynamoDB expression keep every placeholder in use, so that the engine still accepts it.
+suite ./test/simulation 'TestSimulation$'
 without "the holder check" pkg/idempotency/store.go \
 	's/stillHeld = "#s = :s AND #h = :h"/stillHeld = "#s = :s AND (#h = :h OR #h <> :h)"/' "an old holder's"
 without "the expiry check" pkg/idempotency/store.go \
 	's/OR #e <= :sec OR/OR (#e <= :sec AND #e > :sec) OR/' "effects once the record had expired"
 without "the burst condition" pkg/limits/counters.go \
 	's/number(int64(p.Quota))/number(int64(max(p.Quota, longestOf(policies).Quota)))/' "a window of 1s admitted"
+
+# The upgrade test needs the git history.
+git rev-parse --verify --quiet "$(sed '/^#/d' releases.txt | head -n 1)^{commit}" >/dev/null 2>&1 ||
+	[ -n "${LETSREALTY_REQUIRE_HISTORY:-}" ] || exit 0
+suite ./test/compat 'TestUpgrade/.*/records'
+without "the released hash of a secret" internal/accounts/secret.go \
+	's/Sum256(\[\]byte(secret))/Sum256([]byte(secret + "."))/' "status 401"
+without "a released attribute's name" internal/leads/items.go \
+	's/dynamodbav:"message,/dynamodbav:"text2,/' "does not read back whole"
+suite ./test/compat 'TestUpgrade/.*/spellings'
+without "the released spellings" internal/leads/contact/email.go \
+	's/Spellings: distinct(spellings)/Spellings: []string{local + "@" + domain, spellings[0][:0] + "x"}/' "does not find its lead"
+suite ./test/compat 'TestUpgrade/.*/responses'
+without "the released fingerprint" pkg/idempotency/fingerprint.go \
+	"s/append(data, 'J')/append(data, 'K')/" "status 422"
+suite ./test/compat 'TestUpgrade/.*/cursors'
+without "the released cursor" internal/leads/page.go \
+	's/const cursorTagSize = 6/const cursorTagSize = 5/' "status 400"
+suite ./test/compat 'TestUpgrade/.*/import'
+without "the released journal digests" internal/cli/importer/firstformat.go \
+	's/"content", content/"row", content/' "did not resume"
+suite ./test/compat 'TestUpgrade/.*/commands'
+without "the released challenge" internal/api/auth.go \
+	's/"WWW-Authenticate", "Bearer"/"WWW-Authenticate", "Bearer realm=api"/' "FAIL a bad key"
+suite ./test/compat 'TestUpgrade/.*/both'
+without "the released counters" internal/api/budgets.go \
+	's/IngestBudget  budgetName = "ingest"/IngestBudget  budgetName = "intake"/' "do not share a counter"

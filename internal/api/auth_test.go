@@ -12,7 +12,6 @@ import (
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/cli/dev"
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
@@ -76,9 +75,9 @@ func TestAnAgencySeesNothingOfAnother(t *testing.T) {
 	lead := f.lead(201, personNumber(1))
 	f.lead(200, personNumber(1))
 	f.lead(201, personNumber(2))
-	leadCursor := *parse[api.List[leads.Lead]](f.get("/v1/leads?limit=1")).NextCursor
+	leadCursor := *parse[api.List[api.Lead]](f.get("/v1/leads?limit=1")).NextCursor
 	activities := "/v1/leads/" + lead.ID + "/activities"
-	activityCursor := *parse[api.List[leads.Activity]](f.get(activities + "?limit=1")).NextCursor
+	activityCursor := *parse[api.List[api.Activity]](f.get(activities + "?limit=1")).NextCursor
 
 	stranger := f.as(f.NewAgency())
 	stranger.get("/v1/leads/"+lead.ID).wantProblem(404, "lead_not_found")

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"mime"
-	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,29 +19,46 @@ import (
 	"letsrealty.io/api/internal/leads"
 )
 
-// Payload gives an operation its body unread. Huma's own reading would stop short of
-// the checks that need the agency, and cannot treat blank fields as absent.
+// Payload hands a handler its body unread. Huma's own decoding cannot treat blank fields as absent, and would
+// answer before the checks that need the agency's country, so one error could not name every bad field.
 type Payload struct {
-	contentType string
-	body        io.Reader
+	contentType, contentEncoding string
+	body                         io.Reader
 }
 
 // Resolve implements huma.Resolver.
 func (p *Payload) Resolve(ctx huma.Context) []error {
-	p.contentType, p.body = ctx.Header("Content-Type"), ctx.BodyReader()
+	p.contentType, p.contentEncoding, p.body = ctx.Header("Content-Type"), ctx.Header("Content-Encoding"), ctx.BodyReader()
 	return nil
 }
 
-// decode reads the body as a T, as far as it can. It returns the faults of its shape
-// apart, so that they can be reported together with those of its values.
-func decode[T any](p Payload, registry huma.Registry) (value T, faults []leads.FieldError, err error) {
+// text returns the body, or the reason why it cannot be JSON text.
+func (p Payload) text() ([]byte, error) {
 	if mediaType, _, _ := mime.ParseMediaType(p.contentType); mediaType != "application/json" {
-		return value, nil, newProblem(http.StatusUnsupportedMediaType, "unsupported_media_type", "Send the body with Content-Type: application/json.")
+		return nil, newProblem(codeUnsupportedMediaType, "Send the body with Content-Type: application/json.")
 	}
-	raw, _ := io.ReadAll(p.body) // the idempotency guard has it in memory
+	raw, _ := io.ReadAll(p.body) // the idempotency guard has already read it into memory
 	raw = bytes.TrimPrefix(raw, []byte("\uFEFF"))
+	compression := strings.ToLower(p.contentEncoding)
+	if bytes.HasPrefix(raw, []byte("\x1f\x8b")) {
+		compression = "gzip"
+	}
+	if slices.Contains([]string{"gzip", "deflate", "br", "zstd", "compress"}, compression) && !json.Valid(raw) {
+		detail := fmt.Sprintf("The body is compressed with %q. Send plain JSON, without Content-Encoding.", compression)
+		return nil, newProblem(codeUnsupportedMediaType, detail)
+	}
 	if !utf8.Valid(raw) {
-		return value, nil, invalid(leads.FieldError{Field: "body", Message: "must be encoded in UTF-8"})
+		return nil, invalid(leads.FieldError{Field: "body", Message: "must be encoded in UTF-8"})
+	}
+	return raw, nil
+}
+
+// decode reads as much of the body into a T as it can. Missing, unknown and wrongly typed fields come back as
+// faults and not as an error, so that the handler can report them together with bad values.
+func decode[T any](p Payload, registry huma.Registry) (value T, faults []leads.FieldError, err error) {
+	raw, err := p.text()
+	if err != nil {
+		return value, nil, err
 	}
 	var parsed any
 	err = json.Unmarshal(raw, &parsed)
@@ -82,7 +98,7 @@ func dropBlanks(registry huma.Registry, schema *huma.Schema, value any) {
 	}
 }
 
-// fieldErrors restates huma's errors by the field at fault, without the values sent.
+// fieldErrors turns huma's errors into ours, which name the field at fault and leave out the value that was sent.
 func fieldErrors(errs []error) []leads.FieldError {
 	var faults []leads.FieldError
 	for _, err := range errs {
@@ -97,17 +113,7 @@ func fieldErrors(errs []error) []leads.FieldError {
 		} else if detail.Message == validation.MsgUnexpectedProperty {
 			fault.Message = "is not a known field"
 		}
-		faults = mergeFaults(faults, fault)
-	}
-	return faults
-}
-
-// mergeFaults adds the faults of fields that have none yet.
-func mergeFaults(faults []leads.FieldError, more ...leads.FieldError) []leads.FieldError {
-	for _, fault := range more {
-		if !slices.ContainsFunc(faults, func(f leads.FieldError) bool { return f.Field == fault.Field }) {
-			faults = append(faults, fault)
-		}
+		faults = append(faults, fault)
 	}
 	return faults
 }

@@ -12,7 +12,6 @@ import (
 
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/dynamotest"
@@ -112,9 +111,9 @@ func (c caller) ingest(key, body string) response {
 }
 
 // lead ingests a person and returns their lead.
-func (c caller) lead(status int, person string) leads.Lead {
+func (c caller) lead(status int, person string) api.Lead {
 	c.t.Helper()
-	return parse[leads.Ingested](c.ingest("", event(person)).want(status)).Lead
+	return parse[api.Ingested](c.ingest("", event(person)).want(status)).Lead
 }
 
 func event(person string) string {

@@ -7,14 +7,13 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
 func TestOwnersExampleRunsOnceAndReplays(t *testing.T) {
 	f := setUp(t)
 	first := f.ingest("crm-export-000123", ownersBody).want(201, "Idempotent-Replayed", "")
-	result := parse[leads.Ingested](first)
+	result := parse[api.Ingested](first)
 	first.want(201, "Location", "/v1/leads/"+result.Lead.ID, "Content-Type", "application/json")
 	if *result.Lead.Phone != "+50688880000" || result.Activity.Person.Phone != "8888 0000" {
 		t.Errorf("got %s", first.body)

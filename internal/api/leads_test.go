@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
@@ -21,26 +20,26 @@ func wantSame[T any](t *testing.T, want, got T) {
 	}
 }
 
-func (c caller) find(query string) []leads.Lead {
+func (c caller) find(query string) []api.Lead {
 	c.t.Helper()
-	return parse[api.List[leads.Lead]](c.get("/v1/leads?" + query).want(200)).Data
+	return parse[api.List[api.Lead]](c.get("/v1/leads?" + query).want(200)).Data
 }
 
 func TestAnEventIsReadBackWhole(t *testing.T) {
 	f := setUp(t)
 	r := f.ingest("", `{"source":"web","type":"visit_request","message":"¿Mañana <a> las 3?","occurred_at":"2024-03-15T09:30:00-06:00",
 		"person":{"name":" Ana ","phone":"(506) 8888-0001","email":"Ana@Example.COM"},"metadata":{"a.b #c :d":"=1","none":null,"blank":""}}`).want(201)
-	got := parse[leads.Ingested](r)
+	got := parse[api.Ingested](r)
 	wantSame(t, fmt.Sprintf(`{"lead":{"id":%[1]q,"name":"Ana","phone":"+50688880001","email":"ana@example.com","source":"web","created_at":"2030-03-04T12:00:00Z"},`+
 		`"activity":{"id":%[2]q,"lead_id":%[1]q,"type":"visit_request","source":"web","person":{"name":" Ana ","phone":"(506) 8888-0001","email":"Ana@Example.COM"},`+
 		`"message":"¿Mañana <a> las 3?","metadata":{"a.b #c :d":"=1"},"occurred_at":"2024-03-15T15:30:00Z","created_at":"2030-03-04T12:00:00Z"}}`+"\n",
 		got.Lead.ID, got.Activity.ID), r.body)
 
 	location := r.header.Get("Location")
-	note := parse[leads.Activity](f.post(location+"/notes", "", `{"text":"Llamar"}`).want(201))
+	note := parse[api.Activity](f.post(location+"/notes", "", `{"text":"Llamar"}`).want(201))
 	wantSame(t, "note Llamar", note.Type+" "+note.Text)
-	wantSame(t, got.Lead, parse[leads.Lead](f.get(location).want(200)))
-	wantSame(t, []leads.Activity{note, got.Activity}, parse[api.List[leads.Activity]](f.get(location+"/activities").want(200)).Data)
+	wantSame(t, got.Lead, parse[api.Lead](f.get(location).want(200)))
+	wantSame(t, []api.Activity{note, got.Activity}, parse[api.List[api.Activity]](f.get(location+"/activities").want(200)).Data)
 }
 
 func TestAKnownPersonFillsEmptyFieldsAndOverwritesNothing(t *testing.T) {
@@ -52,9 +51,9 @@ func TestAKnownPersonFillsEmptyFieldsAndOverwritesNothing(t *testing.T) {
 	wantSame(t, want, f.lead(200, `{"name":"Ana","email":"ANA@EXAMPLE.COM","phone":"8888 0002"}`))
 	wantSame(t, want, f.lead(200, `{"name":"Otra","email":"otra@example.com","phone":"88880001"}`))
 	for _, query := range []string{"", "phone=8888-0001", "phone=%2B50688880001", "phone=+50688880001", "email=ANA@example.com"} {
-		wantSame(t, []leads.Lead{want}, f.find(query))
+		wantSame(t, []api.Lead{want}, f.find(query))
 	}
-	wantSame(t, []leads.Lead{}, f.find("phone=88880002"))
+	wantSame(t, []api.Lead{}, f.find("phone=88880002"))
 	f.wantStored(1, 4)
 }
 
@@ -62,7 +61,7 @@ func TestEmailWinsOverPhoneAndAPhoneKeepsItsLead(t *testing.T) {
 	f := setUp(t)
 	byEmail, byPhone := f.lead(201, `{"email":"ana@example.com"}`), f.lead(201, personNumber(1))
 	wantSame(t, byEmail, f.lead(200, `{"email":"ana@example.com","phone":"8888 0001"}`))
-	wantSame(t, []leads.Lead{byPhone}, f.find("phone=88880001"))
+	wantSame(t, []api.Lead{byPhone}, f.find("phone=88880001"))
 }
 
 func TestPhonesAreReadInTheAgencysCountry(t *testing.T) {
@@ -74,8 +73,8 @@ func TestPhonesAreReadInTheAgencysCountry(t *testing.T) {
 	wantSame(t, "+34612345678", *f.as(f.NewKey(spain.ID)).lead(201, `{"phone":"612 34 56 78"}`).Phone)
 	foreign := f.lead(201, `{"phone":"+1 (415) 555-2671","email":"a+b@example.com"}`)
 	wantSame(t, "+14155552671", *foreign.Phone)
-	wantSame(t, []leads.Lead{foreign}, f.find("phone=+14155552671"))
-	wantSame(t, []leads.Lead{foreign}, f.find("email=a+b@example.com"))
+	wantSame(t, []api.Lead{foreign}, f.find("phone=+14155552671"))
+	wantSame(t, []api.Lead{foreign}, f.find("email=a+b@example.com"))
 }
 
 func TestOnePersonIsOneLeadUnderConcurrentRequests(t *testing.T) {
@@ -110,17 +109,17 @@ func TestAKeyLeftUnprocessedIsReadAgain(t *testing.T) {
 
 func TestListsPageNewestFirst(t *testing.T) {
 	f := setUp(t)
-	var want []leads.Lead
+	var want []api.Lead
 	for i := range 30 {
 		want = slices.Insert(want, 0, f.lead(201, personNumber(i)))
 	}
 	wantSame(t, want[:25], f.find(""))
 	wantSame(t, want, f.find("limit=100"))
 
-	var got []leads.Lead
+	var got []api.Lead
 	pages := 0
 	for cursor := new(""); cursor != nil; pages++ {
-		page := parse[api.List[leads.Lead]](f.get("/v1/leads?limit=10&cursor=" + url.QueryEscape(*cursor)).want(200))
+		page := parse[api.List[api.Lead]](f.get("/v1/leads?limit=10&cursor=" + url.QueryEscape(*cursor)).want(200))
 		got, cursor = append(got, page.Data...), page.NextCursor
 		f.lead(201, personNumber(100+pages)) // must not shift the later pages
 	}

@@ -14,10 +14,10 @@ import (
 	"letsrealty.io/api/internal/platform/telemetry"
 )
 
-// answerTime is kept back from a request's deadline, so that Lambda never cuts off the 503.
+// We stop work this long before Lambda's deadline, so that there is time left to send a 503.
 const answerTime = 250 * time.Millisecond
 
-// state is filled in as a request passes each step.
+// state is what the steps of the pipeline have learned about a request.
 type state struct {
 	caller accounts.Caller
 	log    telemetry.Request
@@ -55,7 +55,7 @@ func (s *server) observed(next http.Handler) http.Handler {
 	})
 }
 
-// describePanic gives only the type of a value that might hold a caller's data.
+// describePanic logs only the type of a panic's value, because the value itself might hold a caller's data.
 func describePanic(value any) string {
 	if fault, ok := value.(runtime.Error); ok {
 		return fmt.Sprintf("%v\n%s", fault, debug.Stack())
@@ -63,7 +63,7 @@ func describePanic(value any) string {
 	return fmt.Sprintf("%T\n%s", value, debug.Stack())
 }
 
-// spelledHeaders go out as the manual writes them, and not as net/http would.
+// spelledHeaders are sent in exactly this letter case. net/http would send "Ratelimit" and "Www-Authenticate".
 var spelledHeaders = []string{
 	"RateLimit", "RateLimit-Policy", "X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset", "WWW-Authenticate",
 }

@@ -13,7 +13,7 @@ import (
 type logLine struct {
 	RequestID                         string `json:"request_id"`
 	Agency, Route, Limit, Idempotency string
-	Stack, Panic                      string
+	Stack, Panic, Error               string
 	Status                            int
 	Duration                          *float64 `json:"duration_ms"`
 	AWS                               struct {

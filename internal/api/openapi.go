@@ -1,16 +1,13 @@
 package api
 
 import (
-	"context"
 	"maps"
 	"net/http"
 	"reflect"
 	"strconv"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/pkg/idempotency"
 )
 
@@ -21,8 +18,10 @@ func humaConfig() huma.Config {
 		OpenAPI: &huma.OpenAPI{
 			Info: &huma.Info{
 				Title: "LetsRealty API", Version: "1",
-				Description: "Lead intake for real-estate agencies. In a request, an optional field that is null or blank counts as absent.",
+				Description: "Lead intake for real-estate agencies. " +
+					"In an event, an optional field that is null or blank counts as absent.",
 			},
+			Servers: []*huma.Server{{URL: "/", Description: "The deployment that serves this document."}},
 			Components: &huma.Components{
 				Schemas:         huma.NewMapRegistry(schemaPrefix, huma.DefaultSchemaNamer),
 				SecuritySchemes: map[string]*huma.SecurityScheme{"apiKey": {Type: "http", Scheme: "bearer"}},
@@ -35,83 +34,82 @@ func humaConfig() huma.Config {
 
 func (s *server) schemas() huma.Registry { return s.api.OpenAPI().Components.Schemas }
 
-// register adds an operation, documented with all that the pipeline adds to it.
-func register[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
-	// Huma would read and validate a body that it knows of, which is decode's job.
-	body := op.RequestBody
-	op.RequestBody = nil
-	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handle(ctx, in)
-		if err != nil {
-			return nil, toProblem(ctx, err)
-		}
-		return out, nil
-	})
-	item := s.api.OpenAPI().Paths[op.Path]
-	if op.Method == http.MethodPost {
-		item.Post.RequestBody = body
-		s.describePipeline(item.Post)
-	} else {
-		s.describePipeline(item.Get)
+// TransformSchema lists the error codes in the document.
+func (Problem) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
+	var names []string
+	for _, c := range knownCodes {
+		names = append(names, c.name)
 	}
+	return withEnum(schema, "code", names)
 }
 
-func (s *server) describePipeline(op *huma.Operation) {
-	delete(op.Responses, "default")
-	content := map[string]*huma.MediaType{problemType: {Schema: s.schemas().Schema(reflect.TypeFor[Problem](), true, "")}}
-	for status, description := range failuresOf(op) {
-		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: description, Content: content}
+func withEnum(schema *huma.Schema, property string, values []string) *huma.Schema {
+	field := schema.Properties[property]
+	field.Enum = nil
+	for _, value := range values {
+		field.Enum = append(field.Enum, value)
 	}
-	if needsKey(op) {
-		op.Security = []map[string][]string{{"apiKey": {}}}
+	field.PrecomputeMessages()
+	return schema
+}
+
+// document adds to an operation what huma cannot tell from the handler's types.
+func (s *server) document(r route, op *huma.Operation) {
+	success := op.Responses[strconv.Itoa(op.DefaultStatus)]
+	op.Responses = map[string]*huma.Response{}
+	for status, description := range r.successes {
+		headers := headersOf(r, status)
+		maps.Copy(headers, success.Headers)
+		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: description, Content: success.Content, Headers: headers}
 	}
-	if op.Method == http.MethodPost {
+	problem := map[string]*huma.MediaType{problemType: {Schema: s.schemas().Schema(reflect.TypeFor[Problem](), true, "")}}
+	for _, c := range r.allCodes(len(queryParameters(op)) > 0) {
+		status := strconv.Itoa(c.status)
+		if op.Responses[status] == nil {
+			op.Responses[status] = &huma.Response{Content: problem, Headers: headersOf(r, c.status)}
+		}
+		op.Responses[status].Description += "- `" + c.name + "`: " + c.meaning + "\n"
+	}
+
+	// An empty list says that the operation needs no key.
+	op.Security = []map[string][]string{}
+	if !r.open {
+		op.Security = append(op.Security, map[string][]string{"apiKey": {}})
+	}
+	if r.guarded {
 		op.Parameters = append(op.Parameters, &huma.Param{
 			Name: idempotency.KeyHeader, In: "header",
 			Description: "Makes the request safe to retry for 24 hours. Up to 255 characters, scoped to the API key.",
 			Schema:      &huma.Schema{Type: huma.TypeString, MinLength: new(1), MaxLength: new(idempotency.MaxKeyLength)},
 		})
 	}
-	for code, response := range op.Responses {
-		status, _ := strconv.Atoi(code)
-		headers := headersOf(op, status)
-		maps.Copy(headers, response.Headers)
-		response.Headers = headers
+	if r.body != nil {
+		// Huma would read and validate a body that it finds on the operation it serves. That is decode's job, so
+		// the body goes on a copy that only the document has.
+		documented := *op
+		schema := s.schemas().Schema(reflect.TypeOf(r.body), true, "")
+		documented.RequestBody = &huma.RequestBody{
+			Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}},
+		}
+		item := s.api.OpenAPI().Paths[r.path]
+		for _, slot := range []**huma.Operation{&item.Post, &item.Put, &item.Patch, &item.Delete} {
+			if *slot == op {
+				*slot = &documented
+			}
+		}
 	}
 }
 
-func failuresOf(op *huma.Operation) map[int]string {
-	failures := map[int]string{http.StatusInternalServerError: "An internal error."}
-	if needsKey(op) {
-		failures[http.StatusUnauthorized] = "The API key is missing, malformed, unknown or revoked."
-		failures[http.StatusTooManyRequests] = "A rate limit is spent. The request spent nothing and did not run."
-		failures[http.StatusServiceUnavailable] = "The store could not be reached. Retry."
-	}
-	if strings.Contains(op.Path, "{id}") {
-		failures[http.StatusNotFound] = "The agency has no such lead."
-	}
-	if op.Method == http.MethodPost || strings.HasPrefix(op.OperationID, "list") {
-		failures[http.StatusBadRequest] = "The request is not valid. Nothing is kept of it."
-	}
-	if op.Method == http.MethodPost {
-		failures[http.StatusConflict] = "A request with this Idempotency-Key is still running."
-		failures[http.StatusRequestEntityTooLarge] = "The body is over 64 KiB."
-		failures[http.StatusUnsupportedMediaType] = "The body is not application/json."
-		failures[http.StatusUnprocessableEntity] = "This Idempotency-Key was used for a different request."
-	}
-	return failures
-}
-
-func headersOf(op *huma.Operation, status int) map[string]*huma.Header {
+func headersOf(r route, status int) map[string]*huma.Header {
 	headers := map[string]*huma.Header{}
 	add := func(name, kind, description string) {
 		headers[name] = &huma.Header{Description: description, Schema: &huma.Schema{Type: kind}}
 	}
 	add("X-Request-Id", huma.TypeString, "Identifies this request in the logs.")
-	if needsKey(op) {
+	if !r.open {
 		add("RateLimit-Policy", huma.TypeString, "The budget's policies: quota q for each window of w seconds.")
 	}
-	if needsKey(op) && status != http.StatusUnauthorized {
+	if !r.open && status != http.StatusUnauthorized {
 		add("RateLimit", huma.TypeString, "The tightest policy: r requests left, whole again in t seconds.")
 		add("X-RateLimit-Limit", huma.TypeInteger, "The tightest policy's quota.")
 		add("X-RateLimit-Remaining", huma.TypeInteger, "The same as r.")
@@ -123,28 +121,8 @@ func headersOf(op *huma.Operation, status int) map[string]*huma.Header {
 	case http.StatusConflict, http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		add("Retry-After", huma.TypeInteger, "Seconds to wait.")
 	}
-	if op.Method == http.MethodPost && status < http.StatusBadRequest {
+	if r.guarded && status < http.StatusBadRequest {
 		add(idempotency.ReplayedHeader, huma.TypeString, "true when this is an earlier request's response.")
 	}
 	return headers
-}
-
-// requestBody documents a body that the handler reads with decode.
-func requestBody[T any](s *server) *huma.RequestBody {
-	schema := s.schemas().Schema(reflect.TypeFor[T](), true, "")
-	return &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
-}
-
-// completeIngestDocs adds what the Go types cannot say.
-func completeIngestDocs(doc *huma.OpenAPI) {
-	responses := doc.Paths[IngestPath].Post.Responses
-	known := *responses["201"]
-	known.Description = "The person was already a lead."
-	responses["200"], responses["201"].Description = &known, "The person is a new lead."
-
-	eventType := doc.Components.Schemas.Map()["Event"].Properties["type"]
-	for _, name := range leads.EventTypes() {
-		eventType.Enum = append(eventType.Enum, name)
-	}
-	eventType.PrecomputeMessages()
 }

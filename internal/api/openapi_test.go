@@ -2,28 +2,57 @@ package api_test
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"letsrealty.io/api/internal/testkit/repo"
 )
 
 func TestOpenAPIDescribesLimitsAndIdempotency(t *testing.T) {
 	f := setUp(t)
 	type document struct {
-		OpenAPI string
-		Paths   map[string]map[string]struct {
+		OpenAPI    string
+		Servers    []any
+		Components struct {
+			Schemas map[string]struct {
+				Properties map[string]struct{ Enum []string }
+			}
+		}
+		Paths map[string]map[string]struct {
 			Parameters  []struct{ Name string }
 			RequestBody any
+			Security    []any
 			Responses   map[string]struct{ Headers map[string]any }
 		}
 	}
 	doc := parse[document](f.get("/openapi.json").want(200))
 	wantSame(t, "3.1.0", doc.OpenAPI)
 
+	wantSame(t, 1, len(doc.Servers))
+	schemas := doc.Components.Schemas
+	wantSame(t, append(schemas["Event"].Properties["type"].Enum, "note"), schemas["Activity"].Properties["type"].Enum)
+	codes := schemas["Problem"].Properties["code"].Enum
+	for _, guide := range []string{"docs/guide.md", "docs/guia.md"} {
+		text, err := os.ReadFile(repo.Path(guide))
+		if err != nil || len(codes) == 0 {
+			t.Fatal(err, codes)
+		}
+		for _, code := range codes {
+			if !strings.Contains(string(text), "`"+code+"`") {
+				t.Errorf("%s does not explain %s", guide, code)
+			}
+		}
+	}
+
 	statuses := map[string]string{}
 	for path, item := range doc.Paths {
 		for method, op := range item {
 			statuses[method+" "+path] = strings.Join(slices.Sorted(maps.Keys(op.Responses)), " ")
+			if op.Security == nil || (len(op.Security) == 1) != strings.HasPrefix(path, "/v1/") {
+				t.Errorf("%s %s has the security %v", method, path, op.Security)
+			}
 			if method != "post" {
 				continue
 			}

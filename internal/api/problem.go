@@ -4,31 +4,46 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"letsrealty.io/api/internal/leads"
-	"letsrealty.io/api/pkg/idempotency"
+	"letsrealty.io/api/internal/platform/dynamo"
 )
 
 const problemType = "application/problem+json"
 
+// These two limits keep an error small, whatever the request holds.
+const (
+	maxFieldErrors  = 20
+	maxQuotedLength = 100
+)
+
 // Problem is the body of every error (RFC 9457).
 type Problem struct {
-	Type             string             `json:"type"`
-	Title            string             `json:"title"`
-	Status           int                `json:"status"`
-	Code             string             `json:"code" doc:"Stable, for programs."`
-	Detail           string             `json:"detail" doc:"What to change, for people."`
-	Errors           []leads.FieldError `json:"errors,omitempty" doc:"Every bad field of a request that failed validation."`
-	ViolatedPolicies []string           `json:"violated-policies,omitempty" doc:"The policies that refused the request."`
+	Type             string       `json:"type"`
+	Title            string       `json:"title"`
+	Status           int          `json:"status"`
+	Code             string       `json:"code" doc:"Stable, for programs."`
+	Detail           string       `json:"detail" doc:"What to change, for people."`
+	Errors           []FieldError `json:"errors,omitempty" doc:"The bad fields, up to 20 of them."`
+	MoreErrors       int          `json:"more_errors,omitempty" doc:"The number of bad fields that errors leaves out."`
+	ViolatedPolicies []string     `json:"violated-policies,omitempty" doc:"The policies that refused the request."`
 }
 
-func newProblem(status int, code, detail string) *Problem {
-	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
+// A FieldError says what to change in one field.
+type FieldError struct {
+	Field   string `json:"field" doc:"Such as person.phone or limit."`
+	Message string `json:"message"`
+}
+
+func newProblem(c code, detail string) *Problem {
+	return &Problem{Type: "about:blank", Title: http.StatusText(c.status), Status: c.status, Code: c.name, Detail: detail}
 }
 
 func (p *Problem) Error() string { return p.Detail }
@@ -45,28 +60,54 @@ func (p *Problem) write(w http.ResponseWriter) {
 	_ = huma.DefaultJSONFormat.Marshal(w, p) // fails only if the caller has gone
 }
 
+// invalid reports the first fault of each field.
 func invalid(faults ...leads.FieldError) *Problem {
 	slices.SortStableFunc(faults, func(a, b leads.FieldError) int { return cmp.Compare(a.Field, b.Field) })
-	parts := make([]string, len(faults))
-	for i, fault := range faults {
-		parts[i] = fault.Field + ": " + fault.Message
+	faults = slices.CompactFunc(faults, func(a, b leads.FieldError) bool { return a.Field == b.Field })
+	p := newProblem(codeValidationFailed, "")
+	p.MoreErrors = max(len(faults)-maxFieldErrors, 0)
+	var parts []string
+	for _, fault := range faults[:len(faults)-p.MoreErrors] {
+		field := shorten(fault.Field)
+		p.Errors = append(p.Errors, FieldError{Field: field, Message: fault.Message})
+		parts = append(parts, field+": "+fault.Message)
 	}
-	p := newProblem(http.StatusBadRequest, "validation_failed", strings.Join(parts, "; ")+".")
-	p.Errors = faults
+	if p.MoreErrors > 0 {
+		parts = append(parts, fmt.Sprintf("and %d more", p.MoreErrors))
+	}
+	p.Detail = strings.Join(parts, "; ") + "."
 	return p
 }
 
-func internalError() *Problem {
-	return newProblem(http.StatusInternalServerError, "internal_error", "The request failed on our side. Retry it, and report its X-Request-Id if that persists.")
+// shorten cuts a caller's text before an error repeats it.
+func shorten(text string) string {
+	if utf8.RuneCountInString(text) <= maxQuotedLength {
+		return text
+	}
+	return string([]rune(text)[:maxQuotedLength]) + "…"
 }
 
-// unavailable puts the cause in the log, and keeps it from the caller.
-func unavailable(ctx context.Context, cause error) *Problem {
-	// A caller who hung up says nothing of DynamoDB, and must not raise its alarm.
-	if !errors.Is(cause, context.Canceled) {
-		stateOf(ctx).log.StoreError = cause
+func internalError() *Problem {
+	return newProblem(codeInternal, "The request failed on our side. Retry it, and report its X-Request-Id if that persists.")
+}
+
+// failure answers an error that is not the caller's fault. The cause goes to the log, never to the caller.
+func failure(ctx context.Context, cause error) *Problem {
+	noteFailure(ctx, cause)
+	if dynamo.IsUnavailable(cause) || errors.Is(cause, context.Canceled) {
+		return newProblem(codeUnavailable, "The service cannot reach its store. Retry shortly.")
 	}
-	return newProblem(http.StatusServiceUnavailable, idempotency.CodeUnavailable, "The service cannot reach its store. Retry shortly.")
+	return internalError()
+}
+
+func noteFailure(ctx context.Context, cause error) {
+	log := &stateOf(ctx).log
+	// A caller who hangs up cancels our call to DynamoDB, which must not raise the store's alarm.
+	if dynamo.IsUnavailable(cause) && !errors.Is(cause, context.Canceled) {
+		log.StoreError = cmp.Or(log.StoreError, cause)
+	} else {
+		log.Error = cmp.Or(log.Error, cause)
+	}
 }
 
 // toProblem is the one place where a handler's error becomes HTTP.
@@ -76,17 +117,17 @@ func toProblem(ctx context.Context, err error) *Problem {
 	}
 	switch {
 	case errors.Is(err, leads.ErrNotFound):
-		return newProblem(http.StatusNotFound, "lead_not_found", "The agency has no lead with this id. GET /v1/leads lists them.")
+		return newProblem(codeLeadNotFound, "The agency has no lead with this id. GET /v1/leads lists them.")
 	case errors.Is(err, leads.ErrBadCursor):
 		return invalid(leads.FieldError{Field: "cursor", Message: "must be a next_cursor of this same list"})
 	}
-	return unavailable(ctx, err)
+	return failure(ctx, err)
 }
 
 // Huma takes these two settings only as globals.
 func init() {
 	huma.ValidateStrictCasing = true
-	// Huma makes an error itself only for a bad parameter, as a 422, which here means key reuse.
+	// Huma would answer a bad parameter with 422, which in this API only ever means key reuse.
 	huma.NewError = func(status int, _ string, errs ...error) huma.StatusError {
 		if status >= http.StatusInternalServerError {
 			return internalError()

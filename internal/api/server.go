@@ -5,10 +5,11 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -20,10 +21,11 @@ import (
 	"letsrealty.io/api/internal/platform/ids"
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/pkg/idempotency"
+	"letsrealty.io/api/pkg/limits"
 )
 
 const (
-	// Timeout is the functions' time-out, and the deadline of a request anywhere else.
+	// Timeout is the time-out of the Lambda functions. Requests that are served anywhere else get the same deadline.
 	Timeout = 10 * time.Second
 	// MaxBodyBytes is the largest body that a request may have.
 	MaxBodyBytes = 64 << 10
@@ -46,23 +48,21 @@ type server struct {
 	auth    *accounts.Authenticator
 	leads   *leads.Store
 	guard   *idempotency.Guard
-	general budget
-	ingest  budget
+	budgets map[budgetName]limits.Middleware
+	routes  []route
 	mux     *http.ServeMux
 	api     huma.API
+	// openAPI encodes the document once. Huma's own route for it has a data race in its cache.
+	openAPI func() ([]byte, error)
 }
 
 // New returns the handler of every route.
-func New(cfg Config) (http.Handler, error) {
-	return build(cfg, (*server).addIngestRoute, (*server).addLeadRoutes, (*server).addServiceRoutes)
-}
+func New(cfg Config) (http.Handler, error) { return build(cfg, routes) }
 
 // NewIngest returns the handler of the ingest route alone.
-func NewIngest(cfg Config) (http.Handler, error) {
-	return build(cfg, (*server).addIngestRoute)
-}
+func NewIngest(cfg Config) (http.Handler, error) { return build(cfg, []route{ingestRoute}) }
 
-func build(cfg Config, routes ...func(*server)) (http.Handler, error) {
+func build(cfg Config, routes []route) (http.Handler, error) {
 	s := &server{
 		cfg:   cfg,
 		ids:   ids.NewSource(),
@@ -71,24 +71,24 @@ func build(cfg Config, routes ...func(*server)) (http.Handler, error) {
 		mux:   http.NewServeMux(),
 	}
 	var err error
-	if s.general, err = newBudget(cfg, "general", generalPolicies); err != nil {
+	if s.budgets, err = newBudgets(cfg); err != nil {
 		return nil, err
 	}
-	if s.ingest, err = newBudget(cfg, "ingest", ingestPolicies); err != nil {
+	if s.guard, err = newGuard(cfg, guardedMethods(routes)); err != nil {
 		return nil, err
 	}
-	if s.guard, err = newGuard(cfg); err != nil {
-		return nil, err
+	s.api = huma.NewAPI(humaConfig(), &routeAdapter{server: s})
+	s.openAPI = sync.OnceValues(func() ([]byte, error) { return json.Marshal(s.api.OpenAPI()) })
+	for _, r := range routes {
+		if err := s.add(r); err != nil {
+			return nil, err
+		}
 	}
-	s.api = huma.NewAPI(humaConfig(), adapter{s})
-	for _, add := range routes {
-		add(s)
-	}
-	unmatched := s.authenticated(s.general, http.HandlerFunc(s.serveUnmatched))
+	unmatched := s.authenticated(s.budgets[GeneralBudget], http.HandlerFunc(s.serveUnmatched))
 	s.mux.Handle("/", unmatched)
 
 	return s.observed(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// The mux would redirect these, with neither the limit's headers nor a problem.
+		// The mux would redirect a path such as //v1/leads, without the rate-limit headers or a problem body.
 		if r.URL.Path != path.Clean("/"+r.URL.Path) {
 			unmatched.ServeHTTP(w, r)
 			return
@@ -98,15 +98,11 @@ func build(cfg Config, routes ...func(*server)) (http.Handler, error) {
 }
 
 func (s *server) serveUnmatched(w http.ResponseWriter, r *http.Request) {
-	methods := []string{http.MethodGet, http.MethodHead, http.MethodPost}
-	allowed := slices.DeleteFunc(methods, func(method string) bool {
-		_, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL})
-		return !strings.HasPrefix(pattern, "GET ") && !strings.HasPrefix(pattern, "POST ")
-	})
+	allowed := s.allowedMethods(r)
 	if len(allowed) == 0 || r.URL.Path != path.Clean(r.URL.Path) {
-		newProblem(http.StatusNotFound, "route_not_found", "There is no such route. GET /openapi.json lists them.").write(w)
+		newProblem(codeRouteNotFound, "There is no such route. GET /openapi.json lists them.").write(w)
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	newProblem(http.StatusMethodNotAllowed, "method_not_allowed", "Use "+strings.Join(allowed, " or ")+" on this path.").write(w)
+	newProblem(codeMethodNotAllowed, "Use "+strings.Join(allowed, " or ")+" on this path.").write(w)
 }

@@ -10,7 +10,6 @@ import (
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/cli/dev"
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
@@ -41,9 +40,9 @@ func TestItemsOfTheFirstFormatStillOpen(t *testing.T) {
 	const body = `{"source":"web","type":"inquiry","message":"Hola","occurred_at":"2024-03-15T09:30:00Z","metadata":{"zona":"este"},
 		"person":{"name":"Ana","phone":"8888 0001","email":"ana@example.com"}}`
 	replay := f.ingest("año,1", body).want(201, "Idempotent-Replayed", "true", "RateLimit", `"ingest";r=58;t=60`)
-	want := parse[leads.Ingested](replay)
+	want := parse[api.Ingested](replay)
 	for _, query := range []string{"", "phone=88880001", "email=ana@example.com"} {
-		wantSame(t, []leads.Lead{want.Lead}, f.find(query))
+		wantSame(t, []api.Lead{want.Lead}, f.find(query))
 	}
-	wantSame(t, []leads.Activity{want.Activity}, parse[api.List[leads.Activity]](f.get(replay.header.Get("Location")+"/activities")).Data)
+	wantSame(t, []api.Activity{want.Activity}, parse[api.List[api.Activity]](f.get(replay.header.Get("Location")+"/activities")).Data)
 }

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/leads"
 )
 
 func (r response) wantBadFields(want string) {
@@ -62,7 +61,7 @@ func TestNullAndBlankOptionalFieldsAreAbsent(t *testing.T) {
 	for _, absent := range []string{`null`, `""`, `" "`} {
 		body := strings.ReplaceAll(`{"source":"web","type":"call","person":{"name":X,"email":X,"phone":"88880001"},"message":X,"occurred_at":X,"metadata":X}`, "X", absent)
 		r := f.ingest("", body)
-		got := parse[leads.Ingested](r)
+		got := parse[api.Ingested](r)
 		if r.status >= 300 || got.Lead.Name != nil || got.Lead.Email != nil || got.Activity.Message != "" || !got.Activity.OccurredAt.Equal(f.clock.Now()) {
 			t.Errorf("%s: %s", absent, r.body)
 		}

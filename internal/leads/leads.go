@@ -42,8 +42,17 @@ type Activity struct {
 
 // A Page is part of a list, newest first. Next is empty on the last page.
 type Page[T any] struct {
-	Items []T
-	Next  string
+	Items    []T
+	Next     string
+	cursorAt func(T) string
+}
+
+// CursorAfter returns the cursor for a caller who takes only the first n items of the page.
+func (p Page[T]) CursorAfter(n int) string {
+	if n < len(p.Items) {
+		return p.cursorAt(p.Items[n])
+	}
+	return p.Next
 }
 
 var (

@@ -68,6 +68,7 @@ func readPage[T any](ctx context.Context, s *Store, l list, limit int, cursor st
 	if err := attributevalue.UnmarshalListOfMaps(out.Items, &page.Items); err != nil {
 		return page, err
 	}
+	page.cursorAt = func(item T) string { return l.cursor(idOf(item)) }
 	// DynamoDB also ends a page at 1 MB, which is always more than one item.
 	if count := len(page.Items); count > limit || (len(out.LastEvaluatedKey) > 0 && count > 1) {
 		page.Next, page.Items = l.cursor(idOf(page.Items[count-1])), page.Items[:count-1]

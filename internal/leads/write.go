@@ -13,21 +13,21 @@ import (
 
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/ids"
-	"letsrealty.io/api/pkg/idempotency"
 )
 
 // Ingested is the result of an event.
 type Ingested struct {
 	Lead     Lead     `json:"lead"`
 	Activity Activity `json:"activity"`
+	Created  bool
 }
 
 // Ingest stages the event as an activity of the person's lead, which it creates or
 // fills in as needed. The request's idempotency guard commits it.
-func (s *Store) Ingest(ctx context.Context, agencyID string, event ValidEvent) (result Ingested, created bool, err error) {
+func (s *Store) Ingest(ctx context.Context, agencyID string, event ValidEvent) (result Ingested, writes []types.TransactWriteItem, err error) {
 	byEmail, byPhone, err := s.lookUp(ctx, agencyID, event.Contact)
 	if err != nil {
-		return Ingested{}, false, err
+		return Ingested{}, nil, err
 	}
 	known := cmp.Or(byEmail, byPhone)
 	now := s.timestamp()
@@ -44,8 +44,8 @@ func (s *Store) Ingest(ctx context.Context, agencyID string, event ValidEvent) (
 		fill(&lead.Phone, event.Contact.Phone)
 	}
 	if known == nil || lead != known.Lead {
-		if err := s.stageLead(ctx, agencyID, lead, known); err != nil {
-			return Ingested{}, false, err
+		if writes, err = s.putLead(agencyID, lead, known); err != nil {
+			return Ingested{}, nil, err
 		}
 	}
 
@@ -59,17 +59,19 @@ func (s *Store) Ingest(ctx context.Context, agencyID string, event ValidEvent) (
 	if event.occurred != nil {
 		activity.OccurredAt = *event.occurred
 	}
-	return Ingested{Lead: lead, Activity: activity}, known == nil, s.stageActivity(ctx, agencyID, activity)
+	write, err := s.putActivity(agencyID, activity)
+	return Ingested{Lead: lead, Activity: activity, Created: known == nil}, append(writes, write), err
 }
 
 // AddNote stages a note on a lead. The request's idempotency guard commits it.
-func (s *Store) AddNote(ctx context.Context, agencyID, leadID, text string) (Activity, error) {
+func (s *Store) AddNote(ctx context.Context, agencyID, leadID, text string) (Activity, []types.TransactWriteItem, error) {
 	if _, err := s.Get(ctx, agencyID, leadID); err != nil {
-		return Activity{}, err
+		return Activity{}, nil, err
 	}
 	now := s.timestamp()
 	note := Activity{ID: s.ids.New(ids.Activity, now), LeadID: leadID, Type: TypeNote, Text: text, OccurredAt: now, CreatedAt: now}
-	return note, s.stageActivity(ctx, agencyID, note)
+	write, err := s.putActivity(agencyID, note)
+	return note, []types.TransactWriteItem{write}, err
 }
 
 func (s *Store) timestamp() time.Time { return s.now().UTC().Truncate(time.Millisecond) }
@@ -80,8 +82,8 @@ func fill(field **string, value string) {
 	}
 }
 
-// stageLead writes every copy of the lead, each on condition that it is as it was read.
-func (s *Store) stageLead(ctx context.Context, agencyID string, lead Lead, before *leadItem) error {
+// putLead writes every copy of the lead, each on condition that it is as it was read.
+func (s *Store) putLead(agencyID string, lead Lead, before *leadItem) (writes []types.TransactWriteItem, err error) {
 	var existing []string
 	revision := 0
 	if before != nil {
@@ -90,24 +92,19 @@ func (s *Store) stageLead(ctx context.Context, agencyID string, lead Lead, befor
 	for _, sortKey := range lead.sortKeys() {
 		put, err := s.putNew(agencyID, sortKey, leadItem{Lead: lead, Revision: revision + 1})
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if slices.Contains(existing, sortKey) {
 			put.ConditionExpression = aws.String("#r = :r")
 			put.ExpressionAttributeNames = map[string]string{"#r": "revision"}
 			put.ExpressionAttributeValues = dynamo.Item{":r": &types.AttributeValueMemberN{Value: strconv.Itoa(revision)}}
 		}
-		if err := idempotency.Stage(ctx, types.TransactWriteItem{Put: put}); err != nil {
-			return err
-		}
+		writes = append(writes, types.TransactWriteItem{Put: put})
 	}
-	return nil
+	return writes, nil
 }
 
-func (s *Store) stageActivity(ctx context.Context, agencyID string, activity Activity) error {
+func (s *Store) putActivity(agencyID string, activity Activity) (types.TransactWriteItem, error) {
 	put, err := s.putNew(agencyID, activityPrefix(activity.LeadID)+activity.ID, activity)
-	if err != nil {
-		return err
-	}
-	return idempotency.Stage(ctx, types.TransactWriteItem{Put: put})
+	return types.TransactWriteItem{Put: put}, err
 }

@@ -24,7 +24,8 @@ type exchange struct {
 	w        http.ResponseWriter
 	r        *http.Request
 	body     []byte
-	hold     *hold // nil without a key
+	hold     *hold  // nil without a key
+	bytewise string // the fingerprint that the first format gave a body with a byte-order mark
 	deadline time.Time
 	report   Report
 }
@@ -169,7 +170,7 @@ func (x *exchange) answerFrom(found record) {
 	switch {
 	case found.status == "":
 		x.refuse(Failed, errUnavailable)
-	case found.fingerprint != x.hold.fingerprint:
+	case found.fingerprint != x.hold.fingerprint && found.fingerprint != x.bytewise:
 		x.refuse(Reused, errKeyReused)
 	case found.status == statusInFlight && found.holder == x.hold.holder:
 		// A late copy of this request's claim, landing after its release.

@@ -17,7 +17,9 @@ import (
 
 // fingerprint is equal for two requests exactly when they are the same request.
 // Stored records hold it, so its encoding must not change.
-func fingerprint(r *http.Request, body []byte) string {
+func fingerprint(r *http.Request, body []byte) string { return fingerprintIgnoring("\uFEFF", r, body) }
+
+func fingerprintIgnoring(mark string, r *http.Request, body []byte) string {
 	// Segment by segment, so that %3A equals a colon while %2F is no slash.
 	segments := strings.Split(r.URL.EscapedPath(), "/")
 	for i, segment := range segments {
@@ -28,8 +30,8 @@ func fingerprint(r *http.Request, body []byte) string {
 	data := appendText(nil, r.Method)
 	data = appendText(data, strings.Join(segments, "/"))
 	data = appendText(data, r.URL.RawQuery)
-	if utf8.Valid(body) && json.Valid(body) {
-		data = (&jsonWalker{rest: body}).appendValue(append(data, 'J'))
+	if text := bytes.TrimPrefix(body, []byte(mark)); utf8.Valid(text) && json.Valid(text) {
+		data = (&jsonWalker{rest: text}).appendValue(append(data, 'J'))
 	} else {
 		data = append(append(data, 'B'), body...)
 	}

@@ -1,6 +1,7 @@
 package idempotency
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -80,6 +81,9 @@ func (x *exchange) readRequest() *Error {
 	}
 	if key != "" {
 		x.hold = &hold{id: recordID(x.cfg.Scope(x.r), key), holder: rand.Text(), fingerprint: fingerprint(x.r, x.body)}
+		if bytes.HasPrefix(x.body, []byte("\uFEFF")) {
+			x.bytewise = fingerprintIgnoring("", x.r, x.body)
+		}
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/pkg/client"
 )
 
@@ -64,11 +63,13 @@ func parseType(text string) (client.EventType, error) {
 	if known, ok := spanishTypes[folded]; ok {
 		return known, nil
 	}
-	for _, name := range leads.EventTypes() {
-		if strings.ReplaceAll(name, "_", "") == folded {
-			return client.EventType(name), nil
+	var names []string
+	for _, known := range client.EventTypes() {
+		if strings.ReplaceAll(string(known), "_", "") == folded {
+			return known, nil
 		}
+		names = append(names, string(known))
 	}
-	return client.Other, errors.New("must be one of " + strings.Join(leads.EventTypes(), ", ") +
+	return client.Other, errors.New("must be one of " + strings.Join(names, ", ") +
 		" or their Spanish names; if the column is not the event's type, use --map COLUMN=metadata")
 }

@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"letsrealty.io/api/internal/cli/importer/sheet"
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/pkg/client"
 )
@@ -62,8 +61,8 @@ func (im *Import) Close() { im.table.Close() }
 
 func (im *Import) configure(opts Options, me *client.Me) (err error) {
 	im.source, im.order = strings.TrimSpace(opts.Source), dateOrder(strings.ToLower(opts.DateOrder))
-	if im.source == "" || !utf8.ValidString(im.source) || utf8.RuneCountInString(im.source) > leads.MaxSourceLength {
-		return fmt.Errorf("--source must have 1 to %d characters", leads.MaxSourceLength)
+	if im.source == "" || !utf8.ValidString(im.source) || utf8.RuneCountInString(im.source) > client.MaxSourceLength {
+		return fmt.Errorf("--source must have 1 to %d characters", client.MaxSourceLength)
 	}
 	if im.order != unknownOrder && im.order != dayFirst && im.order != monthFirst {
 		return fmt.Errorf("--date-order must be %s or %s", dayFirst, monthFirst)

@@ -5,15 +5,15 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/cli/importer/sheet"
-	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/pkg/client"
 )
 
@@ -84,22 +84,31 @@ func (c converter) convert(row sheet.Row) (record, string) {
 		Source: c.source, Type: eventType, Person: person, Message: values[fieldMessage], OccurredAt: when.in(c.zone), Metadata: metadata,
 	}
 
-	valid, faults := leads.Event{Source: c.source, Type: string(eventType), Person: leads.Person(person)}.Validate(c.country)
-	for _, fault := range faults {
-		if (fault.Field == "person.phone" && c.country == "") || (fault.Field == "person" && phoneErr != nil) {
-			continue
-		}
-		reasons = append(reasons, strings.TrimPrefix(fault.Field, "person.")+": "+fault.Message)
+	if utf8.RuneCountInString(person.Name) > client.MaxNameLength {
+		refuse(fieldName, fmt.Errorf("must have at most %d characters", client.MaxNameLength))
 	}
-	if size := encodedSize(event); size > api.MaxBodyBytes {
-		reasons = append(reasons, fmt.Sprintf("the row takes %d bytes, and the API accepts %d", size, api.MaxBodyBytes))
+	var number, email string
+	if phone != "" && c.country != "" {
+		number, err = contact.E164(phone, c.country)
+		refuse(fieldPhone, err)
+	}
+	if person.Email != "" {
+		_, err = contact.ParseEmail(person.Email)
+		refuse(fieldEmail, err)
+		email = strings.ToLower(person.Email)
+	}
+	if phone == "" && person.Email == "" && phoneErr == nil {
+		refuse("person", errors.New("needs a phone or an email"))
+	}
+	if size := encodedSize(event); size > client.MaxBodyBytes {
+		reasons = append(reasons, fmt.Sprintf("the row takes %d bytes, and the API accepts %d", size, client.MaxBodyBytes))
 	}
 	if len(reasons) > 0 {
 		return record{}, strings.Join(reasons, "; ")
 	}
 
 	// By meaning and not by spelling, so that a file saved again or another --timezone gives the same keys.
-	content := digestOf(person.Name, cmp.Or(valid.Contact.Phone, phone), valid.Contact.Email, eventType, event.Message, when.Time, metadata)
+	content := digestOf(person.Name, cmp.Or(number, phone), email, eventType, event.Message, when.Time, metadata)
 	key := digestOf(c.source, "content", content)
 	if id != "" {
 		key = digestOf(c.source, "id", id)

@@ -1,8 +1,3 @@
-// Package contact reads phone numbers as people write them.
-//
-// Its numbering plans are generated from the phonenumbers library, and its tests hold it
-// to that library's answers. It does not link the library, whose start-up alone takes
-// longer than all the rest of a function's.
 package contact
 
 //go:generate go run ./generate
@@ -58,4 +53,8 @@ func E164(text, country string) (string, error) {
 		return number, nil
 	}
 	return "", fmt.Errorf("must be a whole phone number of %s, or start with + and its country code", country)
+}
+func ParsePhone(text, country string) (Contact, error) {
+	v, err := E164(text, country)
+	return Contact{Kind: Phone, Value: v, Spellings: []string{v}}, err
 }

@@ -1,6 +1,7 @@
 package apitest
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"slices"
@@ -20,7 +21,15 @@ func (d *Deployment) Grant(action dynamotest.Action) string {
 	}[action.Table]
 }
 
-// underIAM fails the test on any call that the function behind the request's route may not make.
+// readsConsistently tells whether a call, if it is a read, asks for a strongly consistent one. Neither local
+// engine ever gives a stale read, so only this check would notice a lost ConsistentRead.
+func readsConsistently(c dynamotest.Call) bool {
+	isRead := slices.Contains([]string{"GetItem", "BatchGetItem", "Query", "Scan"}, c.Op)
+	return !isRead || bytes.Contains(c.Body, []byte(`"ConsistentRead":true`))
+}
+
+// underIAM fails the test on any call that the function behind the request's route may not make,
+// and on any read that could be stale.
 func (d *Deployment) underIAM(build func(dynamotest.Interceptor) http.Handler) http.Handler {
 	d.t.Helper()
 	template, err := samtemplate.Load()
@@ -33,6 +42,9 @@ func (d *Deployment) underIAM(build func(dynamotest.Interceptor) http.Handler) h
 			if !slices.Contains(template.Grants(function), d.Grant(action)) {
 				d.t.Errorf("the template does not let %s do %s", function, d.Grant(action))
 			}
+		}
+		if !readsConsistently(c) {
+			d.t.Errorf("%s does not ask for a consistent read", c.Op)
 		}
 		return send()
 	})

@@ -1,0 +1,26 @@
+package api
+
+import (
+	"net/http"
+
+	"letsrealty.io/api/pkg/idempotency"
+)
+
+func newGuard(cfg Config, methods []string) (*idempotency.Guard, error) {
+	return idempotency.New(idempotency.Config{
+		Client:       cfg.DB,
+		Table:        cfg.Tables.Idempotency,
+		Now:          cfg.Now,
+		Methods:      methods,
+		Timeout:      Timeout,
+		MaxBodyBytes: MaxBodyBytes,
+		Scope:        func(r *http.Request) string { return callerOf(r.Context()).Key.ID },
+		WriteError: func(w http.ResponseWriter, _ *http.Request, e *idempotency.Error) {
+			newProblem(code{name: e.Code, status: e.Status}, e.Detail).write(w)
+		},
+		Observe: func(r *http.Request, report idempotency.Report) {
+			stateOf(r.Context()).log.Idempotency = report
+			noteFailure(r.Context(), report.Err)
+		},
+	})
+}

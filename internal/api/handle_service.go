@@ -1,0 +1,66 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// Me describes the caller.
+type Me struct {
+	Agency   Agency   `json:"agency"`
+	Key      Key      `json:"key"`
+	Policies []Policy `json:"policies" nullable:"false"`
+}
+
+// Agency is the customer that the API key belongs to.
+type Agency struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Country   string    `json:"country" doc:"ISO 3166-1 code of the country in which phones are read."`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Key is the API key that made the request.
+type Key struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// Policy is one of the agency's rate limits.
+type Policy struct {
+	Name          string `json:"name"`
+	Budget        string `json:"budget" enum:"general,ingest"`
+	Quota         int    `json:"quota"`
+	WindowSeconds int    `json:"window_seconds"`
+}
+
+// Health says that the function runs. It says nothing about the tables.
+type Health struct {
+	Status string `json:"status" enum:"ok"`
+}
+
+func (*server) getMe(ctx context.Context, _ *struct{}) (*reply[Me], error) {
+	agency, key := callerOf(ctx).Agency, callerOf(ctx).Key
+	me := Me{
+		Agency: Agency{ID: agency.ID, Name: agency.Name, Country: agency.Country, CreatedAt: agency.CreatedAt},
+		Key:    Key{ID: key.ID, Name: key.Name},
+	}
+	for _, budget := range Budgets() {
+		for _, p := range budget.Policies {
+			me.Policies = append(me.Policies, Policy{
+				Name: p.Name, Budget: budget.Name, Quota: p.Quota, WindowSeconds: int(p.Window / time.Second),
+			})
+		}
+	}
+	return &reply[Me]{Body: me}, nil
+}
+
+func (*server) getHealth(context.Context, *struct{}) (*reply[Health], error) {
+	return &reply[Health]{Body: Health{Status: "ok"}}, nil
+}
+
+func (s *server) getOpenAPI(context.Context, *struct{}) (*reply[json.RawMessage], error) {
+	document, err := s.openAPI()
+	return &reply[json.RawMessage]{Body: document}, err
+}

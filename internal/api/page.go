@@ -1,0 +1,46 @@
+package api
+
+import (
+	"encoding/json"
+
+	"letsrealty.io/api/internal/leads"
+)
+
+// maxPageBytes keeps a page inside the 6 MB that Lambda can return, with room for the rest of the response.
+const maxPageBytes = 5_000_000
+
+// List is one page, newest first.
+type List[T any] struct {
+	Data       []T     `json:"data" nullable:"false"`
+	NextCursor *string `json:"next_cursor" doc:"The cursor of the next page, or null on the last. A page can be short."`
+}
+
+// Paging is the parameters of every list.
+type Paging struct {
+	Limit  int    `query:"limit" default:"25" minimum:"1" maximum:"100"`
+	Cursor string `query:"cursor" doc:"The next_cursor of the page before."`
+}
+
+// fitPage converts items to their wire type, and stops before the first one that would make the page too large.
+func fitPage[T, Wire any](items []T, toWire func(T) Wire) []Wire {
+	data, size := []Wire{}, 0
+	for _, item := range items {
+		wire := toWire(item)
+		// Lambda counts the body after it has been escaped a second time, as a string inside the response's JSON.
+		encoded, _ := json.Marshal(wire) // our wire types always encode
+		escaped, _ := json.Marshal(string(encoded))
+		if size += len(escaped); size > maxPageBytes && len(data) > 0 {
+			break
+		}
+		data = append(data, wire)
+	}
+	return data
+}
+
+func listReply[T, Wire any](page leads.Page[T], toWire func(T) Wire) *reply[List[Wire]] {
+	list := List[Wire]{Data: fitPage(page.Items, toWire)}
+	if next := page.CursorAfter(len(list.Data)); next != "" {
+		list.NextCursor = &next
+	}
+	return &reply[List[Wire]]{Body: list}
+}

@@ -1,0 +1,160 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+)
+
+// A route declares one operation. The mux, the Allow header of a 405, the OpenAPI document, authentication, the
+// rate limit and the idempotency guard all follow from it.
+type route struct {
+	id, method, path     string
+	summary, description string
+	// open routes need no API key, and so have no budget.
+	open   bool
+	budget budgetName
+	// guarded routes take an Idempotency-Key. Only they can stage writes.
+	guarded bool
+	// successes describes each status below 400. The lowest is the default.
+	successes map[int]string
+	// codes are the errors of the handler itself. allCodes adds those of the steps before it.
+	codes []code
+	// body is a zero value of the type that the handler reads with decode, or nil.
+	body    any
+	handler handler
+}
+
+// A handler registers a typed function with huma, which reads the parameters from its input type and documents
+// the response from its output type.
+type handler func(*server, huma.API, huma.Operation)
+
+func handle[In, Out any](serve func(*server, context.Context, *In) (*Out, error)) handler {
+	return func(s *server, api huma.API, op huma.Operation) {
+		huma.Register(api, op, func(ctx context.Context, in *In) (*Out, error) {
+			out, err := serve(s, ctx, in)
+			if err != nil {
+				return nil, toProblem(ctx, err)
+			}
+			return out, nil
+		})
+	}
+}
+
+func (r route) pattern() string { return r.method + " " + r.path }
+
+// check refuses a declaration that would break one of the API's promises.
+func (r route) check() error {
+	switch {
+	case r.open == (r.budget != ""):
+		return fmt.Errorf("%s must either be open or have a budget", r.pattern())
+	case r.open && (r.method != http.MethodGet || strings.HasPrefix(r.path, "/v1/")):
+		return fmt.Errorf("%s must need an API key", r.pattern())
+	case r.guarded == (r.method == http.MethodGet):
+		return fmt.Errorf("%s: every method but GET must be guarded", r.pattern())
+	}
+	return nil
+}
+
+// allCodes lists every error that the route can answer.
+func (r route) allCodes(hasQuery bool) []code {
+	codes := append([]code{codeInternal}, r.codes...)
+	if !r.open {
+		codes = append(codes, codeUnauthorized, codeRateLimited, codeUnavailable)
+	}
+	if r.guarded {
+		codes = append(codes, codeInvalidKey, codeUnreadableBody, codeBodyTooLarge, codeKeyInFlight, codeKeyReused)
+	}
+	if r.body != nil {
+		codes = append(codes, codeUnsupportedMediaType)
+	}
+	if r.body != nil || hasQuery {
+		codes = append(codes, codeValidationFailed)
+	}
+	return codes
+}
+
+// add serves and documents a route.
+func (s *server) add(r route) error {
+	if err := r.check(); err != nil {
+		return err
+	}
+	status := 0
+	for success := range r.successes {
+		status = min(success, cmp.Or(status, success))
+	}
+	adapter := &routeAdapter{API: s.api, server: s, route: r}
+	r.handler(s, adapter, huma.Operation{
+		OperationID: r.id, Method: r.method, Path: r.path, Summary: r.summary, Description: r.description,
+		DefaultStatus: status,
+	})
+	s.document(r, adapter.operation)
+	s.routes = append(s.routes, r)
+	return nil
+}
+
+// routeAdapter receives the handler that huma builds for one route, and mounts it behind the pipeline.
+type routeAdapter struct {
+	huma.API
+	server    *server
+	route     route
+	operation *huma.Operation
+}
+
+func (a *routeAdapter) Adapter() huma.Adapter { return a }
+
+func (a *routeAdapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	a.server.mux.ServeHTTP(w, r)
+}
+
+func (a *routeAdapter) Handle(op *huma.Operation, serve func(huma.Context)) {
+	a.operation = op
+	s, route := a.server, a.route
+	var handler http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		serve(humago.NewContext(op, r, w))
+	})
+	if known := queryParameters(op); len(known) > 0 {
+		handler = checkedQuery(known, handler)
+	}
+	if route.guarded {
+		handler = s.guard.Wrap(handler)
+	}
+	if !route.open {
+		handler = s.authenticated(s.budgets[route.budget], handler)
+	}
+	s.mux.HandleFunc(route.pattern(), func(w http.ResponseWriter, r *http.Request) {
+		stateOf(r.Context()).log.Route = route.pattern()
+		handler.ServeHTTP(w, r)
+	})
+}
+
+// allowedMethods lists the methods of the routes whose path matches the request's.
+func (s *server) allowedMethods(r *http.Request) []string {
+	var allowed []string
+	for _, route := range s.routes {
+		if _, pattern := s.mux.Handler(&http.Request{Method: route.method, URL: r.URL}); pattern != route.pattern() {
+			continue
+		}
+		allowed = append(allowed, route.method)
+		if route.method == http.MethodGet {
+			allowed = append(allowed, http.MethodHead)
+		}
+	}
+	return allowed
+}
+
+func guardedMethods(routes []route) []string {
+	var methods []string
+	for _, r := range routes {
+		if r.guarded && !slices.Contains(methods, r.method) {
+			methods = append(methods, r.method)
+		}
+	}
+	return methods
+}

@@ -1,0 +1,64 @@
+package api
+
+import "net/http"
+
+var ingestRoute = route{
+	id: "ingestLead", method: http.MethodPost, path: IngestPath, budget: IngestBudget, guarded: true,
+	summary: "Record an event, and its person as a lead",
+	successes: map[int]string{
+		http.StatusOK:      "The person was already a lead.",
+		http.StatusCreated: "The person is a new lead.",
+	},
+	body:    Event{},
+	handler: handle((*server).ingestLead),
+}
+
+var routes = []route{
+	ingestRoute,
+	{
+		id: "listLeads", method: http.MethodGet, path: "/v1/leads", budget: GeneralBudget,
+		summary:   "List leads, or find one by phone or email",
+		successes: map[int]string{http.StatusOK: "A page of leads, newest first."},
+		handler:   handle((*server).listLeads),
+	},
+	{
+		id: "getLead", method: http.MethodGet, path: "/v1/leads/{id}", budget: GeneralBudget,
+		summary:   "Get a lead",
+		successes: map[int]string{http.StatusOK: "The lead."},
+		codes:     []code{codeLeadNotFound},
+		handler:   handle((*server).getLead),
+	},
+	{
+		id: "listActivities", method: http.MethodGet, path: "/v1/leads/{id}/activities", budget: GeneralBudget,
+		summary:   "List a lead's events and notes",
+		successes: map[int]string{http.StatusOK: "A page of activities, the last received first."},
+		codes:     []code{codeLeadNotFound},
+		handler:   handle((*server).listActivities),
+	},
+	{
+		id: "addNote", method: http.MethodPost, path: "/v1/leads/{id}/notes", budget: GeneralBudget, guarded: true,
+		summary:   "Add a note to a lead",
+		successes: map[int]string{http.StatusCreated: "The note, as an activity."},
+		codes:     []code{codeLeadNotFound},
+		body:      Note{},
+		handler:   handle((*server).addNote),
+	},
+	{
+		id: "getMe", method: http.MethodGet, path: "/v1/me", budget: GeneralBudget,
+		summary:   "Describe the caller and its limits",
+		successes: map[int]string{http.StatusOK: "The agency, the key and the policies."},
+		handler:   handle((*server).getMe),
+	},
+	{
+		id: "getHealth", method: http.MethodGet, path: "/healthz", open: true,
+		summary:   "Tell whether the API is up",
+		successes: map[int]string{http.StatusOK: "The function runs. No table was read."},
+		handler:   handle((*server).getHealth),
+	},
+	{
+		id: "getOpenAPI", method: http.MethodGet, path: "/openapi.json", open: true,
+		summary:   "Get this document",
+		successes: map[int]string{http.StatusOK: "The OpenAPI document."},
+		handler:   handle((*server).getOpenAPI),
+	},
+}

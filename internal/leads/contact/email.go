@@ -1,0 +1,62 @@
+package contact
+
+import (
+	"errors"
+	"net/mail"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/idna"
+	"golang.org/x/text/unicode/norm"
+)
+
+const maxEmailLength = 254
+
+var errNotAnEmail = errors.New("must be one email address, such as ana@example.com")
+
+// domains maps a domain as a browser would, but lets through the underscores that some mail domains have.
+var domains = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false))
+
+// ParseEmail reads an address. Its Value is in lower case and Unicode form NFC, with the domain in Unicode
+// and without invisible characters.
+func ParseEmail(text string) (Contact, error) {
+	email := strings.ToLower(norm.NFKC.String(strings.TrimSpace(withoutInvisible(text))))
+	address, err := mail.ParseAddress(email)
+	local, domain, _ := strings.Cut(email, "@")
+	unprintable := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }
+	if err != nil || address.Address != email || len(email) > maxEmailLength || strings.ContainsFunc(email, unprintable) {
+		return Contact{}, errNotAnEmail
+	}
+	// A domain that breaks the rules of IDNA is kept as written: we match addresses, and do not deliver mail.
+	if mapped, err := domains.ToUnicode(domain); err == nil {
+		domain = mapped
+	}
+	if !strings.Contains(domain, ".") {
+		return Contact{}, errNotAnEmail
+	}
+	punycode, err := domains.ToASCII(domain)
+	if err != nil {
+		punycode = domain
+	}
+	local = norm.NFC.String(local)
+
+	// The first item format only trimmed an address and put it in lower case.
+	spellings := []string{strings.ToLower(strings.TrimSpace(text))}
+	for _, l := range []string{local, norm.NFD.String(local)} {
+		for _, d := range []string{domain, punycode, norm.NFD.String(domain)} {
+			spellings = append(spellings, l+"@"+d)
+		}
+	}
+	return Contact{Kind: Email, Value: local + "@" + domain, Spellings: distinct(spellings)}, nil
+}
+
+// withoutInvisible drops the characters that copying from a chat or a web page leaves behind, such as
+// zero-width spaces, soft hyphens and direction marks.
+func withoutInvisible(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII && unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			return -1
+		}
+		return r
+	}, text)
+}
