@@ -124,7 +124,7 @@ Resources:
             ApiId: !Ref HttpApi
             PayloadFormatVersion: "2.0"
 
-  # A transaction needs the actions inside it, which here are all PutItem.
+  # A transaction needs the actions inside it: PutItem, DeleteItem and ConditionCheckItem.
   IngestRole:
     Type: AWS::IAM::Role
     Properties:
@@ -149,7 +149,7 @@ Resources:
                 Action: ["dynamodb:UpdateItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:GetItem"]
                 Resource: !GetAtt IdempotencyTable.Arn
               - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:PutItem"]
+                Action: ["dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:ConditionCheckItem"]
                 Resource: !GetAtt LeadsTable.Arn
               - Effect: Allow
                 Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
@@ -179,7 +179,14 @@ Resources:
                 Action: ["dynamodb:UpdateItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:GetItem"]
                 Resource: !GetAtt IdempotencyTable.Arn
               - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:GetItem", "dynamodb:Query"]
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PutItem
+                  - dynamodb:DeleteItem
+                  - dynamodb:BatchWriteItem
+                  - dynamodb:ConditionCheckItem
                 Resource: !GetAtt LeadsTable.Arn
               - Effect: Allow
                 Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
@@ -209,6 +216,8 @@ Resources:
       KeySchema:
         - {AttributeName: pk, KeyType: HASH}
         - {AttributeName: sk, KeyType: RANGE}
+      # Only the items of the changes feed have this attribute.
+      TimeToLiveSpecification: {AttributeName: expires_at, Enabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
 
   LimitsTable:

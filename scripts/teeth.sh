@@ -38,6 +38,16 @@ without "the expiry check" pkg/idempotency/store.go \
 	's/OR #e <= :sec OR/OR (#e <= :sec AND #e > :sec) OR/' "effects once the record had expired"
 without "the burst condition" pkg/limits/counters.go \
 	's/number(int64(p.Quota))/number(int64(max(p.Quota, longestOf(policies).Quota)))/' "a window of 1s admitted"
+without "the condition on a new contact" internal/leads/write.go \
+	's/t.put(key, item, absent)/t.put(key, item, always)/' "two leads have"
+without "the condition on a note's lead" internal/leads/ingest.go \
+	's/t.check(lead.ID, present)//' "is orphaned"
+without "the ids that a merged lead had absorbed" internal/leads/merge.go \
+	's/slices.Concat(lead.merged, other.ids())/slices.Concat(lead.merged[:0], other.ids())/' "is lost"
+without "the feed's entry for an erasure" internal/leads/erase.go \
+	's/t.announce(.*//' "the feed gives other leads"
+without "the condition on the feed's pending items" internal/leads/feeditems.go \
+	's/items\[i\]), present)/items[i]), always)/; s/run.Last}, headAsRead)/run.Last}, always); _ = headAsRead/' "feed"
 
 # The upgrade test needs the git history.
 git rev-parse --verify --quiet "$(sed '/^#/d' releases.txt | head -n 1)^{commit}" >/dev/null 2>&1 ||
@@ -50,6 +60,9 @@ without "a released attribute's name" internal/leads/items.go \
 suite ./test/compat 'TestUpgrade/.*/spellings'
 without "the released spellings" internal/leads/contact/email.go \
 	's/Spellings: distinct(spellings)/Spellings: []string{local + "@" + domain, spellings[0][:0] + "x"}/' "does not find its lead"
+suite ./test/compat 'TestUpgrade/.*/rewrite'
+without "the spare copy of new attributes" internal/leads/read.go \
+	's/item.extras = spares\[extraKey(item.ID)\]/_ = spares/' "lost part of the lead"
 suite ./test/compat 'TestUpgrade/.*/responses'
 without "the released fingerprint" pkg/idempotency/fingerprint.go \
 	"s/append(data, 'J')/append(data, 'K')/" "status 422"

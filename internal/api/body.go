@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"mime"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -22,19 +23,22 @@ import (
 // Payload hands a handler its body unread. Huma's own decoding cannot treat blank fields as absent, and would
 // answer before the checks that need the agency's country, so one error could not name every bad field.
 type Payload struct {
-	contentType, contentEncoding string
-	body                         io.Reader
+	method, contentType, contentEncoding string
+	body                                 io.Reader
 }
 
 // Resolve implements huma.Resolver.
 func (p *Payload) Resolve(ctx huma.Context) []error {
-	p.contentType, p.contentEncoding, p.body = ctx.Header("Content-Type"), ctx.Header("Content-Encoding"), ctx.BodyReader()
+	p.method, p.body = ctx.Method(), ctx.BodyReader()
+	p.contentType, p.contentEncoding = ctx.Header("Content-Type"), ctx.Header("Content-Encoding")
 	return nil
 }
 
 // text returns the body, or the reason why it cannot be JSON text.
 func (p Payload) text() ([]byte, error) {
-	if mediaType, _, _ := mime.ParseMediaType(p.contentType); mediaType != "application/json" {
+	mediaType, _, _ := mime.ParseMediaType(p.contentType)
+	// A correction is a JSON merge patch (RFC 7396), so that type is right for it too.
+	if mediaType != "application/json" && (p.method != http.MethodPatch || mediaType != "application/merge-patch+json") {
 		return nil, newProblem(codeUnsupportedMediaType, "Send the body with Content-Type: application/json.")
 	}
 	raw, _ := io.ReadAll(p.body) // the idempotency guard has already read it into memory
@@ -53,9 +57,21 @@ func (p Payload) text() ([]byte, error) {
 	return raw, nil
 }
 
+// A cleanUp settles what null and blank values mean in a parsed body, before the body is validated.
+type cleanUp func(registry huma.Registry, schema *huma.Schema, value any)
+
+// decodeValid is decode for a handler that has no faults of its own to add.
+func decodeValid[T any](p Payload, registry huma.Registry, clean cleanUp) (T, error) {
+	value, faults, err := decode[T](p, registry, clean)
+	if len(faults) > 0 {
+		return value, invalid(faults...)
+	}
+	return value, err
+}
+
 // decode reads as much of the body into a T as it can. Missing, unknown and wrongly typed fields come back as
 // faults and not as an error, so that the handler can report them together with bad values.
-func decode[T any](p Payload, registry huma.Registry) (value T, faults []leads.FieldError, err error) {
+func decode[T any](p Payload, registry huma.Registry, clean cleanUp) (value T, faults []leads.FieldError, err error) {
 	raw, err := p.text()
 	if err != nil {
 		return value, nil, err
@@ -70,7 +86,7 @@ func decode[T any](p Payload, registry huma.Registry) (value T, faults []leads.F
 	}
 
 	schema := registry.SchemaFromRef(schemaPrefix + reflect.TypeFor[T]().Name())
-	dropBlanks(registry, schema, parsed)
+	clean(registry, schema, parsed)
 	var result huma.ValidateResult
 	huma.Validate(registry, schema, huma.NewPathBuffer(nil, 0), huma.ModeWriteToServer, parsed, &result)
 	cleaned, _ := json.Marshal(parsed)  // it has just been parsed
@@ -88,12 +104,43 @@ func dropBlanks(registry huma.Registry, schema *huma.Schema, value any) {
 	for name, member := range members {
 		memberSchema := cmp.Or(schema.Properties[name], anyMember)
 		text, isText := member.(string)
+		entries, isList := member.([]any)
 		switch {
 		case memberSchema == nil:
 		case member == nil || (isText && strings.TrimSpace(text) == ""):
 			delete(members, name)
+		case isList && len(entries) == 0 && memberSchema.Type == huma.TypeArray:
+			delete(members, name)
+		case isList:
+			blankNullEntries(entries)
 		default:
 			dropBlanks(registry, memberSchema, member)
+		}
+	}
+}
+
+// emptyNulls makes each known member that is null empty, because in a correction null removes a value.
+func emptyNulls(_ huma.Registry, schema *huma.Schema, value any) {
+	members, _ := value.(map[string]any)
+	for name, member := range members {
+		switch memberSchema := schema.Properties[name]; {
+		case memberSchema == nil:
+		case member == nil && memberSchema.Type == huma.TypeArray:
+			members[name] = []any{}
+		case member == nil:
+			members[name] = ""
+		default:
+			entries, _ := member.([]any)
+			blankNullEntries(entries)
+		}
+	}
+}
+
+// blankNullEntries keeps a list's length, so that an error names the position that the caller sent.
+func blankNullEntries(entries []any) {
+	for i, entry := range entries {
+		if entry == nil {
+			entries[i] = ""
 		}
 	}
 }

@@ -29,6 +29,12 @@ var (
 		"The Idempotency-Key is empty or too long.")
 	codeUnreadableBody = newCode(http.StatusBadRequest, idempotency.CodeUnreadableBody,
 		"The body did not arrive whole.")
+	codeContactTaken = newCode(http.StatusBadRequest, "contact_taken",
+		"The phone or email belongs to another lead, which lead_id names.")
+	codeTooManyContacts = newCode(http.StatusBadRequest, "too_many_contacts",
+		"The two leads have more than five phones, or five emails, between them.")
+	codeTooManyMerges = newCode(http.StatusBadRequest, "too_many_merges",
+		"The lead would have absorbed more than 50 others.")
 	codeUnauthorized = newCode(http.StatusUnauthorized, "unauthorized",
 		"The API key is missing, malformed, unknown or revoked.")
 	codeLeadNotFound = newCode(http.StatusNotFound, "lead_not_found",
@@ -39,6 +45,10 @@ var (
 		"The path takes other methods, which Allow lists.")
 	codeKeyInFlight = newCode(http.StatusConflict, idempotency.CodeInFlight,
 		"A request with this Idempotency-Key is still running. Retry.")
+	codeCursorExpired = newCode(http.StatusGone, "cursor_expired",
+		"The changes after this cursor are no longer kept.")
+	codePreconditionFailed = newCode(http.StatusPreconditionFailed, "precondition_failed",
+		"The lead has changed since the ETag in If-Match was read.")
 	codeBodyTooLarge = newCode(http.StatusRequestEntityTooLarge, idempotency.CodeBodyTooLarge,
 		"The body is over 64 KiB.")
 	codeUnsupportedMediaType = newCode(http.StatusUnsupportedMediaType, "unsupported_media_type",

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -35,7 +36,30 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 	f.via(dynamotest.Die(dynamotest.Death{Op: "BatchGetItem"})).ingest("held", ownersBody)
 	spend("a 409", limit+claim, func() { f.ingest("held", ownersBody).want(409) })
 	notes := "/v1/leads/" + f.find("")[0].ID + "/notes"
-	spend("a note", limit+claim+" GetItem TransactWriteItems", func() { f.post(notes, "n", `{"text":"hi"}`).want(201) })
+	spend("a note", limit+claim+" BatchGetItem TransactWriteItems", func() { f.post(notes, "n", `{"text":"hi"}`).want(201) })
+	f.nextSecond()
+	for _, status := range []int{201, 200} {
+		spend("a person with every contact", limit+claim+" BatchGetItem TransactWriteItems", func() {
+			f.ingest(fmt.Sprint("full", status), event(fullPerson)).want(status)
+		})
+	}
+	first, second := f.lead(201, personNumber(1)), f.lead(201, personNumber(2))
+	spend("a correction", limit+claim+" BatchGetItem BatchGetItem TransactWriteItems", func() {
+		f.do("PATCH", pathOf(first), `{"email":"new@example.com"}`, "Idempotency-Key", "p").want(200)
+	})
+	spend("a merge", limit+claim+" BatchGetItem TransactWriteItems", func() {
+		f.post(pathOf(first)+"/merge", "m", `{"lead_id":"`+second.ID+`"}`).want(200)
+	})
+	const sweep = " Query BatchWriteItem"
+	spend("an erasure", limit+claim+" BatchGetItem TransactWriteItems"+sweep+sweep+" TransactWriteItems", func() {
+		f.do("DELETE", pathOf(first), "", "Idempotency-Key", "d").want(204)
+	})
+	cursor := f.changes("limit=100").NextCursor
+	spend("a feed with nothing new", limit+" Query GetItem", func() { f.changes("cursor=" + cursor) })
+	f.ingest("", ownersBody)
+	spend("a feed with news", limit+" Query GetItem TransactWriteItems Query BatchGetItem BatchGetItem", func() {
+		f.changes("cursor=" + cursor)
+	})
 
 	other := f.via()
 	for other.get("/v1/me").status == 200 {
@@ -45,16 +69,16 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 	spend("another 429", "", func() { f.get("/v1/me").want(429) })
 }
 
-// The costs in docs/performance.md count one write unit for each of these items.
-func TestItemsOfATypicalIngestFitOneWriteUnit(t *testing.T) {
+// The costs in docs/performance.md count two write units for the kept response, and one for each other item.
+func TestItemsOfATypicalIngestFitTheirWriteUnits(t *testing.T) {
 	f := setUp(t)
 	f.ingest("crm-export-000123", `{"source":"CRM anterior","type":"inquiry","message":"`+strings.Repeat("m", 100)+`",
 		"person":{"name":"Luis Ejemplo Prueba","phone":"8888 0000","email":"luis.ejemplo@example.com"}}`).want(201)
-	for table, count := range map[string]int{f.Tables.Limits: 1, f.Tables.Idempotency: 1, f.Tables.Leads: 4} {
+	for table, count := range map[string]int{f.Tables.Limits: 1, f.Tables.Idempotency: 1, f.Tables.Leads: 5} {
 		items := f.Items(t, table)
 		wantSame(t, count, len(items))
 		for _, item := range items {
-			if size := dynamotest.Size(item); size > 1024 {
+			if size := dynamotest.Size(item); size > 2048 || (size > 1024 && table != f.Tables.Idempotency) {
 				t.Errorf("an item of %s has %d bytes", table, size)
 			} else {
 				t.Logf("%s: %d bytes", table, size)

@@ -14,6 +14,7 @@ func newGuard(cfg Config, methods []string) (*idempotency.Guard, error) {
 		Methods:      methods,
 		Timeout:      Timeout,
 		MaxBodyBytes: MaxBodyBytes,
+		KeepHeaders:  []string{"ETag"},
 		Scope:        func(r *http.Request) string { return callerOf(r.Context()).Key.ID },
 		WriteError: func(w http.ResponseWriter, _ *http.Request, e *idempotency.Error) {
 			newProblem(code{name: e.Code, status: e.Status}, e.Detail).write(w)

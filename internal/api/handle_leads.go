@@ -2,58 +2,35 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/contact"
-	"letsrealty.io/api/pkg/idempotency"
 )
+
+// book returns the leads of the caller's agency.
+func (s *server) book(ctx context.Context) leads.Book { return s.leads.Of(callerOf(ctx).Agency.ID) }
 
 // LeadPath is the parameter of the routes under a lead.
 type LeadPath struct {
 	ID string `path:"id"`
 }
 
-type ingestReply struct {
-	Status   int
-	Location string `header:"Location" doc:"The lead's path."`
-	Body     Ingested
-}
-
-func (s *server) ingestLead(ctx context.Context, in *Payload) (*ingestReply, error) {
-	agency := callerOf(ctx).Agency
-	event, shapeFaults, err := decode[Event](*in, s.schemas())
-	if err != nil {
-		return nil, err
-	}
-	valid, valueFaults := event.toDomain().Validate(agency.Country)
-	if faults := append(shapeFaults, valueFaults...); len(faults) > 0 {
-		return nil, invalid(faults...)
-	}
-	result, writes, err := s.leads.Ingest(ctx, agency.ID, valid)
-	if err != nil {
-		return nil, err
-	}
-	out := &ingestReply{Status: http.StatusOK, Location: "/v1/leads/" + result.Lead.ID}
-	out.Body = Ingested{Lead: wireLead(result.Lead), Activity: wireActivity(result.Activity)}
-	if result.Created {
-		out.Status = http.StatusCreated
-	}
-	return out, idempotency.Stage(ctx, writes...)
-}
-
 type leadQuery struct {
 	Paging
-	Phone string `query:"phone" doc:"Finds the lead with this phone, however it is written."`
-	Email string `query:"email" doc:"Finds the lead with this email, in any case."`
-	sent  url.Values
+	Phone         string `query:"phone" doc:"Finds the lead with this phone, however it is written."`
+	Email         string `query:"email" doc:"Finds the lead with this email, in any case."`
+	Source        string `query:"source" doc:"Only leads with exactly this source."`
+	CreatedAfter  string `query:"created_after" doc:"Only leads created after this RFC 3339 time."`
+	CreatedBefore string `query:"created_before" doc:"Only leads created before this RFC 3339 time."`
+	sent          url.Values
 }
 
-// Resolve notes which parameters were sent: an empty ?phone= must not list everyone.
+// Resolve notes which parameters were sent, because an empty ?phone= must not list everyone.
 func (q *leadQuery) Resolve(ctx huma.Context) []error {
 	u := ctx.URL()
 	var err error
@@ -63,37 +40,66 @@ func (q *leadQuery) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-func (s *server) listLeads(ctx context.Context, in *leadQuery) (*reply[List[Lead]], error) {
-	agency := callerOf(ctx).Agency
-	var wanted leads.Contact
-	var field string
-	var err error
-	// A plus sign that was not escaped arrives as a space.
-	switch {
-	case in.sent.Has("phone") && in.sent.Has("email"):
-		return nil, invalid(leads.FieldError{Field: "phone", Message: "cannot be sent together with email"})
-	case in.sent.Has("phone"):
-		field = "phone"
-		if wanted.Phone, err = contact.E164(in.Phone, agency.Country); err != nil && strings.HasPrefix(in.Phone, " ") {
-			wanted.Phone, err = contact.E164("+"+in.Phone, agency.Country)
+// withPlusSigns undoes what happens to a plus sign that a caller did not escape: it arrives as a space.
+func withPlusSigns(text string) string { return strings.ReplaceAll(strings.TrimSpace(text), " ", "+") }
+
+func (q *leadQuery) filter() (filter leads.Filter, faults []leads.FieldError) {
+	bound := func(field, text string) *time.Time {
+		if strings.TrimSpace(text) == "" {
+			return nil
 		}
-	case in.sent.Has("email"):
+		instant, err := leads.ParseInstant(withPlusSigns(text))
+		if err != nil {
+			faults = append(faults, leads.FieldError{Field: field, Message: err.Error()})
+		}
+		return &instant
+	}
+	filter = leads.Filter{
+		Source:       strings.TrimSpace(q.Source),
+		CreatedAfter: bound("created_after", q.CreatedAfter), CreatedBefore: bound("created_before", q.CreatedBefore),
+	}
+	return filter, faults
+}
+
+// wanted returns the phone or email to find. It has no spellings if the query names neither.
+func (q *leadQuery) wanted(country string) (c contact.Contact, faults []leads.FieldError) {
+	field := "phone"
+	var err error
+	switch {
+	case q.sent.Has("phone") && q.sent.Has("email"):
+		return c, []leads.FieldError{{Field: field, Message: "cannot be sent together with email"}}
+	case q.sent.Has("phone"):
+		if c, err = contact.ParsePhone(q.Phone, country); err != nil && strings.HasPrefix(q.Phone, " ") {
+			international, _ := contact.ParsePhone("+"+q.Phone, country)
+			c.Kind, c.Spellings = contact.Phone, append(c.Spellings, international.Spellings...)
+		}
+	case q.sent.Has("email"):
 		field = "email"
-		wanted.Email, err = leads.NormalizeEmail(strings.ReplaceAll(strings.TrimSpace(in.Email), " ", "+"))
-	default:
-		page, err := s.leads.List(ctx, agency.ID, in.Limit, in.Cursor)
+		c, err = contact.ParseEmail(withPlusSigns(q.Email))
+	}
+	if err != nil && len(c.Spellings) == 0 {
+		faults = append(faults, leads.FieldError{Field: field, Message: err.Error()})
+	}
+	return c, faults
+}
+
+func (s *server) listLeads(ctx context.Context, in *leadQuery) (*reply[List[Lead]], error) {
+	filter, filterFaults := in.filter()
+	wanted, contactFaults := in.wanted(callerOf(ctx).Agency.Country)
+	if faults := append(filterFaults, contactFaults...); len(faults) > 0 {
+		return nil, invalid(faults...)
+	}
+	if len(wanted.Spellings) > 0 {
+		page, err := s.book(ctx).Find(ctx, wanted, filter)
 		return listReply(page, wireLead), err
 	}
-	if err != nil {
-		return nil, invalid(leads.FieldError{Field: field, Message: err.Error()})
-	}
-	page, err := s.leads.Find(ctx, agency.ID, wanted)
+	page, err := s.book(ctx).List(ctx, filter, in.Limit, in.Cursor)
 	return listReply(page, wireLead), err
 }
 
-func (s *server) getLead(ctx context.Context, in *LeadPath) (*reply[Lead], error) {
-	lead, err := s.leads.Get(ctx, callerOf(ctx).Agency.ID, in.ID)
-	return &reply[Lead]{wireLead(lead)}, err
+func (s *server) getLead(ctx context.Context, in *LeadPath) (*leadReply, error) {
+	lead, err := s.book(ctx).Get(ctx, in.ID)
+	return replyWith(lead), err
 }
 
 type activityQuery struct {
@@ -102,26 +108,14 @@ type activityQuery struct {
 }
 
 func (s *server) listActivities(ctx context.Context, in *activityQuery) (*reply[List[Activity]], error) {
-	page, err := s.leads.Activities(ctx, callerOf(ctx).Agency.ID, in.ID, in.Limit, in.Cursor)
+	page, err := s.book(ctx).Activities(ctx, in.ID, in.Limit, in.Cursor)
 	return listReply(page, wireActivity), err
 }
 
-type noteRequest struct {
-	LeadPath
-	Payload
-}
-
-func (s *server) addNote(ctx context.Context, in *noteRequest) (*reply[Activity], error) {
-	note, faults, err := decode[Note](in.Payload, s.schemas())
-	if err != nil {
-		return nil, err
-	}
-	if len(faults) > 0 {
-		return nil, invalid(faults...)
-	}
-	activity, writes, err := s.leads.AddNote(ctx, callerOf(ctx).Agency.ID, in.ID, note.Text)
-	if err != nil {
-		return nil, err
-	}
-	return &reply[Activity]{wireActivity(activity)}, idempotency.Stage(ctx, writes...)
+func (s *server) listChanges(ctx context.Context, in *Paging) (*reply[Changes], error) {
+	feed, err := s.book(ctx).Changes(ctx, in.Limit, in.Cursor)
+	data := fitPage(feed.Items, wireChange)
+	return &reply[Changes]{Body: Changes{
+		Data: data, NextCursor: feed.CursorAfter(len(data)), HasMore: feed.HasMore || len(data) < len(feed.Items),
+	}}, err
 }

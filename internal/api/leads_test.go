@@ -30,9 +30,11 @@ func TestAnEventIsReadBackWhole(t *testing.T) {
 	r := f.ingest("", `{"source":"web","type":"visit_request","message":"¿Mañana <a> las 3?","occurred_at":"2024-03-15T09:30:00-06:00",
 		"person":{"name":" Ana ","phone":"(506) 8888-0001","email":"Ana@Example.COM"},"metadata":{"a.b #c :d":"=1","none":null,"blank":""}}`).want(201)
 	got := parse[api.Ingested](r)
-	wantSame(t, fmt.Sprintf(`{"lead":{"id":%[1]q,"name":"Ana","phone":"+50688880001","email":"ana@example.com","source":"web","created_at":"2030-03-04T12:00:00Z"},`+
+	wantSame(t, fmt.Sprintf(`{"lead":{"id":%[1]q,"name":"Ana","phone":"+50688880001","email":"ana@example.com",`+
+		`"phones":["+50688880001"],"emails":["ana@example.com"],"source":"web",`+
+		`"created_at":"2030-03-04T12:00:00Z","updated_at":"2030-03-04T12:00:00Z"},`+
 		`"activity":{"id":%[2]q,"lead_id":%[1]q,"type":"visit_request","source":"web","person":{"name":" Ana ","phone":"(506) 8888-0001","email":"Ana@Example.COM"},`+
-		`"message":"¿Mañana <a> las 3?","metadata":{"a.b #c :d":"=1"},"occurred_at":"2024-03-15T15:30:00Z","created_at":"2030-03-04T12:00:00Z"}}`+"\n",
+		`"message":"¿Mañana <a> las 3?","metadata":{"a.b #c :d":"=1"},"occurred_at":"2024-03-15T15:30:00Z","created_at":"2030-03-04T12:00:00Z"},"possible_duplicates":[]}`+"\n",
 		got.Lead.ID, got.Activity.ID), r.body)
 
 	location := r.header.Get("Location")
@@ -45,15 +47,16 @@ func TestAnEventIsReadBackWhole(t *testing.T) {
 func TestAKnownPersonFillsEmptyFieldsAndOverwritesNothing(t *testing.T) {
 	f := setUp(t)
 	want := f.lead(201, `{"phone":"8888 0001"}`)
-	want.Email = new("ana@example.com")
+	want.Email, want.Emails = new("ana@example.com"), []string{"ana@example.com"}
 	wantSame(t, want, f.lead(200, `{"phone":"+506 8888-0001","email":"Ana@example.com"}`))
-	want.Name = new("Ana")
+	f.nextSecond()
+	want.Name, want.Phones, want.UpdatedAt = new("Ana"), []string{"+50688880001", "+50688880002"}, f.clock.Now()
 	wantSame(t, want, f.lead(200, `{"name":"Ana","email":"ANA@EXAMPLE.COM","phone":"8888 0002"}`))
-	wantSame(t, want, f.lead(200, `{"name":"Otra","email":"otra@example.com","phone":"88880001"}`))
-	for _, query := range []string{"", "phone=8888-0001", "phone=%2B50688880001", "phone=+50688880001", "email=ANA@example.com"} {
+	wantSame(t, want, f.lead(200, `{"name":"Otra","phone":"88880002"}`))
+	for _, query := range []string{"", "phone=8888-0001", "phone=%2B50688880001", "phone=+50688880001", "email=ANA@example.com", "phone=88880002"} {
 		wantSame(t, []api.Lead{want}, f.find(query))
 	}
-	wantSame(t, []api.Lead{}, f.find("phone=88880002"))
+	wantSame(t, []api.Lead{}, f.find("phone=88880003"))
 	f.wantStored(1, 4)
 }
 

@@ -21,6 +21,8 @@ const answerTime = 250 * time.Millisecond
 type state struct {
 	caller accounts.Caller
 	log    telemetry.Request
+	// ingested tells that the handler has run before in this request, so its writes must have been cancelled.
+	ingested bool
 }
 
 type stateKey struct{}
@@ -65,7 +67,8 @@ func describePanic(value any) string {
 
 // spelledHeaders are sent in exactly this letter case. net/http would send "Ratelimit" and "Www-Authenticate".
 var spelledHeaders = []string{
-	"RateLimit", "RateLimit-Policy", "X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset", "WWW-Authenticate",
+	"RateLimit", "RateLimit-Policy", "X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset",
+	"WWW-Authenticate", "ETag",
 }
 
 type responseWriter struct {

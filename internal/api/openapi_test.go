@@ -53,27 +53,31 @@ func TestOpenAPIDescribesLimitsAndIdempotency(t *testing.T) {
 			if op.Security == nil || (len(op.Security) == 1) != strings.HasPrefix(path, "/v1/") {
 				t.Errorf("%s %s has the security %v", method, path, op.Security)
 			}
-			if method != "post" {
+			if method == "get" {
 				continue
 			}
-			if op.RequestBody == nil || op.Parameters[len(op.Parameters)-1].Name != "Idempotency-Key" {
+			if (op.RequestBody == nil) != (method == "delete") || op.Parameters[len(op.Parameters)-1].Name != "Idempotency-Key" {
 				t.Errorf("%s lacks its body or Idempotency-Key", path)
 			}
 			const limits = "X-RateLimit-Limit X-RateLimit-Remaining X-RateLimit-Reset X-Request-Id"
 			for status, want := range map[string]string{
-				"201": "Idempotent-Replayed RateLimit RateLimit-Policy " + limits,
+				slices.Min(slices.Collect(maps.Keys(op.Responses))): "Idempotent-Replayed RateLimit RateLimit-Policy " + limits,
 				"401": "RateLimit-Policy WWW-Authenticate X-Request-Id",
 				"409": "RateLimit RateLimit-Policy Retry-After " + limits,
 				"429": "RateLimit RateLimit-Policy Retry-After " + limits,
 			} {
 				got := strings.Join(slices.Sorted(maps.Keys(op.Responses[status].Headers)), " ")
-				wantSame(t, want, strings.Replace(got, "Location ", "", 1))
+				wantSame(t, want, strings.NewReplacer("Location ", "", "ETag ", "").Replace(got))
 			}
 		}
 	}
 	wantSame(t, map[string]string{
 		"post /v1/leads:ingest":         "200 201 400 401 409 413 415 422 429 500 503",
 		"post /v1/leads/{id}/notes":     "201 400 401 404 409 413 415 422 429 500 503",
+		"post /v1/leads/{id}/merge":     "200 400 401 404 409 412 413 415 422 429 500 503",
+		"patch /v1/leads/{id}":          "200 400 401 404 409 412 413 415 422 429 500 503",
+		"delete /v1/leads/{id}":         "204 400 401 404 409 412 413 422 429 500 503",
+		"get /v1/changes":               "200 400 401 410 429 500 503",
 		"get /v1/leads":                 "200 400 401 429 500 503",
 		"get /v1/leads/{id}":            "200 401 404 429 500 503",
 		"get /v1/leads/{id}/activities": "200 400 401 404 429 500 503",

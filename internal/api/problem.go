@@ -33,6 +33,7 @@ type Problem struct {
 	Detail           string       `json:"detail" doc:"What to change, for people."`
 	Errors           []FieldError `json:"errors,omitempty" doc:"The bad fields, up to 20 of them."`
 	MoreErrors       int          `json:"more_errors,omitempty" doc:"The number of bad fields that errors leaves out."`
+	LeadID           string       `json:"lead_id,omitempty" doc:"For contact_taken, the lead that has the contact."`
 	ViolatedPolicies []string     `json:"violated-policies,omitempty" doc:"The policies that refused the request."`
 }
 
@@ -115,7 +116,23 @@ func toProblem(ctx context.Context, err error) *Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {
 		return p
 	}
+	if e, ok := errors.AsType[*leads.InvalidError](err); ok {
+		return invalid(e.Faults...)
+	}
+	if e, ok := errors.AsType[*leads.ContactTakenError](err); ok {
+		p := newProblem(codeContactTaken, e.Error()+". Merge the two leads, or remove it from that one first.")
+		p.LeadID, p.Errors = e.LeadID, []FieldError{{Field: e.Field, Message: "belongs to another lead"}}
+		return p
+	}
 	switch {
+	case errors.Is(err, leads.ErrStale):
+		return newProblem(codePreconditionFailed, "The lead has changed. Read it again, and send its new ETag.")
+	case errors.Is(err, leads.ErrTooManyContacts):
+		return newProblem(codeTooManyContacts, "A lead has at most 5 phones and 5 emails. Remove some with PATCH first.")
+	case errors.Is(err, leads.ErrTooManyMerges):
+		return newProblem(codeTooManyMerges, fmt.Sprintf("A lead can absorb at most %d others.", leads.MaxMerged))
+	case errors.Is(err, leads.ErrCursorExpired):
+		return newProblem(codeCursorExpired, "Changes are kept for 30 days. List the leads again, and start with no cursor.")
 	case errors.Is(err, leads.ErrNotFound):
 		return newProblem(codeLeadNotFound, "The agency has no lead with this id. GET /v1/leads lists them.")
 	case errors.Is(err, leads.ErrBadCursor):

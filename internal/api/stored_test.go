@@ -41,6 +41,8 @@ func TestItemsOfTheFirstFormatStillOpen(t *testing.T) {
 		"person":{"name":"Ana","phone":"8888 0001","email":"ana@example.com"}}`
 	replay := f.ingest("año,1", body).want(201, "Idempotent-Replayed", "true", "RateLimit", `"ingest";r=58;t=60`)
 	want := parse[api.Ingested](replay)
+	want.Lead.Phones, want.Lead.Emails = []string{"+50688880001"}, []string{"ana@example.com"}
+	want.Lead.UpdatedAt = want.Lead.CreatedAt
 	for _, query := range []string{"", "phone=88880001", "email=ana@example.com"} {
 		wantSame(t, []api.Lead{want.Lead}, f.find(query))
 	}

@@ -15,19 +15,39 @@ type reply[T any] struct{ Body T }
 type Lead struct {
 	ID        string    `json:"id"`
 	Name      *string   `json:"name"`
-	Phone     *string   `json:"phone" doc:"In E.164."`
-	Email     *string   `json:"email" doc:"In lower case."`
-	Source    string    `json:"source" doc:"The source of the first event."`
+	Phone     *string   `json:"phone" doc:"The first of phones."`
+	Email     *string   `json:"email" doc:"The first of emails."`
+	Phones    []string  `json:"phones" nullable:"false" maxItems:"5" doc:"In E.164."`
+	Emails    []string  `json:"emails" nullable:"false" maxItems:"5" doc:"In lower case."`
+	Source    string    `json:"source" doc:"The source of the first event, unless it was corrected."`
 	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at" doc:"When one of these fields last changed."`
 }
 
-func wireLead(l leads.Lead) Lead { return Lead(l) }
+func wireLead(l leads.Lead) Lead {
+	lead := Lead{
+		ID: l.ID, Phones: append([]string{}, l.Phones...), Emails: append([]string{}, l.Emails...),
+		Source: l.Source, CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt,
+	}
+	if l.Name != "" {
+		lead.Name = &l.Name
+	}
+	if len(l.Phones) > 0 {
+		lead.Phone = &l.Phones[0]
+	}
+	if len(l.Emails) > 0 {
+		lead.Email = &l.Emails[0]
+	}
+	return lead
+}
 
 // A Person is how a caller describes someone.
 type Person struct {
-	Name  string `json:"name,omitempty" doc:"At most 300 characters."`
-	Phone string `json:"phone,omitempty" doc:"Read in the agency's country unless it names its own."`
-	Email string `json:"email,omitempty" doc:"Matched whatever its case or Unicode form."`
+	Name   string   `json:"name,omitempty" doc:"At most 300 characters."`
+	Phone  string   `json:"phone,omitempty" doc:"Read in the agency's country unless it names its own."`
+	Email  string   `json:"email,omitempty" doc:"Matched whatever its case or Unicode form."`
+	Phones []string `json:"phones,omitempty" doc:"Up to 10 further phones."`
+	Emails []string `json:"emails,omitempty" doc:"Up to 10 further emails."`
 }
 
 // An Event is something that a person did.
@@ -80,11 +100,73 @@ func wireActivity(a leads.Activity) Activity {
 
 // Ingested is the result of an event.
 type Ingested struct {
-	Lead     Lead     `json:"lead"`
-	Activity Activity `json:"activity"`
+	Lead               Lead         `json:"lead"`
+	Activity           Activity     `json:"activity"`
+	PossibleDuplicates []string     `json:"possible_duplicates" nullable:"false" doc:"Other leads with one of the contacts."`
+	Ignored            []FieldError `json:"ignored,omitempty" doc:"Contacts that the lead could not take, and why."`
+}
+
+func wireIngested(result leads.Ingested) Ingested {
+	out := Ingested{
+		Lead: wireLead(result.Lead), Activity: wireActivity(result.Activity),
+		PossibleDuplicates: append([]string{}, result.PossibleDuplicates...),
+	}
+	for _, fault := range result.Ignored {
+		out.Ignored = append(out.Ignored, FieldError(fault))
+	}
+	return out
 }
 
 // Note is the body that adds a note.
 type Note struct {
 	Text string `json:"text"`
+}
+
+// A Correction replaces the fields that it has. Null or blank removes a value.
+type Correction struct {
+	Name   *string   `json:"name,omitempty" nullable:"true"`
+	Source *string   `json:"source,omitempty"`
+	Phone  *string   `json:"phone,omitempty" nullable:"true" doc:"Replaces the first phone."`
+	Email  *string   `json:"email,omitempty" nullable:"true" doc:"Replaces the first email."`
+	Phones *[]string `json:"phones,omitempty" doc:"Replaces all the phones, with up to 5."`
+	Emails *[]string `json:"emails,omitempty" doc:"Replaces all the emails, with up to 5."`
+}
+
+// Merge is the body that merges two leads.
+type Merge struct {
+	LeadID string `json:"lead_id" doc:"The lead to absorb."`
+}
+
+// A Change is one entry of the feed.
+type Change struct {
+	ID         string    `json:"id"`
+	Type       string    `json:"type"`
+	LeadID     string    `json:"lead_id" doc:"For lead.merged, the lead that was absorbed."`
+	MergedInto string    `json:"merged_into,omitempty" doc:"For lead.merged, the lead that absorbed it."`
+	CreatedAt  time.Time `json:"created_at"`
+	Lead       *Lead     `json:"lead,omitempty" doc:"The lead that answers for lead_id now. Absent once it is erased."`
+	Activity   *Activity `json:"activity,omitempty" doc:"For activity.created, unless it has been erased."`
+}
+
+// TransformSchema lists the types of change in the document.
+func (Change) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
+	return withEnum(schema, "type", leads.ChangeTypes())
+}
+
+func wireChange(c leads.Change) Change {
+	change := Change{ID: c.ID, Type: c.Type, LeadID: c.LeadID, MergedInto: c.MergedInto, CreatedAt: c.At}
+	if c.Lead != nil {
+		change.Lead = new(wireLead(*c.Lead))
+	}
+	if c.Activity != nil {
+		change.Activity = new(wireActivity(*c.Activity))
+	}
+	return change
+}
+
+// Changes is one page of the feed, oldest first.
+type Changes struct {
+	Data       []Change `json:"data" nullable:"false"`
+	NextCursor string   `json:"next_cursor" doc:"Where to go on from, now or later. It is never null."`
+	HasMore    bool     `json:"has_more" doc:"Whether more changes are waiting already."`
 }

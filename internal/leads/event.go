@@ -3,11 +3,9 @@ package leads
 import (
 	"errors"
 	"fmt"
-	"net/mail"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"letsrealty.io/api/internal/leads/contact"
@@ -16,9 +14,11 @@ import (
 // The longest values of the fields that every lead in a list repeats.
 const (
 	MaxSourceLength = 200
-	maxNameLength   = 300
-	maxEmailLength  = 254
+	MaxNameLength   = 300
 )
+
+// MaxFurtherContacts is the most entries in each of a person's lists. It bounds the look-up of an event.
+const MaxFurtherContacts = 10
 
 // EventTypes lists the types that an event may have.
 func EventTypes() []string {
@@ -27,82 +27,91 @@ func EventTypes() []string {
 
 // An Event is something that a person did, as a caller sends it.
 type Event struct {
-	Source     string            `json:"source" doc:"Where the event comes from. At most 200 characters."`
-	Type       string            `json:"type"`
-	Person     Person            `json:"person" doc:"A phone or an email is required."`
-	Message    string            `json:"message,omitempty"`
-	OccurredAt string            `json:"occurred_at,omitempty" doc:"RFC 3339, such as 2024-03-15T09:30:00-06:00."`
-	Metadata   map[string]string `json:"metadata,omitempty"`
-}
-
-// A FieldError says what to change in one field.
-type FieldError struct {
-	Field   string `json:"field" doc:"Such as person.phone or limit."`
-	Message string `json:"message"`
-}
-
-// A Contact identifies a person. Its fields are normalised, and empty when absent.
-type Contact struct {
-	Phone, Email string
+	Source, Type        string
+	Person              Person
+	Message, OccurredAt string
+	Metadata            map[string]string
 }
 
 // A ValidEvent has passed Validate.
 type ValidEvent struct {
 	Event
-	Contact  Contact
+	// contacts are the emails and then the phones, each in the order sent.
+	contacts []sentContact
 	occurred *time.Time
 }
 
-// Validate checks every field, reading a phone in the country.
-func (e Event) Validate(country string) (ValidEvent, []FieldError) {
-	valid := ValidEvent{Event: e}
-	var faults []FieldError
-	check := func(field string, err error) {
-		if err != nil {
-			faults = append(faults, FieldError{Field: field, Message: err.Error()})
-		}
-	}
-	if strings.TrimSpace(e.Source) == "" {
-		check("source", errors.New("is required"))
-	}
-	check("source", checkLength(e.Source, MaxSourceLength))
-	if !slices.Contains(EventTypes(), e.Type) {
-		check("type", errors.New("must be one of "+strings.Join(EventTypes(), ", ")))
-	}
-	check("person.name", checkLength(e.Person.Name, maxNameLength))
-	var err error
-	if e.Person.Phone != "" {
-		valid.Contact.Phone, err = contact.E164(e.Person.Phone, country)
-		check("person.phone", err)
-	}
-	if e.Person.Email != "" {
-		valid.Contact.Email, err = NormalizeEmail(e.Person.Email)
-		check("person.email", err)
-	}
-	if e.Person.Phone == "" && e.Person.Email == "" {
-		check("person", errors.New("needs a phone or an email"))
-	}
-	if e.OccurredAt != "" {
-		valid.occurred, err = parseInstant(e.OccurredAt)
-		check("occurred_at", err)
-	}
-	if _, unnamed := e.Metadata[""]; unnamed {
-		check("metadata", errors.New("must not have an empty name"))
-	}
-	return valid, faults
+// A sentContact is a contact and the field that it came in.
+type sentContact struct {
+	contact.Contact
+	field string
+	// unusable is set for digits that cannot be a number, but that the first release accepted. They are never
+	// stored, and refuse the event only if nothing else identifies the person.
+	unusable error
 }
 
-// NormalizeEmail returns the form in which an address is stored and matched.
-func NormalizeEmail(text string) (string, error) {
-	email := strings.ToLower(strings.TrimSpace(text))
-	address, err := mail.ParseAddress(email)
-	_, domain, _ := strings.Cut(email, "@")
-	invisible := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }
-	if err != nil || address.Address != email || len(email) > maxEmailLength ||
-		!strings.Contains(domain, ".") || strings.ContainsFunc(email, invisible) {
-		return "", errors.New("must be one email address, such as ana@example.com")
+// Validate checks every field, reading phones in the country.
+func (e Event) Validate(country string) (ValidEvent, []FieldError) {
+	valid := ValidEvent{Event: e}
+	var f faults
+	f.check("source", checkSource(e.Source))
+	if !slices.Contains(EventTypes(), e.Type) {
+		f.check("type", errors.New("must be one of "+strings.Join(EventTypes(), ", ")))
 	}
-	return email, nil
+	f.check("person.name", checkLength(e.Person.Name, MaxNameLength))
+	otherFaults := len(f)
+	valid.contacts = append(
+		readContacts(&f, contact.Email, e.Person.Email, e.Person.Emails, country),
+		readContacts(&f, contact.Phone, e.Person.Phone, e.Person.Phones, country)...)
+	if len(valid.contacts) == 0 && len(f) == otherFaults {
+		f.check("person", errors.New("needs a phone or an email"))
+	}
+	if e.OccurredAt != "" {
+		instant, err := ParseInstant(e.OccurredAt)
+		f.check("occurred_at", err)
+		valid.occurred = &instant
+	}
+	if _, unnamed := e.Metadata[""]; unnamed {
+		f.check("metadata", errors.New("must not have an empty name"))
+	}
+	return valid, f
+}
+
+// readContacts parses a person's phones or emails. One that is written twice comes back once.
+func readContacts(f *faults, kind contact.Kind, first string, further []string, country string) []sentContact {
+	field := "person." + string(kind)
+	if len(further) > MaxFurtherContacts {
+		f.check(field+"s", fmt.Errorf("must have at most %d entries", MaxFurtherContacts))
+		further = nil
+	}
+	var contacts []sentContact
+	for i, text := range append([]string{first}, further...) {
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		sent := sentContact{field: field}
+		if i > 0 {
+			sent.field = fmt.Sprintf("%ss[%d]", field, i-1)
+		}
+		sent.Contact, sent.unusable = contact.Parse(kind, text, country)
+		same := slices.IndexFunc(contacts, func(c sentContact) bool { return c.unusable == nil && c.Is(sent.Value) })
+		switch {
+		case len(sent.Spellings) == 0:
+			f.check(sent.field, sent.unusable)
+		case same >= 0:
+			contacts[same].Spellings = append(contacts[same].Spellings, sent.Spellings...)
+		default:
+			contacts = append(contacts, sent)
+		}
+	}
+	return contacts
+}
+
+func checkSource(source string) error {
+	if strings.TrimSpace(source) == "" {
+		return errors.New("is required")
+	}
+	return checkLength(source, MaxSourceLength)
 }
 
 func checkLength(text string, limit int) error {
@@ -112,11 +121,12 @@ func checkLength(text string, limit int) error {
 	return nil
 }
 
-func parseInstant(text string) (*time.Time, error) {
+// ParseInstant reads an RFC 3339 time, and returns it in UTC.
+func ParseInstant(text string) (time.Time, error) {
 	instant, err := time.Parse(time.RFC3339, strings.ToUpper(strings.TrimSpace(text)))
 	// An offset can push the year out of what RFC 3339 can write in UTC.
 	if instant = instant.UTC(); err != nil || instant.Year() < 0 || instant.Year() > 9999 {
-		return nil, errors.New("must be an RFC 3339 time with its offset, such as 2024-03-15T09:30:00-06:00")
+		return time.Time{}, errors.New("must be an RFC 3339 time with its offset, such as 2024-03-15T09:30:00-06:00")
 	}
-	return &instant, nil
+	return instant, nil
 }

@@ -1,26 +1,78 @@
-// Package leads keeps each agency's leads and their activities.
+// Package leads keeps each agency's leads, their activities and the feed of their changes.
+//
+// Methods that change something return [Writes] and leave the commit to their caller. Every write carries a
+// condition on what was read, so a caller whose transaction is cancelled calls the method again.
 package leads
 
 import (
-	"errors"
+	"slices"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/internal/leads/contact"
 )
 
-// A Lead is one person. A field that is not known yet is nil.
+// Writes are the actions of one DynamoDB transaction.
+type Writes = []types.TransactWriteItem
+
+// MaxContacts is the most phones that a lead can have, and the most emails.
+const MaxContacts = 5
+
+// A Lead is one person.
 type Lead struct {
-	ID        string    `json:"id" dynamodbav:"id"`
-	Name      *string   `json:"name" dynamodbav:"name,omitempty"`
-	Phone     *string   `json:"phone" dynamodbav:"phone,omitempty" doc:"In E.164."`
-	Email     *string   `json:"email" dynamodbav:"email,omitempty" doc:"In lower case."`
-	Source    string    `json:"source" dynamodbav:"source" doc:"The source of the first event."`
-	CreatedAt time.Time `json:"created_at" dynamodbav:"created_at"`
+	ID, Name, Source     string
+	Phones, Emails       []string
+	CreatedAt, UpdatedAt time.Time
+	// Revision grows with every change to the lead. It is 0 until the lead is stored.
+	Revision int
+
+	// merged are the ids of the leads that this one has absorbed. Their activities stay under those ids.
+	merged []string
+	// lastChange is the key of the feed entry of the lead's last change. Later entries must sort after it.
+	lastChange string
+	// rewritten tells that the first release has rewritten the lead, which leaves some of its copies outdated.
+	rewritten bool
 }
+
+// contactKinds is the order in which contacts decide who a person is.
+var contactKinds = []contact.Kind{contact.Email, contact.Phone}
+
+func (l *Lead) contacts(kind contact.Kind) *[]string {
+	if kind == contact.Phone {
+		return &l.Phones
+	}
+	return &l.Emails
+}
+
+func (l *Lead) has(c contact.Contact) bool { return slices.ContainsFunc(*l.contacts(c.Kind), c.Is) }
+
+// add gives the lead a contact, if there is room for it. It never changes a list that another Lead shares.
+func (l *Lead) add(c contact.Contact) (fits bool) {
+	values := l.contacts(c.Kind)
+	if len(*values) >= MaxContacts {
+		return false
+	}
+	*values = append(slices.Clip(*values), c.Value)
+	return true
+}
+
+func (l *Lead) sameValues(other Lead) bool {
+	return l.Name == other.Name && l.Source == other.Source &&
+		slices.Equal(l.Phones, other.Phones) && slices.Equal(l.Emails, other.Emails)
+}
+
+// ids lists the lead's own id and those that it has absorbed.
+func (l *Lead) ids() []string { return append([]string{l.ID}, l.merged...) }
+
+// A Precondition tells whether a caller accepts the lead as it is now.
+type Precondition func(Lead) bool
 
 // A Person is how a caller describes someone.
 type Person struct {
-	Name  string `json:"name,omitempty" dynamodbav:"name,omitempty" doc:"At most 300 characters."`
-	Phone string `json:"phone,omitempty" dynamodbav:"phone,omitempty" doc:"Read in the agency's country unless it names its own."`
-	Email string `json:"email,omitempty" dynamodbav:"email,omitempty" doc:"Matched without regard to case."`
+	Name, Phone, Email string
+	// Phones and Emails are further ones.
+	Phones, Emails []string
 }
 
 // TypeNote is the type of an activity that is a note and not an ingested event.
@@ -28,36 +80,10 @@ const TypeNote = "note"
 
 // An Activity is an ingested event or a note.
 type Activity struct {
-	ID         string            `json:"id" dynamodbav:"id"`
-	LeadID     string            `json:"lead_id" dynamodbav:"lead_id"`
-	Type       string            `json:"type" dynamodbav:"type" doc:"The event's type, or note."`
-	Source     string            `json:"source,omitempty" dynamodbav:"source,omitempty"`
-	Person     *Person           `json:"person,omitempty" dynamodbav:"person,omitempty" doc:"As it was sent."`
-	Message    string            `json:"message,omitempty" dynamodbav:"message,omitempty"`
-	Text       string            `json:"text,omitempty" dynamodbav:"text,omitempty" doc:"A note's text."`
-	Metadata   map[string]string `json:"metadata,omitempty" dynamodbav:"metadata,omitempty"`
-	OccurredAt time.Time         `json:"occurred_at" dynamodbav:"occurred_at" doc:"In UTC. The same as created_at unless the event said otherwise."`
-	CreatedAt  time.Time         `json:"created_at" dynamodbav:"created_at"`
+	ID, LeadID, Type, Source string
+	// Person is as it was sent. A note has none.
+	Person                *Person
+	Message, Text         string
+	Metadata              map[string]string
+	OccurredAt, CreatedAt time.Time
 }
-
-// A Page is part of a list, newest first. Next is empty on the last page.
-type Page[T any] struct {
-	Items    []T
-	Next     string
-	cursorAt func(T) string
-}
-
-// CursorAfter returns the cursor for a caller who takes only the first n items of the page.
-func (p Page[T]) CursorAfter(n int) string {
-	if n < len(p.Items) {
-		return p.cursorAt(p.Items[n])
-	}
-	return p.Next
-}
-
-var (
-	// ErrNotFound means that the agency has no such lead.
-	ErrNotFound = errors.New("no such lead")
-	// ErrBadCursor means that a cursor did not come from this list.
-	ErrBadCursor = errors.New("the cursor is not one of this list's")
-)

@@ -4,15 +4,27 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
-	"fmt"
+	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
-	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/ids"
 )
+
+// A Page is part of a list. Next is empty on the last page.
+type Page[T any] struct {
+	Items    []T
+	Next     string
+	cursorAt func(T) string
+}
+
+// CursorAfter returns the cursor for a caller who takes only the first n items of the page.
+func (p Page[T]) CursorAfter(n int) string {
+	if n < len(p.Items) {
+		return p.cursorAt(p.Items[n])
+	}
+	return p.Next
+}
 
 // A list is the items of an agency whose sort key is the prefix and an id of the kind.
 type list struct {
@@ -23,55 +35,56 @@ type list struct {
 
 const cursorTagSize = 6
 
-// cursor holds the id at which a page starts, after a tag that tells this list's
-// cursors from others'. It needs no secret: a position can only select within the list.
-func (l list) cursor(id string) string {
-	tag := sha256.Sum256([]byte(l.agencyID + "/" + l.prefix + id))
-	return base64.RawURLEncoding.EncodeToString(append(tag[:cursorTagSize], id...))
+// cursor holds the position at which a page starts, after a tag that tells this list's cursors from those of
+// other lists. It needs no secret, because a position can only select within the list.
+func (l list) cursor(position string) string {
+	tag := sha256.Sum256([]byte(l.agencyID + "/" + l.prefix + position))
+	return base64.RawURLEncoding.EncodeToString(append(tag[:cursorTagSize], position...))
 }
 
-func (l list) parseCursor(cursor string) (id string, err error) {
+func (l list) position(cursor string) (string, error) {
 	raw, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || len(raw) < cursorTagSize {
+	if err != nil || len(raw) < cursorTagSize || l.cursor(string(raw[cursorTagSize:])) != cursor {
 		return "", ErrBadCursor
 	}
-	if id = string(raw[cursorTagSize:]); !l.kind.Valid(id) || l.cursor(id) != cursor {
+	return string(raw[cursorTagSize:]), nil
+}
+
+// parseCursor returns the id at which a page starts.
+func (l list) parseCursor(cursor string) (id string, err error) {
+	if cursor == "" {
+		return string(l.kind) + "~", nil
+	}
+	if id, err = l.position(cursor); err != nil || !l.kind.Valid(id) {
 		return "", ErrBadCursor
 	}
 	return id, nil
 }
 
-func readPage[T any](ctx context.Context, s *Store, l list, limit int, cursor string, idOf func(T) string) (page Page[T], err error) {
-	newest := string(l.kind) + "~"
-	if cursor != "" {
-		if newest, err = l.parseCursor(cursor); err != nil {
-			return page, err
-		}
+// newPage cuts items to the limit. next is the id of the first item that was not read, if there is one.
+func newPage[T any](l list, items []T, limit int, next string, idOf func(T) string) Page[T] {
+	page := Page[T]{Items: items, cursorAt: func(item T) string { return l.cursor(idOf(item)) }}
+	if len(items) > limit {
+		page.Items, next = items[:limit], idOf(items[limit])
 	}
-	out, err := s.db.Query(ctx, &dynamodb.QueryInput{
-		TableName:              &s.table,
-		KeyConditionExpression: aws.String("pk = :agency AND sk BETWEEN :oldest AND :newest"),
-		ExpressionAttributeValues: dynamo.Item{
-			":agency": dynamo.Text(l.agencyID),
-			":oldest": dynamo.Text(l.prefix + string(l.kind)),
-			":newest": dynamo.Text(l.prefix + newest),
-		},
-		ScanIndexForward: aws.Bool(false),
-		ConsistentRead:   aws.Bool(true),
-		// The extra item starts the next page, and proves that there is one.
-		Limit: aws.Int32(int32(limit) + 1),
-	})
+	if next != "" {
+		page.Next = l.cursor(next)
+	}
+	return page
+}
+
+// readNewest returns up to limit items of a list, from the id newest down to oldest, and the id that follows them.
+func readNewest[T any](ctx context.Context, b Book, l list, oldest, newest string, limit int) ([]T, string, error) {
+	// The extra item starts the next page, and proves that there is one.
+	raw, more, err := b.query(ctx, keyRange{low: l.prefix + oldest, high: l.prefix + newest, descending: true}, limit+1)
 	if err != nil {
-		return page, fmt.Errorf("read page: %w", err)
+		return nil, "", err
 	}
-	page.Items = []T{}
-	if err := attributevalue.UnmarshalListOfMaps(out.Items, &page.Items); err != nil {
-		return page, err
+	next := ""
+	if last := len(raw) - 1; more && last > 0 {
+		raw, next = raw[:last], strings.TrimPrefix(sortKeyOf(raw[last]), l.prefix)
 	}
-	page.cursorAt = func(item T) string { return l.cursor(idOf(item)) }
-	// DynamoDB also ends a page at 1 MB, which is always more than one item.
-	if count := len(page.Items); count > limit || (len(out.LastEvaluatedKey) > 0 && count > 1) {
-		page.Next, page.Items = l.cursor(idOf(page.Items[count-1])), page.Items[:count-1]
-	}
-	return page, nil
+	var items []T
+	err = attributevalue.UnmarshalListOfMaps(raw, &items)
+	return items, next, err
 }

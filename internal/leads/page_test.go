@@ -14,7 +14,7 @@ func FuzzCursor(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if got, err := own.parseCursor(text); err == nil && (len(got) != len(id) || own.cursor(got) != text) {
+		if got, err := own.parseCursor(text); err == nil && text != "" && (len(got) != len(id) || own.cursor(got) != text) {
 			t.Errorf("%q was taken for the position %q", text, got)
 		}
 		// Anyone can compute a tag, so a tagged position must still be an id.

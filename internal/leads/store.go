@@ -1,10 +1,9 @@
 package leads
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -16,8 +15,7 @@ import (
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// A Store reads the leads table, always consistently, and stages writes to it.
-// Everything is in the partition of one agency, so no read can cross to another.
+// A Store is the leads table.
 type Store struct {
 	db    *dynamodb.Client
 	table string
@@ -30,84 +28,89 @@ func NewStore(db *dynamodb.Client, table string, now func() time.Time) *Store {
 	return &Store{db: db, table: table, now: now, ids: ids.NewSource()}
 }
 
-// Get returns a lead, or ErrNotFound.
-func (s *Store) Get(ctx context.Context, agencyID, id string) (Lead, error) {
-	if !ids.Lead.Valid(id) {
-		return Lead{}, ErrNotFound
-	}
-	out, err := s.db.GetItem(ctx, &dynamodb.GetItemInput{TableName: &s.table, Key: itemKey(agencyID, id), ConsistentRead: aws.Bool(true)})
-	if err != nil {
-		return Lead{}, fmt.Errorf("read lead: %w", err)
-	}
-	if len(out.Item) == 0 {
-		return Lead{}, ErrNotFound
-	}
-	var lead Lead
-	err = attributevalue.UnmarshalMap(out.Item, &lead)
-	return lead, err
+// A Book is one agency's part of the table. All of it is in one partition, so no read can reach another agency.
+// Every read is strongly consistent.
+type Book struct {
+	*Store
+	agencyID string
 }
 
-// Find returns a page with the lead that has the contact's email, or else its phone, if any.
-func (s *Store) Find(ctx context.Context, agencyID string, contact Contact) (Page[Lead], error) {
-	byEmail, byPhone, err := s.lookUp(ctx, agencyID, contact)
-	if known := cmp.Or(byEmail, byPhone); known != nil {
-		return Page[Lead]{Items: []Lead{known.Lead}}, nil
-	}
-	return Page[Lead]{Items: []Lead{}}, err
+// Of returns an agency's book.
+func (s *Store) Of(agencyID string) Book { return Book{Store: s, agencyID: agencyID} }
+
+func (s *Store) timestamp() time.Time { return s.now().UTC().Truncate(time.Millisecond) }
+
+func (b Book) key(sortKey string) dynamo.Item {
+	return dynamo.Item{"pk": dynamo.Text(b.agencyID), "sk": dynamo.Text(sortKey)}
 }
 
-// List returns a page of the agency's leads.
-func (s *Store) List(ctx context.Context, agencyID string, limit int, cursor string) (Page[Lead], error) {
-	return readPage(ctx, s, list{agencyID: agencyID, kind: ids.Lead}, limit, cursor, func(l Lead) string { return l.ID })
-}
+func sortKeyOf(item dynamo.Item) string { return dynamo.TextOf(item["sk"]) }
 
-// Activities returns a page of a lead's activities, or ErrNotFound.
-func (s *Store) Activities(ctx context.Context, agencyID, leadID string, limit int, cursor string) (Page[Activity], error) {
-	if !ids.Lead.Valid(leadID) {
-		return Page[Activity]{}, ErrNotFound
-	}
-	activities := list{agencyID: agencyID, prefix: activityPrefix(leadID), kind: ids.Activity}
-	page, err := readPage(ctx, s, activities, limit, cursor, func(a Activity) string { return a.ID })
-	// A lead is created with its first activity, so only an empty page leaves a doubt.
-	if errors.Is(err, ErrBadCursor) || (err == nil && len(page.Items) == 0) {
-		_, missing := s.Get(ctx, agencyID, leadID)
-		err = cmp.Or(missing, err)
-	}
-	return page, err
-}
+// DynamoDB's limits for one batch call.
+const (
+	maxBatchReads  = 100
+	maxBatchWrites = 25
+)
 
-// lookUp reads the contact's email and phone in one call.
-func (s *Store) lookUp(ctx context.Context, agencyID string, contact Contact) (byEmail, byPhone *leadItem, err error) {
-	var keys []dynamo.Item
-	for _, sortKey := range contact.sortKeys() {
-		keys = append(keys, itemKey(agencyID, sortKey))
-	}
-	// DynamoDB may leave keys unprocessed, but fails the call if that would be all of them.
-	for tries := len(keys); len(keys) > 0; tries-- {
-		if tries == 0 {
-			return nil, nil, errors.New("look up person: DynamoDB left keys unprocessed")
+// readItems returns the items that exist, by sort key.
+func readItems[T any](ctx context.Context, b Book, sortKeys []string) (map[string]T, error) {
+	found := map[string]T{}
+	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(sortKeys))), maxBatchReads) {
+		var keys []dynamo.Item
+		for _, sortKey := range chunk {
+			keys = append(keys, b.key(sortKey))
 		}
-		out, err := s.db.BatchGetItem(ctx, &dynamodb.BatchGetItemInput{
-			RequestItems: map[string]types.KeysAndAttributes{s.table: {Keys: keys, ConsistentRead: aws.Bool(true)}},
+		err := dynamo.UntilDone(ctx, func() (done bool, err error) {
+			out, err := b.db.BatchGetItem(ctx, &dynamodb.BatchGetItemInput{
+				RequestItems: map[string]types.KeysAndAttributes{b.table: {Keys: keys, ConsistentRead: aws.Bool(true)}},
+			})
+			if err != nil {
+				return false, err
+			}
+			for _, item := range out.Responses[b.table] {
+				var value T
+				if err := attributevalue.UnmarshalMap(item, &value); err != nil {
+					return false, err
+				}
+				found[sortKeyOf(item)] = value
+			}
+			keys = out.UnprocessedKeys[b.table].Keys
+			return len(keys) == 0, nil
 		})
 		if err != nil {
-			return nil, nil, fmt.Errorf("look up person: %w", err)
+			return nil, fmt.Errorf("read items: %w", err)
 		}
-		var found []struct {
-			leadItem
-			SortKey string `dynamodbav:"sk"`
-		}
-		if err := attributevalue.UnmarshalListOfMaps(out.Responses[s.table], &found); err != nil {
-			return nil, nil, err
-		}
-		for _, item := range found {
-			if item.SortKey == emailKey(contact.Email) {
-				byEmail = &item.leadItem
-			} else {
-				byPhone = &item.leadItem
-			}
-		}
-		keys = out.UnprocessedKeys[s.table].Keys
 	}
-	return byEmail, byPhone, nil
+	return found, nil
+}
+
+// A keyRange is the sort keys from low to high, both included.
+type keyRange struct {
+	low, high  string
+	descending bool
+}
+
+// under returns the range of the sort keys that have the prefix. No id has a character after the tilde.
+func under(prefix string) keyRange { return keyRange{low: prefix, high: prefix + "~"} }
+
+// query returns up to limit items, and whether more may follow. DynamoDB also stops at 1 MB, which is always
+// more than one item.
+func (b Book) query(ctx context.Context, keys keyRange, limit int) (items []dynamo.Item, more bool, err error) {
+	if keys.low > keys.high {
+		return nil, false, nil
+	}
+	out, err := b.db.Query(ctx, &dynamodb.QueryInput{
+		TableName:              &b.table,
+		KeyConditionExpression: aws.String("pk = :agency AND sk BETWEEN :low AND :high"),
+		ExpressionAttributeValues: dynamo.Item{
+			":agency": dynamo.Text(b.agencyID), ":low": dynamo.Text(keys.low), ":high": dynamo.Text(keys.high),
+		},
+		ScanIndexForward: aws.Bool(!keys.descending),
+		ConsistentRead:   aws.Bool(true),
+		Limit:            aws.Int32(int32(limit)),
+	})
+	if err != nil {
+		return nil, false, fmt.Errorf("query items: %w", err)
+	}
+	return out.Items, len(out.Items) == limit || len(out.LastEvaluatedKey) > 0, nil
 }

@@ -1,110 +1,151 @@
 package leads
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/internal/platform/dynamo"
-	"letsrealty.io/api/internal/platform/ids"
 )
 
-// Ingested is the result of an event.
-type Ingested struct {
-	Lead     Lead     `json:"lead"`
-	Activity Activity `json:"activity"`
-	Created  bool
+// A condition is what must hold of an item for a transaction to commit. The zero value always holds.
+type condition struct {
+	expression *string
+	names      map[string]string
+	values     dynamo.Item
 }
 
-// Ingest stages the event as an activity of the person's lead, which it creates or
-// fills in as needed. The request's idempotency guard commits it.
-func (s *Store) Ingest(ctx context.Context, agencyID string, event ValidEvent) (result Ingested, writes []types.TransactWriteItem, err error) {
-	byEmail, byPhone, err := s.lookUp(ctx, agencyID, event.Contact)
+var (
+	always  = condition{}
+	absent  = condition{expression: aws.String("attribute_not_exists(pk)")}
+	present = condition{expression: aws.String("attribute_exists(pk)")}
+)
+
+func equals(attribute string, n int) condition {
+	return condition{
+		expression: aws.String("#a = :n"),
+		names:      map[string]string{"#a": attribute},
+		values:     dynamo.Item{":n": dynamo.Number(n)},
+	}
+}
+
+// unchanged holds while the lead's own item is as it was read.
+func unchanged(lead Lead) condition {
+	if lead.Revision == 0 {
+		return absent
+	}
+	return equals("revision", lead.Revision)
+}
+
+// A transaction collects the writes of one change.
+type transaction struct {
+	Book
+	at     time.Time
+	writes Writes
+	err    error
+}
+
+func (b Book) begin() *transaction { return &transaction{Book: b, at: b.timestamp()} }
+
+func (t *transaction) put(sortKey string, record any, c condition) {
+	item, err := attributevalue.MarshalMap(record)
 	if err != nil {
-		return Ingested{}, nil, err
+		t.err = err
+		return
 	}
-	known := cmp.Or(byEmail, byPhone)
-	now := s.timestamp()
-	var lead Lead
-	if known != nil {
-		lead = known.Lead
-	} else {
-		lead = Lead{ID: s.ids.New(ids.Lead, now), Source: strings.TrimSpace(event.Source), CreatedAt: now}
+	item["pk"], item["sk"] = dynamo.Text(t.agencyID), dynamo.Text(sortKey)
+	t.writes = append(t.writes, types.TransactWriteItem{Put: &types.Put{
+		TableName: &t.table, Item: item,
+		ConditionExpression: c.expression, ExpressionAttributeNames: c.names, ExpressionAttributeValues: c.values,
+	}})
+}
+
+func (t *transaction) delete(sortKey string, c condition) {
+	t.writes = append(t.writes, types.TransactWriteItem{Delete: &types.Delete{
+		TableName: &t.table, Key: t.key(sortKey),
+		ConditionExpression: c.expression, ExpressionAttributeNames: c.names, ExpressionAttributeValues: c.values,
+	}})
+}
+
+func (t *transaction) check(sortKey string, c condition) {
+	t.writes = append(t.writes, types.TransactWriteItem{ConditionCheck: &types.ConditionCheck{
+		TableName: &t.table, Key: t.key(sortKey),
+		ConditionExpression: c.expression, ExpressionAttributeNames: c.names, ExpressionAttributeValues: c.values,
+	}})
+}
+
+// save stores the next revision of a lead, and its copies. held are the keys of the contacts that the leads in
+// this transaction had when they were read. The conditions on those leads cover them; any other must be free.
+func (t *transaction) save(before Lead, lead *Lead, held []string) {
+	lead.Revision, lead.UpdatedAt, lead.rewritten = before.Revision+1, t.at, false
+	// Instances' clocks differ, and updated_at must not go back.
+	if lead.UpdatedAt.Before(before.UpdatedAt) {
+		lead.UpdatedAt = before.UpdatedAt
 	}
-	fill(&lead.Name, strings.TrimSpace(event.Person.Name))
-	fill(&lead.Email, event.Contact.Email)
-	// A phone that already identifies another lead stays with that one.
-	if byPhone == nil {
-		fill(&lead.Phone, event.Contact.Phone)
+	if spare := itemOf(*lead).extras; spare.present() {
+		lead.Revision = max(lead.Revision, revisionWithExtras)
+		t.put(extraKey(lead.ID), spare, always)
+	} else if itemOf(before).present() {
+		t.delete(extraKey(lead.ID), always)
 	}
-	if known == nil || lead != known.Lead {
-		if writes, err = s.putLead(agencyID, lead, known); err != nil {
-			return Ingested{}, nil, err
+	item, keys := itemOf(*lead), lead.contactKeys()
+	t.put(lead.ID, item, unchanged(before))
+	for _, key := range keys {
+		if slices.Contains(held, key) {
+			t.put(key, item, always)
+		} else {
+			t.put(key, item, absent)
 		}
 	}
-
-	activity := Activity{
-		ID: s.ids.New(ids.Activity, now), LeadID: lead.ID, Type: event.Type, Source: strings.TrimSpace(event.Source),
-		Person: &event.Person, Message: event.Message, OccurredAt: now, CreatedAt: now,
-	}
-	if len(event.Metadata) > 0 {
-		activity.Metadata = event.Metadata
-	}
-	if event.occurred != nil {
-		activity.OccurredAt = *event.occurred
-	}
-	write, err := s.putActivity(agencyID, activity)
-	return Ingested{Lead: lead, Activity: activity, Created: known == nil}, append(writes, write), err
-}
-
-// AddNote stages a note on a lead. The request's idempotency guard commits it.
-func (s *Store) AddNote(ctx context.Context, agencyID, leadID, text string) (Activity, []types.TransactWriteItem, error) {
-	if _, err := s.Get(ctx, agencyID, leadID); err != nil {
-		return Activity{}, nil, err
-	}
-	now := s.timestamp()
-	note := Activity{ID: s.ids.New(ids.Activity, now), LeadID: leadID, Type: TypeNote, Text: text, OccurredAt: now, CreatedAt: now}
-	write, err := s.putActivity(agencyID, note)
-	return note, []types.TransactWriteItem{write}, err
-}
-
-func (s *Store) timestamp() time.Time { return s.now().UTC().Truncate(time.Millisecond) }
-
-func fill(field **string, value string) {
-	if *field == nil && value != "" {
-		*field = &value
-	}
-}
-
-// putLead writes every copy of the lead, each on condition that it is as it was read.
-func (s *Store) putLead(agencyID string, lead Lead, before *leadItem) (writes []types.TransactWriteItem, err error) {
-	var existing []string
-	revision := 0
-	if before != nil {
-		existing, revision = before.sortKeys(), before.Revision
-	}
-	for _, sortKey := range lead.sortKeys() {
-		put, err := s.putNew(agencyID, sortKey, leadItem{Lead: lead, Revision: revision + 1})
-		if err != nil {
-			return nil, err
+	for _, key := range held {
+		if !slices.Contains(keys, key) {
+			t.delete(key, always)
 		}
-		if slices.Contains(existing, sortKey) {
-			put.ConditionExpression = aws.String("#r = :r")
-			put.ExpressionAttributeNames = map[string]string{"#r": "revision"}
-			put.ExpressionAttributeValues = dynamo.Item{":r": &types.AttributeValueMemberN{Value: strconv.Itoa(revision)}}
-		}
-		writes = append(writes, types.TransactWriteItem{Put: put})
 	}
-	return writes, nil
+	// Another request could be storing a new phone under its other spelling at the same moment.
+	touched := slices.Concat(held, keys)
+	for _, phone := range lead.Phones {
+		if slices.Contains(held, contactKey(contact.Phone, phone)) {
+			continue
+		}
+		twin := contact.Stored(contact.Phone, phone).Twin
+		if key := contactKey(contact.Phone, twin); twin != "" && !slices.Contains(touched, key) {
+			t.check(key, absent)
+		}
+	}
 }
 
-func (s *Store) putActivity(agencyID string, activity Activity) (types.TransactWriteItem, error) {
-	put, err := s.putNew(agencyID, activityPrefix(activity.LeadID)+activity.ID, activity)
-	return types.TransactWriteItem{Put: put}, err
+// remove deletes a lead's own items. Its copies are the caller's to move or delete.
+func (t *transaction) remove(lead Lead) {
+	t.delete(lead.ID, unchanged(lead))
+	if itemOf(lead).present() {
+		t.delete(extraKey(lead.ID), always)
+	}
+}
+
+func (t *transaction) addActivity(activity Activity) {
+	t.put(activityPrefix(activity.LeadID)+activity.ID, activityItemOf(activity), absent)
+}
+
+// commit applies a transaction that cannot wait for the end of the request. If DynamoDB cancels it, nothing was
+// written, and the caller can read again and retry.
+func (t *transaction) commit(ctx context.Context) (committed bool, err error) {
+	if t.err != nil {
+		return false, t.err
+	}
+	_, err = t.db.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: t.writes})
+	if cancelled, ok := errors.AsType[*types.TransactionCanceledException](err); ok {
+		isInvalid := func(r types.CancellationReason) bool { return aws.ToString(r.Code) == "ValidationError" }
+		if !slices.ContainsFunc(cancelled.CancellationReasons, isInvalid) {
+			return false, nil
+		}
+	}
+	return err == nil, err
 }

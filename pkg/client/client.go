@@ -19,13 +19,26 @@ type Client struct {
 	baseURL string
 	apiKey  string
 	http    *http.Client
+	// transport is the default Transport, which options configure.
+	transport *Transport
 }
 
 // An Option changes a new Client.
 type Option func(*Client)
 
-// WithTransport replaces the default, a zero [Transport]. Pass a configured Transport,
-// or something that wraps one.
+// WithBaseTransport sets what sends each try, such as a tracer or a proxy. Retries, pacing and keys stay.
+func WithBaseTransport(base http.RoundTripper) Option {
+	return func(c *Client) { c.transport.Base = base }
+}
+
+// WithReserve makes a bulk caller leave a share of each limit for the agency's others. See [Transport.Reserve].
+func WithReserve(share float64) Option {
+	return func(c *Client) { c.transport.Reserve = share }
+}
+
+// WithTransport replaces the whole [Transport]. Unless you pass a Transport, or something that wraps one, the
+// Client then has no retries, no pacing and no automatic Idempotency-Key. To add a tracer or a proxy and keep
+// those, use [WithBaseTransport].
 func WithTransport(transport http.RoundTripper) Option {
 	return func(c *Client) { c.http.Transport = transport }
 }
@@ -39,18 +52,25 @@ func New(baseURL, apiKey string, options ...Option) (*Client, error) {
 	if apiKey == "" || strings.ContainsFunc(apiKey, unicode.IsControl) {
 		return nil, errors.New("the API key must be one line of text")
 	}
-	c := &Client{baseURL: baseURL, apiKey: apiKey, http: &http.Client{
-		Transport: &Transport{},
+	transport := &Transport{}
+	c := &Client{baseURL: baseURL, apiKey: apiKey, transport: transport, http: &http.Client{
+		Transport: transport,
 		// The API never redirects, and following one would turn a POST into a GET.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	for _, option := range options {
 		option(c)
 	}
+	if replaced := c.http.Transport != transport; replaced && (transport.Base != nil || transport.Reserve != 0) {
+		return nil, errors.New("WithTransport replaces the Transport that WithBaseTransport and WithReserve configure")
+	}
+	if !(transport.Reserve >= 0 && transport.Reserve < 1) {
+		return nil, errors.New("the reserve must be at least 0 and less than 1")
+	}
 	return c, nil
 }
 
-// A PostOption changes one POST.
+// A PostOption changes one request that writes: a POST, a PATCH or a DELETE.
 type PostOption func(*http.Request)
 
 // WithIdempotencyKey sets the key, of up to 255 characters, in place of a random one.
@@ -60,8 +80,15 @@ func WithIdempotencyKey(key string) PostOption {
 	return func(r *http.Request) { r.Header.Set(keyHeader, quoted) }
 }
 
-// head is what a caller may need of a response whose body has been decoded.
+// IfMatch makes a correction, merge or erasure fail with [CodePreconditionFailed] if the lead has changed since
+// it had this ETag.
+func IfMatch(etag string) PostOption {
+	return func(r *http.Request) { r.Header.Set("If-Match", etag) }
+}
+
+// head is what a caller may need of a call besides the decoded body.
 type head struct {
+	trace
 	status int
 	header http.Header
 }
@@ -80,7 +107,7 @@ func call[T any](ctx context.Context, c *Client, method, path string, payload an
 			return result, h, err
 		}
 	}
-	req, err := http.NewRequestWithContext(ctx, method, c.baseURL+path, &body)
+	req, err := http.NewRequestWithContext(context.WithValue(ctx, traceKey{}, &h.trace), method, c.baseURL+path, &body)
 	if err != nil {
 		return result, h, err
 	}
@@ -105,10 +132,32 @@ func call[T any](ctx context.Context, c *Client, method, path string, payload an
 		return result, h, err
 	}
 	if res.StatusCode >= http.StatusMultipleChoices {
-		return result, h, problemOf(res, text)
+		problem := problemOf(res, text)
+		if retriable(res, nil) {
+			problem.IdempotencyKey = h.key
+		}
+		return result, h, problem
+	}
+	if result, err = decode[T](res.StatusCode, text); err != nil {
+		err = fmt.Errorf("%s answered with something other than the API's JSON: %w", c.baseURL, err)
+		return *new(T), h, withKey(err, h.key)
+	}
+	h.status, h.header = res.StatusCode, res.Header
+	return result, h, nil
+}
+
+func decode[T any](status int, text []byte) (result T, err error) {
+	if _, empty := any(result).(noContent); empty {
+		if status != http.StatusNoContent {
+			err = fmt.Errorf("status %d in place of 204", status)
+		}
+		return result, err
 	}
 	if err := json.Unmarshal(text, &result); err != nil {
-		return result, h, fmt.Errorf("%s answered with something other than the API's JSON: %w", c.baseURL, err)
+		return result, err
 	}
-	return result, head{res.StatusCode, res.Header}, nil
+	if a, ok := any(result).(answer); ok && !a.isWhole() {
+		return result, errors.New("it lacks the fields that the API always sends")
+	}
+	return result, nil
 }

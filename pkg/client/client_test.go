@@ -35,9 +35,9 @@ func onFakeClock(t *testing.T, test func(*testing.T, *server)) {
 	})
 }
 
-func (s *server) client(base http.RoundTripper) *client.Client {
+func (s *server) client(base http.RoundTripper, options ...client.Option) *client.Client {
 	s.t.Helper()
-	c, err := client.New("http://127.0.0.1/", s.secret, client.WithTransport(&client.Transport{Base: base}))
+	c, err := client.New("http://127.0.0.1/", s.secret, append(options, client.WithBaseTransport(base))...)
 	if err != nil {
 		s.t.Fatal(err)
 	}

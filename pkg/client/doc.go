@@ -11,7 +11,9 @@
 // A call that the API refuses returns a [*Problem]. Pacing and retries are the work of
 // [Transport], which any http.Client can use alone.
 //
-// Every POST gets a random Idempotency-Key, which covers the retries within that call.
-// To be safe across a restart too, pass one made from your own record with
-// [WithIdempotencyKey].
+// Every POST, PATCH and DELETE gets a random Idempotency-Key, which covers the retries within
+// that call. If the call gives up, [IdempotencyKeyOf] returns the key, so that you can try again later.
+// To be safe across a restart too, pass a key made from your own record with [WithIdempotencyKey].
+//
+// A bulk caller should use [WithReserve], so that the agency's live traffic is not refused.
 package client

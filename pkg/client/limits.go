@@ -10,6 +10,8 @@ const (
 	MaxNameLength = 300
 	// MaxContacts is the most phones that a lead can have, and the most emails.
 	MaxContacts = 5
+	// MaxFurtherContacts is the most entries in [Person.Phones], and in [Person.Emails].
+	MaxFurtherContacts = 10
 )
 
 // EventTypes lists the types that an [Event] may have.

@@ -15,6 +15,10 @@ import (
 // let several be in flight, the pacer also keeps a lower bound on what each policy has
 // left, because a response reports on one policy only.
 type pacer struct {
+	// reserve is Transport.Reserve. With one, requests go one at a time, and none before notBefore.
+	reserve   float64
+	notBefore time.Time
+
 	mu       sync.Mutex
 	learned  bool // some response has shown what the policies are, or that there are none
 	policies map[string]*policyState
@@ -28,7 +32,7 @@ type policyState struct {
 	window time.Duration
 	// reports are the responses about this policy whose window may still be open.
 	reports []report
-	// silent are the requests of the last window that ended with no report on this policy.
+	// silent are the requests of the last window whose response, if they got one, did not report on this policy.
 	silent []silence
 }
 
@@ -39,13 +43,15 @@ type report struct {
 	unseen int
 }
 
+// A silence is a request that may have spent quota without telling how much is left.
 type silence struct {
+	// order is the number of requests that had finished before it.
 	order int
 	until time.Time
 }
 
-func newPacer() *pacer {
-	return &pacer{policies: map[string]*policyState{}, changed: make(chan struct{})}
+func newPacer(reserve float64) *pacer {
+	return &pacer{reserve: reserve, policies: map[string]*policyState{}, changed: make(chan struct{})}
 }
 
 // wait blocks until a request may go. Call finish with its response, or nil if it has none.
@@ -76,7 +82,10 @@ func (p *pacer) wait(ctx context.Context) (finish func(*http.Response), err erro
 
 // ready also returns when the answer may next change without a request finishing.
 func (p *pacer) ready(now time.Time) (ready bool, nextExpiry time.Time) {
-	ready = p.learned || p.inFlight == 0
+	if now.Before(p.notBefore) {
+		return false, p.notBefore
+	}
+	ready = p.inFlight == 0 || (p.learned && p.reserve == 0)
 	for _, policy := range p.policies {
 		policy.forget(now)
 		spent := slices.ContainsFunc(policy.reports, func(r report) bool { return r.remaining == 0 })
@@ -108,6 +117,9 @@ func (p *pacer) finish(res *http.Response, finishedBefore int) {
 	for name, policy := range p.policies {
 		if i := slices.IndexFunc(reported, func(item limitItem) bool { return item.name == name }); i >= 0 {
 			policy.addReport(report{remaining: reported[i].count, until: now.Add(reported[i].period)}, finishedBefore)
+			if p.reserve > 0 {
+				p.notBefore = now.Add(reserveWait(p.reserve, policy, reported[i]))
+			}
 		} else if res == nil || res.StatusCode != http.StatusTooManyRequests { // a refusal spends nothing
 			policy.addSilence(silence{order: p.finished, until: now.Add(policy.window)})
 		}

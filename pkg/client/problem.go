@@ -10,14 +10,19 @@ import (
 
 // The values of [Problem.Code] that a caller may want to act on.
 const (
-	CodeUnauthorized     = "unauthorized"
-	CodeValidationFailed = "validation_failed"
-	CodeBodyTooLarge     = "body_too_large"
-	CodeLeadNotFound     = "lead_not_found"
-	CodeKeyInFlight      = "idempotency_key_in_flight"
-	CodeKeyReused        = "idempotency_key_reused"
-	CodeRateLimited      = "rate_limited"
-	CodeUnavailable      = "unavailable"
+	CodeUnauthorized       = "unauthorized"
+	CodeValidationFailed   = "validation_failed"
+	CodeBodyTooLarge       = "body_too_large"
+	CodeLeadNotFound       = "lead_not_found"
+	CodeKeyInFlight        = "idempotency_key_in_flight"
+	CodeKeyReused          = "idempotency_key_reused"
+	CodeRateLimited        = "rate_limited"
+	CodeUnavailable        = "unavailable"
+	CodeAgencySuspended    = "agency_suspended"
+	CodeContactTaken       = "contact_taken"
+	CodeTooManyContacts    = "too_many_contacts"
+	CodePreconditionFailed = "precondition_failed"
+	CodeCursorExpired      = "cursor_expired"
 	// CodeGateway marks an error that came from something in front of the API.
 	CodeGateway = "gateway_error"
 )
@@ -31,6 +36,10 @@ type Problem struct {
 	Detail           string       `json:"detail"`
 	Errors           []FieldError `json:"errors"`
 	ViolatedPolicies []string     `json:"violated-policies"`
+	// LeadID is, for [CodeContactTaken], the lead that has the contact.
+	LeadID string `json:"lead_id,omitempty"`
+	// IdempotencyKey is what [IdempotencyKeyOf] returns.
+	IdempotencyKey string `json:"-"`
 	// RequestID is what to quote when reporting the error.
 	RequestID string `json:"-"`
 	// RetryAfter is zero if the response named no wait.
@@ -43,7 +52,9 @@ type FieldError struct {
 	Message string `json:"message"`
 }
 
-func (p *Problem) Error() string { return fmt.Sprintf("%d %s: %s", p.Status, p.Code, p.Detail) }
+func (p *Problem) Error() string {
+	return fmt.Sprintf("%d %s: %s%s", p.Status, p.Code, p.Detail, retryHint(p.IdempotencyKey))
+}
 
 func problemOf(res *http.Response, body []byte) *Problem {
 	var parsed struct {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 )
 
 const (
@@ -16,10 +17,9 @@ const (
 
 // Ingest records an event, and its person as a lead unless they are one.
 func (c *Client) Ingest(ctx context.Context, event Event, options ...PostOption) (Ingested, error) {
-	var resent int
-	result, h, err := call[Ingested](context.WithValue(ctx, resentKey{}, &resent), c, http.MethodPost, ingestPath, event, options)
+	result, h, err := call[Ingested](ctx, c, http.MethodPost, ingestPath, event, options)
 	result.Created, result.Replayed = h.status == http.StatusCreated, h.header.Get("Idempotent-Replayed") == "true"
-	result.Attempts = 1 + resent
+	result.Attempts = 1 + h.resent
 	return result, err
 }
 
@@ -34,6 +34,31 @@ func (c *Client) Lead(ctx context.Context, id string) (Lead, error) {
 	return get[Lead](ctx, c, leadPath(id))
 }
 
+// LeadWithETag returns a lead and its ETag, for [IfMatch].
+func (c *Client) LeadWithETag(ctx context.Context, id string) (lead Lead, etag string, err error) {
+	lead, h, err := call[Lead](ctx, c, http.MethodGet, leadPath(id), nil, nil)
+	return lead, h.header.Get("ETag"), err
+}
+
+// Correct changes a lead, and returns it.
+func (c *Client) Correct(ctx context.Context, id string, correction Correction, options ...PostOption) (Lead, error) {
+	lead, _, err := call[Lead](ctx, c, http.MethodPatch, leadPath(id), correction, options)
+	return lead, err
+}
+
+// Merge has the lead id absorb the lead otherID, and returns the survivor.
+func (c *Client) Merge(ctx context.Context, id, otherID string, options ...PostOption) (Lead, error) {
+	body := map[string]string{"lead_id": otherID}
+	lead, _, err := call[Lead](ctx, c, http.MethodPost, leadPath(id)+"/merge", body, options)
+	return lead, err
+}
+
+// Erase deletes a person: the lead, the leads merged into it and all their activities.
+func (c *Client) Erase(ctx context.Context, id string, options ...PostOption) error {
+	_, _, err := call[noContent](ctx, c, http.MethodDelete, leadPath(id), nil, options)
+	return err
+}
+
 // FindByPhone returns the lead that has the phone, however it is written.
 func (c *Client) FindByPhone(ctx context.Context, phone string) (lead Lead, found bool, err error) {
 	return c.find(ctx, url.Values{"phone": {phone}})
@@ -46,12 +71,31 @@ func (c *Client) FindByEmail(ctx context.Context, email string) (lead Lead, foun
 
 // Leads yields every lead, newest first. An error ends the sequence.
 func (c *Client) Leads(ctx context.Context) iter.Seq2[Lead, error] {
-	return all(func(options PageOptions) (Page[Lead], error) { return c.LeadsPage(ctx, options) })
+	return c.LeadsWhere(ctx, LeadFilter{})
+}
+
+// LeadsWhere yields the leads that pass the filter, newest first. An error ends the sequence.
+func (c *Client) LeadsWhere(ctx context.Context, filter LeadFilter) iter.Seq2[Lead, error] {
+	return all(func(options PageOptions) (Page[Lead], error) { return c.LeadsPageWhere(ctx, filter, options) })
 }
 
 // LeadsPage returns one page of leads.
 func (c *Client) LeadsPage(ctx context.Context, options PageOptions) (Page[Lead], error) {
-	return get[Page[Lead]](ctx, c, "/v1/leads?"+options.query())
+	return c.LeadsPageWhere(ctx, LeadFilter{}, options)
+}
+
+// LeadsPageWhere returns one page of the leads that pass the filter. A page can be empty and still have a next.
+func (c *Client) LeadsPageWhere(ctx context.Context, filter LeadFilter, options PageOptions) (Page[Lead], error) {
+	query := options.query()
+	if filter.Source != "" {
+		query.Set("source", filter.Source)
+	}
+	for name, bound := range map[string]time.Time{"created_after": filter.CreatedAfter, "created_before": filter.CreatedBefore} {
+		if !bound.IsZero() {
+			query.Set(name, bound.UTC().Format(time.RFC3339Nano))
+		}
+	}
+	return get[Page[Lead]](ctx, c, "/v1/leads?"+query.Encode())
 }
 
 // Activities yields a lead's events and notes, newest first. An error ends the sequence.
@@ -61,7 +105,7 @@ func (c *Client) Activities(ctx context.Context, leadID string) iter.Seq2[Activi
 
 // ActivitiesPage returns one page of a lead's activities.
 func (c *Client) ActivitiesPage(ctx context.Context, leadID string, options PageOptions) (Page[Activity], error) {
-	return get[Page[Activity]](ctx, c, leadPath(leadID)+"/activities?"+options.query())
+	return get[Page[Activity]](ctx, c, leadPath(leadID)+"/activities?"+options.query().Encode())
 }
 
 // Me describes the agency, the key and the limits.
@@ -69,7 +113,7 @@ func (c *Client) Me(ctx context.Context) (Me, error) { return get[Me](ctx, c, "/
 
 // Health returns nil if the API is up. It spends no quota.
 func (c *Client) Health(ctx context.Context) error {
-	_, err := get[struct{}](ctx, c, "/healthz")
+	_, err := get[health](ctx, c, "/healthz")
 	return err
 }
 
@@ -88,7 +132,7 @@ func (c *Client) find(ctx context.Context, query url.Values) (Lead, bool, error)
 
 func leadPath(id string) string { return "/v1/leads/" + url.PathEscape(id) }
 
-func (o PageOptions) query() string {
+func (o PageOptions) query() url.Values {
 	query := url.Values{}
 	if o.Limit != 0 {
 		query.Set("limit", strconv.Itoa(o.Limit))
@@ -96,7 +140,7 @@ func (o PageOptions) query() string {
 	if o.Cursor != "" {
 		query.Set("cursor", o.Cursor)
 	}
-	return query.Encode()
+	return query
 }
 
 func all[T any](read func(PageOptions) (Page[T], error)) iter.Seq2[T, error] {

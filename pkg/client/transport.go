@@ -23,26 +23,37 @@ const keyHeader = "Idempotency-Key"
 // zero value is ready to use, and safe for concurrent use.
 //
 // It holds a request back until the RateLimit headers say that its budget has room.
-// It gives a POST an Idempotency-Key unless it has one, and sends the same key on each
-// retry. It retries network errors, 409, 429 and 5xx, and nothing else. Request and
+// It gives a POST, PATCH or DELETE an Idempotency-Key unless it has one, and sends the same
+// key on each retry. It retries network errors, 409, 429 and 5xx, and nothing else. Request and
 // response bodies are held in memory, so that a reply cut short is retried too.
 type Transport struct {
 	// Base sends the requests. The default is http.DefaultTransport.
 	Base http.RoundTripper
 	// MaxAttempts bounds the tries of a request; the last response or error is then
-	// returned. The default is 10, which outlasts a dead attempt's hold on its key.
+	// returned. The default is 10, which outlasts the lease of an attempt that died.
 	// A 429 for a spent quota is not counted: only the context ends that wait.
 	MaxAttempts int
 	// AttemptTimeout bounds one try. The default is 15 s.
 	AttemptTimeout time.Duration
+	// Reserve is the share of each limit, from 0 to 1, that this Transport leaves for the agency's other callers.
+	// With 0.25, others can make 15 ingests a minute, evenly spread, without being refused. The reserve shrinks as a
+	// window runs out, so what others do not use is not wasted. Requests then go one at a time. The default is 0.
+	Reserve float64
 	// OnRetry, if set, is told why a request is about to be sent again, and after what wait.
 	OnRetry func(cause error, wait time.Duration)
 
 	pacers sync.Map // of budgetID to *pacer
 }
 
-// resentKey lets Client.Ingest count the tries that might have taken effect.
-type resentKey struct{}
+// A trace tells a Client what its Transport did with one call.
+type trace struct {
+	// key is the Idempotency-Key, if the Transport generated it.
+	key string
+	// resent counts the earlier tries that might have taken effect.
+	resent int
+}
+
+type traceKey struct{}
 
 type budgetID struct {
 	host, authorization string
@@ -60,9 +71,22 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if strings.ContainsFunc(req.Header.Get(keyHeader), unicode.IsControl) {
 		return nil, errors.New("an Idempotency-Key cannot have control characters")
 	}
-	if req.Method == http.MethodPost && req.Header.Values(keyHeader) == nil {
-		req.Header.Set(keyHeader, rand.Text())
+	traced, ok := ctx.Value(traceKey{}).(*trace)
+	if !ok {
+		traced = &trace{}
 	}
+	takesKey := req.Method == http.MethodPost || req.Method == http.MethodPatch || req.Method == http.MethodDelete
+	if takesKey && req.Header.Values(keyHeader) == nil {
+		traced.key = rand.Text()
+		req.Header.Set(keyHeader, traced.key)
+	}
+	res, err := t.retry(req, body, traced)
+	return res, withKey(err, traced.key)
+}
+
+// retry sends the request until it has a final answer, or has failed too often.
+func (t *Transport) retry(req *http.Request, body []byte, traced *trace) (*http.Response, error) {
+	ctx := req.Context()
 
 	for failures := 0; ; {
 		res, resBody, err := t.attempt(req, body)
@@ -76,9 +100,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 			if failures++; failures >= cmp.Or(t.MaxAttempts, 10) {
 				return res, err
 			}
-			if resent, ok := ctx.Value(resentKey{}).(*int); ok {
-				*resent = failures
-			}
+			traced.resent = failures
 		}
 		wait := backOff(failures)
 		if res != nil {
@@ -131,8 +153,11 @@ func (t *Transport) pacerOf(req *http.Request) *pacer {
 	if strings.HasSuffix(req.URL.Path, "/healthz") || strings.HasSuffix(req.URL.Path, "/openapi.json") {
 		return nil
 	}
-	id := budgetID{req.URL.Host, req.Header.Get("Authorization"), req.Method == http.MethodPost && strings.HasSuffix(req.URL.Path, ingestPath)}
-	p, _ := t.pacers.LoadOrStore(id, newPacer())
+	id := budgetID{
+		host: req.URL.Host, authorization: req.Header.Get("Authorization"),
+		ingest: req.Method == http.MethodPost && strings.HasSuffix(req.URL.Path, ingestPath),
+	}
+	p, _ := t.pacers.LoadOrStore(id, newPacer(t.Reserve))
 	return p.(*pacer)
 }
 

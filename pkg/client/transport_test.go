@@ -103,7 +103,9 @@ func TestGivesUpWithTheGatewaysErrorOnlyAfterALeaseCouldHaveEnded(t *testing.T) 
 		start := time.Now()
 		_, err := s.client(network).Me(t.Context())
 		problem, _ := errors.AsType[*client.Problem](err)
-		wantSame(t, &client.Problem{Status: 500, Title: "Internal Server Error", Code: client.CodeGateway, Detail: "Internal Server Error", RequestID: "abc="}, problem, nil)
+		wantSame(t, &client.Problem{
+			IdempotencyKey: client.IdempotencyKeyOf(err),
+			Status:         500, Title: "Internal Server Error", Code: client.CodeGateway, Detail: "Internal Server Error", RequestID: "abc="}, problem, nil)
 		if len(network.keys) != 10 || time.Since(start) < 15*time.Second {
 			t.Errorf("%d attempts in %s", len(network.keys), time.Since(start))
 		}

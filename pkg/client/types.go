@@ -23,6 +23,9 @@ type Person struct {
 	Name  string `json:"name,omitempty"`
 	Phone string `json:"phone,omitempty"`
 	Email string `json:"email,omitempty"`
+	// Phones and Emails are further ones, up to [MaxFurtherContacts] of each.
+	Phones Contacts `json:"phones,omitzero"`
+	Emails Contacts `json:"emails,omitzero"`
 }
 
 // An Event is what [Client.Ingest] records. Source, Type and Person are required.
@@ -43,6 +46,28 @@ type Lead struct {
 	Email     string    `json:"email"`
 	Source    string    `json:"source"`
 	CreatedAt time.Time `json:"created_at"`
+	// Phones and Emails are all of them, starting with Phone and Email.
+	Phones    Contacts  `json:"phones"`
+	Emails    Contacts  `json:"emails"`
+	UpdatedAt time.Time `json:"updated_at"`
+}
+
+// A Correction replaces the fields that are not nil. An empty value removes the old one.
+type Correction struct {
+	Name   *string `json:"name,omitempty"`
+	Source *string `json:"source,omitempty"`
+	// Phone and Email replace only the first of their list.
+	Phone  *string   `json:"phone,omitempty"`
+	Email  *string   `json:"email,omitempty"`
+	Phones *Contacts `json:"phones,omitempty"`
+	Emails *Contacts `json:"emails,omitempty"`
+}
+
+// A LeadFilter selects leads. Its zero value selects all of them.
+type LeadFilter struct {
+	Source string
+	// Neither bound is included.
+	CreatedAfter, CreatedBefore time.Time
 }
 
 // An Activity is an ingested event, with its person as sent, or a note, with its Text.
@@ -58,6 +83,10 @@ type Activity struct {
 type Ingested struct {
 	Lead     Lead     `json:"lead"`
 	Activity Activity `json:"activity"`
+	// PossibleDuplicates are the ids of other leads that have one of the event's contacts.
+	PossibleDuplicates []string `json:"possible_duplicates"`
+	// Ignored are the contacts that the lead could not take. The activity still has them.
+	Ignored []FieldError `json:"ignored,omitempty"`
 	// Created tells that the person was not a lead before.
 	Created bool `json:"-"`
 	// Replayed tells that an earlier request with the same key did the work. If

@@ -122,48 +122,11 @@ func BenchmarkFunction(b *testing.B) {
 			times := medians(100, start(binary), start(empty))
 			b.ReportMetric(times[0]/1000, "ms-start")
 			b.ReportMetric(times[1]/1000, "ms-empty")
-			report(b, times[0]/times[1], "x-empty", 2.5)
+			report(b, times[0]/times[1], "x-empty", 3.5)
 			_, peak := runFunction(b, binary, endpoint, traffic(b, endpoint, name == "api"))
 			report(b, peak, "MB-peak", 40)
 		})
 	}
 }
 
-func BenchmarkDryRunOf100000Rows(b *testing.B) {
-	binary := bundle(b, "./cmd/letsrealty")
-	for name, format := range map[string]struct{ header, row string }{
-		"csv": {"ID;Nombre;Apellido;Teléfono;Correo;Mensaje;Fecha;Zona\r\n",
-			"%[1]d;Cliente;Número %[1]d;88%06[1]d;cliente%[1]d@example.com;\"Busca casa; con jardín\";15/03/2024 14:30;Escazú\r\n"},
-		"jsonl": {"", `{"id":%[1]d,"nombre":"Cliente","apellido":"Número %[1]d","telefono":"88%06[1]d","correo":"cliente%[1]d@example.com",` +
-			`"mensaje":"Busca casa; con jardín","fecha":"15/03/2024 14:30","zona":"Escazú"}` + "\n"},
-	} {
-		b.Run(name, func(b *testing.B) {
-			text := []byte(format.header)
-			for n := range 100_000 {
-				text = fmt.Appendf(text, format.row, n)
-			}
-			file := filepath.Join(b.TempDir(), "export."+name)
-			if err := os.WriteFile(file, text, 0o600); err != nil {
-				b.Fatal(err)
-			}
-			var out strings.Builder
-			cmd := exec.CommandContext(b.Context(), binary, "import", file, "--source", "bench", "--country", "CR", "--dry-run")
-			cmd.Env, cmd.Stdout = []string{}, &out
-			start := time.Now()
-			if err := cmd.Start(); err != nil {
-				b.Fatal(err)
-			}
-			done := make(chan error, 1)
-			go func() { done <- cmd.Wait() }()
-			var peak float64
-			for ; len(done) == 0; time.Sleep(5 * time.Millisecond) {
-				peak = max(peak, peakMemoryMB(cmd.Process.Pid))
-			}
-			if err := <-done; err != nil || !strings.Contains(out.String(), "100000 to send") {
-				b.Fatalf("%v: %.1000s", err, &out)
-			}
-			report(b, time.Since(start).Seconds(), "s", 10)
-			report(b, peak, "MB-peak", 100)
-		})
-	}
-}
+

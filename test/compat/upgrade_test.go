@@ -23,13 +23,16 @@ func TestUpgrade(t *testing.T) {
 		t.Run(commit, func(t *testing.T) {
 			d := deploy(t, commit)
 			for name, test := range map[string]func(*testing.T){
-				"records read back whole":     d.recordsReadBackWhole,
-				"spellings find their leads":  d.spellingsFindTheirLeads,
-				"responses replay":            d.responsesReplay,
-				"cursors go on":               d.cursorsGoOn,
-				"an import resumes":           d.importResumes,
-				"the released commands pass":  d.releasedCommandsPass,
-				"both versions serve at once": d.bothServeAtOnce,
+				"records read back whole":                d.recordsReadBackWhole,
+				"spellings find their leads":             d.spellingsFindTheirLeads,
+				"old leads can be changed":               d.oldLeadsCanBeChanged,
+				"two old leads on one line":              d.twoOldLeadsOnOneLine,
+				"a rewrite by the release loses nothing": d.aRewriteLosesNothing,
+				"responses replay":                       d.responsesReplay,
+				"cursors go on":                          d.cursorsGoOn,
+				"an import resumes":                      d.importResumes,
+				"the released commands pass":             d.releasedCommandsPass,
+				"both versions serve at once":            d.bothServeAtOnce,
 			} {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -58,6 +59,9 @@ func (s step) run(t *testing.T) (body string) {
 	if strings.HasPrefix(s.event, "ingest") {
 		want["RateLimit-Policy"], want["X-RateLimit-Limit"] = `"ingest";q=60;w=60`, "60"
 	}
+	if s.status == 204 {
+		delete(want, "Content-Type")
+	}
 	if s.status >= 400 {
 		want["Content-Type"] = "application/problem+json"
 	}
@@ -92,6 +96,19 @@ func TestEverySampleEventOnTheRealBinaries(t *testing.T) {
 		{function: api, event: "list-leads", edit: []string{"/v1/leads", "/v1/leads/100%"}, status: 404, inBody: "lead_not_found"},
 		{function: api, event: "list-leads", edit: []string{"/v1/leads", "/v1/leads?limit=1#x"}, status: 404, inBody: "route_not_found"},
 		{function: api, event: "bad-api-key", status: 401, inBody: "unauthorized"},
+	} {
+		s.run(t)
+		sent[s.event] = true
+	}
+	other := step{function: ingest, event: "ingest", edit: []string{"8888 0000", "8888 0009", "000123", "9"}, status: 201}.run(t)
+	leadID := regexp.MustCompile(`lead_[0-9A-Z]{26}`)
+	ids := []string{"lead_" + strings.Repeat("0", 26), leadID.FindString(first), "lead_" + strings.Repeat("1", 26), leadID.FindString(other)}
+	for _, s := range []step{
+		{function: api, event: "correct-lead", edit: ids, status: 200, inBody: "Luis Prueba"},
+		{function: api, event: "merge-leads", edit: ids, status: 200, inBody: "+50688880009"},
+		{function: api, event: "erase-lead", edit: ids, status: 204},
+		{function: api, event: "erase-lead", edit: ids, status: 204, replayed: true},
+		{function: api, event: "list-changes", status: 200, inBody: "lead.erased"},
 	} {
 		s.run(t)
 		sent[s.event] = true

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -16,8 +17,11 @@ import (
 
 type request struct {
 	apiKey     accounts.NewKey
-	path, body string // a GET if there is no body
+	method     string // by default POST if there is a body, or else GET
+	path, body string
 	key        string
+	// addsNoActivity marks a correction, merge or erasure, or any request that may rightly be refused.
+	addsNoActivity bool
 }
 
 // A plan picks the fault, if any, of an attempt's nth HTTP request to DynamoDB.
@@ -80,7 +84,7 @@ func (w *world) try(r request, on *instance, p plan) *attempt {
 	if r.body == "" {
 		method = http.MethodGet
 	}
-	req := httptest.NewRequestWithContext(ctx, method, r.path, strings.NewReader(r.body))
+	req := httptest.NewRequestWithContext(ctx, cmp.Or(r.method, method), r.path, strings.NewReader(r.body))
 	req.Header.Set("Authorization", "Bearer "+r.apiKey.Secret)
 	req.Header.Set("Content-Type", "application/json")
 	if r.key != "" {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"flag"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 	"testing/cryptotest"
@@ -33,7 +34,7 @@ func TestSimulation(t *testing.T) {
 		}
 	}
 	t.Logf("seeds %d to %d: %d requests, %d faults, statuses %v", *firstSeed, seed-1, total, injected, statuses)
-	for _, status := range []int{0, 200, 201, 400, 409, 422, 429, 503} {
+	for _, status := range []int{0, 200, 201, 204, 400, 404, 409, 422, 429, 503} {
 		if total >= 2000 && statuses[status] == 0 {
 			t.Errorf("no request ended in %d, so the simulation has lost some reach", status)
 		}
@@ -105,7 +106,25 @@ func (e *episode) run() {
 		lone, quota = ingestOf(lone.apiKey, "lone", 0), 60
 	}
 	start(func() { e.obeyHeaders(lone, quota) })
+	desk := &desk{episode: e, apiKey: e.NewAgency()}
+	for clerk := range 4 {
+		start(func() { desk.work(clerk) })
+	}
+	readers := []*follower{{apiKey: desk.apiKey}, {apiKey: desk.apiKey}}
+	for _, reader := range readers {
+		start(func() { desk.follow(reader) })
+	}
 	callers.Wait()
+
+	for _, reader := range readers {
+		e.checkRecords(reader, e.instances[0])
+	}
+	if !slices.Equal(readers[0].entries, readers[1].entries) {
+		e.t.Error("two readers saw different feeds")
+	}
+	for _, keeper := range keepers {
+		e.checkRecords(&follower{apiKey: keeper.apiKey}, e.instances[0])
+	}
 
 	agencies = append(agencies, lone.apiKey.AgencyID)
 	e.checkOnce(agencies...)
@@ -189,7 +208,7 @@ func (e *episode) flood(r request) {
 	sent.Wait()
 }
 
-// obeyHeaders is a lone caller, on one clock, who must get a whole quota and no refusal.
+// obeyHeaders is an agency's only caller, on one instance. It must get the whole quota and never be refused.
 func (e *episode) obeyHeaders(r request, quota int) {
 	on := e.instances[0]
 	now := time.Now().Add(on.skew)
@@ -210,7 +229,7 @@ func (e *episode) obeyHeaders(r request, quota int) {
 	}
 }
 
-// outliveRecords goes a day ahead. The engine deletes nothing, as DynamoDB may not for days.
+// outliveRecords retries a request a day later. The engine keeps expired records, as DynamoDB can for days.
 func (e *episode) outliveRecords(r request) {
 	time.Sleep(23 * time.Hour)
 	e.succeed(r)

@@ -18,7 +18,7 @@ func (w *world) checkAttempt(a *attempt) {
 		w.failf(a, "took %s, and would have been cut off", a.took)
 	}
 	status := a.status()
-	if !slices.Contains([]int{0, 200, 201, 400, 409, 422, 429, 503}, status) {
+	if !slices.Contains([]int{0, 200, 201, 204, 400, 404, 409, 422, 429, 503}, status) {
 		w.failf(a, "status %d", status)
 	}
 	if slices.Contains([]int{409, 429, 503}, status) && a.seconds("Retry-After") < time.Second {
@@ -33,19 +33,12 @@ func (w *world) checkAttempt(a *attempt) {
 	a.turnedAway = len(a.faults) == 0 && (status == 409 || status == 429)
 }
 
-// effects counts the stored activities by their text, and checks that no person has two leads.
+// effects counts the stored activities by their text.
 func (w *world) effects(agencyIDs ...string) map[string]int {
 	w.late.Wait()
 	counts := map[string]int{}
 	for _, agencyID := range agencyIDs {
-		leads, activities := w.Stored(agencyID)
-		phones := map[string]bool{}
-		for _, lead := range leads {
-			if phones[*lead.Phone] {
-				w.t.Errorf("two leads have the phone %s", *lead.Phone)
-			}
-			phones[*lead.Phone] = true
-		}
+		_, activities := w.Stored(agencyID)
 		for _, activity := range activities {
 			counts[activity.Message+activity.Text]++
 		}
@@ -64,7 +57,7 @@ func (w *world) checkOnce(agencyIDs ...string) {
 		if a.succeeded() && first[a.key] == nil {
 			first[a.key] = a
 		}
-		if effects[a.key] != 1 {
+		if effects[a.key] != 1 && !a.addsNoActivity {
 			w.failf(a, "%d effects", effects[a.key])
 		}
 		if f := first[a.key]; a.succeeded() && (a.status() != f.status() || a.response.Body.String() != f.response.Body.String()) {
@@ -73,8 +66,8 @@ func (w *world) checkOnce(agencyIDs ...string) {
 	}
 }
 
-// checkLimits counts admissions from the responses, by the window of the deciding
-// instance's clock, and holds the stored counters against them.
+// checkLimits counts the admitted requests in each window, by the clock of the instance that decided, and
+// compares them with the quotas and the stored counters.
 func (w *world) checkLimits() {
 	w.late.Wait()
 	windows := map[string]int{}

@@ -15,7 +15,11 @@ type scenario struct {
 	name    string
 	calls   string
 	request func(apiKey accounts.NewKey, leadPath string) request
-	invalid bool
+	// ofTwoLeads takes the place of request in a scenario that needs a second lead.
+	ofTwoLeads func(apiKey accounts.NewKey, leadPath, otherPath string) request
+	invalid    bool
+	// changes is how the feed must end, after the entries of the first lead.
+	changes string
 }
 
 var scenarios = []scenario{
@@ -23,16 +27,27 @@ var scenarios = []scenario{
 		request: func(k accounts.NewKey, _ string) request { return ingestOf(k, "subject", 2) }},
 	{name: "known person", calls: "GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		request: func(k accounts.NewKey, _ string) request { return ingestOf(k, "subject", 1) }},
-	{name: "note", calls: "GetItem UpdateItem UpdateItem GetItem TransactWriteItems",
+	{name: "note", calls: "GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		request: func(k accounts.NewKey, lead string) request { return noteOf(k, "subject", lead) }},
+	{name: "correction", calls: "GetItem UpdateItem UpdateItem BatchGetItem BatchGetItem TransactWriteItems",
+		changes: "lead.updated",
+		request: func(k accounts.NewKey, lead string) request { return correctionOf(k, "subject", lead, 2) }},
+	{name: "merge", calls: "GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
+		changes:    "lead.created activity.created lead.merged lead.updated",
+		ofTwoLeads: func(k accounts.NewKey, lead, other string) request { return mergeOf(k, "subject", lead, other) }},
+	{name: "erasure", calls: "GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems Query BatchWriteItem TransactWriteItems",
+		changes: "lead.erased",
+		request: func(k accounts.NewKey, lead string) request { return erasureOf(k, "subject", lead) }},
+	{name: "feed", calls: "GetItem UpdateItem Query GetItem TransactWriteItems Query BatchGetItem BatchGetItem",
+		request: func(k accounts.NewKey, _ string) request { return request{apiKey: k, path: "/v1/changes"} }},
 	{name: "invalid ingest", calls: "GetItem UpdateItem UpdateItem DeleteItem", invalid: true,
 		request: func(k accounts.NewKey, _ string) request { return ingestOf(k, "subject", 2) }},
 	{name: "invalid note", calls: "GetItem UpdateItem UpdateItem DeleteItem", invalid: true,
 		request: func(k accounts.NewKey, lead string) request { return noteOf(k, "subject", lead) }},
 }
 
-// TestEveryFaultAtEveryCall strikes once, for all the SDK's tries of the call, and for
-// the rest of the request, which reaches the release and the read that follow a failure.
+// Each fault lasts for one try of a call, for all three of the SDK's tries, and for the rest of the request. The
+// last also breaks the release and the read that follow a failure.
 func TestEveryFaultAtEveryCall(t *testing.T) {
 	for _, s := range scenarios {
 		for position, op := range strings.Fields(s.calls) {
@@ -66,7 +81,17 @@ func strike(t *testing.T, s scenario, p plan) *attempt {
 	w := newWorld(t, 1)
 	apiKey, healthy := w.NewAgency(), w.newInstance(0)
 	calm := func() (*instance, plan) { return healthy, nil }
-	r := s.request(apiKey, w.retry(ingestOf(apiKey, "lead", 1), calm).header("Location"))
+	newLead := func(person int) string {
+		r := ingestOf(apiKey, fmt.Sprint("lead ", person), person)
+		r.addsNoActivity = s.name == "erasure"
+		return w.retry(r, calm).header("Location")
+	}
+	var r request
+	if s.ofTwoLeads != nil {
+		r = s.ofTwoLeads(apiKey, newLead(1), newLead(2))
+	} else {
+		r = s.request(apiKey, newLead(1))
+	}
 
 	var first *attempt
 	if s.invalid {
@@ -80,10 +105,15 @@ func strike(t *testing.T, s scenario, p plan) *attempt {
 		w.failf(last, "ended in %d", last.status())
 	}
 	w.late.Wait()
-	if replay := w.try(r, healthy, nil); replay.header("Idempotent-Replayed") != "true" {
+	if replay := w.try(r, healthy, nil); r.key != "" && replay.header("Idempotent-Replayed") != "true" {
 		w.failf(replay, "not replayed")
 	}
 	w.checkOnce(apiKey.AgencyID)
+	reader := &follower{apiKey: apiKey}
+	w.checkRecords(reader, healthy)
+	if got := strings.Join(reader.types[2:], " "); s.changes != "" && got != s.changes {
+		w.failf(first, "the feed ends with %q, want %q", got, s.changes)
+	}
 	w.checkLimits()
 	return first
 }

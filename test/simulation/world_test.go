@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -98,7 +99,7 @@ func (w *world) network(c call, s send) (reply, error) {
 func (w *world) dynamoDB(c call, s send) (reply, error) {
 	var input struct {
 		ClientRequestToken string
-		Key                struct{ PK struct{ S string } }
+		Key, Item          struct{ PK struct{ S string } }
 		TransactItems      []struct {
 			Put struct {
 				Item struct{ PK struct{ S string } }
@@ -120,7 +121,7 @@ func (w *world) dynamoDB(c call, s send) (reply, error) {
 		w.tokens[input.ClientRequestToken] = true
 	}
 	if r.Status == http.StatusOK && c.Op != "GetItem" && c.Touches(w.Tables.Idempotency) {
-		record := input.Key.PK.S
+		record := cmp.Or(input.Key.PK.S, input.Item.PK.S)
 		if c.Op == "TransactWriteItems" {
 			record = input.TransactItems[0].Put.Item.PK.S
 		}
@@ -148,8 +149,8 @@ func (w *world) applyAfter(delay time.Duration, a *attempt, s send) {
 	after(&w.late, delay, func() { _, _ = s() })
 }
 
-// after is the only way to start a goroutine here. One that ran at once would race its
-// parent for the next random number.
+// after starts f once the delay has passed. Start every goroutine this way: one that ran at once would race its
+// parent for the next random number, and the seed would no longer fix the history.
 func after(group *sync.WaitGroup, delay time.Duration, f func()) {
 	group.Go(func() {
 		time.Sleep(delay)

@@ -18,6 +18,7 @@ import (
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/cli/stack"
+	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/lambda"
 	"letsrealty.io/api/internal/platform/telemetry"
@@ -80,13 +81,17 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 	lead := call("POST", api.IngestPath, apitest.OwnersBody, 201).Header().Get("Location")
 	call("POST", lead+"/notes", `{"text":"hi"}`, 201)
 	call("POST", "/v1/leads%3Aingest", apitest.OwnersBody, 200)
+	call("POST", api.IngestPath, apitest.OwnersBody, 200)
+	anotherPerson := func() string { return strings.Replace(apitest.OwnersBody, "0000", clock.Now().Format("0405"), 1) }
 	var document struct{ Paths map[string]map[string]any }
 	if err := json.Unmarshal(call("GET", "/openapi.json", "", 200).Body.Bytes(), &document); err != nil {
 		t.Fatal(err)
 	}
 	for path, operations := range document.Paths {
 		for method := range operations {
-			call(strings.ToUpper(method), strings.Replace(path, "/v1/leads/{id}", lead, 1), "{}", map[string]int{"get": 200, "post": 400}[method])
+			lead := call("POST", api.IngestPath, anotherPerson(), 201).Header().Get("Location")
+			want := map[string]int{"get": 200, "post": 400, "patch": 200, "delete": 204}[method]
+			call(strings.ToUpper(method), strings.Replace(path, "/v1/leads/{id}", lead, 1), "{}", want)
 			wantSame(t, "the ingest function has "+path, path == api.IngestPath, template.FunctionFor(strings.ToUpper(method), path) == "IngestFunction")
 		}
 	}
@@ -127,7 +132,7 @@ func TestVariablesAreThoseThatTheFunctionsReadUnderSamLocal(t *testing.T) {
 
 func TestTablesMatchTheirDefinitions(t *testing.T) {
 	tables := dynamo.LocalTables()
-	ttl := map[string]string{tables.Limits: limits.TTLAttribute, tables.Idempotency: idempotency.TTLAttribute}
+	ttl := map[string]string{tables.Limits: limits.TTLAttribute, tables.Idempotency: idempotency.TTLAttribute, tables.Leads: leads.TTLAttribute}
 	for _, table := range tables.Definitions() {
 		var want map[string]any
 		if err := json.Unmarshal(must(json.Marshal(map[string]any{
@@ -138,7 +143,8 @@ func TestTablesMatchTheirDefinitions(t *testing.T) {
 		resource := template.Resources[*table.TableName]
 		if attribute, expires := ttl[*table.TableName]; expires {
 			want["TimeToLiveSpecification"] = map[string]any{"AttributeName": attribute, "Enabled": true}
-		} else {
+		}
+		if *table.TableName == tables.Keys || *table.TableName == tables.Leads {
 			want["PointInTimeRecoverySpecification"] = map[string]any{"PointInTimeRecoveryEnabled": true}
 			wantSame(t, "deletion", "Retain", resource.DeletionPolicy)
 		}

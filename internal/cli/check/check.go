@@ -31,10 +31,13 @@ type run struct {
 	key     string
 	first   reply
 	refusal reply
+	// The paths of two leads that this run makes, merges and erases.
+	survivor, absorbed string
 	// The ingests on either side of the flood of general requests.
 	beforeFlood, afterFlood reply
 }
 
+// A rule is one promise, and the function that tries it.
 type rule struct {
 	name string
 	try  func(*run, context.Context) error
@@ -45,6 +48,7 @@ func Run(ctx context.Context, target Target, out io.Writer) error {
 	target.URL = strings.TrimRight(target.URL, "/")
 	fmt.Fprintf(out, "Checking %s\n", target.URL)
 	fmt.Fprintf(out, "This adds two activities to one test lead (%s, source %s),\n", TestEmail, TestSource)
+	fmt.Fprint(out, "makes two more test leads and erases them,\n")
 	fmt.Fprint(out, "and spends the agency's general budget until it is refused, usually for one second.\n\n")
 
 	r := &run{Target: target, key: TestSource + "-" + rand.Text()}
@@ -68,7 +72,9 @@ func Run(ctx context.Context, target Target, out io.Writer) error {
 }
 
 type request struct {
-	path, key, body string // a GET if there is no body
+	method          string // by default POST if there is a body, or else GET
+	path, key, body string
+	ifMatch         string
 	apiKey          string // if not the target's
 }
 
@@ -80,14 +86,19 @@ func (r *run) send(ctx context.Context, req request) reply {
 	if req.body != "" {
 		method = http.MethodPost
 	}
-	httpReq, err := http.NewRequestWithContext(ctx, method, r.URL+req.path, strings.NewReader(req.body))
+	httpReq, err := http.NewRequestWithContext(ctx, cmp.Or(req.method, method), r.URL+req.path, strings.NewReader(req.body))
 	if err != nil {
 		return reply{err: err}
 	}
 	httpReq.Header.Set("Authorization", "Bearer "+cmp.Or(req.apiKey, r.APIKey))
 	if req.body != "" {
 		httpReq.Header.Set("Content-Type", "application/json")
+	}
+	if req.key != "" {
 		httpReq.Header.Set("Idempotency-Key", req.key)
+	}
+	if req.ifMatch != "" {
+		httpReq.Header.Set("If-Match", req.ifMatch)
 	}
 	res, err := r.Transport.RoundTrip(httpReq)
 	if err != nil {

@@ -28,7 +28,7 @@ func TestASoundDeploymentPassesAgainAndAgainOnOneLead(t *testing.T) {
 					t.Fatalf("%v\n%s", err, &out)
 				}
 			}
-			if leads, activities := d.Stored(key.AgencyID); len(leads) != 1 || *leads[0].Email != check.TestEmail || len(activities) != 4 {
+			if leads, activities := d.Stored(key.AgencyID); len(leads) != 1 || leads[0].Emails[0] != check.TestEmail || len(activities) != 4 {
 				t.Errorf("%d leads and %d activities", len(leads), len(activities))
 			}
 		})
@@ -70,6 +70,14 @@ func TestEachRuleCanFail(t *testing.T) {
 		}},
 		{rule: "the same key with another", response: status(422, 409)},
 		{rule: "an invalid body gets 400", response: status(400, 422)},
+		{rule: "a lead is corrected", response: status(412, 200)},
+		{rule: "a merged lead", response: func(r *http.Request, res *http.Response) {
+			if strings.HasSuffix(r.URL.Path, "/merge") {
+				res.Body = io.NopCloser(strings.NewReader("{}"))
+			}
+		}},
+		{rule: "an erased lead", response: status(404, 200)},
+		{rule: "the feed of changes", request: func(r *http.Request) { r.URL.RawQuery = "limit=1" }},
 		{rule: "a spent limit gets 429", response: without("Retry-After")},
 		{rule: "a spent limit gets 429", response: status(429, 200)},
 		{rule: "ingestion has a budget", response: func(r *http.Request, res *http.Response) {

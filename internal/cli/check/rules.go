@@ -13,7 +13,7 @@ import (
 	"letsrealty.io/api/pkg/limits"
 )
 
-// prerequisites is the number of rules at the start without which the rest say nothing.
+// If one of the first prerequisites rules fails, the others cannot pass and are not tried.
 const prerequisites = 2
 
 var rules = []rule{
@@ -54,6 +54,10 @@ var rules = []rule{
 		}
 		return wantRun(r.sendPatiently(ctx, ingest(r.key+"-2", "other")))
 	}},
+	{"a lead is corrected, unless If-Match is stale", (*run).correctLead},
+	{"a merged lead answers as its survivor", (*run).mergeLeads},
+	{"an erased lead is gone", (*run).eraseLead},
+	{"the feed of changes can be followed", (*run).followChanges},
 	{"a spent limit gets 429, with Retry-After equal to t", (*run).spendGeneralBudget},
 	{"ingestion has a budget of its own", func(r *run, _ context.Context) error {
 		if r.refusal.status == 0 {
@@ -90,13 +94,14 @@ func wantRun(got reply) error {
 }
 
 func (r *run) spendGeneralBudget(ctx context.Context) error {
-	// Two more replays, which write nothing. Spare quota keeps the second from a 429 of its own.
+	// A replayed ingest before and after the flood shows what the ingest budget has left, and writes nothing.
+	// If the first takes the last of the quota, start again in the next window, or the second would be refused.
 	r.beforeFlood = r.sendPatiently(ctx, ingest(r.key, "other"))
 	if r.beforeFlood.number("X-RateLimit-Remaining") == 0 {
 		r.beforeFlood = r.sendPatiently(ctx, ingest(r.key, "other"))
 	}
-	// Six at a time stay under a new account's Lambda concurrency. Even on a network too
-	// slow to meet the burst limit, this many meet the minute's, wherever its edge falls.
+	// Six requests at a time stay under a new account's Lambda concurrency. On a network too slow to reach the
+	// burst limit, 606 requests still reach the minute's limit, even if a new minute starts among them.
 	const width, most = 6, 606
 	for sent := 0; sent < most && r.refusal.status == 0; sent += width {
 		replies := make([]reply, width)

@@ -22,6 +22,8 @@ type Contact struct {
 	Spellings []string
 	// Twin is another form that Value can take for the same line, if there is one.
 	Twin string
+	// Placeholder marks one digit repeated, such as 0000 0000, which people type when they have no phone.
+	Placeholder bool
 }
 
 // Is tells whether a stored value is this contact.

@@ -1,17 +1,19 @@
 package contact
 
-//go:generate go run ./generate
-
 import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/nyaruka/phonenumbers"
+	"golang.org/x/text/unicode/norm"
 )
 
 var (
-	extension = regexp.MustCompile(`(?i)[ ,;(]*(?:x|#|~|int|anexo|ext(?:ensi[oó]n)?)[ .:=-]*\d{1,7}[)#]?\s*$`)
+	extension = regexp.MustCompile(`(?i)[ ,;(]*(?:x|#|~|int|anexo|ramal|ext(?:ensi[oó]n)?)[ .:=-]*\d{1,7}[)#]?\s*$`)
 
 	errWords = errors.New("must be one phone number, without words after it")
 )
@@ -19,42 +21,102 @@ var (
 // Country returns the upper-case form of a country code in which phones can be read.
 func Country(code string) (string, error) {
 	country := strings.ToUpper(strings.TrimSpace(code))
-	if len(country) != 2 || planOf(country) == nil {
+	if !phonenumbers.GetSupportedRegions()[country] {
 		return "", fmt.Errorf("country %q is not a two-letter ISO 3166-1 code, such as CR", code)
 	}
 	return country, nil
 }
 
-// TimeZone names the country's time zone, or is empty unless its calling code has just one.
-func TimeZone(country string) string {
-	if p := planOf(country); p != nil {
-		return p.zone
+// ParsePhone reads a number in the country unless it names its own. It drops a label before the number and an
+// extension after it. Its Value is in E.164.
+//
+// The first item format stored any digits of a possible length. For such digits that cannot be a number, the
+// error comes with a Contact that has only Spellings, so that the leads that have them can still be found.
+func ParsePhone(text, country string) (Contact, error) {
+	digits, err := digitsOf(text)
+	if err != nil {
+		return Contact{}, err
 	}
-	return ""
+	notANumber := fmt.Errorf("must be a whole phone number of %s, or start with + and its country code", country)
+	number, err := phonenumbers.Parse(digits, country)
+	if err != nil {
+		return Contact{}, notANumber
+	}
+	written := line{code: int(number.GetCountryCode()), national: phonenumbers.GetNationalSignificantNumber(number)}
+	c := Contact{Kind: Phone}
+	if phonenumbers.IsPossibleNumberWithReason(number) == phonenumbers.IS_POSSIBLE {
+		c.Spellings = []string{written.e164()}
+	}
+	current := written.current()
+	if !current.hasRightForm() {
+		c.Placeholder = isOneDigitRepeated(written.national)
+		return c, notANumber
+	}
+	c.Value, c.Twin = current.e164(), current.twin()
+	c.Spellings = distinct(slices.Concat(c.Spellings, []string{c.Value, c.Twin}, current.formerSpellings()))
+	return c, nil
 }
 
-// E164 reads a number in the country unless it names its own, and drops a label before
-// it and an extension after it. It asks for a possible length and not an assigned
-// range, because ranges open faster than the plans are updated.
-func E164(text, country string) (string, error) {
-	var digits []byte
-	plus := false
+// IsMobile tells whether the numbering plan gives a stored phone to mobiles only.
+func IsMobile(e164 string) bool {
+	number, err := phonenumbers.Parse(e164, "")
+	return err == nil && phonenumbers.GetNumberType(number) == phonenumbers.MOBILE
+}
+
+// digitsOf returns the digits of one number, after a plus sign if it has one. The library would read letters
+// as the digits of a keypad, which would turn "8888 casa" into a number.
+func digitsOf(text string) (string, error) {
+	text = strings.TrimSpace(norm.NFKC.String(withoutInvisible(text)))
+	if match := whatsAppID.FindStringSubmatch(text); match != nil {
+		return "+" + match[1], nil
+	}
+	var digits []rune
+	plus := ""
 	for _, r := range strings.TrimRight(extension.ReplaceAllString(text, ""), ",; ") {
 		switch {
-		case r >= '0' && r <= '9':
-			digits = append(digits, byte(r))
+		case unicode.IsDigit(r):
+			digits = append(digits, r)
 		case len(digits) == 0:
-			plus = plus || r == '+'
+			if r == '+' {
+				plus = "+"
+			}
 		case unicode.IsLetter(r) || unicode.IsNumber(r) || strings.ContainsRune(",;+", r):
 			return "", errWords
 		}
 	}
-	if number, ok := resolve(string(digits), plus, planOf(country)); ok {
-		return number, nil
-	}
-	return "", fmt.Errorf("must be a whole phone number of %s, or start with + and its country code", country)
+	return plus + string(digits), nil
 }
-func ParsePhone(text, country string) (Contact, error) {
-	v, err := E164(text, country)
-	return Contact{Kind: Phone, Value: v, Spellings: []string{v}}, err
+
+// hasRightForm accepts the numbers that the library knows, and those that could be in a range opened since its
+// release: they have the length of a landline or a mobile, and do not start like a dialling prefix.
+func (l line) hasRightForm() bool {
+	plan := planOf(l.code)
+	hasLength := func(kind *phonenumbers.PhoneNumberDesc) bool {
+		lengths := kind.GetPossibleLength()
+		if len(lengths) == 0 {
+			lengths = plan.GetGeneralDesc().GetPossibleLength()
+		}
+		return slices.Contains(lengths, int32(len(l.national)))
+	}
+	if !isOneDigitRepeated(l.national) && (hasLength(plan.GetFixedLine()) || hasLength(plan.GetMobile())) &&
+		(l.national[0] >= '2' || phonenumbers.MatchNationalNumber(l.national, plan.GetGeneralDesc(), false)) {
+		return true
+	}
+	number, err := phonenumbers.Parse(l.e164(), "")
+	return err == nil && phonenumbers.GetNationalSignificantNumber(number) == l.national && phonenumbers.IsValidNumber(number)
+}
+
+func planOf(callingCode int) *phonenumbers.PhoneMetadata {
+	plans, _ := phonenumbers.MetadataCollection() // the library has already loaded it, or would have panicked
+	country := phonenumbers.GetRegionCodeForCountryCode(callingCode)
+	for _, plan := range plans.GetMetadata() {
+		if plan.GetId() == country && int(plan.GetCountryCode()) == callingCode {
+			return plan
+		}
+	}
+	return nil
+}
+
+func isOneDigitRepeated(digits string) bool {
+	return digits == "" || strings.Trim(digits, digits[:1]) == ""
 }

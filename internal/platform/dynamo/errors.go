@@ -8,7 +8,7 @@ import (
 )
 
 // ErrOverloaded means that DynamoDB answered, but kept leaving part of the work undone.
-var ErrOverloaded = errors.New("DynamoDB kept leaving items unprocessed")
+var ErrOverloaded = errors.New("DynamoDB kept leaving items unprocessed or cancelling a transaction")
 
 // IsUnavailable tells whether err is a failure of the store: no answer, no answer in time, throttling, or a
 // missing table or permission. A request that the SDK or DynamoDB calls invalid is our own bug, and is not one.

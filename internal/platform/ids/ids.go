@@ -19,6 +19,7 @@ const (
 	Lead     Kind = "lead_"
 	Activity Kind = "act_"
 	Request  Kind = "req_"
+	Pending  Kind = "pending_"
 )
 
 // A Source makes identifiers. Identifiers that it makes within one millisecond still sort in the order of making.
@@ -39,4 +40,19 @@ func (k Kind) Valid(id string) bool {
 	text, ok := strings.CutPrefix(id, string(k))
 	parsed, err := ulid.ParseStrict(text)
 	return ok && err == nil && parsed.String() == text
+}
+
+// NewAfter is New, but the identifier also sorts after previous, which a faster clock may have made.
+func (s Source) NewAfter(kind Kind, now time.Time, previous string) string {
+	if id := s.New(kind, now); id > previous {
+		return id
+	}
+	parsed, _ := ulid.Parse(strings.TrimPrefix(previous, string(kind))) // previous is one of our own identifiers
+	return s.New(kind, parsed.Timestamp().Add(time.Millisecond))
+}
+
+// FirstAt returns the lowest identifier that can be made in the millisecond of t.
+func (k Kind) FirstAt(t time.Time) string {
+	milliseconds := min(uint64(max(t.UnixMilli(), 0)), ulid.MaxTime())
+	return string(k) + ulid.MustNew(milliseconds, nil).String()
 }

@@ -6,13 +6,19 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/ids"
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/dynamotest"
@@ -99,13 +105,13 @@ func (d *Deployment) Log() string {
 // Stored returns an agency's leads and activities, read without spending its quota.
 func (d *Deployment) Stored(agencyID string) (all []leads.Lead, activities []leads.Activity) {
 	d.t.Helper()
-	store := leads.NewStore(d.Client(), d.Tables.Leads, d.now)
+	store := leads.NewStore(d.Client(), d.Tables.Leads, d.now).Of(agencyID)
 	all = readAll(d.t, func(cursor string) (leads.Page[leads.Lead], error) {
-		return store.List(d.t.Context(), agencyID, 100, cursor)
+		return store.List(d.t.Context(), leads.Filter{}, 100, cursor)
 	})
 	for _, lead := range all {
 		activities = append(activities, readAll(d.t, func(cursor string) (leads.Page[leads.Activity], error) {
-			return store.Activities(d.t.Context(), agencyID, lead.ID, 100, cursor)
+			return store.ActivitiesOf(d.t.Context(), lead, 100, cursor)
 		})...)
 	}
 	return all, activities
@@ -121,6 +127,26 @@ func readAll[T any](t testing.TB, read func(cursor string) (leads.Page[T], error
 		}
 		if all, cursor = append(all, page.Items...), page.Next; cursor == "" {
 			return all
+		}
+	}
+}
+
+// AddActivities stores notes under a lead's id directly, which is much quicker than a request for each.
+func (d *Deployment) AddActivities(agencyID, leadID string, count int) {
+	d.t.Helper()
+	source := ids.NewSource()
+	var requests []types.WriteRequest
+	for range count {
+		id := source.New(ids.Activity, d.now())
+		requests = append(requests, types.WriteRequest{PutRequest: &types.PutRequest{Item: dynamo.Item{
+			"pk": dynamo.Text(agencyID), "sk": dynamo.Text("activity#" + leadID + "#" + id),
+			"id": dynamo.Text(id), "lead_id": dynamo.Text(leadID), "type": dynamo.Text(leads.TypeNote),
+		}}})
+	}
+	for batch := range slices.Chunk(requests, 25) {
+		input := &dynamodb.BatchWriteItemInput{RequestItems: map[string][]types.WriteRequest{d.Tables.Leads: batch}}
+		if _, err := d.Client().BatchWriteItem(d.t.Context(), input); err != nil {
+			d.t.Fatal(err)
 		}
 	}
 }

@@ -1,0 +1,94 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/pkg/idempotency"
+)
+
+// stage hands the writes of a change to the guard, which commits them together with the response.
+func stage(ctx context.Context, writes leads.Writes, err error) error {
+	if err != nil {
+		return err
+	}
+	return idempotency.Stage(ctx, writes...)
+}
+
+type ingestReply struct {
+	Status   int
+	Location string `header:"Location" doc:"The lead's path."`
+	Body     Ingested
+}
+
+func (s *server) ingestLead(ctx context.Context, in *Payload) (*ingestReply, error) {
+	event, shapeFaults, err := decode[Event](*in, s.schemas(), dropBlanks)
+	if err != nil {
+		return nil, err
+	}
+	valid, valueFaults := event.toDomain().Validate(callerOf(ctx).Agency.Country)
+	if faults := append(shapeFaults, valueFaults...); len(faults) > 0 {
+		return nil, invalid(faults...)
+	}
+	state := stateOf(ctx)
+	result, writes, err := s.book(ctx).Ingest(ctx, valid, state.ingested)
+	state.ingested = true
+	out := &ingestReply{Status: http.StatusOK, Location: "/v1/leads/" + result.Lead.ID, Body: wireIngested(result)}
+	if result.Created {
+		out.Status = http.StatusCreated
+	}
+	return out, stage(ctx, writes, err)
+}
+
+type noteRequest struct {
+	LeadPath
+	Payload
+}
+
+func (s *server) addNote(ctx context.Context, in *noteRequest) (*reply[Activity], error) {
+	note, err := decodeValid[Note](in.Payload, s.schemas(), dropBlanks)
+	if err != nil {
+		return nil, err
+	}
+	activity, writes, err := s.book(ctx).AddNote(ctx, in.ID, note.Text)
+	return &reply[Activity]{Body: wireActivity(activity)}, stage(ctx, writes, err)
+}
+
+type changeRequest struct {
+	LeadPath
+	Conditional
+	Payload
+}
+
+func (s *server) correctLead(ctx context.Context, in *changeRequest) (*leadReply, error) {
+	correction, err := decodeValid[Correction](in.Payload, s.schemas(), emptyNulls)
+	if err != nil {
+		return nil, err
+	}
+	country := callerOf(ctx).Agency.Country
+	lead, writes, err := s.book(ctx).Correct(ctx, in.ID, leads.Correction(correction), country, in.holds)
+	return replyWith(lead), stage(ctx, writes, err)
+}
+
+func (s *server) mergeLeads(ctx context.Context, in *changeRequest) (*leadReply, error) {
+	merge, err := decodeValid[Merge](in.Payload, s.schemas(), dropBlanks)
+	if err != nil {
+		return nil, err
+	}
+	lead, writes, err := s.book(ctx).Merge(ctx, in.ID, merge.LeadID, in.holds)
+	if err == nil && merge.LeadID == in.ID {
+		return nil, invalid(leads.FieldError{Field: "lead_id", Message: "must be another lead than the one in the path"})
+	}
+	return replyWith(lead), stage(ctx, writes, err)
+}
+
+type eraseRequest struct {
+	LeadPath
+	Conditional
+}
+
+func (s *server) eraseLead(ctx context.Context, in *eraseRequest) (*struct{}, error) {
+	writes, err := s.book(ctx).Erase(ctx, in.ID, in.holds)
+	return &struct{}{}, stage(ctx, writes, err)
+}

@@ -1,0 +1,98 @@
+package leads
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/internal/platform/dynamo"
+)
+
+// Erase deletes a lead, the leads merged into it and all their activities. That can be more than a transaction
+// takes, so it works in three steps:
+//
+//  1. One transaction deletes the lead and its copies, and leaves a marker. From then on nothing can be added,
+//     because whatever adds to a lead has a condition on it.
+//  2. It sweeps the activities.
+//  3. The returned writes delete the marker. Until they commit, calling Erase again finishes the work.
+//
+// It fails with ErrNotFound or ErrStale.
+func (b Book) Erase(ctx context.Context, id string, ok Precondition) (Writes, error) {
+	leadIDs, err := b.detach(ctx, id, ok)
+	if err != nil {
+		return nil, err
+	}
+	t := b.begin()
+	for _, leadID := range leadIDs {
+		if err := b.sweep(ctx, under(activityPrefix(leadID))); err != nil {
+			return nil, err
+		}
+		t.delete(formerKey(leadID), always)
+	}
+	return t.writes, nil
+}
+
+// detach is the first step. It returns the ids whose activities must be swept.
+func (b Book) detach(ctx context.Context, id string, ok Precondition) (leadIDs []string, err error) {
+	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
+		fates, err := b.resolve(ctx, id)
+		lead := fates[id].lead
+		switch {
+		case err != nil:
+			return false, err
+		case fates[id].erasing != nil:
+			leadIDs = fates[id].erasing
+			return true, nil
+		case lead == nil:
+			return false, ErrNotFound
+		case !ok(*lead):
+			return false, ErrStale
+		}
+		leadIDs = lead.ids()
+		t := b.begin()
+		t.remove(*lead)
+		for _, key := range lead.contactKeys() {
+			t.delete(key, always)
+		}
+		t.put(formerKey(lead.ID), formerItem{Erasing: leadIDs}, always)
+		t.announce(lead.lastChange, changeItem{Type: LeadErased, LeadID: lead.ID})
+		return t.commit(ctx)
+	})
+	return leadIDs, err
+}
+
+func (b Book) sweep(ctx context.Context, keys keyRange) error {
+	for more := true; more; {
+		var items []dynamo.Item
+		var err error
+		if items, more, err = b.query(ctx, keys, 4*maxBatchWrites); err != nil {
+			return err
+		}
+		for batch := range slices.Chunk(items, maxBatchWrites) {
+			if err := b.deleteItems(ctx, batch); err != nil {
+				return fmt.Errorf("delete activities: %w", err)
+			}
+		}
+	}
+	return nil
+}
+
+func (b Book) deleteItems(ctx context.Context, items []dynamo.Item) error {
+	var requests []types.WriteRequest
+	for _, item := range items {
+		requests = append(requests, types.WriteRequest{DeleteRequest: &types.DeleteRequest{Key: b.key(sortKeyOf(item))}})
+	}
+	return dynamo.UntilDone(ctx, func() (done bool, err error) {
+		out, err := b.db.BatchWriteItem(ctx, &dynamodb.BatchWriteItemInput{
+			RequestItems: map[string][]types.WriteRequest{b.table: requests},
+		})
+		if err != nil {
+			return false, err
+		}
+		requests = out.UnprocessedItems[b.table]
+		return len(requests) == 0, nil
+	})
+}

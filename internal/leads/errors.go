@@ -1,0 +1,43 @@
+package leads
+
+import (
+	"errors"
+	"fmt"
+)
+
+var (
+	// ErrNotFound means that the agency has no such lead.
+	ErrNotFound = errors.New("no such lead")
+	// ErrBadCursor means that a cursor did not come from this list.
+	ErrBadCursor = errors.New("the cursor is not one of this list's")
+	// ErrCursorExpired means that changes after a cursor are no longer kept.
+	ErrCursorExpired = errors.New("the changes after the cursor are gone")
+	// ErrStale means that a Precondition did not hold.
+	ErrStale = errors.New("the lead has changed")
+	// ErrTooManyContacts means that two leads have more than MaxContacts phones or emails between them.
+	ErrTooManyContacts = errors.New("the contacts of both leads do not fit in one")
+	// ErrTooManyMerges means that a lead would have absorbed more than MaxMerged others.
+	ErrTooManyMerges = errors.New("too many leads merged into one")
+)
+
+// A FieldError says what to change in one field.
+type FieldError struct{ Field, Message string }
+
+// An InvalidError lists the fields that were found to be bad only after the table was read.
+type InvalidError struct{ Faults []FieldError }
+
+func (e *InvalidError) Error() string { return fmt.Sprintf("%d fields are not valid", len(e.Faults)) }
+
+// A ContactTakenError says that the phone or email in a field belongs to another lead.
+type ContactTakenError struct{ Field, LeadID string }
+
+func (e *ContactTakenError) Error() string { return e.Field + " belongs to " + e.LeadID }
+
+// faults collects what is wrong with a request's fields.
+type faults []FieldError
+
+func (f *faults) check(field string, err error) {
+	if err != nil {
+		*f = append(*f, FieldError{Field: field, Message: err.Error()})
+	}
+}

@@ -1,0 +1,102 @@
+package leads
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"letsrealty.io/api/internal/platform/ids"
+)
+
+// A Filter selects leads. The zero value selects all of them.
+type Filter struct {
+	Source string
+	// Neither bound is included.
+	CreatedAfter, CreatedBefore *time.Time
+}
+
+func (f Filter) matches(l Lead) bool {
+	return (f.Source == "" || l.Source == f.Source) &&
+		(f.CreatedAfter == nil || l.CreatedAt.After(*f.CreatedAfter)) &&
+		(f.CreatedBefore == nil || l.CreatedAt.Before(*f.CreatedBefore))
+}
+
+// A filtered page ends after this many reads, with a cursor, however few leads have matched.
+const (
+	maxReadsPerPage = 5
+	leadsPerRead    = 500
+)
+
+// List returns a page of the leads that pass the filter, newest first.
+func (b Book) List(ctx context.Context, filter Filter, limit int, cursor string) (Page[Lead], error) {
+	l := list{agencyID: b.agencyID, kind: ids.Lead}
+	next, err := l.parseCursor(cursor)
+	if err != nil {
+		return Page[Lead]{}, err
+	}
+	// An id begins with its lead's creation time, so the dates narrow the read itself.
+	oldest := string(ids.Lead)
+	if filter.CreatedAfter != nil {
+		oldest = ids.Lead.FirstAt(*filter.CreatedAfter)
+	}
+	if filter.CreatedBefore != nil {
+		next = min(next, ids.Lead.FirstAt(filter.CreatedBefore.Add(time.Millisecond)))
+	}
+	var matched []Lead
+	for reads, size := 0, limit; next != "" && len(matched) < limit && reads < maxReadsPerPage; reads++ {
+		var items []leadItem
+		if items, next, err = readNewest[leadItem](ctx, b, l, oldest, next, size); err != nil {
+			return Page[Lead]{}, err
+		}
+		leads, err := b.open(ctx, items)
+		if err != nil {
+			return Page[Lead]{}, err
+		}
+		matched = append(matched, slices.DeleteFunc(leads, func(lead Lead) bool { return !filter.matches(lead) })...)
+		size = leadsPerRead
+	}
+	return newPage(l, matched, limit, next, func(lead Lead) string { return lead.ID }), nil
+}
+
+// Activities returns a page of a lead's activities, newest first, or ErrNotFound.
+func (b Book) Activities(ctx context.Context, leadID string, limit int, cursor string) (Page[Activity], error) {
+	lead, err := b.Get(ctx, leadID)
+	if err != nil {
+		return Page[Activity]{}, err
+	}
+	return b.ActivitiesOf(ctx, lead, limit, cursor)
+}
+
+// ActivitiesOf is Activities for a lead that has just been read.
+func (b Book) ActivitiesOf(ctx context.Context, lead Lead, limit int, cursor string) (Page[Activity], error) {
+	var lists []list
+	newest := ""
+	for _, id := range lead.ids() {
+		l := list{agencyID: b.agencyID, prefix: activityPrefix(id), kind: ids.Activity}
+		lists = append(lists, l)
+		// A caller may be in the middle of the list of a lead that has since been merged.
+		if position, err := l.parseCursor(cursor); err == nil {
+			newest = position
+		}
+	}
+	if newest == "" {
+		return Page[Activity]{}, ErrBadCursor
+	}
+	var activities []Activity
+	firstUnread := ""
+	for _, l := range lists {
+		items, next, err := readNewest[activityItem](ctx, b, l, string(ids.Activity), newest, limit)
+		if err != nil {
+			return Page[Activity]{}, err
+		}
+		for _, item := range items {
+			activities = append(activities, item.activity(lead.ID))
+		}
+		firstUnread = max(firstUnread, next)
+	}
+	// Activities that are older than an unread one must wait for the next page.
+	activities = slices.DeleteFunc(activities, func(a Activity) bool { return a.ID < firstUnread })
+	slices.SortFunc(activities, func(a, b Activity) int { return strings.Compare(b.ID, a.ID) })
+	return newPage(lists[0], activities, limit, firstUnread, func(a Activity) string { return a.ID }), nil
+}

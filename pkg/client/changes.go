@@ -1,0 +1,68 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"time"
+)
+
+// A ChangeType says what happened.
+type ChangeType string
+
+// The types of a [Change]. More may be added.
+const (
+	LeadCreated     ChangeType = "lead.created"
+	LeadUpdated     ChangeType = "lead.updated"
+	LeadMerged      ChangeType = "lead.merged"
+	LeadErased      ChangeType = "lead.erased"
+	ActivityCreated ChangeType = "activity.created"
+)
+
+// A Change is one entry of an agency's feed. To keep a copy of the leads, delete LeadID on [LeadMerged] and
+// [LeadErased], and store Lead under its own ID whenever it is not nil.
+type Change struct {
+	ID     string     `json:"id"`
+	Type   ChangeType `json:"type"`
+	LeadID string     `json:"lead_id"`
+	// MergedInto is, for [LeadMerged], the lead that absorbed LeadID.
+	MergedInto string    `json:"merged_into"`
+	CreatedAt  time.Time `json:"created_at"`
+	// Lead is the lead that answers for LeadID now. It and Activity are nil once the person is erased.
+	Lead     *Lead     `json:"lead"`
+	Activity *Activity `json:"activity"`
+}
+
+// A ChangePage is part of the feed, oldest first.
+type ChangePage struct {
+	Data []Change `json:"data"`
+	// NextCursor is where to go on from, now or later. It is never empty.
+	NextCursor string `json:"next_cursor"`
+	HasMore    bool   `json:"has_more"`
+}
+
+// ChangesPage returns the changes after a cursor, or from the oldest kept if there is none.
+func (c *Client) ChangesPage(ctx context.Context, options PageOptions) (ChangePage, error) {
+	return get[ChangePage](ctx, c, "/v1/changes?"+options.query().Encode())
+}
+
+// Changes yields the changes after *cursor until there are no more, or an error ends the sequence.
+//
+// It moves *cursor each time the loop has taken a whole page. Save it afterwards, and pass it to the next call.
+// A loop that stops early gets the changes of its last page again.
+func (c *Client) Changes(ctx context.Context, cursor *string) iter.Seq2[Change, error] {
+	return func(yield func(Change, error) bool) {
+		for more := true; more; {
+			page, err := c.ChangesPage(ctx, PageOptions{Limit: maxPageSize, Cursor: *cursor})
+			if err != nil {
+				yield(Change{}, err)
+				return
+			}
+			for _, change := range page.Data {
+				if !yield(change, nil) {
+					return
+				}
+			}
+			*cursor, more = page.NextCursor, page.HasMore
+		}
+	}
+}
