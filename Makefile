@@ -60,6 +60,7 @@ fuzz: ## run each fuzzer for FUZZTIME
 	go test ./internal/leads -run '^$$' -fuzz FuzzCursor -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./internal/platform/lambda -run '^$$' -fuzz FuzzEvent -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./internal/cli/importer/sheet -run '^$$' -fuzz FuzzDelimited -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
+	go test ./internal/cli/importer/sheet -run '^$$' -fuzz FuzzWorkGrows -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 
 bench: ## run the benchmarks against their targets; BENCH=REGEXP selects some
 	go test ./test/bench -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m

@@ -17,23 +17,27 @@ func importCommand() *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "import FILE --source S",
-		Short: "Load a CRM export (CSV, TSV, xlsx or JSON Lines) through the API",
-		Long: "Loads FILE into the agency of LETSREALTY_API_KEY at LETSREALTY_API_URL, at the ingest limit.\n" +
+		Short: "Load a CRM export (CSV, TSV, xlsx, vCard or JSON Lines) through the API",
+		Long: "Loads FILE into the agency of LETSREALTY_API_KEY at LETSREALTY_API_URL,\n" +
+			"as fast as the ingest limit allows while leaving room for live traffic.\n" +
 			"Stop it whenever you like: the same command goes on where it was, and loads no row twice.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			opts.File = args[0]
+			if opts.File = args[0]; cmd.Flags().Changed("rate") && opts.Rate < 1 {
+				return errors.New("--rate must be a number of rows a minute, of at least 1")
+			}
 			return runImport(cmd.Context(), opts, dryRun, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
 	requiredString(cmd, &opts.Source, "source", "where the records come from; keep it the same for one CRM")
 	flags := cmd.Flags()
 	flags.BoolVar(&dryRun, "dry-run", false, "show the mapping, the refusals and the time needed, and write nothing")
-	flags.StringArrayVar(&opts.Map, "map", nil, "`COLUMN=FIELD`, repeatable: id, name, last_name, phone, email, message, date, type, metadata or ignore")
+	flags.StringArrayVar(&opts.Map, "map", nil, "`COLUMN=FIELD`, repeatable: id, name, last_name, phone, email, message, date, type, source, metadata or ignore")
 	flags.StringVar(&opts.Encoding, "encoding", "", "encoding of a text file that is not UTF-8, such as windows-1252")
 	flags.StringVar(&opts.Sheet, "sheet", "", "the worksheet, if several have contacts")
 	flags.StringVar(&opts.DateOrder, "date-order", "", "dmy or mdy, for dates such as 01/02/2024")
-	flags.StringVar(&opts.Timezone, "timezone", "", "zone of dates that name none (default: the country's if it has one, else UTC)")
+	flags.StringVar(&opts.Timezone, "timezone", "", "zone of dates that name none (default: the country's main zone)")
+	flags.IntVar(&opts.Rate, "rate", 0, "send at most `N` rows a minute")
 	flags.StringVar(&opts.Country, "country", "", "country of the phones, for a dry run without the API")
 	flags.StringVar(&opts.Journal, "journal", "", "`PATH` of the journal (default: beside FILE, named for the source)")
 	flags.StringVar(&opts.Rejects, "rejects", "", "`PATH` of the refused rows (default: beside FILE, as NAME.rejects.csv)")
@@ -67,27 +71,40 @@ func runImport(ctx context.Context, opts importer.Options, dryRun bool, out, sta
 	if plan.Refused == 0 {
 		fmt.Fprintln(refusals, "  none")
 	}
+	for _, warning := range plan.Warnings {
+		fmt.Fprintln(out, "Warning:", warning)
+	}
 	fmt.Fprintf(out, "%d to send (%s), %d already loaded, %d to refuse\n", plan.ToSend, im.TimeFor(plan.ToSend), plan.AlreadyLoaded, plan.Refused)
 	if dryRun {
+		plan.WriteSummary(out)
 		fmt.Fprintln(out, "Dry run: nothing was written.")
 		if plan.Refused > 0 {
-			return fmt.Errorf("%s would be refused", rowCount(plan.Refused))
+			return fmt.Errorf("%s would be refused", importer.Counted(plan.Refused, "row"))
 		}
 		return nil
 	}
+	return load(ctx, im, plan, t, out, status)
+}
 
+func load(ctx context.Context, im *importer.Import, plan importer.Plan, t target, out, status io.Writer) error {
 	shown := newProgress(status, plan.ToSend, im.TimeFor)
 	// Enough tries to ride out an outage of about a quarter of an hour.
-	result, err := im.Load(ctx, t.client(&client.Transport{MaxAttempts: 80, OnRetry: shown.retrying}), shown.advance)
+	api := t.client(&client.Transport{MaxAttempts: 80, Reserve: importer.Reserve, OnRetry: shown.retrying})
+	result, err := im.Load(ctx, api, shown.advance)
 	shown.end()
+	if errors.Is(err, importer.ErrAlreadyRunning) {
+		return err
+	}
 	fmt.Fprintf(out, "%d created, %d matched, %d already loaded, %d refused\n", result.Created, result.Matched, result.AlreadyLoaded, result.Refused)
+	plan.WriteSummary(out)
+	result.WriteSummary(out)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errors.New("interrupted: run the same command to go on")
 	case err != nil:
 		return fmt.Errorf("stopped, and the same command will go on from here: %w", err)
 	case result.Refused > 0:
-		return fmt.Errorf("%s refused: correct %s and import it with the same flags", rowCount(result.Refused), result.RejectsPath)
+		return fmt.Errorf("%s refused: correct %s and import it with the same flags", importer.Counted(result.Refused, "row"), result.RejectsPath)
 	}
 	return nil
 }
@@ -103,11 +120,4 @@ func connect(ctx context.Context) (target, *client.Me, error) {
 		return t, nil, fmt.Errorf("cannot use the API at LETSREALTY_API_URL with LETSREALTY_API_KEY: %w", err)
 	}
 	return t, &me, nil
-}
-
-func rowCount(n int) string {
-	if n == 1 {
-		return "1 row"
-	}
-	return fmt.Sprint(n, " rows")
 }

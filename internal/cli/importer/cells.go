@@ -12,8 +12,6 @@ import (
 )
 
 var (
-	contactLike = regexp.MustCompile(`^\s*(\+?(\d[ ()-]*){8,}|\S+@\S+\.\S+)\s*$`)
-
 	// The ways in which a spreadsheet writes a phone or an id that it took for a number.
 	zeroDecimals = regexp.MustCompile(`^(\d+)[.,]0$|^(\d{7,})[.,]00$`)
 	thousands    = regexp.MustCompile(`^\d{1,3}(,\d{3}){2,}$`)
@@ -23,9 +21,18 @@ var (
 // placeholders are what exports write for "no value".
 var placeholders = []string{"-", "--", "—", "n/a", "#n/a", "na", "n/d", "null", "none", "nan", `\n`}
 
-// isPlaceholder leaves names and messages alone, where such text can be meant.
-func isPlaceholder(f field, value string) bool {
-	return f != fieldName && f != fieldLastName && f != fieldMessage && slices.Contains(placeholders, strings.ToLower(value))
+func isPlaceholder(value string) bool {
+	return slices.ContainsFunc(placeholders, func(p string) bool { return strings.EqualFold(p, value) })
+}
+
+var (
+	emailValue = regexp.MustCompile(`[^\s@]@[^\s@]+\.\pL`)
+	phoneValue = regexp.MustCompile(`^(?:\pL{1,8}[.:]+ ?)?[='"+(\s]*(?:\d[ ().-]*){8,}(?:$|[/,;:"]|\pL)`)
+)
+
+// isContactValue tells, without knowing the country, whether a cell holds a phone or an email.
+func isContactValue(text string) bool {
+	return emailValue.MatchString(text) || (phoneValue.MatchString(text) && !isWrittenDate(text))
 }
 
 // restoreDigits undoes a spreadsheet's number formatting, or says that digits are gone.
@@ -46,13 +53,14 @@ func restoreDigits(text string) (string, error) {
 	return zeroDecimals.ReplaceAllString(text, "$1$2"), nil
 }
 
-var spanishTypes = map[string]client.EventType{
+var translatedTypes = map[string]client.EventType{
 	"registro": client.Registration, "inscripcion": client.Registration, "alta": client.Registration,
 	"consulta":       client.Inquiry,
 	"vistapropiedad": client.PropertyView, "propiedadvista": client.PropertyView,
 	"solicitudvisita": client.VisitRequest, "visita": client.VisitRequest,
-	"llamada": client.Call,
-	"otro":    client.Other, "otra": client.Other, "otros": client.Other,
+	"llamada": client.Call, "ligacao": client.Call, "chamada": client.Call,
+	"cadastro": client.Registration, "inscricao": client.Registration, "outro": client.Other,
+	"otro": client.Other, "otra": client.Other, "otros": client.Other,
 }
 
 func parseType(text string) (client.EventType, error) {
@@ -60,7 +68,7 @@ func parseType(text string) (client.EventType, error) {
 		return client.Registration, nil
 	}
 	folded := fold(text)
-	if known, ok := spanishTypes[folded]; ok {
+	if known, ok := translatedTypes[folded]; ok {
 		return known, nil
 	}
 	var names []string
@@ -71,5 +79,5 @@ func parseType(text string) (client.EventType, error) {
 		names = append(names, string(known))
 	}
 	return client.Other, errors.New("must be one of " + strings.Join(names, ", ") +
-		" or their Spanish names; if the column is not the event's type, use --map COLUMN=metadata")
+		" or a translation; if the column is not the event's type, use --map COLUMN=metadata")
 }

@@ -58,7 +58,7 @@ func TestRowsBecomeEvents(t *testing.T) {
 			"{source:crm,type:visit_request,person:{name:Ana Uno Dos,phone:8888 0001,email:a@example.com},message:Hola,occurred_at:2024-03-15T06:00:00Z,metadata:{ID:7,Zona:Este}}"},
 		{"First name,Last_Name,E-mail,type\nAna,Uno,a@example.com,Property View", Options{}, "type:property_view,person:{name:Ana Uno,email:a@example.com}}"},
 		{`{"type":"call","person":{"phone":88880001},"metadata":{"name":"x"}}`, Options{}, "type:call,person:{phone:88880001},metadata:{name:x}}"},
-		{"Celular,Teléfono\n88880001,22220001\n88880002,N/A", Options{}, "type:registration,person:{phone:22220001},metadata:{Celular:88880001}}\n{source:crm,type:registration,person:{phone:88880002}}"},
+		{"Celular,Teléfono\n88880001,22220001\n88880002,N/A", Options{}, "type:registration,person:{phone:88880001,phones:[22220001]}}\n{source:crm,type:registration,person:{phone:88880002}}"},
 		{"Teléfono,2222 2222\nTeléfono,,x,x\n88880001,a,b,c", Options{}, "metadata:{column 2:a,x:b,x (2):c}"},
 		{"Contacto,Teléfono,Tipo,Clave\n88880001,x,Casa,s", Options{Map: []string{"contacto=phone", "Tipo=metadata", "Clave=ignore"}},
 			"person:{phone:88880001},metadata:{Teléfono:x,Tipo:Casa}}"},
@@ -81,7 +81,7 @@ func TestRowsBecomeEvents(t *testing.T) {
 		{"tel,fecha\n88880001,01/02/2024\n88880002,13/02/2024\n88880002,02/13/2024", Options{}, "pass --date-order"},
 		{"tel,fecha\n88880001,02/13/2024", Options{DateOrder: "dmy"}, "line 2: date: is not a date in the order dmy"},
 
-		{"nombre,tel,correo,tipo\nAna,12,nadie,Casa\nLuis", Options{}, "--map COLUMN=metadata; phone: must be a whole phone number of CR, or start with + and its country code; email: must be one email address, such as ana@example.com\nline 3: person: needs a phone or an email"},
+		{"nombre,tel,correo,tipo\nAna,12,nadie,Casa\nLuis", Options{}, "line 2: phone: must be a whole phone number of CR, or start with + and its country code; email: must be one email address, such as ana@example.com\nline 3: person: needs a phone or an email"},
 		{"nombre,tel\nUno, Ana,88880001", Options{}, "line 2: the row has 3 cells and the header 2"},
 		{"nombre,tel\nPe\uFFFDa,88880001", Options{}, "damaged character"},
 		{"mensaje,tel\n" + strings.Repeat("x", 64<<10) + ",88880001", Options{}, "the API accepts 65536"},
@@ -99,10 +99,13 @@ func TestDates(t *testing.T) {
 			"2024-03-15", "2024/3/15", "20240315", "15/03/2024", "15-3-24", "15.03.2024", "3/15/2024", "45366", "15-mar-2024",
 			"15 de Marzo de 2024", "March 15, 2024", "15/03/2024 12:00 a. m.", "2024-03-15T06:00:00Z", "2024-03-15 11:30+0530", "1710482400", "1710482400000",
 		},
-		"2024-03-15T20:30:00Z":   {"15/03/2024 14:30", "3/15/2024 2:30\u202fPM", "15/3/2024, 2:30:00 p.m.", "2024-03-15T14:30:00-06:00", "45366,6041666667"},
+		"2024-03-15T20:30:00Z": {"15/03/2024 14:30", "3/15/2024 2:30\u202fPM", "15/3/2024, 2:30:00 p.m.", "2024-03-15T14:30:00-06:00", "45366,6041666667",
+			"2024/03/15 2:30:00 p. m. GMT-6", "2024/03/15 4:30:00 PM EDT", "Fri Mar 15 2024 14:30:00 GMT-0600 (hora estándar central)",
+			"viernes, 15 de marzo de 2024 a las 14:30", "15 de março de 2024 às 14h30", "March 15th, 2024 at 2:30pm",
+			"2024-03-15 20:30:00 UTC", "2024-03-15 14:30:00 -0600", "Fri, 15 Mar 2024 20:30:00 +0000", "15.03.2024 21:30 (UTC+01:00)"},
 		"2024-03-15T20:30:00.5Z": {"2024-03-15 14:30:00.500"},
 		"2024-09-09T06:00:00Z":   {"09/09/2024", "9 set 2024", "9 sept. 2024"},
-		"":                       {"ayer", "31/02/2024", "2024-13-01", "15/03", "2024", "15/03/2024 25:00", "15/03/2024 13:00 pm", "0001-01-01", "2024-03-15 14:30 CST"},
+		"":                       {"ayer", "31/02/2024", "2024-13-01", "15/03", "2024", "15/03/2024 25:00", "15/03/2024 13:00 pm", "0001-01-01", "2024-03-15 14:30 XYZ"},
 	} {
 		for _, text := range texts {
 			m, _, err := parseMoment(text, unknownOrder)

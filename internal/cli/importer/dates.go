@@ -25,15 +25,51 @@ var (
 	errNotADate  = errors.New("is not a date such as 2024-03-15, 15/03/2024 14:30 or 15 de marzo de 2024")
 	errAmbiguous = errors.New("can be read day first or month first")
 
-	timeOfDay = regexp.MustCompile(`[t ,]+(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.? ?m\.?)? ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$`)
-	serial    = regexp.MustCompile(`^[2-7]\d{4}([.,]\d+)?$`)
-	compact   = regexp.MustCompile(`^((?:19|20)\d\d)(\d\d)(\d\d)$`)
-	unixTime  = regexp.MustCompile(`^1\d{9}(\d{3})?$`)
+	timeOfDay = regexp.MustCompile(`[t ,]+(?:- )?(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.? ?m\.?|h|hs\.?|hrs\.?)? ?` +
+		`(?:(?:utc|gmt)? ?([+-]\d\d?(?::?\d\d)?)(?: [a-z]{3,4})?|([a-z]{1,4}))?$`)
+	// zoneComment follows an offset in JavaScript's and in mail's dates.
+	zoneComment  = regexp.MustCompile(`(\d) \([^()]*\)$`)
+	zoneBrackets = regexp.MustCompile(`\(((?:utc|gmt)[^()]*)\)$`)
+	ordinal      = regexp.MustCompile(`^(\d\d?)(?:st|nd|rd|th|º)$`)
+	serial       = regexp.MustCompile(`^[2-7]\d{4}([.,]\d+)?$`)
+	compact      = regexp.MustCompile(`^((?:19|20)\d\d)(\d\d)(\d\d)$`)
+	unixTime     = regexp.MustCompile(`^1\d{9}(\d{3})?$`)
 )
 
 var monthNames = []string{
-	"enero january", "febrero february", "marzo march", "abril april", "mayo may", "junio june", "julio july", "agosto august",
-	"septiembre setiembre september", "octubre october", "noviembre november", "diciembre december",
+	"enero january janeiro", "febrero february fevereiro", "marzo march marco", "abril april", "mayo may maio",
+	"junio june junho", "julio july julho", "agosto august", "septiembre setiembre september setembro",
+	"octubre october outubro", "noviembre november novembro", "diciembre december dezembro",
+}
+
+// zoneHours has the offsets of the abbreviations that exports in the Americas and Iberia use. CST and AST are read
+// as the American zones.
+var zoneHours = map[string]int{
+	"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "art": -3, "brt": -3, "clst": -3, "uyt": -3,
+	"ast": -4, "bot": -4, "clt": -4, "vet": -4, "edt": -4, "est": -5, "cdt": -5, "cot": -5, "ect": -5, "pet": -5,
+	"cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8,
+}
+
+var (
+	dateFillers = newWordSet("at a la las as of the do")
+	weekdays    = newWordSet(`mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday
+		sunday lun mie jue vie sab dom lunes martes miercoles jueves viernes sabado domingo
+		seg ter qua qui sex segunda terca quarta quinta sexta feira`)
+)
+
+// dayWords returns the words of a date without its weekday and its linking words.
+func dayWords(text string) []string {
+	parts := slices.DeleteFunc(words(text), func(word string) bool { return dateFillers[word] || weekdays[word] })
+	// "mar" is March, but also Tuesday in Spanish.
+	if len(parts) == 4 && parts[0] == "mar" {
+		parts = parts[1:]
+	}
+	for i, part := range parts {
+		if len(part) > 2 && part[0] <= '9' && part[len(part)-1] > '9' {
+			parts[i] = ordinal.ReplaceAllString(part, "$1")
+		}
+	}
+	return parts
 }
 
 // A moment is a date and time as it was written, held in UTC if it named no zone.
@@ -61,14 +97,17 @@ func parseMoment(text string, order dateOrder) (m moment, proves dateOrder, err 
 		millis, _ := strconv.ParseInt((text + "000")[:13], 10, 64)
 		return moment{Time: time.UnixMilli(millis).UTC(), zoned: true}, unknownOrder, nil
 	}
+	if strings.HasSuffix(text, ")") {
+		text = zoneComment.ReplaceAllString(zoneBrackets.ReplaceAllString(text, "$1"), "$1")
+	}
 	var sinceMidnight time.Duration
 	if parts := timeOfDay.FindStringSubmatch(text); parts != nil {
-		text, m.zoned = strings.TrimSuffix(text, parts[0]), parts[6] != ""
+		text, m.zoned = strings.TrimSuffix(text, parts[0]), parts[6]+parts[7] != ""
 		if sinceMidnight, err = parseTimeOfDay(parts); err != nil {
 			return moment{}, unknownOrder, err
 		}
 	}
-	day, proves, err := parseDay(words(compact.ReplaceAllString(text, "$1-$2-$3")), order)
+	day, proves, err := parseDay(dayWords(compact.ReplaceAllString(text, "$1-$2-$3")), order)
 	if err != nil {
 		return moment{}, proves, err
 	}
@@ -90,8 +129,16 @@ func parseTimeOfDay(parts []string) (time.Duration, error) {
 		hour += 12
 	}
 	total := hour*time.Hour + minute*time.Minute + second*time.Second + number((parts[4] + "000000000")[:9])
-	if strings.ContainsAny(zone, "+-") {
-		digits := strings.ReplaceAll(zone[1:], ":", "") + "00"
+	if name := parts[7]; name != "" {
+		hours, known := zoneHours[name]
+		if !known {
+			return 0, errNotADate
+		}
+		return total - time.Duration(hours)*time.Hour, nil
+	}
+	if zone != "" {
+		digits := strings.ReplaceAll(zone[1:], ":", "")
+		digits = strings.Repeat("0", len(digits)%2) + digits + "00"
 		total -= number(zone[:1]+digits[:2])*time.Hour + number(zone[:1]+digits[2:4])*time.Minute
 	}
 	return total, nil

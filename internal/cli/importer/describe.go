@@ -3,7 +3,10 @@ package importer
 import (
 	"fmt"
 	"io"
+	"strings"
 	"text/tabwriter"
+
+	"letsrealty.io/api/pkg/client"
 )
 
 // Describe tells how the file is being read.
@@ -13,9 +16,20 @@ func (im *Import) Describe(w io.Writer) {
 	if im.table.Header.Line > 0 {
 		fmt.Fprintf(table, ", header on line %d", im.table.Header.Line)
 	}
-	fmt.Fprintln(table, "\nColumns:")
+	fmt.Fprintln(table)
+	for _, row := range im.table.Top {
+		if row.Line < im.table.Header.Line {
+			fmt.Fprintf(table, "Above the header, not loaded: line %d: %.70q\n", row.Line, strings.TrimSpace(strings.Join(row.Cells, " ")))
+		}
+	}
+	fmt.Fprintln(table, "Columns:")
 	for _, c := range im.columns {
-		fmt.Fprintf(table, "  %q\t-> %s\n", c.name, c.field)
+		fmt.Fprintf(table, "  %q\t-> ", c.name)
+		if c.field == fieldDate && c.index != im.byField[fieldDate][0].index {
+			fmt.Fprintf(table, "%s, and the date of rows without %q\n", fieldMetadata, im.byField[fieldDate][0].name)
+		} else {
+			fmt.Fprintln(table, c.field)
+		}
 	}
 	_ = table.Flush() // only for people to read
 	if !im.has(fieldID) {
@@ -24,6 +38,14 @@ func (im *Import) Describe(w io.Writer) {
 	if im.has(fieldDate) {
 		order := map[dateOrder]string{dayFirst: "day first, ", monthFirst: "month first, "}[im.order]
 		fmt.Fprintf(w, "Dates: %sin %s unless they name a zone\n", order, im.zone)
+		if im.zoneIsGuessed {
+			fmt.Fprintf(w, "  That is the main time zone of %s; --timezone chooses another.\n", im.country)
+		}
+	} else {
+		fmt.Fprintln(w, "There is no date column, so each row is dated when it is loaded.")
+	}
+	if !im.has(fieldName) && !im.has(fieldLastName) {
+		fmt.Fprintln(w, "There is no name column; --map COLUMN=name chooses one.")
 	}
 	if im.has(fieldPhone) && im.country == "" {
 		fmt.Fprintln(w, "Phones: not checked; pass --country, or set LETSREALTY_API_URL and LETSREALTY_API_KEY")
@@ -45,4 +67,27 @@ func (im *Import) TimeFor(rows int) string {
 		return fmt.Sprintf("about %d min", minutes)
 	}
 	return fmt.Sprintf("about %d h %d min", minutes/60, minutes%60)
+}
+
+// WriteSummary accounts for every row of the file.
+func (p Plan) WriteSummary(w io.Writer) {
+	records, skipped := p.ToSend+p.AlreadyLoaded+p.Refused, p.Skipped
+	fmt.Fprintf(w, "The file has %s: %s, %s, %d above the header, %d empty\n",
+		Counted(records+skipped.Headers+skipped.AboveHeader+skipped.Empty, "row"),
+		Counted(records, "record"), Counted(skipped.Headers, "header"), skipped.AboveHeader, skipped.Empty)
+	if p.BadCells > 0 {
+		fmt.Fprintf(w, "%s kept in metadata\n", Counted(p.BadCells, "bad cell"))
+	}
+}
+
+// WriteSummary tells what the API said of the rows that it accepted.
+func (r Result) WriteSummary(w io.Writer) {
+	if r.PossibleDuplicates > 0 {
+		fmt.Fprintf(w, "%s with a contact that another lead has; merge those that are the same person\n",
+			Counted(r.PossibleDuplicates, "row"))
+	}
+	if r.ContactsLeftOut > 0 {
+		fmt.Fprintf(w, "%s kept only in an activity, because a lead has at most %d phones and %[2]d emails\n",
+			Counted(r.ContactsLeftOut, "contact"), client.MaxContacts)
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -25,13 +24,8 @@ type Options struct {
 	// Country stands in for the agency's in a dry run without the API.
 	Country          string
 	Journal, Rejects string
-}
-
-// Counts are the outcomes of a file's rows.
-type Counts struct {
-	Created, Matched, AlreadyLoaded, Refused int
-	// ToSend are the rows that a load has yet to send.
-	ToSend int
+	// Rate is the most rows to send in a minute. 0 means as many as the limit allows.
+	Rate int
 }
 
 // An Import is a file that has been understood and is ready to be planned or loaded.
@@ -42,6 +36,13 @@ type Import struct {
 	rejectsPath string
 	apiKeyID    string
 	perMinute   int
+	// spacing is the least time between two rows, from --rate.
+	spacing time.Duration
+	// zoneIsGuessed tells that the zone is the main one of a country that has several.
+	zoneIsGuessed bool
+	// firstMapping and firstZone are how the first release read the file. They are used only with its journals.
+	firstMapping *firstMapping
+	firstZone    *time.Location
 }
 
 // Open reads the header and settles how to read the rows. Me is nil for a dry run without the API.
@@ -87,11 +88,16 @@ func (im *Import) configure(opts Options, me *client.Me) (err error) {
 			return err
 		}
 	}
-	// Never the machine's own zone, so that a load resumed elsewhere sends the same times.
-	if im.zone, err = time.LoadLocation(cmp.Or(opts.Timezone, contact.TimeZone(im.country), "UTC")); err != nil {
+	if opts.Rate > 0 {
+		im.perMinute, im.spacing = min(im.perMinute, opts.Rate), time.Minute/time.Duration(opts.Rate)
+	}
+	// The machine's own zone is never used, so that a load resumed elsewhere sends the same times.
+	if im.zone, err = time.LoadLocation(cmp.Or(opts.Timezone, mainZone(im.country), "UTC")); err != nil {
 		return fmt.Errorf("--timezone must be a name such as America/Costa_Rica: %w", err)
 	}
-	return nil
+	im.zoneIsGuessed = opts.Timezone == "" && mainZones[im.country] != ""
+	im.firstZone, err = time.LoadLocation(cmp.Or(opts.Timezone, soleZone(im.country), "UTC"))
+	return err
 }
 
 func (im *Import) openTable(ctx context.Context, opts Options) error {
@@ -100,7 +106,9 @@ func (im *Import) openTable(ctx context.Context, opts Options) error {
 		return err
 	}
 	im.table, err = sheet.Open(opts.File, sheet.Options{
-		Encoding: opts.Encoding, Sheet: opts.Sheet, Score: func(cells []string) int { return score(cells, overrides) },
+		Encoding: opts.Encoding, Sheet: opts.Sheet,
+		Score:    func(cells []string) int { return scoreHeader(cells, overrides) },
+		IsRecord: func(header []string) func([]string) bool { return isRecordUnder(header, overrides) },
 	})
 	if missing, ok := errors.AsType[*sheet.NoHeaderError](err); ok {
 		if len(missing.First) == 0 {
@@ -112,94 +120,63 @@ func (im *Import) openTable(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	im.mapping = newMapping(im.table.Header.Cells, overrides)
-	if err = im.check(im.table.Header.Cells, overrides); err == nil && im.order == unknownOrder && im.has(fieldDate) {
-		err = im.findDateOrder(ctx)
-	}
-	if err != nil {
+	if err = im.mapColumns(ctx, overrides); err != nil {
 		im.Close()
 	}
 	return err
 }
 
-// findDateOrder takes the order that the file's own dates prove, and never guesses.
-func (im *Import) findDateOrder(ctx context.Context) error {
+func (im *Import) mapColumns(ctx context.Context, overrides []override) error {
+	samples, err := sampleColumns(ctx, im.table)
+	if err != nil {
+		return err
+	}
+	if im.mapping, err = newMapping(im.table.Header.Cells, samples, overrides, im.country); err != nil {
+		return err
+	}
+	if im.journal.header.Format == firstJournalFormat {
+		top := im.table.Top
+		if len(top) == 0 {
+			top = []sheet.Row{im.table.Header}
+		}
+		im.firstMapping = newFirstMapping(top, overrides)
+		// If the order was in doubt, the first release asked for it, or loaded no row whose date needed it.
+		if im.firstMapping.order = im.order; im.order == unknownOrder {
+			im.firstMapping.order, _ = im.findDateOrder(ctx, im.firstMapping.dateCell)
+		}
+	}
+	if im.order != unknownOrder || !im.has(fieldDate) {
+		return nil
+	}
+	im.order, err = im.findDateOrder(ctx, func(row sheet.Row) string {
+		if dates := im.cells(row.Cells, fieldDate); len(dates) > 0 {
+			return dates[0].text
+		}
+		return ""
+	})
+	return err
+}
+
+// findDateOrder returns the order that the file's own dates prove. It never guesses.
+func (im *Import) findDateOrder(ctx context.Context, dateOf func(sheet.Row) string) (dateOrder, error) {
 	proven := map[dateOrder]bool{}
 	var doubt error
 	for row, err := range im.table.Rows() {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return err
+			return unknownOrder, err
 		}
-		values, _ := im.values(row.Cells)
-		_, proves, err := parseMoment(values[fieldDate], unknownOrder)
+		_, proves, err := parseMoment(dateOf(row), unknownOrder)
 		proven[proves] = true
 		if doubt == nil && errors.Is(err, errAmbiguous) {
-			doubt = fmt.Errorf("line %d: the date %q %w: pass --date-order %s or --date-order %s", row.Line, values[fieldDate], err, dayFirst, monthFirst)
+			doubt = fmt.Errorf("line %d: the date %q %w: pass --date-order %s or --date-order %s",
+				row.Line, dateOf(row), err, dayFirst, monthFirst)
 		}
 	}
 	switch {
 	case proven[dayFirst] == proven[monthFirst]:
-		return doubt
+		return unknownOrder, doubt
 	case proven[dayFirst]:
-		im.order = dayFirst
-	default:
-		im.order = monthFirst
+		return dayFirst, nil
 	}
-	return nil
-}
-
-// walk counts the rows that need no request, and passes on the others.
-func (im *Import) walk(ctx context.Context, counts *Counts, refuse func(sheet.Row, string) error, send func(sheet.Row, record) error) error {
-	type firstUse struct {
-		content digest
-		line    int
-	}
-	seen := map[digest]firstUse{}
-	for row, err := range im.table.Rows() {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-		r, reason := im.convert(row)
-		first, repeated := seen[r.key]
-		earlier := im.journal.entries[r.key]
-		switch {
-		case reason != "":
-		case earlier.State == loaded && earlier.Content == r.content:
-			counts.AlreadyLoaded++
-			continue
-		case repeated && first.content != r.content:
-			reason = fmt.Sprintf("id: line %d has the same id with other content; give this row an id of its own, or none", first.line)
-		case earlier.State == loaded:
-			reason = changedSinceLoaded
-		case repeated && earlier.State != refused:
-			counts.AlreadyLoaded++
-			continue
-		}
-		if reason != "" {
-			counts.Refused++
-			err = refuse(row, reason)
-		} else {
-			seen[r.key] = firstUse{r.content, row.Line}
-			err = send(row, r)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-const changedSinceLoaded = "id: this source already has a record with this id and other content; to add this row too, give it another id, or none"
-
-// Plan reads the whole file and tells what a load would do. It writes the rows that
-// would be refused to refusals, and nothing anywhere else.
-func (im *Import) Plan(ctx context.Context, refusals io.Writer) (counts Counts, err error) {
-	err = im.walk(ctx, &counts, func(row sheet.Row, reason string) error {
-		fmt.Fprintf(refusals, "  line %d: %s\n", row.Line, reason)
-		return nil
-	}, func(sheet.Row, record) error {
-		counts.ToSend++
-		return nil
-	})
-	return counts, err
+	return monthFirst, nil
 }

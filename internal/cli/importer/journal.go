@@ -9,9 +9,18 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/gofrs/flock"
 )
 
-const journalFormat = 1
+// The two formats have the same lines. In the first, digests can come from the first release's mapping.
+const (
+	firstJournalFormat = 1
+	journalFormat      = 2
+)
+
+// ErrAlreadyRunning means that a load did not start, because it would send the same rows as another.
+var ErrAlreadyRunning = errors.New("another import of this source is running")
 
 type journalHeader struct {
 	Format int    `json:"letsrealty_import_journal"`
@@ -46,6 +55,7 @@ type journal struct {
 	whole int
 	torn  bool
 	file  *os.File
+	lock  *flock.Flock
 }
 
 // journalPath is shared by every file of a source in one folder, such as an export and its corrected rejects.
@@ -65,8 +75,11 @@ func readJournal(path, agencyID, source string) (*journal, error) {
 	// A last line without its end was cut off by a crash, before its write counted.
 	j.whole = bytes.LastIndexByte(text, '\n') + 1
 	j.torn = j.whole < len(text)
-	if own, _ := json.Marshal(j.header); j.whole == 0 && bytes.HasPrefix(own, text) {
-		return j, nil
+	for _, format := range []int{firstJournalFormat, journalFormat} {
+		own, _ := json.Marshal(journalHeader{Format: format, Agency: agencyID, Source: source})
+		if j.whole == 0 && bytes.HasPrefix(own, text) {
+			return j, nil
+		}
 	}
 	first, _, _ := bytes.Cut(text, []byte("\n"))
 	var header journalHeader
@@ -75,9 +88,10 @@ func readJournal(path, agencyID, source string) (*journal, error) {
 		return nil, fmt.Errorf("%s is not an import journal: choose another path with --journal", path)
 	case header.Format > journalFormat:
 		return nil, fmt.Errorf("%s was written by a newer letsrealty: use that one", path)
-	case header != j.header:
+	case header.Agency != agencyID || header.Source != source:
 		return nil, fmt.Errorf("%s is the journal of agency %s and source %q: choose another path with --journal", path, header.Agency, header.Source)
 	}
+	j.header = header
 	number := 1
 	for line := range bytes.Lines(text[len(first)+1 : j.whole]) {
 		number++
@@ -90,8 +104,28 @@ func readJournal(path, agencyID, source string) (*journal, error) {
 	return j, nil
 }
 
-// open makes the journal ready for writing. Another load may be appending to it too.
+func (j *journal) hasLoaded(r record) bool {
+	entry := j.entries[r.key]
+	return entry.State == loaded && entry.Content == r.content
+}
+
+// open locks the journal and makes it ready for writing. The system frees the lock when the process ends, however
+// it ends.
 func (j *journal) open() (err error) {
+	lock := flock.New(j.path + ".lock")
+	locked, err := lock.TryLock()
+	if err != nil {
+		return fmt.Errorf("%w: choose another path with --journal", err)
+	}
+	if !locked {
+		return fmt.Errorf("%w, and has locked the journal %s: wait for it to end, or stop it", ErrAlreadyRunning, j.path)
+	}
+	// Another load may have ended since the journal was read.
+	current, err := readJournal(j.path, j.header.Agency, j.header.Source)
+	if err != nil {
+		return errors.Join(err, lock.Unlock())
+	}
+	*j, j.lock = *current, lock
 	if j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
 		return fmt.Errorf("%w: choose another path with --journal", err)
 	}
@@ -104,6 +138,14 @@ func (j *journal) open() (err error) {
 		return j.write(j.header)
 	}
 	return nil
+}
+
+// close cannot lose anything, because every line has been synced.
+func (j *journal) close() {
+	_ = j.file.Close()
+	if j.lock != nil {
+		_ = j.lock.Unlock()
+	}
 }
 
 func (j *journal) note(entry journalEntry) error {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"time"
 
@@ -12,12 +11,16 @@ import (
 	"letsrealty.io/api/pkg/client"
 )
 
-// settleTime is the longest that a request can go on after its sender has gone.
-const settleTime = 15 * time.Second
+// Reserve is the share of the ingest limit that a load leaves to the agency's live traffic.
+const Reserve = 0.25
 
 // A Result is how far a load got.
 type Result struct {
 	Counts
+	// PossibleDuplicates counts the rows that share a contact with a lead other than their own.
+	PossibleDuplicates int
+	// ContactsLeftOut counts the phones and emails that did not fit in their lead. Its activity has them.
+	ContactsLeftOut int
 	// RejectsPath is empty unless the load ended and refused rows.
 	RejectsPath string
 }
@@ -27,15 +30,17 @@ type load struct {
 	api     *client.Client
 	rejects *rejects
 	result  Result
+	// nextSend is when --rate allows the next row.
+	nextSend time.Time
 }
 
 // Load sends the rows one at a time, in order, and calls progress after each request.
 // After an error, running it again goes on from there.
 func (im *Import) Load(ctx context.Context, api *client.Client, progress func()) (Result, error) {
+	defer im.journal.close()
 	if err := im.journal.open(); err != nil {
 		return Result{}, err
 	}
-	defer func() { _ = im.journal.file.Close() }() // every line has been synced
 	rejects, err := createRejects(im.rejectsPath, im.table.Header, im.mapping)
 	if err != nil {
 		return Result{}, err
@@ -61,19 +66,23 @@ func (l *load) send(ctx context.Context, row sheet.Row, r record) error {
 		*count++
 		return l.journal.note(journalEntry{Key: r.key, Content: r.content, State: state})
 	}
-	if earlier := l.journal.entries[r.key]; earlier.State == sending {
-		found, err := l.landed(ctx, r.event, earlier.APIKey != l.apiKeyID)
-		if err != nil {
-			return err
-		}
-		if found {
-			return finish(&l.result.AlreadyLoaded, loaded)
-		}
+	found, err := l.landed(ctx, r)
+	if err != nil {
+		return err
 	}
+	if found {
+		return finish(&l.result.AlreadyLoaded, loaded)
+	}
+	if err := sleep(ctx, time.Until(l.nextSend)); err != nil {
+		return err
+	}
+	l.nextSend = time.Now().Add(l.spacing)
 	if err := l.journal.note(journalEntry{Key: r.key, Content: r.content, State: sending, APIKey: l.apiKeyID}); err != nil {
 		return err
 	}
 	ingested, err := l.api.Ingest(ctx, r.event, client.WithIdempotencyKey(r.idempotencyKey()))
+	l.result.PossibleDuplicates += min(len(ingested.PossibleDuplicates), 1)
+	l.result.ContactsLeftOut += len(ingested.Ignored)
 	switch reason := refusalOf(err); {
 	case reason != "":
 		return errors.Join(l.rejects.add(row, reason), finish(&l.result.Refused, refused))
@@ -101,50 +110,11 @@ func refusalOf(err error) string {
 	return ""
 }
 
-// landed looks for the row that was in flight when a load stopped. Its Idempotency-Key
-// cannot tell after 24 hours or under another API key, but its activity can.
-func (l *load) landed(ctx context.Context, event client.Event, otherAPIKey bool) (bool, error) {
-	found, err := l.findActivity(ctx, event)
-	if found || err != nil || !otherAPIKey {
-		return found, err
-	}
-	// The old request may still be running, and nothing would stop a second one.
+func sleep(ctx context.Context, d time.Duration) error {
 	select {
-	case <-time.After(settleTime):
-		return l.findActivity(ctx, event)
+	case <-time.After(d):
+		return nil
 	case <-ctx.Done():
-		return false, ctx.Err()
+		return ctx.Err()
 	}
-}
-
-func (l *load) findActivity(ctx context.Context, event client.Event) (bool, error) {
-	for _, by := range []struct {
-		value string
-		find  func(context.Context, string) (client.Lead, bool, error)
-	}{{event.Person.Email, l.api.FindByEmail}, {event.Person.Phone, l.api.FindByPhone}} {
-		if by.value == "" {
-			continue
-		}
-		lead, found, err := by.find(ctx, by.value)
-		if err != nil {
-			return false, err
-		}
-		if !found {
-			continue
-		}
-		for activity, err := range l.api.Activities(ctx, lead.ID) {
-			if err != nil || isRecordOf(activity, event) {
-				return err == nil, err
-			}
-		}
-	}
-	return false, nil
-}
-
-func isRecordOf(activity client.Activity, event client.Event) bool {
-	if event.OccurredAt.IsZero() {
-		event.OccurredAt = activity.CreatedAt
-	}
-	return activity.Source == event.Source && activity.Type == event.Type && activity.Person == event.Person &&
-		activity.Message == event.Message && activity.OccurredAt.Equal(event.OccurredAt) && maps.Equal(activity.Metadata, event.Metadata)
 }

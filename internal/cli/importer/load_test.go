@@ -29,6 +29,8 @@ type office struct {
 	key   accounts.NewKey
 	api   dynamotest.RoundTripFunc
 	posts int
+	// options are those of each load, apart from its file and source.
+	options Options
 	// network, if set, carries the POSTs; stop ends the load as Ctrl-C would.
 	network func(r *http.Request, stop func()) (*http.Response, error)
 }
@@ -58,7 +60,9 @@ func (o *office) load(file string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	im, err := Open(ctx, Options{File: file, Source: "CRM anterior"}, &me)
+	opts := o.options
+	opts.File, opts.Source = file, "CRM anterior"
+	im, err := Open(ctx, opts, &me)
 	if err != nil {
 		return Result{}, err
 	}
@@ -187,7 +191,7 @@ func TestATornJournalGoesOnAndAForeignFileIsLeftAlone(t *testing.T) {
 
 		for content, want := range map[string]string{
 			"my notes":                          "not an import journal",
-			`{"letsrealty_import_journal":2}\n`: "newer letsrealty",
+			`{"letsrealty_import_journal":3}\n`: "newer letsrealty",
 			`{"letsrealty_import_journal":1}\n`: "is the journal of agency",
 			string(text) + `garbage\n`:          "line 6 of the journal",
 		} {
@@ -204,13 +208,14 @@ func TestATornJournalGoesOnAndAForeignFileIsLeftAlone(t *testing.T) {
 func TestRejectsHoldNoFormulaAndCanBeCorrectedAndImported(t *testing.T) {
 	inOffice(t, func(t *testing.T, o *office) {
 		const header, good = "Nombre;Teléfono;Correo;=Nota;\n", "Ana;8888 0001;;;\n"
-		const bad = `=1+1;+506 8888 0002;sin arroba;"'-a;@b` + "\n" + `- c";x` + "\n"
+		const bad = `=1+1;+506 8888;sin arroba;"'-a;@b` + "\n" + `- c";x` + "\n"
 		file := save(t, o.dir, "export.csv", header+bad+good+good)
 		path := o.want(file, Counts{Created: 1, AlreadyLoaded: 1, Refused: 1}).RejectsPath
 		text, _ := os.ReadFile(path)
 		rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(string(text), "\uFEFF"))).ReadAll()
 		const want = `[["import_line" "import_reason" "Nombre" "Teléfono" "Correo" "'=Nota" ""] ` +
-			`["2" "email: must be one email address, such as ana@example.com" "'=1+1" "'+506 8888 0002" "sin arroba" "''-a;'@b\n'- c" "x"]]`
+			`["2" "phone: must be a whole phone number of CR, or start with + and its country code; ` +
+			`email: must be one email address, such as ana@example.com" "'=1+1" "'+506 8888" "sin arroba" "''-a;'@b\n'- c" "x"]]`
 		if got := fmt.Sprintf("%q", rows); err != nil || got != want || filepath.Base(path) != "export.rejects.csv" {
 			t.Fatalf("%s (%v):\n got %s\nwant %s", path, err, got, want)
 		}

@@ -22,7 +22,7 @@ func parseOverrides(flags []string) ([]override, error) {
 		if at < 1 || !slices.Contains(fields, to) {
 			return nil, fmt.Errorf("--map %q must be COLUMN=FIELD, with a field out of %v", flag, fields)
 		}
-		overrides = append(overrides, override{flag[:at], to})
+		overrides = append(overrides, override{header: flag[:at], field: to})
 	}
 	return overrides, nil
 }
@@ -31,135 +31,167 @@ func (o override) matches(header string) bool {
 	return strings.TrimSpace(o.header) == header || (fold(header) != "" && fold(o.header) == fold(header))
 }
 
+// overrideFor returns what --map says of a column. Its rank is the position of the flag.
+func overrideFor(header string, overrides []override) (g guess, found bool) {
+	i := slices.IndexFunc(overrides, func(o override) bool { return o.matches(header) })
+	if i < 0 {
+		return guess{}, false
+	}
+	return guess{field: overrides[i].field, rank: i, settled: true, mobile: headerOf(header).has(mobileWords)}, true
+}
+
 type column struct {
-	index int
-	// name is the header, made unique: the column's name in metadata.
-	name  string
-	field field
-	// rank orders the columns of one field; the lowest that has a value wins.
-	rank int
-	// appended columns add to their field's value instead.
-	appended bool
+	guess
+	index  int
+	header string
+	// name is the header made unique, and the column's name in metadata.
+	name string
+	// chosen tells that --map names the column.
+	chosen bool
+	// label is, for a phone column, the position from 1 of the column that says what kind of phone it is.
+	label int
+	// lookalike is, for a metadata column, the field that its cells look like.
+	lookalike field
 }
 
 // A mapping says what each column of a file is.
 type mapping struct {
 	columns []column // in the file's order
-	byRank  []column
-	// isRejects marks a file that this command wrote, whose cells are escaped.
-	isRejects bool
+	byField map[field][]column
+	// clean gives a cell's text as its author meant it.
+	clean func(cell string) string
 }
 
-func newMapping(header []string, overrides []override) mapping {
-	m := mapping{isRejects: slices.Contains(header, rejectReasonHeader)}
-	taken := map[string]bool{}
+func cleanerOf(header []string) func(string) string {
+	isRejects := slices.Contains(header, rejectReasonHeader)
+	return func(cell string) string {
+		if isRejects {
+			cell = unescapeCell(cell)
+		}
+		return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' || r == 0 })
+	}
+}
+
+// metadataNames gives each column a name of its own. Journals depend on these names.
+func metadataNames(header []string) []string {
+	clean, uses, taken := cleanerOf(header), map[string]int{}, map[string]bool{}
+	var names []string
 	position := 0 // in the original file, so that a corrected row gets the same metadata
-	for i, text := range header {
+	for _, text := range header {
 		if !isRejectColumn(text) {
 			position++
 		}
-		c := classify(m.clean(text), overrides)
-		c.index = i
-		base := cmp.Or(c.name, fmt.Sprint("column ", position))
-		c.name = base
-		for n := 2; taken[c.name]; n++ {
-			c.name = fmt.Sprintf("%s (%d)", base, n)
+		base := cmp.Or(strings.TrimPrefix(clean(text), "metadata."), fmt.Sprint("column ", position))
+		name := base
+		for taken[name] {
+			uses[base]++
+			name = fmt.Sprintf("%s (%d)", base, uses[base]+1)
 		}
-		taken[c.name] = true
-		m.columns = append(m.columns, c)
+		taken[name], names = true, append(names, name)
 	}
-	m.byRank = slices.SortedStableFunc(slices.Values(m.columns), func(a, b column) int { return a.rank - b.rank })
-	return m
+	return names
 }
 
-func classify(header string, overrides []override) column {
-	c := column{name: strings.TrimPrefix(header, "metadata."), field: fieldMetadata}
-	if i := slices.IndexFunc(overrides, func(o override) bool { return o.matches(header) }); i >= 0 {
-		c.field, c.rank = overrides[i].field, i
-		c.appended = slices.Contains([]field{fieldID, fieldName, fieldLastName, fieldMessage}, c.field)
-		return c
-	}
-	if isRejectColumn(header) {
-		c.field = fieldIgnore
-		return c
-	}
-	folded := fold(strings.TrimPrefix(header, "person."))
-	known := column{name: c.name, field: fieldMetadata}
-	for f, headers := range knownHeaders {
-		if rank := slices.Index(headers, folded); rank >= 0 {
-			known.field, known.rank = f, rank
-		}
-	}
-	if slices.Contains(secondSurnames, folded) {
-		known.field, known.rank, known.appended = fieldLastName, len(knownHeaders[fieldLastName]), true
-	}
-	// A field that --map names takes only the columns that it names.
-	if slices.ContainsFunc(overrides, func(o override) bool { return o.field == known.field }) {
-		return c
-	}
-	return known
-}
-
-// clean gives a cell's text as its author meant it.
-func (m mapping) clean(cell string) string {
-	if m.isRejects {
-		cell = unescapeCell(cell)
-	}
-	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' || r == 0 })
-}
-
-func (m mapping) has(f field) bool {
-	return slices.ContainsFunc(m.columns, func(c column) bool { return c.field == f })
-}
-
-// score tells how much a row looks like the header. One that gives no way to reach a person is none.
-func score(cells []string, overrides []override) int {
-	m := newMapping(cells, overrides)
-	if !m.has(fieldPhone) && !m.has(fieldEmail) {
-		return 0
-	}
-	// A letterhead such as "Teléfono | 2222 2222" loses a tie.
-	points := 0
-	if slices.ContainsFunc(cells, contactLike.MatchString) {
-		points--
-	}
-	for _, c := range m.columns {
-		if c.field != fieldMetadata {
-			points += 2
-		}
-	}
-	return points
-}
-
-func (m mapping) check(header []string, overrides []override) error {
+// newMapping guesses each column from its header, and checks the guess against a sample of its cells.
+func newMapping(header []string, samples []sample, overrides []override, country string) (mapping, error) {
+	m := mapping{clean: cleanerOf(header), byField: map[field][]column{}}
 	for _, o := range overrides {
 		if !slices.ContainsFunc(header, func(text string) bool { return o.matches(m.clean(text)) }) {
-			return fmt.Errorf("--map names the column %q, but the columns are %q", o.header, header)
+			return m, fmt.Errorf("--map names the column %q, but the columns are %q", o.header, header)
 		}
 	}
-	return nil
-}
-
-// values sorts a row's cells into fields and metadata. A value that loses to
-// another column of its field goes to metadata, so nothing is dropped.
-func (m mapping) values(cells []string) (values map[field]string, metadata map[string]string) {
-	values, metadata = map[field]string{}, map[string]string{}
-	for _, c := range m.byRank {
-		if c.index >= len(cells) || c.field == fieldIgnore {
-			continue
-		}
-		value := m.clean(cells[c.index])
-		switch {
-		case value == "":
-		case c.field == fieldMetadata || (values[c.field] != "" && !c.appended):
-			metadata[c.name] = value
-		case isPlaceholder(c.field, value):
-		default:
-			values[c.field] = strings.TrimSpace(values[c.field] + " " + value)
-			if c.field == fieldID {
-				metadata[c.name] = value
+	for i, name := range metadataNames(header) {
+		c := column{index: i, name: name, header: m.clean(header[i])}
+		if c.guess, c.chosen = overrideFor(c.header, overrides); !c.chosen {
+			c.guess = samples[i].confirm(guessFrom(c.header), country)
+			// A field that --map names takes only the columns that it names.
+			if c.field != fieldMetadata && slices.ContainsFunc(overrides, func(o override) bool { return o.field == c.field }) {
+				c.guess = guess{field: fieldMetadata, settled: c.field == fieldDate}
+			}
+			if isRejectColumn(c.header) {
+				c.field = fieldIgnore
 			}
 		}
+		m.columns = append(m.columns, c)
 	}
-	return values, metadata
+	for i := range m.columns {
+		c := &m.columns[i]
+		if c.field == fieldPhone {
+			c.label = labelBeside(m.columns, i)
+		}
+		if c.field == fieldMetadata && !c.settled {
+			c.lookalike = samples[i].lookalike(country)
+		}
+		m.byField[c.field] = append(m.byField[c.field], *c)
+	}
+	for _, columns := range m.byField {
+		slices.SortStableFunc(columns, func(a, b column) int { return a.rank - b.rank })
+	}
+	return m, nil
+}
+
+// labelBeside finds a neighbour such as "Phone 1 - Label" for "Phone 1 - Value", and returns its position from 1.
+func labelBeside(columns []column, phone int) int {
+	essence := func(h header) header {
+		return slices.DeleteFunc(h, func(word string) bool { return columnKindWords[word] || fillerWords[word] })
+	}
+	for _, i := range []int{phone - 1, phone + 1} {
+		if i < 0 || i >= len(columns) {
+			continue
+		}
+		if h := headerOf(columns[i].header); h.has(columnKindWords) && slices.Equal(essence(h), essence(headerOf(columns[phone].header))) {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+func (m mapping) has(f field) bool { return len(m.byField[f]) > 0 }
+
+// A cell is a value that is not empty, and its column.
+type cell struct {
+	*column
+	text string
+}
+
+// cells returns a row's values for a field, the best column first. "N/A" and the like count as empty, except in
+// text, where they can be meant.
+func (m mapping) cells(row []string, f field) []cell {
+	isText := f == fieldName || f == fieldLastName || f == fieldMessage || f == fieldMetadata
+	var found []cell
+	for i := range m.byField[f] {
+		c := &m.byField[f][i]
+		if c.index >= len(row) {
+			continue
+		}
+		if text := m.clean(row[c.index]); text != "" && (isText || !isPlaceholder(text)) {
+			found = append(found, cell{column: c, text: text})
+		}
+	}
+	return found
+}
+
+// flagsToAdd returns the flags that add a column to a field, and keep the columns that the field has already.
+func (m mapping) flagsToAdd(c column, f field) string {
+	var flags []string
+	for _, mapped := range m.byField[f] {
+		if !mapped.chosen && f != fieldDate {
+			flags = append(flags, mapFlag(mapped, f))
+		}
+	}
+	return strings.Join(append(flags, mapFlag(c, f)), " ")
+}
+
+// mapFlag quotes for a shell, since people paste the flag, and a header can hold anything.
+func mapFlag(c column, f field) string {
+	value := strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, c.header) + "=" + string(f)
+	if strings.ContainsAny(value, "\"$`\\!") {
+		return "--map '" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+	}
+	return `--map "` + value + `"`
 }

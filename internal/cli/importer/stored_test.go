@@ -25,7 +25,7 @@ func TestAJournalOfTheFirstFormatStillKnowsItsRows(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := im.Plan(t.Context(), io.Discard); err != nil || got != (Counts{AlreadyLoaded: 1}) {
+		if got, err := im.Plan(t.Context(), io.Discard); err != nil || got.Counts != (Counts{AlreadyLoaded: 1}) {
 			t.Errorf("%q: %+v (%v)", export, got, err)
 		}
 		im.Close()

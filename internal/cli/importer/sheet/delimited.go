@@ -16,15 +16,17 @@ func openDelimited(file textFile, opts Options) (*Table, error) {
 	var best *Table
 	widest := &NoHeaderError{}
 	for _, delimiter := range delimiters {
-		table, err := withHeader("text separated by "+delimiter.name, delimitedRows(file.lines(), delimiter.text), opts.Score)
+		table, err := withHeader("text separated by "+delimiter.name, dialect{delimiter: delimiter.text}.rows(file.lines()), opts)
 		missing, noHeader := errors.AsType[*NoHeaderError](err)
 		switch {
 		case noHeader && len(missing.First) > len(widest.First):
 			widest = missing
 		case err != nil && !noHeader:
 			return nil, err
-		case err == nil && (best == nil || table.score > best.score):
-			best = table
+		case err == nil && (best == nil || table.score > best.score ||
+			(table.score == best.score && table.Header.width() > best.Header.width())):
+			known := dialect{delimiter: delimiter.text, columns: len(table.Header.Cells), isRecord: opts.IsRecord(table.Header.Cells)}
+			best, table.rows = table, known.rows(file.lines())
 		}
 	}
 	if best == nil {
@@ -33,91 +35,116 @@ func openDelimited(file textFile, opts Options) (*Table, error) {
 	return best, nil
 }
 
-// delimitedRows does not use encoding/csv, which lets one stray quote swallow the
-// rows after it. Here it spoils only its own line.
-func delimitedRows(lines iter.Seq2[line, error], delimiter string) rows {
+// A dialect splits text into rows. It does not use encoding/csv, which lets a stray quote swallow the rows after
+// it. Here a stray quote spoils only its own line.
+type dialect struct {
+	delimiter string
+	// columns and isRecord are known once the header is.
+	columns  int
+	isRecord func(cells []string) bool
+}
+
+func (d dialect) rows(lines iter.Seq2[line, error]) rows {
 	return func(yield func(Row, error) bool) {
 		next, stop := iter.Pull2(lines)
 		defer stop()
-		var ahead []line // read, and not yet part of a row
-		var readErr error
-		have := func(n int) bool {
-			if len(ahead) < n {
-				if l, err, ok := next(); err != nil {
-					readErr = err
-				} else if ok {
-					ahead = append(ahead, l)
+		w := &window{dialect: d, next: next}
+		for w.has(0) {
+			row := Row{Line: w.lines[0].number}
+			var state quoteState
+			row.Cells, state = splitCells(w.lines[0].text, d.delimiter)
+			used := 1
+			if state == quoteOpen {
+				if used = w.recordLength(); used > 1 {
+					row.Cells, state = splitCells(w.join(used), d.delimiter)
 				}
 			}
-			return len(ahead) >= n
-		}
-		for have(1) {
-			record, used := []byte(ahead[0].text), 1
-			cells, state := splitCells(ahead[0].text, delimiter)
-			for ; state == quoteOpen && len(record) < maxRecordBytes && have(used+1); used++ {
-				record = append(append(record, '\n'), ahead[used].text...)
-				if strings.Contains(ahead[used].text, `"`) {
-					cells, state = splitCells(string(record), delimiter)
-				}
-			}
-			if readErr != nil {
+			if w.err != nil {
 				break
 			}
-			row := Row{Line: ahead[0].number, Cells: cells}
 			if state != wellFormed {
-				row.Cells, used = strings.Split(ahead[0].text, delimiter), 1
+				row.Cells = strings.Split(w.lines[0].text, d.delimiter)
 				row.Fault = "a cell starts with a quote and does not end with one"
 			}
-			if ahead = ahead[used:]; !yield(row, nil) {
+			if w.drop(used); !yield(row, nil) {
 				return
 			}
 		}
-		if readErr != nil {
-			yield(Row{}, readErr)
+		if w.err != nil {
+			yield(Row{}, w.err)
 		}
 	}
 }
 
-type splitState int
-
-const (
-	wellFormed splitState = iota
-	quoteOpen
-	quoteMisplaced
-)
-
-// splitCells follows RFC 4180, and also takes quotes inside a bare cell and spaces around a quoted one.
-func splitCells(record, delimiter string) (cells []string, state splitState) {
-	for more := true; more; {
-		var cell string
-		quoted, isQuoted := strings.CutPrefix(strings.TrimLeft(record, " "), `"`)
-		if !isQuoted {
-			cell, record, more = strings.Cut(record, delimiter)
-			cells = append(cells, cell)
-			continue
-		}
-		end := closingQuote(quoted)
-		if end < 0 {
-			return nil, quoteOpen
-		}
-		var after string
-		if after, record, more = strings.Cut(quoted[end+1:], delimiter); strings.Trim(after, " ") != "" {
-			return nil, quoteMisplaced
-		}
-		cells = append(cells, strings.ReplaceAll(quoted[:end], `""`, `"`))
-	}
-	return cells, wellFormed
+// A window holds the lines that have been read and are not yet part of a row. It remembers how far it has searched
+// for a closing quote, which keeps the time linear when every line opens one.
+type window struct {
+	dialect
+	next  func() (line, error, bool)
+	err   error
+	lines []line
+	size  int
+	// A quote that lines[0] opens is known to be still open after lines[openThrough].
+	openThrough int
+	// noEnd tells that the line after those cannot end a record that starts here.
+	noEnd bool
 }
 
-func closingQuote(text string) int {
-	for i := 0; i < len(text); i++ {
-		if text[i] != '"' {
-			continue
+func (w *window) has(index int) bool {
+	if index == len(w.lines) && w.err == nil {
+		l, err, ok := w.next()
+		if w.err = err; ok && err == nil {
+			w.lines, w.size = append(w.lines, l), w.size+len(l.text)+1
 		}
-		if !strings.HasPrefix(text[i:], `""`) {
-			return i
-		}
-		i++
 	}
-	return -1
+	return index < len(w.lines)
+}
+
+func (w *window) drop(count int) {
+	for _, l := range w.lines[:count] {
+		w.size -= len(l.text) + 1
+	}
+	w.noEnd = w.noEnd && count <= w.openThrough
+	w.lines, w.openThrough = w.lines[count:], max(w.openThrough-count, 0)
+}
+
+// recordLength returns the number of lines up to the one that closes the first line's quote, or 1 if it is stray.
+func (w *window) recordLength() int {
+	for !w.noEnd && w.size < maxRecordBytes && w.has(w.openThrough+1) {
+		last := w.openThrough + 1
+		switch state := stateInsideQuote(w.lines[last].text, w.delimiter); {
+		case state == quoteOpen:
+			w.openThrough = last
+		case state == wellFormed && !w.areRows(w.lines[:last+1]):
+			return last + 1
+		default:
+			w.noEnd = true
+		}
+	}
+	return 1
+}
+
+// areRows tells whether lines that are one record by the rules of CSV are really rows between two stray quotes.
+// They are if the first is a whole row by itself, and at least half of the others have a person.
+func (w *window) areRows(lines []line) bool {
+	if w.columns < 2 || strings.Count(lines[0].text, w.delimiter)+1 < w.columns {
+		return false
+	}
+	records, others := 0, 0
+	for _, l := range lines[1:] {
+		if cells := strings.Split(l.text, w.delimiter); 2*len(cells) > w.columns && w.isRecord(cells) {
+			records++
+		} else if strings.Trim(l.text, w.delimiter+" ") != "" {
+			others++
+		}
+	}
+	return records > 0 && records >= others
+}
+
+func (w *window) join(count int) string {
+	texts := make([]string, count)
+	for i, l := range w.lines[:count] {
+		texts[i] = l.text
+	}
+	return strings.Join(texts, "\n")
 }

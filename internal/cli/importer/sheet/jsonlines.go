@@ -10,8 +10,6 @@ import (
 	"strings"
 )
 
-const maxJSONColumns = 1000
-
 // openJSONLines reads the file once for its header: the names that any line has.
 func openJSONLines(file textFile, opts Options) (*Table, error) {
 	names := map[string]bool{}
@@ -26,8 +24,8 @@ func openJSONLines(file textFile, opts Options) (*Table, error) {
 		for name := range members {
 			names[name] = true
 		}
-		if len(names) > maxJSONColumns {
-			return nil, fmt.Errorf("by line %d the objects have more than %d different names", l.number, maxJSONColumns)
+		if len(names) > maxColumns {
+			return nil, fmt.Errorf("by line %d the objects have more than %d different names", l.number, maxColumns)
 		}
 	}
 	header := slices.Sorted(maps.Keys(names))

@@ -21,6 +21,12 @@ func scoreTel(cells []string) int {
 	return 0
 }
 
+func hasDigitsLast([]string) func([]string) bool {
+	return func(cells []string) bool { return strings.ContainsAny(cells[len(cells)-1], "0123456789") }
+}
+
+func noRecords([]string) func([]string) bool { return func([]string) bool { return false } }
+
 func save(t *testing.T, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
@@ -32,7 +38,9 @@ func save(t *testing.T, name, content string) string {
 
 // read gives a file's header and rows as text, a faulty row with "!", or else the error.
 func read(path string, opts Options) string {
-	opts.Score = scoreTel
+	if opts.Score = scoreTel; opts.IsRecord == nil {
+		opts.IsRecord = noRecords
+	}
 	table, err := Open(path, opts)
 	if err != nil {
 		return err.Error()
@@ -91,7 +99,7 @@ func TestTextFiles(t *testing.T) {
 func TestAFileSavedOverWhileOpenIsAnErrorAndNeverHalfARow(t *testing.T) {
 	const row = "Cliente,88880000\n"
 	path := save(t, "a.csv", "a,tel\n"+strings.Repeat(row, 5000))
-	table, err := Open(path, Options{Score: scoreTel})
+	table, err := Open(path, Options{Score: scoreTel, IsRecord: noRecords})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -151,13 +159,13 @@ func FuzzDelimitedReadsWhatEncodingCSVWrites(f *testing.F) {
 	f.Add(` "x" `, "", "\n")
 	f.Fuzz(func(t *testing.T, a, b, c string) {
 		parse := func(text string) (all []Row) {
-			for row := range delimitedRows(func(yield func(line, error) bool) {
+			for row := range (dialect{delimiter: ","}).rows(func(yield func(line, error) bool) {
 				for i, l := range strings.Split(text, "\n") {
 					if !yield(line{i + 1, l}, nil) {
 						return
 					}
 				}
-			}, ",") {
+			}) {
 				all = append(all, row)
 			}
 			return all

@@ -1,32 +1,49 @@
 package sheet
 
 import (
+	"archive/zip"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/xuri/excelize/v2"
 )
 
-// maxWorkbookBytes bounds a workbook once unzipped, since it is read into memory.
+// maxWorkbookBytes bounds a workbook once unzipped, since its cells are read into memory.
 const maxWorkbookBytes = 256 << 20
 
-// openWorkbook takes the named sheet, or else the one visible sheet that has a header.
-func openWorkbook(file io.Reader, opts Options) (*Table, error) {
+// openWorkbook returns no table unless the whole workbook is sound.
+func openWorkbook(file *io.SectionReader, opts Options) (*Table, error) {
+	const notAWorkbook = "not an xlsx workbook without a password and under 256 MiB unzipped, or one that is damaged or cut short: %w"
+	archive, err := zip.NewReader(file, file.Size())
+	if err != nil {
+		return nil, fmt.Errorf(notAWorkbook, err)
+	}
 	book, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: maxWorkbookBytes, UnzipXMLSizeLimit: maxWorkbookBytes})
 	if err != nil {
-		return nil, fmt.Errorf("not an xlsx workbook without a password and under 256 MiB unzipped: %w", err)
+		return nil, fmt.Errorf(notAWorkbook, err)
 	}
 	defer func() { _ = book.Close() }()
+	damage := make(chan error, 1)
+	go func() { damage <- findDamage(archive) }()
+	table, err := chooseSheet(book, opts)
+	if cause := <-damage; cause != nil {
+		return nil, fmt.Errorf("the workbook is damaged, so nothing was loaded; export it again: %w", cause)
+	}
+	return table, err
+}
+
+// chooseSheet takes the named sheet, or else the one visible sheet that has a header.
+func chooseSheet(book *excelize.File, opts Options) (*Table, error) {
 	names := book.GetSheetList()
 	if opts.Sheet != "" && !slices.Contains(names, opts.Sheet) {
 		return nil, fmt.Errorf("--sheet %q is not one of the sheets %q", opts.Sheet, names)
+	}
+	numbers, err := newNumberReader(book)
+	if err != nil {
+		return nil, fmt.Errorf("the workbook's styles are damaged: %w", err)
 	}
 	var table *Table
 	var candidates []string
@@ -35,11 +52,11 @@ func openWorkbook(file io.Reader, opts Options) (*Table, error) {
 		if visible, _ := book.GetSheetVisible(name); name != opts.Sheet && (opts.Sheet != "" || !visible) {
 			continue
 		}
-		cells, err := readSheet(book, name)
+		all, err := readSheet(book, name, numbers)
 		if err != nil {
 			return nil, fmt.Errorf("sheet %q: %w", name, err)
 		}
-		found, err := withHeader(fmt.Sprintf("xlsx, sheet %q", name), rowsOf(cells), opts.Score)
+		found, err := withHeader(fmt.Sprintf("xlsx, sheet %q", name), all, opts)
 		if none, ok := errors.AsType[*NoHeaderError](err); !ok {
 			table, candidates = found, append(candidates, name)
 		} else if missing.First == nil {
@@ -55,91 +72,51 @@ func openWorkbook(file io.Reader, opts Options) (*Table, error) {
 	return nil, fmt.Errorf("the sheets %q all have contacts: choose one with --sheet", candidates)
 }
 
-func rowsOf(cells [][]string) rows {
+// separator joins the cells of a row in memory, which takes far less than a slice of strings. XML cannot hold it.
+const separator = "\x00"
+
+// readSheet streams a sheet twice in step, for each cell's stored value and for what it shows. Asking excelize
+// for a cell's style instead would load the sheet, with every empty cell up to the last formatted one.
+func readSheet(book *excelize.File, name string, numbers numberReader) (rows, error) {
+	stored, storedErr := book.Rows(name)
+	shown, shownErr := book.Rows(name)
+	if err := errors.Join(storedErr, shownErr); err != nil {
+		return nil, err
+	}
+	var lines []string
+	bareNumbers := map[int]map[int]string{}
+	for stored.Next() && shown.Next() {
+		cells, storedErr := stored.Columns(excelize.Options{RawCellValue: true})
+		displays, shownErr := shown.Columns()
+		if err := errors.Join(storedErr, shownErr); err != nil {
+			return nil, fmt.Errorf("row %d is damaged: %w", len(lines)+1, err)
+		}
+		for len(cells) > 0 && strings.TrimSpace(cells[len(cells)-1]) == "" {
+			cells = cells[:len(cells)-1]
+		}
+		if len(cells) > maxColumns {
+			return nil, fmt.Errorf("row %d has a value in column %d, and a file may have %d columns", len(lines)+1, len(cells), maxColumns)
+		}
+		for i, value := range cells {
+			display := ""
+			if i < len(displays) {
+				display = displays[i]
+			}
+			text, bare := numbers.text(value, display)
+			if cells[i] = strings.ReplaceAll(text, separator, ""); bare != "" {
+				if bareNumbers[len(lines)] == nil {
+					bareNumbers[len(lines)] = map[int]string{}
+				}
+				bareNumbers[len(lines)][i] = bare
+			}
+		}
+		lines = append(lines, strings.Join(cells, separator))
+	}
 	return func(yield func(Row, error) bool) {
-		for i, row := range cells {
-			if !yield(Row{Line: i + 1, Cells: row}, nil) {
+		for i, text := range lines {
+			if !yield(Row{Line: i + 1, Cells: strings.Split(text, separator), BareNumbers: bareNumbers[i]}, nil) {
 				return
 			}
 		}
-	}
-}
-
-// readSheet gives numbers in full and dates in ISO order, whatever their display
-// format, which would round a phone and leave a day and a month in doubt.
-func readSheet(book *excelize.File, name string) ([][]string, error) {
-	shown, err := book.GetRows(name)
-	if err != nil {
-		return nil, err
-	}
-	raw, err := book.GetRows(name, excelize.Options{RawCellValue: true})
-	if err != nil {
-		return nil, err
-	}
-	properties, err := book.GetWorkbookProps()
-	if err != nil {
-		return nil, err
-	}
-	from1904 := properties.Date1904 != nil && *properties.Date1904
-	for r, row := range raw {
-		for c, value := range row {
-			display := ""
-			if r < len(shown) && c < len(shown[r]) {
-				display = shown[r][c]
-			}
-			number, err := strconv.ParseFloat(value, 64)
-			if err != nil || display == value {
-				continue
-			}
-			isDate, err := hasDateFormat(book, name, c+1, r+1)
-			if err != nil {
-				return nil, err
-			}
-			row[c] = numberText(number, display, isDate, from1904)
-		}
-	}
-	return raw, nil
-}
-
-func numberText(number float64, display string, isDate, from1904 bool) string {
-	if when, err := excelize.ExcelDateToTime(number, from1904); isDate && err == nil {
-		switch when = when.Round(time.Second); {
-		case number < 1:
-			return when.Format(time.TimeOnly)
-		case number == math.Trunc(number):
-			return when.Format(time.DateOnly)
-		}
-		return when.Format(time.DateTime)
-	}
-	// A spreadsheet keeps 15 digits; those past them are noise from binary.
-	number, _ = strconv.ParseFloat(strconv.FormatFloat(number, 'g', 15, 64), 64)
-	plain := strconv.FormatFloat(number, 'f', -1, 64)
-	// Here the display is the data: a truth value, or the zeros and plus sign that a format gives a phone or a code.
-	if display == "TRUE" || display == "FALSE" || strings.TrimLeft(display, "+0") == plain {
-		return display
-	}
-	return plain
-}
-
-// literals are the parts of a number format that are not placeholders.
-var literals = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].`)
-
-func hasDateFormat(book *excelize.File, sheet string, column, row int) (bool, error) {
-	cell, err := excelize.CoordinatesToCellName(column, row)
-	if err != nil {
-		return false, err
-	}
-	id, err := book.GetCellStyle(sheet, cell)
-	if err != nil || id == 0 {
-		return false, err
-	}
-	style, err := book.GetStyle(id)
-	if err != nil {
-		return false, err
-	}
-	if style.CustomNumFmt != nil {
-		return strings.ContainsAny(strings.ToLower(literals.ReplaceAllString(*style.CustomNumFmt, "")), "ymdh"), nil
-	}
-	// The built-in date and time formats of ECMA-376.
-	return (style.NumFmt >= 14 && style.NumFmt <= 22) || (style.NumFmt >= 45 && style.NumFmt <= 47), nil
+	}, errors.Join(stored.Close(), shown.Close())
 }

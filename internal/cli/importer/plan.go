@@ -1,0 +1,91 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"letsrealty.io/api/internal/cli/importer/sheet"
+)
+
+// Counts are the outcomes of a file's rows.
+type Counts struct {
+	Created, Matched, AlreadyLoaded, Refused int
+	// ToSend are the rows that a load has yet to send.
+	ToSend int
+}
+
+// A Plan is what a load would do.
+type Plan struct {
+	Counts
+	// Skipped are the rows that are not records.
+	Skipped sheet.Skipped
+	// BadCells counts the cells of the rows to send that cannot be read, and go to metadata.
+	BadCells int
+	Warnings []string
+}
+
+// Plan reads the whole file. It writes the rows that would be refused to refusals, and nothing anywhere else.
+func (im *Import) Plan(ctx context.Context, refusals io.Writer) (plan Plan, err error) {
+	found := newFindings()
+	err = im.walk(ctx, &plan.Counts, func(row sheet.Row, reason string) error {
+		fmt.Fprintf(refusals, "  line %d: %s\n", row.Line, reason)
+		return nil
+	}, func(row sheet.Row, r record) error {
+		plan.ToSend++
+		found.add(row, r)
+		return nil
+	})
+	plan.Skipped, plan.BadCells, plan.Warnings = im.table.Skipped, found.badCells(), found.warnings(im.mapping)
+	return plan, err
+}
+
+const changedSinceLoaded = "id: this source already has a record with this id and other content; " +
+	"to add this row too, give it another id, or none"
+
+// walk counts the rows that need no request, and passes each other row to refuse or to send.
+func (im *Import) walk(
+	ctx context.Context, counts *Counts, refuse func(sheet.Row, string) error, send func(sheet.Row, record) error,
+) error {
+	type firstUse struct {
+		content digest
+		line    int
+	}
+	seen := map[digest]firstUse{}
+	for row, err := range im.table.Rows() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		r, reason := im.convert(row)
+		if im.firstMapping != nil && row.Line > im.firstMapping.header.Line {
+			r.first = new(im.firstMapping.record(row, im.source, im.country, im.firstZone))
+		}
+		first, repeated := seen[r.key]
+		earlier := im.journal.entries[r.key]
+		switch {
+		case im.journal.hasLoaded(r) || (r.first != nil && row.Fault == "" && im.journal.hasLoaded(*r.first)):
+			counts.AlreadyLoaded++
+			continue
+		case reason != "":
+		case repeated && first.content != r.content:
+			reason = fmt.Sprintf("id: line %d has the same id with other content; give this row an id of its own, or none", first.line)
+		case earlier.State == loaded:
+			reason = changedSinceLoaded
+		case repeated && earlier.State != refused:
+			counts.AlreadyLoaded++
+			continue
+		}
+		if reason != "" {
+			counts.Refused++
+			err = refuse(row, reason)
+		} else {
+			seen[r.key] = firstUse{content: r.content, line: row.Line}
+			err = send(row, r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package importer
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nyaruka/phonenumbers"
+)
+
+func TestHeadersAreRecognisedByTheirWords(t *testing.T) {
+	for want, headers := range map[field][]string{
+		fieldPhone: {"Phone 1 - Value", "Teléfono móvil", "Telefone comercial", "mobilePhone", "WhatsApp", "Nº de contacto", "Tel2"},
+		fieldEmail: {"Person - Email - Work", "Dirección de correo electrónico 2", "E-mail", "work_email", "Correio eletrônico"},
+		fieldName:  {"Nombre y Apellido", "Nome do contato", "full_name", "¿Cuál es tu nombre?", "Given Name", "Cliente", "Nombre(s)"},
+		fieldDate:  {"Created Time", "Data de criação", "Marca temporal", "Fecha de alta"},
+		fieldMetadata: {
+			"Owner Email", "Teléfono del asesor", "Nome do corretor", "Email del comercial", "Fax", "Campaign name", "ad_id",
+			"Phonetic First Name", "Name Prefix", "Fecha de nacimiento", "Birthday", "Tipo de propiedad", "Mailing Street",
+		},
+	} {
+		for _, header := range headers {
+			if got := guessFrom(header).field; got != want {
+				t.Errorf("%q is taken for %s, want %s", header, got, want)
+			}
+		}
+	}
+}
+
+func TestCellsAndNames(t *testing.T) {
+	for _, c := range []struct{ content, want string }{
+		{content: "tel,Email Opt Out,Phone 1 - Label\n88880001,false,Mobile", want: "person:{phone:88880001},metadata:{Email Opt Out:false,Phone 1 - Label:Mobile}"},
+		{content: "tel\n2222-0001 ext. 5 y 8888 0001", want: "phone:8888 0001,phones:[2222-0001]},metadata:{tel:2222-0001 ext. 5 y 8888 0001}"},
+		{content: "tel\n8888 0001 8888-0002 - +1 415 555 0101", want: "phone:8888 0001,phones:[8888-0002,+1 415 555 0101]"},
+		{content: "tel\n(506) 8888-0001 (casa)", want: "phone:(506) 8888-0001}"},
+		{content: "tel,correo\n8888000177770002,a@example.com", want: "person:{email:a@example.com},metadata:{tel:8888000177770002}"},
+		{content: "correo\nAna <a@example.com>; mailto:b@example.com c@example.com", want: "email:a@example.com,emails:[b@example.com,c@example.com]"},
+		{content: "tel;correo\n88880001;ana perez@example.com", want: "person:{phone:88880001}"},
+		{content: "tel;correo\n88880001;ana,perez@example.com", want: "person:{phone:88880001}"},
+		{content: "Nombre,Apellidos,tel\nAna Prueba,Prueba Mora,88880001", want: "name:Ana Prueba Mora,"},
+		{content: "Nombre,Apellido paterno,Apellido materno,tel\nMartín,Martín,Martín,88880001", want: "name:Martín Martín Martín,"},
+		{content: "Nombre,Nombre completo,tel\nAna,Ana Prueba,88880001", want: "name:Ana Prueba,"},
+		{content: "tel,Tipo\n88880001,Casa", want: "type:registration,person:{phone:88880001},metadata:{Tipo:Casa}"},
+		{content: "tel,Fecha\n88880001,sin fecha", want: "person:{phone:88880001},metadata:{Fecha:sin fecha}"},
+		{content: "Cliente,Correo,Vía\nAna,,WhatsApp\nBeto,b@example.com,Email", want: "line 2: person: needs a phone or an email"},
+		{content: "Nombre,tel,Nota\nAna,88880001,\"llamar a\nBeto, 88880002\nsolo de tarde\ngracias\"", want: `Nota:llamar a\nBeto, 88880002\nsolo`},
+	} {
+		if got, _ := converted(t, c.content, Options{}); !strings.Contains(got, c.want) {
+			t.Errorf("%q:\n got %s\nwant %s", c.content, got, c.want)
+		}
+	}
+	got, _ := converted(t, "tel,Origen\n88880001,Feria\n88880001,", Options{Map: []string{"Origen=source"}})
+	if !strings.HasPrefix(got, "{source:Feria,") || !strings.Contains(got, "\n{source:crm,") {
+		t.Errorf("the source column gave %s", got)
+	}
+}
+
+func TestAPlanAccountsForEveryRowAndWarns(t *testing.T) {
+	const header = "Nombre,Teléfono,Correo,Dato,Cuándo,Email del asesor\n"
+	file := save(t, t.TempDir(), "a.csv", "Clientes de 2024\n\n"+header+
+		"Ana,8888 0001,no@example.com,7000 0001,2024-03-15,x@example.com\n"+header+
+		"Beto,8888 0002,no@example.com,7000 0002,2024-03-15,x@example.com\n"+
+		"Carla,S/N,no@example.com,,,\nDario,,,,,\n")
+	report := func(flags ...string) string {
+		im, err := Open(t.Context(), Options{File: file, Source: "crm", Country: "CR", Map: flags}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer im.Close()
+		var out strings.Builder
+		im.Describe(&out)
+		plan, _ := im.Plan(t.Context(), io.Discard)
+		plan.WriteSummary(&out)
+		return out.String() + strings.Join(plan.Warnings, "\n")
+	}
+	got := report()
+	for _, want := range []string{
+		`not loaded: line 1: "Clientes de 2024"`, "8 rows: 4 records, 2 headers, 1 above the header, 1 empty", "1 bad cell kept",
+		`"Dato" looks like phones`, `--map "Teléfono=phone" --map "Dato=phone"`, `--map "Cuándo=date"`,
+		`3 rows share "no@example.com"`, `--map "Correo=metadata"`,
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in:\n%s", want, got)
+		}
+	}
+	if got := report("Teléfono=phone", "Dato=phone", "Cuándo=date", "Correo=metadata"); strings.Contains(got, "pass --map") {
+		t.Errorf("the flags did not settle the warnings:\n%s", got)
+	}
+}
+
+func TestEveryCountryHasAZone(t *testing.T) {
+	for country := range phonenumbers.GetSupportedRegions() {
+		zone := mainZone(country)
+		if _, err := time.LoadLocation(zone); err != nil || (zone == "" && strings.Contains("DO PR PA GT UY VE CU", country)) {
+			t.Errorf("%s: %q (%v)", country, zone, err)
+		}
+	}
+}
+
+func TestASecondLoadOfOneJournalStopsAndSaysWhy(t *testing.T) {
+	inOffice(t, func(t *testing.T, o *office) {
+		file, rival := o.export(3), *o
+		rival.key = o.NewKey(o.key.AgencyID)
+		o.network = func(r *http.Request, _ func()) (*http.Response, error) {
+			if _, err := rival.load(file); !errors.Is(err, ErrAlreadyRunning) {
+				t.Errorf("the second load gave %v", err)
+			}
+			return o.api(r)
+		}
+		o.want(file, Counts{Created: 3})
+		rival.want(file, Counts{AlreadyLoaded: 3})
+	})
+}
+
+func TestRateSpacesTheRows(t *testing.T) {
+	inOffice(t, func(t *testing.T, o *office) {
+		start := time.Now()
+		o.options.Rate = 6
+		o.want(o.export(7), Counts{Created: 7})
+		if took := time.Since(start); took != time.Minute {
+			t.Errorf("7 rows at 6 a minute took %s on the fake clock", took)
+		}
+	})
+}

@@ -1,0 +1,121 @@
+package importer
+
+import (
+	"cmp"
+	"fmt"
+	"hash/maphash"
+	"maps"
+	"slices"
+	"strings"
+
+	"letsrealty.io/api/internal/cli/importer/sheet"
+)
+
+const (
+	// manyRows is how many rows must share a contact for a warning.
+	manyRows          = 3
+	maxSharedWarnings = 10
+)
+
+// findings collects, over a whole file, what its user should know although no row is refused for it.
+type findings struct {
+	seed maphash.Seed
+	// uses is by hash, to stay small on a file of a million rows.
+	uses   map[uint64]contactUse
+	shared map[uint64]contactValue
+	bad    map[int]*badColumn
+	// undated counts the rows with no date.
+	undated int
+}
+
+type contactUse struct {
+	rows uint32
+	// firstName is a hash of the first word of the name in the first row.
+	firstName uint32
+}
+
+type badColumn struct {
+	first       badCell
+	line, count int
+}
+
+func newFindings() *findings {
+	return &findings{
+		seed: maphash.MakeSeed(), uses: map[uint64]contactUse{}, shared: map[uint64]contactValue{}, bad: map[int]*badColumn{},
+	}
+}
+
+func (f *findings) add(row sheet.Row, r record) {
+	firstWord, _, _ := strings.Cut(r.event.Person.Name, " ")
+	firstName := uint32(maphash.String(f.seed, fold(firstWord)))
+	for _, c := range r.contacts {
+		id := maphash.String(f.seed, c.value)
+		use := cmp.Or(f.uses[id], contactUse{firstName: firstName})
+		use.rows++
+		f.uses[id] = use
+		// Many rows with one name are one person's history.
+		if _, known := f.shared[id]; !known && (use.firstName != firstName || (firstWord == "" && use.rows >= manyRows)) {
+			f.shared[id] = contactValue{text: strings.Clone(c.text), column: c.column}
+		}
+	}
+	if r.event.OccurredAt.IsZero() {
+		f.undated++
+	}
+	for _, bad := range r.badCells {
+		if f.bad[bad.index] == nil {
+			f.bad[bad.index] = &badColumn{first: bad, line: row.Line}
+		}
+		f.bad[bad.index].count++
+	}
+}
+
+func (f *findings) badCells() (count int) {
+	for _, column := range f.bad {
+		count += column.count
+	}
+	return count
+}
+
+func (f *findings) warnings(m mapping) (warnings []string) {
+	for _, c := range m.columns {
+		if c.lookalike == "" {
+			continue
+		}
+		warning := fmt.Sprintf("the column %q looks like %ss, but goes to metadata. ", c.name, c.lookalike)
+		if c.header == "" {
+			warnings = append(warnings, warning+"To use it, give it a header.")
+			continue
+		}
+		warnings = append(warnings, warning+fmt.Sprintf("To use it, pass %s; to leave it, %s",
+			m.flagsToAdd(c, c.lookalike), mapFlag(c, fieldMetadata)))
+	}
+	ids := slices.DeleteFunc(slices.Collect(maps.Keys(f.shared)), func(id uint64) bool { return f.uses[id].rows < manyRows })
+	slices.SortFunc(ids, func(a, b uint64) int {
+		return cmp.Or(cmp.Compare(f.uses[b].rows, f.uses[a].rows), cmp.Compare(f.shared[a].text, f.shared[b].text))
+	})
+	for _, id := range ids[:min(len(ids), maxSharedWarnings)] {
+		c := f.shared[id]
+		warnings = append(warnings, fmt.Sprintf("%d rows share %q in the column %q. Rows with no name or no contact of their "+
+			"own can become one lead. Clear those cells, or pass %s", f.uses[id].rows, c.text, c.column.name, mapFlag(*c.column, fieldMetadata)))
+	}
+	if more := len(ids) - maxSharedWarnings; more > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d more contacts are each shared by %d rows or more", more, manyRows))
+	}
+	if f.undated > 0 && m.has(fieldDate) {
+		warnings = append(warnings, Counted(f.undated, "row")+" with no date will be dated when loaded")
+	}
+	for _, index := range slices.Sorted(maps.Keys(f.bad)) {
+		bad := f.bad[index]
+		warnings = append(warnings, fmt.Sprintf("the column %q has %s that will be kept in metadata, such as %.40q on line %d, which %v",
+			bad.first.name, Counted(bad.count, "bad cell"), bad.first.text, bad.line, bad.first.cause))
+	}
+	return warnings
+}
+
+// Counted writes a number and its noun, such as "1 row" or "2 rows".
+func Counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprint(n, " ", noun, "s")
+}
