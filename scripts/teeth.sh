@@ -65,7 +65,7 @@ without "the spare copy of new attributes" internal/leads/read.go \
 	's/item.extras = spares\[extraKey(item.ID)\]/_ = spares/' "lost part of the lead"
 suite ./test/compat 'TestUpgrade/.*/responses'
 without "the released fingerprint" pkg/idempotency/fingerprint.go \
-	"s/append(data, 'J')/append(data, 'K')/" "status 422"
+	"s/(head), 'J')/(head), 'K')/" "status 422"
 suite ./test/compat 'TestUpgrade/.*/cursors'
 without "the released cursor" internal/leads/page.go \
 	's/const cursorTagSize = 6/const cursorTagSize = 5/' "status 400"

@@ -95,9 +95,10 @@ func load(ctx context.Context, im *importer.Import, plan importer.Plan, t target
 	if errors.Is(err, importer.ErrAlreadyRunning) {
 		return err
 	}
-	fmt.Fprintf(out, "%d created, %d matched, %d already loaded, %d refused\n", result.Created, result.Matched, result.AlreadyLoaded, result.Refused)
 	plan.WriteSummary(out)
 	result.WriteSummary(out)
+	// Scripts read the last line.
+	fmt.Fprintf(out, "%d created, %d matched, %d already loaded, %d refused\n", result.Created, result.Matched, result.AlreadyLoaded, result.Refused)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errors.New("interrupted: run the same command to go on")

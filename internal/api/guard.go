@@ -14,9 +14,16 @@ func newGuard(cfg Config, methods []string) (*idempotency.Guard, error) {
 		Methods:      methods,
 		Timeout:      Timeout,
 		MaxBodyBytes: MaxBodyBytes,
-		KeepHeaders:  []string{"ETag"},
-		Scope:        func(r *http.Request) string { return callerOf(r.Context()).Key.ID },
+		RequireScope: true,
+		// Each guarded handler is wrapped by itself, and a lead can really be gone by the time of a rerun.
+		TrustReruns: true,
+		KeepHeaders: []string{"ETag"},
+		Scope:       func(r *http.Request) string { return callerOf(r.Context()).Key.ID },
 		WriteError: func(w http.ResponseWriter, _ *http.Request, e *idempotency.Error) {
+			if e.Status == http.StatusInternalServerError {
+				internalError().write(w)
+				return
+			}
 			newProblem(code{name: e.Code, status: e.Status}, e.Detail).write(w)
 		},
 		Observe: func(r *http.Request, report idempotency.Report) {

@@ -41,15 +41,17 @@ func New(t testing.TB, tables ...*dynamodb.CreateTableInput) *DB {
 	return db
 }
 
-// Example returns a client of a new engine that has the tables. It is for runnable examples, which have no
-// testing.TB, and it panics if a table cannot be created.
-func Example(tables ...*dynamodb.CreateTableInput) *dynamodb.Client {
+// Start is New for runnable examples and demos, which have no testing.TB. It panics if a table cannot be created.
+func Start(tables ...*dynamodb.CreateTableInput) *DB {
 	db, err := start(tables)
 	if err != nil {
 		panic(err)
 	}
-	return db.Client()
+	return db
 }
+
+// Example is short for Start(tables...).Client().
+func Example(tables ...*dynamodb.CreateTableInput) *dynamodb.Client { return Start(tables...).Client() }
 
 func start(tables []*dynamodb.CreateTableInput) (*DB, error) {
 	db := &DB{transport: InProcess(engine.Handler())}

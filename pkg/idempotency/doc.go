@@ -1,60 +1,92 @@
-// Package idempotency is net/http middleware that makes requests safe to retry with
-// an Idempotency-Key header. It keeps its records in DynamoDB, and commits a
-// handler's writes in one transaction with its response, so that no crash can leave
-// an effect without the record of it.
+// Package idempotency makes work safe to retry: HTTP requests with an Idempotency-Key header through [Guard.Wrap],
+// and messages, events and jobs through [Do]. It keeps its records in DynamoDB, and commits the work's writes in one
+// transaction with its result, so that no crash can leave an effect without the record of it.
 //
 //	guard, err := idempotency.New(idempotency.Config{
-//		Client: dynamodb.NewFromConfig(cfg),
-//		Table:  "idempotency",
-//		Scope:  customerID,
+//		Client:       dynamodb.NewFromConfig(cfg),
+//		Table:        "idempotency",
+//		Scope:        customerID,
+//		RequireScope: true,
 //	})
-//	handler = guard.Wrap(handler)
+//	mux.Handle("POST /orders", guard.Wrap(placeOrder))
 //
-//	// In the handler, in place of PutItem:
-//	err := idempotency.Stage(r.Context(), types.TransactWriteItem{Put: order})
+//	// In the handler:
+//	receipt, err := idempotency.Once(ctx, "charge", chargeCard)
+//	err = idempotency.Stage(ctx, types.TransactWriteItem{Put: order})
 //
 // # Answers
 //
-//	first request with a key            runs; a response below 400 is kept for 24 hours
-//	same key, same request              the kept response, with Idempotent-Replayed: true
-//	same key while the first runs       409 with Retry-After
-//	same key, another request           422
-//	the handler answers 400 or above    nothing is written or kept; the key is free
-//	the first attempt died              409 until its lease ends, then the retry runs
-//	no key                              runs; staged writes still commit together
-//	DynamoDB cannot be reached          503 with Retry-After
+//	                                 Wrap                                   Do
+//	first request with a key         runs; kept for 24 hours if below 400   runs; its result is kept
+//	same key, same request           the kept response, marked as replayed  the kept result
+//	same key while the first runs    409 with Retry-After                   ErrInFlight
+//	same key, another request        422                                    ErrKeyReused
+//	the work fails                   nothing is written, the key is free    the same
+//	the first attempt died           409 until its lease ends, then runs    ErrInFlight, then runs
+//	no key                           runs; staged writes commit together    an error
+//	DynamoDB fails or throttles      503 with Retry-After                   ErrUnavailable, ErrThrottled
+//	DynamoDB calls a write invalid   500                                    ErrInvalidWrites
 //
-// A request is its method, path, query and body. JSON bodies are compared as values,
-// with numbers as written; other bodies byte for byte.
+// A request is its method, path, query and body. JSON bodies are compared as values, with numbers as written, and
+// other bodies byte for byte. If earlier middleware has parsed a form, the form is compared. If it has read any other
+// body, the request fails with [ErrBodyAlreadyRead].
 //
-// # Two promises
+// # What runs how often
 //
-// A handler that only reads and calls [Stage] takes effect exactly once for a key,
-// whatever fails. Its code may be called again within a request, when a condition that
-// it staged fails or transactions conflict; only one call's writes ever commit.
+// Writes given to [Stage] take effect exactly once for a key, whatever fails. The work may be called again within a
+// request, when a condition that it staged fails or transactions conflict, but only one call's writes ever commit.
+// Use [StageOr] when a failed condition is an answer, such as "out of stock".
 //
-// A handler that stages nothing and acts for itself, by sending mail or calling
-// another service, gets the usual weaker promise: it is not called again while it runs
-// or once its response is saved, but if the process dies or DynamoDB fails between its
-// effect and that save, a retry after the lease calls it again. Set
-// [Config.KeepServerErrors] if it can fail half way.
+// An outside effect inside [Once] is not repeated after it has been recorded. Between the effect and its record, the
+// key that Once passes to the provider covers it.
+//
+// Any other effect is not repeated while the work runs, or after its result is saved. It is repeated by a rerun, and
+// by a retry if the process dies or DynamoDB fails before that save. Set [Config.KeepServerErrors] if such a handler
+// can fail half way.
+//
+// # Scopes
+//
+// Keys are unique within a scope. All callers whose scope is empty share one space of keys, and can get each other's
+// responses. Authenticate before the guard, and set [Config.RequireScope].
+//
+// # Routers
+//
+// Put the guard around the handler, inside the router. Reruns then work everywhere:
+//
+//	mux.Handle("POST /orders", guard.Wrap(handler))                  // net/http
+//	router.With(guard.Wrap).Post("/orders", handler.ServeHTTP)       // chi
+//	engine.POST("/orders", gin.WrapH(guard.Wrap(handler)))           // gin
+//	e.POST("/orders", echo.WrapHandler(guard.Wrap(handler)))         // echo
+//
+// As a router's own middleware the guard is still safe, but the router may not reach the handler a second time. The
+// guard notices, frees the key and answers 503, so the caller's retry does the work of the rerun.
+//
+// Echo writes a returned error after the guard has finished. Such an error reaches the caller and frees the key, but
+// if the handler had staged writes, they are dropped and the answer is 500. To keep your own answer, call c.Error(err)
+// in the handler.
 //
 // # Time
 //
-// A request has until its context's deadline or [Config.Timeout], whichever is first,
-// and its lease ends 2 s later. The handler's context ends early enough to leave time
-// for the commit. It is not cancelled when the caller hangs up: the work is finished,
-// so that the retry finds a result.
+// A request has until its context's deadline or [Config.Timeout], whichever is first, and its lease ends 2 s later.
+// The work's context ends early enough to leave time for the commit. A handler is not cancelled when the caller hangs
+// up: it finishes, so that the retry finds a result.
 //
-// # Large responses
+// Work that overruns keeps its key. The guard renews the lease every 2 s, up to [Config.MaxLease], and saves the
+// result on a fresh deadline. An attempt that has lost its key can neither commit nor record a step.
 //
-// Responses are buffered, so a handler cannot stream. One over [MaxResponseBytes] is
-// committed and sent as usual, but its body is not kept. Retries get 410 with the
-// kept headers, such as Location, and the handler does not run again.
+// # Large results
+//
+// Responses are buffered, so a handler cannot stream. One over [MaxResponseBytes] is committed and sent as usual, but
+// its body is not kept. Retries get 410 with the kept headers, such as Location, and the work does not run again.
 //
 // # The table
 //
-// It needs a string partition key named "pk" and time to live on "expires_at";
-// [TableDefinition] describes it. Grant dynamodb:UpdateItem, PutItem, DeleteItem and
-// GetItem on it, and the actions that handlers stage on their own tables.
+// It needs a string partition key named "pk" and time to live on "expires_at"; [TableDefinition] describes it. Grant
+// dynamodb:UpdateItem, PutItem, DeleteItem and GetItem on it, and the actions that the work stages on its own tables.
+// A request makes two calls, and one more for each step. A replay makes one.
+//
+// # Testing
+//
+// Package [letsrealty.io/api/pkg/dynamotest] has an embedded engine, a clock, and faults such as a lost reply or a
+// death at a chosen call. The example of [Once] uses it.
 package idempotency

@@ -1,11 +1,13 @@
 package idempotency_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
@@ -19,9 +21,10 @@ func Example() {
 	db := dynamotest.Example(idempotency.TableDefinition("idempotency"), idempotency.TableDefinition("orders"))
 
 	guard, err := idempotency.New(idempotency.Config{
-		Client: db,
-		Table:  "idempotency",
-		Scope:  func(r *http.Request) string { return r.Header.Get("X-Customer") },
+		Client:       db,
+		Table:        "idempotency",
+		Scope:        func(*http.Request) string { return "customer-7" }, // yours: the authenticated caller
+		RequireScope: true,
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -52,4 +55,49 @@ func Example() {
 	// Output:
 	// order-1 replayed=""
 	// order-1 replayed="true"
+}
+
+// The first process dies after it has charged the card. The retry does not charge it again.
+func ExampleOnce() {
+	var clock dynamotest.Clock
+	db := dynamotest.Start(idempotency.TableDefinition("idempotency")) // in a test: dynamotest.New(t, ...)
+	dying := db.Client(dynamotest.Die(dynamotest.Death{Op: "PutItem"}))
+
+	for _, client := range []idempotency.Client{dying, db.Client()} {
+		guard, err := idempotency.New(idempotency.Config{Client: client, Table: "idempotency", Now: clock.Now})
+		if err != nil {
+			log.Fatal(err)
+		}
+		op := idempotency.Operation{Scope: "payments", Key: "invoice-42"}
+		receipt, err := idempotency.Do(context.Background(), guard, op, func(ctx context.Context) (string, error) {
+			return idempotency.Once(ctx, "charge", func(_ context.Context, _ string) (string, error) {
+				fmt.Println("charging") // pass the second argument to the provider as its idempotency key
+				return "receipt-1", nil
+			})
+		})
+		fmt.Println(receipt, err)
+		clock.Advance(time.Minute) // past the lease
+	}
+	// Output:
+	// charging
+	// receipt-1 <nil>
+	// receipt-1 <nil>
+}
+
+func ExampleDo() {
+	db := dynamotest.Example(idempotency.TableDefinition("idempotency"))
+	guard, err := idempotency.New(idempotency.Config{Client: db, Table: "idempotency"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// A queue can deliver one message twice.
+	for delivery := range 2 {
+		op := idempotency.Operation{Scope: "welcome-queue", Key: "message-1", Payload: []byte(`{"user":7}`)}
+		fmt.Println(idempotency.Do(context.Background(), guard, op, func(context.Context) (string, error) {
+			return fmt.Sprint("handled on delivery ", delivery), nil
+		}))
+	}
+	// Output:
+	// handled on delivery 0 <nil>
+	// handled on delivery 0 <nil>
 }

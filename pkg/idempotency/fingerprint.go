@@ -6,8 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
-	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,26 +13,23 @@ import (
 	"unicode/utf8"
 )
 
-// fingerprint is equal for two requests exactly when they are the same request.
-// Stored records hold it, so its encoding must not change.
-func fingerprint(r *http.Request, body []byte) string { return fingerprintIgnoring("\uFEFF", r, body) }
+const byteOrderMark = "\uFEFF"
 
-func fingerprintIgnoring(mark string, r *http.Request, body []byte) string {
-	// Segment by segment, so that %3A equals a colon while %2F is no slash.
-	segments := strings.Split(r.URL.EscapedPath(), "/")
-	for i, segment := range segments {
-		if plain, err := url.PathUnescape(segment); err == nil {
-			segments[i] = url.PathEscape(plain)
-		}
+// fingerprintOf is equal for two requests exactly when they are the same request. Stored records hold it, so its
+// encoding must not change.
+func fingerprintOf(head, body []byte) string {
+	text := bytes.TrimPrefix(body, []byte(byteOrderMark))
+	if !utf8.Valid(text) || !json.Valid(text) {
+		return bytewiseFingerprint(head, body)
 	}
-	data := appendText(nil, r.Method)
-	data = appendText(data, strings.Join(segments, "/"))
-	data = appendText(data, r.URL.RawQuery)
-	if text := bytes.TrimPrefix(body, []byte(mark)); utf8.Valid(text) && json.Valid(text) {
-		data = (&jsonWalker{rest: text}).appendValue(append(data, 'J'))
-	} else {
-		data = append(append(data, 'B'), body...)
-	}
+	return digest((&jsonWalker{rest: text}).appendValue(append(slices.Clip(head), 'J')))
+}
+
+func bytewiseFingerprint(head, body []byte) string {
+	return digest(slices.Concat(head, []byte{'B'}, body))
+}
+
+func digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }
@@ -48,7 +43,7 @@ func appendText[T string | []byte](out []byte, text T) []byte {
 // turns every lone surrogate into U+FFFD.
 type jsonWalker struct{ rest []byte }
 
-// peek returns the first byte of the next token. Separators say nothing in valid JSON.
+// peek returns the first byte of the next token. It skips commas and colons, which add nothing to valid JSON.
 func (j *jsonWalker) peek() byte {
 	j.rest = bytes.TrimLeft(j.rest, " \t\r\n,:")
 	return j.rest[0]

@@ -28,12 +28,16 @@ type service struct {
 	cfg    idempotency.Config
 	handle http.HandlerFunc
 	runs   int
+	// before stands for earlier middleware.
+	before func(*http.Request)
+	report idempotency.Report
 }
 
 func newService(t *testing.T) *service {
 	t.Parallel()
 	s := &service{t: t, db: testdb.New(t)}
 	s.cfg = idempotency.Config{Table: s.db.Tables.Idempotency, Scope: func(*http.Request) string { return "customer" }, Now: s.clock.Now}
+	s.cfg.Observe = func(_ *http.Request, report idempotency.Report) { s.report = report }
 	s.handle = func(w http.ResponseWriter, r *http.Request) {
 		s.stage(r, "")
 		fmt.Fprint(w, "run ", s.runs)
@@ -62,6 +66,9 @@ func (s *service) post(key string, interceptors ...dynamotest.Interceptor) *http
 	if key != "" {
 		r.Header.Set(idempotency.KeyHeader, key)
 	}
+	if s.before != nil {
+		s.before(r)
+	}
 	guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.runs++
 		s.handle(w, r)
@@ -69,17 +76,27 @@ func (s *service) post(key string, interceptors ...dynamotest.Interceptor) *http
 	return w
 }
 
-func (s *service) want(w *httptest.ResponseRecorder, status int, inBody string, replayed bool) {
+// An answer is what a response should be. body is a part of it.
+type answer struct {
+	status   int
+	body     string
+	replayed bool
+}
+
+func (s *service) want(w *httptest.ResponseRecorder, want answer) {
 	s.t.Helper()
-	if w.Code != status || !strings.Contains(w.Body.String(), inBody) || (w.Header().Get(idempotency.ReplayedHeader) == "true") != replayed {
-		s.t.Errorf("got %d %v %.200s, want %d with %.200q, replayed: %t", w.Code, w.Header(), w.Body, status, inBody, replayed)
+	replayed := w.Header().Get(idempotency.ReplayedHeader) == "true"
+	if w.Code != want.status || !strings.Contains(w.Body.String(), want.body) || replayed != want.replayed {
+		s.t.Errorf("got %d %v %.200s, want %.200v", w.Code, w.Header(), w.Body, want)
 	}
 }
 
-func (s *service) wantTotals(runs, effects int) {
+type totals struct{ runs, effects int }
+
+func (s *service) wantTotals(want totals) {
 	s.t.Helper()
-	if got := len(s.db.Items(s.t, s.db.Tables.Keys)); s.runs != runs || got != effects {
-		s.t.Errorf("%d runs and %d effects, want %d and %d", s.runs, got, runs, effects)
+	if got := (totals{runs: s.runs, effects: len(s.db.Items(s.t, s.db.Tables.Keys))}); got != want {
+		s.t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
@@ -104,16 +121,16 @@ func TestResponseAtTheSizeLimitIsReplayedAndOneOverNeverRunsAgain(t *testing.T) 
 		fmt.Fprint(w, body)
 	}
 	s.post("fits")
-	s.want(s.post("fits"), 200, body, true)
+	s.want(s.post("fits"), answer{status: 200, body: body, replayed: true})
 
 	body += "x"
-	s.want(s.post("over"), 200, body, false)
+	s.want(s.post("over"), answer{status: 200, body: body})
 	retry := s.post("over")
-	s.want(retry, 410, idempotency.CodeResponseNotKept, true)
+	s.want(retry, answer{status: 410, body: idempotency.CodeResponseNotKept, replayed: true})
 	if retry.Header().Get("Location") != "/big" {
 		t.Errorf("headers %v", retry.Header())
 	}
-	s.wantTotals(2, 2)
+	s.wantTotals(totals{runs: 2, effects: 2})
 }
 
 func TestOnlyKeptHeadersAreReplayedEvenWithNoBody(t *testing.T) {
@@ -145,9 +162,9 @@ func TestErrorsDropStagedWritesAndAreKeptOnlyOnRequest(t *testing.T) {
 	}{{400, false, false}, {502, false, false}, {400, true, false}, {502, true, true}} {
 		status, s.cfg.KeepServerErrors = c.status, c.keep
 		s.post(fmt.Sprint(c))
-		s.want(s.post(fmt.Sprint(c)), c.status, "", c.kept)
+		s.want(s.post(fmt.Sprint(c)), answer{status: c.status, replayed: c.kept})
 	}
-	s.wantTotals(7, 0)
+	s.wantTotals(totals{runs: 7, effects: 0})
 }
 
 func TestAPanicIsKeptAsA500OnRequestAndStillReachesTheServer(t *testing.T) {
@@ -162,18 +179,18 @@ func TestAPanicIsKeptAsA500OnRequestAndStillReachesTheServer(t *testing.T) {
 		}()
 		s.post("k")
 	}()
-	s.want(s.post("k"), 500, "", true)
+	s.want(s.post("k"), answer{status: 500, replayed: true})
 }
 
 func TestAHandlerThatStagesNothingIsNeverCalledAgainForAFailedSave(t *testing.T) {
 	s := newService(t)
 	s.handle = func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "run ", s.runs) }
-	s.want(s.post("conflict", dynamotest.Once("PutItem", conflict)), 200, "run 1", false)
-	s.want(s.post("conflict"), 200, "run 1", true)
-	s.want(s.post("lost", dynamotest.Once("PutItem", dynamotest.LoseReply)), 200, "run 2", false)
-	s.want(s.post("lost"), 200, "run 2", true)
-	s.want(s.post("down", dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Op == "PutItem" })), 200, "run 3", false)
-	s.want(s.post("down"), 409, idempotency.CodeInFlight, false)
+	s.want(s.post("conflict", dynamotest.Once("PutItem", conflict)), answer{status: 200, body: "run 1"})
+	s.want(s.post("conflict"), answer{status: 200, body: "run 1", replayed: true})
+	s.want(s.post("lost", dynamotest.Once("PutItem", dynamotest.LoseReply)), answer{status: 200, body: "run 2"})
+	s.want(s.post("lost"), answer{status: 200, body: "run 2", replayed: true})
+	s.want(s.post("down", dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Op == "PutItem" })), answer{status: 200, body: "run 3"})
+	s.want(s.post("down"), answer{status: 409, body: idempotency.CodeInFlight})
 }
 
 func TestRunsAreBoundedWhenAStagedConditionKeepsFailing(t *testing.T) {
@@ -181,34 +198,34 @@ func TestRunsAreBoundedWhenAStagedConditionKeepsFailing(t *testing.T) {
 	s.cfg.MaxRuns = 3
 	succeeding := s.handle
 	s.handle = func(_ http.ResponseWriter, r *http.Request) { s.stage(r, "attribute_exists(pk)") }
-	s.want(s.post("k"), 503, idempotency.CodeUnavailable, false)
+	s.want(s.post("k"), answer{status: 503, body: idempotency.CodeUnavailable})
 	s.handle = succeeding
-	s.want(s.post("k"), 200, "run 4", false)
-	s.wantTotals(4, 1)
+	s.want(s.post("k"), answer{status: 200, body: "run 4"})
+	s.wantTotals(totals{runs: 4, effects: 1})
 }
 
 func TestOwnRepeatedWritesAreRecognised(t *testing.T) {
 	s := newService(t)
-	s.want(s.post("claim", dynamotest.Once("UpdateItem", dynamotest.LoseReply)), 200, "run 1", false)
-	s.want(s.post("commit", dynamotest.Once("TransactWriteItems", dynamotest.LoseReply)), 200, "run 2", false)
-	s.wantTotals(2, 2)
+	s.want(s.post("claim", dynamotest.Once("UpdateItem", dynamotest.LoseReply)), answer{status: 200, body: "run 1"})
+	s.want(s.post("commit", dynamotest.Once("TransactWriteItems", dynamotest.LoseReply)), answer{status: 200, body: "run 2"})
+	s.wantTotals(totals{runs: 2, effects: 2})
 }
 
 func TestAConflictOnAClaimIs409UnlessTheKeyMayBeOwn(t *testing.T) {
 	s := newService(t)
-	s.want(s.post("k", dynamotest.Once("UpdateItem", conflict)), 409, idempotency.CodeInFlight, false)
+	s.want(s.post("k", dynamotest.Once("UpdateItem", conflict)), answer{status: 409, body: idempotency.CodeInFlight})
 	s.want(s.post("k", dynamotest.Once("UpdateItem", func(dynamotest.Call, dynamotest.Send) (dynamotest.Reply, error) {
 		return dynamotest.Failure("InternalServerError"), nil
-	}), dynamotest.Once("UpdateItem", conflict)), 503, idempotency.CodeUnavailable, false)
-	s.want(s.post("k"), 200, "run 1", false)
+	}), dynamotest.Once("UpdateItem", conflict)), answer{status: 503, body: idempotency.CodeUnavailable})
+	s.want(s.post("k"), answer{status: 200, body: "run 1"})
 }
 
 func TestWithoutAKeyACommitThatMayYetLandIsNotRunAgain(t *testing.T) {
 	s := newService(t)
 	var late dynamotest.Send
-	s.want(s.post("", holdBackCommit(&late), dynamotest.Once("TransactWriteItems", conflict)), 503, idempotency.CodeUnavailable, false)
+	s.want(s.post("", holdBackCommit(&late), dynamotest.Once("TransactWriteItems", conflict)), answer{status: 503, body: idempotency.CodeUnavailable})
 	_, _ = late()
-	s.wantTotals(1, 1)
+	s.wantTotals(totals{runs: 1, effects: 1})
 }
 
 func TestALateCommitOfAnEarlierRunOutranksALaterRunsError(t *testing.T) {
@@ -223,14 +240,14 @@ func TestALateCommitOfAnEarlierRunOutranksALaterRunsError(t *testing.T) {
 		_, _ = late()
 		http.Error(w, "it exists already", http.StatusConflict)
 	}
-	s.want(s.post("k", holdBackCommit(&late), dynamotest.Once("TransactWriteItems", conflict)), 200, "run 1", false)
-	s.wantTotals(2, 1)
+	s.want(s.post("k", holdBackCommit(&late), dynamotest.Once("TransactWriteItems", conflict)), answer{status: 200, body: "run 1"})
+	s.wantTotals(totals{runs: 2, effects: 1})
 }
 
 func TestA400IsOnlyGivenOnceTheKeyIsFree(t *testing.T) {
 	s := newService(t)
 	s.handle = func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadRequest) }
-	s.want(s.post("k", dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Op == "DeleteItem" })), 503, "", false)
+	s.want(s.post("k", dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Op == "DeleteItem" })), answer{status: 503})
 }
 
 func TestAnOldHolderCanNeitherCommitNorRelease(t *testing.T) {
@@ -251,8 +268,8 @@ func TestAnOldHolderCanNeitherCommitNorRelease(t *testing.T) {
 					t.Error("the old holder's write was applied")
 				}
 				return send()
-			})), 200, "run 2", false)
-			s.wantTotals(2, 1)
+			})), answer{status: 200, body: "run 2"})
+			s.wantTotals(totals{runs: 2, effects: 1})
 		})
 	}
 }
@@ -279,6 +296,6 @@ func TestOtherMethodsPassThrough(t *testing.T) {
 	s.cfg.Methods = []string{http.MethodPut}
 	s.handle = func(http.ResponseWriter, *http.Request) {}
 	s.post("k")
-	s.want(s.post("k"), 200, "", false)
-	s.wantTotals(2, 0)
+	s.want(s.post("k"), answer{status: 200})
+	s.wantTotals(totals{runs: 2, effects: 0})
 }

@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 )
 
-func fingerprintOf(target, body string) string {
-	return fingerprint(httptest.NewRequest(http.MethodPost, target, nil), []byte(body))
+func fingerprintOfPOST(target, body string) string {
+	return fingerprintOf(headOf(httptest.NewRequest(http.MethodPost, target, nil), ""), []byte(body))
 }
 
 var (
@@ -38,12 +38,12 @@ var (
 func TestFingerprintComparesJSONValues(t *testing.T) {
 	for want, pairs := range map[bool][][2]string{true: sameBodies, false: differentBodies} {
 		for _, pair := range pairs {
-			if got := fingerprintOf("/", pair[0]) == fingerprintOf("/", pair[1]); got != want {
+			if got := fingerprintOfPOST("/", pair[0]) == fingerprintOfPOST("/", pair[1]); got != want {
 				t.Errorf("%.60q and %.60q: same is %t", pair[0], pair[1], got)
 			}
 		}
 	}
-	if fingerprintOf("/a%3Ab", "") != fingerprintOf("/a:b", "") || fingerprintOf("/a%2Fb", "") == fingerprintOf("/a/b", "") {
+	if fingerprintOfPOST("/a%3Ab", "") != fingerprintOfPOST("/a:b", "") || fingerprintOfPOST("/a%2Fb", "") == fingerprintOfPOST("/a/b", "") {
 		t.Error("paths must be compared segment by segment, unescaped")
 	}
 }
@@ -75,7 +75,7 @@ func FuzzFingerprint(f *testing.F) {
 		f.Add(pair[0], pair[1])
 	}
 	f.Fuzz(func(t *testing.T, a, b string) {
-		same := fingerprintOf("/", a) == fingerprintOf("/", b)
+		same := fingerprintOfPOST("/", a) == fingerprintOfPOST("/", b)
 		valueA, exactA := decodeExactly(a)
 		valueB, exactB := decodeExactly(b)
 		switch {
@@ -85,7 +85,7 @@ func FuzzFingerprint(f *testing.F) {
 			valueA == nil && !exactA && same != (a == b):
 			t.Errorf("%q and %q: same is %t", a, b, same)
 		}
-		if rewritten, _ := json.Marshal(valueA); exactA && fingerprintOf("/", string(rewritten)) != fingerprintOf("/", a) {
+		if rewritten, _ := json.Marshal(valueA); exactA && fingerprintOfPOST("/", string(rewritten)) != fingerprintOfPOST("/", a) {
 			t.Errorf("%q differs from %q", a, rewritten)
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -24,6 +25,14 @@ const (
 	attrHeaders        = "headers"
 	attrBody           = "body"
 	attrBodyDropped    = "body_dropped"
+	// attrOrigin is the holder of the request's first attempt. It tells the request from a later one with its key.
+	attrOrigin = "origin"
+	// stepPrefix and a step's key name the attribute with the step's result.
+	stepPrefix = "step_"
+
+	// vacant is the holder of a record that is kept only for its steps. With its lease ended, the first release can
+	// claim it too.
+	vacant = "vacant"
 
 	statusInFlight  = "in_flight"
 	statusCompleted = "completed"
@@ -43,21 +52,49 @@ func TableDefinition(name string) *dynamodb.CreateTableInput {
 
 type item = map[string]types.AttributeValue
 
-// A hold is one request's title to a key.
-type hold struct {
-	id          string
-	holder      string
+// A claim identifies the attempt that owns, or wants to own, an idempotency key.
+type claim struct {
+	// id is the record's key, and holder a random token of the attempt.
+	id, holder  string
 	fingerprint string
+	// formerFingerprint is what the first release stored for the same request, if that differs.
+	formerFingerprint string
 }
 
-func (h hold) key() item { return item{attrID: text(h.id)} }
+func (c claim) key() item { return item{attrID: text(c.id)} }
 
-// A record is what the table says of a key. The zero record is an absent one.
+// matches tells whether a record is of the same request.
+func (c claim) matches(r record) bool {
+	return r.fingerprint == c.fingerprint || (c.formerFingerprint != "" && r.fingerprint == c.formerFingerprint)
+}
+
+// A record is what the table says of a key. Its status is empty if the key is free.
 type record struct {
-	hold
-	status      string
-	response    response
-	bodyDropped bool
+	claim
+	status                string
+	leaseUntil, expiresAt time.Time
+	response              response
+	bodyDropped           bool
+
+	// These are set only on the record that a claim has replaced.
+	origin  string
+	steps   map[string][]byte
+	expired bool
+}
+
+func stepAttributes(results map[string][]byte) item {
+	attributes := item{}
+	for key, result := range results {
+		attributes[stepPrefix+key] = &types.AttributeValueMemberB{Value: result}
+	}
+	return attributes
+}
+
+// vacancy returns the attributes that free a key and keep the results of its steps.
+func vacancy(results map[string][]byte) item {
+	attributes := stepAttributes(results)
+	attributes[attrHolder], attributes[attrLeaseUntil] = text(vacant), number(0)
+	return attributes
 }
 
 // completedItem omits empty values, which local engines do not all return intact.
@@ -90,17 +127,37 @@ func (r record) completedItem(expiry time.Time) item {
 	return stored
 }
 
-func parseRecord(stored item) (record, error) {
+// parseHead reads what every record has.
+func parseHead(stored item) record {
 	r := record{
-		hold:   hold{id: textOf(stored[attrID]), holder: textOf(stored[attrHolder]), fingerprint: textOf(stored[attrFingerprint])},
-		status: textOf(stored[attrStatus]),
+		claim:      claim{id: textOf(stored[attrID]), holder: textOf(stored[attrHolder]), fingerprint: textOf(stored[attrFingerprint])},
+		status:     textOf(stored[attrStatus]),
+		leaseUntil: time.UnixMilli(numberOf(stored[attrLeaseUntil])), expiresAt: time.Unix(numberOf(stored[TTLAttribute]), 0),
 	}
+	if r.holder == vacant {
+		r.status = ""
+	}
+	return r
+}
+
+func parseReplaced(stored item, now time.Time) record {
+	r := parseHead(stored)
+	r.origin, r.expired, r.steps = textOf(stored[attrOrigin]), !now.Before(r.expiresAt), map[string][]byte{}
+	for name, value := range stored {
+		key, isStep := strings.CutPrefix(name, stepPrefix)
+		if result, ok := value.(*types.AttributeValueMemberB); ok && isStep {
+			r.steps[key] = result.Value
+		}
+	}
+	return r
+}
+
+func parseRecord(stored item) (record, error) {
+	r := parseHead(stored)
 	if r.status != statusCompleted {
 		return r, nil
 	}
-	if status, ok := stored[attrResponseStatus].(*types.AttributeValueMemberN); ok {
-		r.response.status, _ = strconv.Atoi(status.Value) // checked below
-	}
+	r.response.status = int(numberOf(stored[attrResponseStatus]))
 	if r.response.status < http.StatusOK || r.response.status > 999 {
 		return record{}, fmt.Errorf("record %s is completed but has no valid %s", r.id, attrResponseStatus)
 	}
@@ -132,6 +189,14 @@ func textOf(value types.AttributeValue) string {
 
 func number(n int64) types.AttributeValue {
 	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
+}
+
+// numberOf returns 0 for anything but a whole number.
+func numberOf(value types.AttributeValue) (n int64) {
+	if stored, ok := value.(*types.AttributeValueMemberN); ok {
+		n, _ = strconv.ParseInt(stored.Value, 10, 64)
+	}
+	return n
 }
 
 func secondsRoundedUp(t time.Time) types.AttributeValue {

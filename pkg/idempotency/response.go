@@ -2,7 +2,6 @@ package idempotency
 
 import (
 	"cmp"
-	"maps"
 	"net/http"
 )
 
@@ -10,35 +9,54 @@ import (
 // It leaves room for the rest of the record in DynamoDB's 400 KB item.
 const MaxResponseBytes = 256 << 10
 
-// response is an http.ResponseWriter that holds its output back until the commit.
+// A response is the result of the work. For [Do] it has only a body.
 type response struct {
 	status int
 	header http.Header
 	body   []byte
+	// isFresh tells Do that the response came from its last run, and not from the table.
+	isFresh bool
 }
 
-func (r *response) Header() http.Header { return r.header }
+// A recorder is an http.ResponseWriter that holds a response back until the commit.
+type recorder struct {
+	response
+	// late and onLateStatus receive what is written after the guard has finished, once forward has set them.
+	late         http.ResponseWriter
+	onLateStatus func(status int)
+}
 
-func (r *response) WriteHeader(status int) {
-	if status >= http.StatusOK {
+func (r *recorder) forward(w http.ResponseWriter, onStatus func(int)) {
+	r.late, r.onLateStatus = w, onStatus
+}
+
+func (r *recorder) Header() http.Header {
+	if r.late != nil {
+		return r.late.Header()
+	}
+	return r.header
+}
+
+func (r *recorder) WriteHeader(status int) {
+	if r.late != nil {
+		r.onLateStatus(status)
+		r.late.WriteHeader(status)
+	} else if status >= http.StatusOK {
 		r.status = cmp.Or(r.status, status)
 	}
 }
 
-func (r *response) Write(p []byte) (int, error) {
+func (r *recorder) Write(p []byte) (int, error) {
+	if r.late != nil {
+		return r.late.Write(p)
+	}
 	r.WriteHeader(http.StatusOK)
 	r.body = append(r.body, p...)
 	return len(p), nil
 }
 
-func (r *response) send(w http.ResponseWriter) {
-	maps.Copy(w.Header(), r.header)
-	w.WriteHeader(r.status)
-	_, _ = w.Write(r.body) // fails only if the caller has gone, and then the retry replays
-}
-
 // kept returns the part of the response to store, and whether its body fits.
-func (r *response) kept(headers []string) (kept response, whole bool) {
+func (r response) kept(headers []string) (kept response, whole bool) {
 	kept = response{status: r.status, header: http.Header{}}
 	room := MaxResponseBytes
 	for _, name := range headers {

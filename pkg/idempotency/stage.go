@@ -1,54 +1,159 @@
 package idempotency
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"reflect"
 	"sync"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
 // MaxStagedWrites is DynamoDB's limit for a transaction, less the guard's own record.
 const MaxStagedWrites = 99
 
-// ErrNotGuarded is returned by [Stage] outside a running, guarded handler.
-var ErrNotGuarded = errors.New("idempotency: Stage needs the context of a request that a Guard is handling")
-
-// Stage adds writes to the transaction that commits with the handler's response, if
-// its status is below 400. The handler's own reads do not see them. DynamoDB allows
-// one action for each item, and 4 MB in all.
+// Stage adds writes to the transaction that commits when the work succeeds. The work's own reads do not see them.
+// DynamoDB allows one action for each item, and 4 MB in all.
 //
-// Give a write a condition for whatever the handler read and relies on. If that
-// fails, nothing commits and the handler is called again, to read afresh.
+// Give a write a condition for whatever the work read and relies on. If that fails, nothing commits and the work
+// runs again, to read afresh.
+//
+// If Stage fails, the request fails and nothing commits, even if the error is ignored.
 func Stage(ctx context.Context, writes ...types.TransactWriteItem) error {
-	s, ok := ctx.Value(stageKey{}).(*stage)
+	return StageOr(ctx, nil, writes...)
+}
+
+// StageOr is [Stage] for writes whose condition is a rule of the business, such as having stock. If one of those
+// conditions fails, the work does not run again: nothing commits, the key is freed, and the request ends with
+// ifFailed. [Do] returns that error. The middleware sends it if it is an [*Error], and otherwise answers 500.
+func StageOr(ctx context.Context, ifFailed error, writes ...types.TransactWriteItem) error {
+	r, ok := ctx.Value(runKey{}).(*run)
 	if !ok {
 		return ErrNotGuarded
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
 		return ErrNotGuarded
 	}
-	if total := len(s.writes) + len(writes); total > MaxStagedWrites {
-		return fmt.Errorf("idempotency: %d writes staged, and a request may have %d", total, MaxStagedWrites)
-	}
-	s.writes = append(s.writes, writes...)
-	return nil
+	err := r.staged.add(writes, ifFailed)
+	r.err = cmp.Or(r.err, err)
+	return err
 }
 
-type stageKey struct{}
+// Key returns the key of the running work, or "" if it has none.
+func Key(ctx context.Context) string {
+	if r, ok := ctx.Value(runKey{}).(*run); ok {
+		return r.attempt.key
+	}
+	return ""
+}
 
-type stage struct {
+type runKey struct{}
+
+// A run is one call of the work, as the functions that the work calls see it.
+type run struct {
+	attempt *attempt
+
 	mu     sync.Mutex
-	writes []types.TransactWriteItem
+	staged stagedWrites
+	// err is the first failure of Stage or Once, which fails the run.
+	err    error
 	closed bool
 }
 
-func (s *stage) close() []types.TransactWriteItem {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.closed = true
-	return s.writes
+func (r *run) fail(err error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.err = cmp.Or(r.err, err)
+	return err
+}
+
+func (r *run) state() (hasStaged, closed bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.staged.writes) > 0, r.closed
+}
+
+func (r *run) close() (stagedWrites, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	return r.staged, r.err
+}
+
+type stagedWrites struct {
+	writes []types.TransactWriteItem
+	// refusals has the errors given to StageOr, by the index of their write.
+	refusals map[int]error
+}
+
+func (s *stagedWrites) add(writes []types.TransactWriteItem, ifFailed error) error {
+	if total := len(s.writes) + len(writes); total > MaxStagedWrites {
+		return fmt.Errorf("%w: %d writes staged, and a request may have %d", ErrInvalidWrites, total, MaxStagedWrites)
+	}
+	for _, write := range writes {
+		for i, earlier := range s.writes {
+			if targetOf(write).isSameItem(targetOf(earlier)) {
+				return fmt.Errorf("%w: staged writes %d and %d act on the same item, which DynamoDB refuses",
+					ErrInvalidWrites, i+1, len(s.writes)+1)
+			}
+		}
+		if ifFailed != nil {
+			if s.refusals == nil {
+				s.refusals = map[int]error{}
+			}
+			s.refusals[len(s.writes)] = ifFailed
+		}
+		s.writes = append(s.writes, write)
+	}
+	return nil
+}
+
+// describe names a write for a developer, without the item's key, which can be personal data.
+func (s *stagedWrites) describe(index int) string {
+	if index >= len(s.writes) {
+		return "the guard's record"
+	}
+	return fmt.Sprintf("staged write %d, on table %s", index+1, targetOf(s.writes[index]).table)
+}
+
+// A target is the item that a write acts on. For a Put, attributes is the whole item, and for the others its key.
+type target struct {
+	table      string
+	attributes item
+	isPut      bool
+}
+
+func targetOf(w types.TransactWriteItem) target {
+	switch {
+	case w.Put != nil:
+		return target{table: aws.ToString(w.Put.TableName), attributes: w.Put.Item, isPut: true}
+	case w.Update != nil:
+		return target{table: aws.ToString(w.Update.TableName), attributes: w.Update.Key}
+	case w.Delete != nil:
+		return target{table: aws.ToString(w.Delete.TableName), attributes: w.Delete.Key}
+	case w.ConditionCheck != nil:
+		return target{table: aws.ToString(w.ConditionCheck.TableName), attributes: w.ConditionCheck.Key}
+	}
+	return target{}
+}
+
+// isSameItem lets a test on a local engine find the mistake too. It cannot tell for two Puts that differ, since it
+// does not know the table's key. DynamoDB refuses those at the commit.
+func (t target) isSameItem(other target) bool {
+	if t.isPut {
+		t, other = other, t
+	}
+	if t.table != other.table || len(t.attributes) == 0 {
+		return false
+	}
+	for name, value := range t.attributes {
+		if !reflect.DeepEqual(value, other.attributes[name]) {
+			return false
+		}
+	}
+	return true
 }

@@ -1,12 +1,14 @@
 package idempotency
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/http"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -25,17 +27,15 @@ type Client interface {
 }
 
 const (
-	// The expiry is compared here because time to live deletes days late. The holder's
-	// own token passes because the SDK may repeat a claim that had landed.
+	// A key can be claimed if it has no record, if the record has expired, or if its lease has ended. The expiry is
+	// compared here because time to live deletes days late. The holder's own token passes, because the SDK may
+	// repeat a claim that had landed.
 	claimable = "attribute_not_exists(#s) OR #e <= :sec OR (#s = :s AND (#l <= :ms OR #h = :h))"
+	// stillHeld is the condition of every later write, so an attempt that has lost its key can change nothing.
 	stillHeld = "#s = :s AND #h = :h"
 )
 
-var (
-	errNotHeld   = errors.New("the key is no longer held by this request")
-	errContended = errors.New("other requests were writing the same items")
-)
-
+// A store makes the calls to the table of records.
 type store struct {
 	client    Client
 	table     string
@@ -44,24 +44,23 @@ type store struct {
 	now       func() time.Time
 }
 
-// claim takes the key for the length of the lease if it is free. Either way it
-// returns the record that was there before.
-func (s store) claim(ctx context.Context, h hold, lease time.Duration) (before record, claimed bool, err error) {
+// claim takes the key until the lease ends, if it is free. Either way it returns the record that was there before.
+func (s store) claim(ctx context.Context, c claim, leaseEnd time.Time) (before record, claimed bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	now := s.now()
 	var sends sendCounter
 	out, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
 		TableName:           &s.table,
-		Key:                 h.key(),
-		UpdateExpression:    aws.String("SET #s = :s, #h = :h, #f = :f, #l = :l, #e = :e"),
+		Key:                 c.key(),
+		UpdateExpression:    aws.String("SET #s = :s, #h = :h, #f = :f, #l = :l, #e = :e, #o = if_not_exists(#o, :h)"),
 		ConditionExpression: aws.String(claimable),
 		ExpressionAttributeNames: map[string]string{
-			"#s": attrStatus, "#h": attrHolder, "#f": attrFingerprint, "#l": attrLeaseUntil, "#e": TTLAttribute,
+			"#s": attrStatus, "#h": attrHolder, "#f": attrFingerprint, "#l": attrLeaseUntil, "#e": TTLAttribute, "#o": attrOrigin,
 		},
 		ExpressionAttributeValues: item{
-			":s": text(statusInFlight), ":h": text(h.holder), ":f": text(h.fingerprint),
-			":l": number(now.Add(lease).UnixMilli()), ":e": secondsRoundedUp(now.Add(max(lease, s.retention))),
+			":s": text(statusInFlight), ":h": text(c.holder), ":f": text(c.fingerprint),
+			":l": number(leaseEnd.UnixMilli()), ":e": s.expiryAfter(leaseEnd),
 			":sec": number(now.Unix()), ":ms": number(now.UnixMilli()),
 		},
 		ReturnValues:                        types.ReturnValueAllOld,
@@ -71,24 +70,29 @@ func (s store) claim(ctx context.Context, h hold, lease time.Duration) (before r
 		before, err = parseRecord(taken.Item)
 		return before, false, err
 	}
-	// After a repeat the key may be this request's own, which is no reason for a 409.
+	// If the SDK sent the claim twice, the conflict may be with the first copy, and the key may be this attempt's.
 	if isConflict(err) && !sends.repeated() {
-		return record{}, false, errContended
+		return record{}, false, ErrContended
 	}
 	if err != nil {
-		return record{}, false, fmt.Errorf("claim: %w", err)
+		return record{}, false, explain("claim", err)
 	}
-	replaced := hold{holder: textOf(out.Attributes[attrHolder])}
-	return record{hold: replaced, status: textOf(out.Attributes[attrStatus])}, true, nil
+	return parseReplaced(out.Attributes, now), true, nil
 }
 
-// commit applies the writes, and with them the record if there is one. After
-// errNotHeld or errContended they will never be applied on top of another commit.
-func (s store) commit(ctx context.Context, completed *record, writes []types.TransactWriteItem) error {
+// expiryAfter keeps a record for the retention, and at least until its lease ends.
+func (s store) expiryAfter(leaseEnd time.Time) types.AttributeValue {
+	return secondsRoundedUp(slices.MaxFunc([]time.Time{leaseEnd, s.now().Add(s.retention)}, time.Time.Compare))
+}
+
+// commit applies the staged writes, and with them the record if there is one. After errNotHeld, a refusal or a
+// cancellation, they will never be applied on top of another commit.
+func (s store) commit(ctx context.Context, completed *record, staged stagedWrites) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
+	writes := staged.writes
 	if completed != nil {
-		// First, because some engines report only a transaction's first failure.
+		// The record goes first, because some engines report only a transaction's first failure.
 		writes = slices.Concat([]types.TransactWriteItem{{Put: s.completion(*completed)}}, writes)
 	}
 	var sends sendCounter
@@ -96,27 +100,47 @@ func (s store) commit(ctx context.Context, completed *record, writes []types.Tra
 		TransactItems:      writes,
 		ClientRequestToken: aws.String(rand.Text()),
 	}, sends.install)
-	if err == nil {
-		return nil
+	cancelled, ok := errors.AsType[*types.TransactionCanceledException](err)
+	// With no record to stop it, an earlier copy of this commit could still land beside a second run's.
+	if !ok || len(cancelled.CancellationReasons) == 0 || (completed == nil && sends.repeated()) {
+		return explain("commit", err)
 	}
-	if cancelled, ok := errors.AsType[*types.TransactionCanceledException](err); ok {
-		reasons := cancelled.CancellationReasons
-		switch {
-		case completed != nil && len(reasons) > 0 && aws.ToString(reasons[0].Code) == "ConditionalCheckFailed":
-			return errNotHeld
-		case completed == nil && sends.repeated():
-			// An earlier send may yet land, and no record would stop a second run from landing too.
-		case slices.ContainsFunc(reasons, isContention):
-			return errContended
-		}
+	firstStaged := len(writes) - len(staged.writes)
+	own, ofStaged := cancelled.CancellationReasons[:firstStaged], cancelled.CancellationReasons[firstStaged:]
+	if len(own) > 0 && aws.ToString(own[0].Code) == "ConditionalCheckFailed" {
+		return errNotHeld
 	}
-	return fmt.Errorf("commit: %w", err)
+	return cmp.Or(explainCancellation(ofStaged, staged, err), explainCancellation(own, stagedWrites{}, err), explain("commit", err))
 }
 
-// save stores the record of a request that staged nothing, at half a transaction's price.
+// save stores the record of a request that staged nothing, at half the price of a transaction.
 func (s store) save(ctx context.Context, completed record) error {
-	put := s.completion(completed)
-	return s.whileHeld(ctx, "save", func(ctx context.Context) error {
+	return s.put(ctx, "save", s.completion(completed))
+}
+
+func (s store) completion(completed record) *types.Put {
+	return &types.Put{
+		TableName:                 &s.table,
+		Item:                      completed.completedItem(s.now().Add(s.retention)),
+		ConditionExpression:       aws.String(stillHeld),
+		ExpressionAttributeNames:  heldNames(),
+		ExpressionAttributeValues: heldValues(completed.claim),
+	}
+}
+
+// reopen replaces the completed record that this attempt saved with a vacant one.
+func (s store) reopen(ctx context.Context, c claim, origin string, results map[string][]byte) error {
+	put := s.completion(record{claim: c})
+	put.ExpressionAttributeValues[":s"] = text(statusCompleted)
+	put.Item = vacancy(results)
+	maps.Copy(put.Item, item{
+		attrID: text(c.id), attrStatus: text(statusInFlight), attrOrigin: text(origin), TTLAttribute: s.expiryAfter(s.now()),
+	})
+	return s.put(ctx, "reopen", put)
+}
+
+func (s store) put(ctx context.Context, name string, put *types.Put) error {
+	return s.whileHeld(ctx, name, func(ctx context.Context) error {
 		_, err := s.client.PutItem(ctx, &dynamodb.PutItemInput{
 			TableName:                 put.TableName,
 			Item:                      put.Item,
@@ -128,32 +152,72 @@ func (s store) save(ctx context.Context, completed record) error {
 	})
 }
 
-// release frees the key. Its condition keeps it from undoing a commit that landed.
-func (s store) release(ctx context.Context, h hold) error {
+// delete frees a key whose record this attempt created. Its condition keeps it from undoing a commit that landed.
+func (s store) delete(ctx context.Context, c claim) error {
+	names := heldNames()
+	names["#o"] = attrOrigin
 	return s.whileHeld(ctx, "release", func(ctx context.Context) error {
 		_, err := s.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{
 			TableName:                 &s.table,
-			Key:                       h.key(),
-			ConditionExpression:       aws.String(stillHeld),
-			ExpressionAttributeNames:  heldNames(),
-			ExpressionAttributeValues: heldValues(h),
+			Key:                       c.key(),
+			ConditionExpression:       aws.String(stillHeld + " AND #o = :h"),
+			ExpressionAttributeNames:  names,
+			ExpressionAttributeValues: heldValues(c),
 		})
 		return err
 	})
 }
 
-func (s store) read(ctx context.Context, h hold) (record, error) {
+// vacate frees a key and keeps its record, adding the results of steps that could not be saved before.
+func (s store) vacate(ctx context.Context, c claim, unsaved map[string][]byte) error {
+	return s.set(ctx, "release", c, vacancy(unsaved))
+}
+
+func (s store) saveSteps(ctx context.Context, c claim, results map[string][]byte) error {
+	return s.set(ctx, "record a step", c, stepAttributes(results))
+}
+
+func (s store) renew(ctx context.Context, c claim, until time.Time) error {
+	return s.set(ctx, "renew the lease", c, item{attrLeaseUntil: number(until.UnixMilli()), TTLAttribute: s.expiryAfter(until)})
+}
+
+// restart makes this attempt the first of its request, which changes the keys of all steps.
+func (s store) restart(ctx context.Context, c claim) error {
+	return s.set(ctx, "claim", c, item{attrOrigin: text(c.holder)})
+}
+
+// set changes attributes of a record that is still held.
+func (s store) set(ctx context.Context, name string, c claim, attributes item) error {
+	names, values := heldNames(), heldValues(c)
+	var assignments []string
+	for i, attribute := range slices.Sorted(maps.Keys(attributes)) {
+		names[fmt.Sprint("#a", i)], values[fmt.Sprint(":a", i)] = attribute, attributes[attribute]
+		assignments = append(assignments, fmt.Sprintf("#a%d = :a%[1]d", i))
+	}
+	return s.whileHeld(ctx, name, func(ctx context.Context) error {
+		_, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
+			TableName:                 &s.table,
+			Key:                       c.key(),
+			UpdateExpression:          aws.String("SET " + strings.Join(assignments, ", ")),
+			ConditionExpression:       aws.String(stillHeld),
+			ExpressionAttributeNames:  names,
+			ExpressionAttributeValues: values,
+		})
+		return err
+	})
+}
+
+func (s store) read(ctx context.Context, c claim) (record, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	out, err := s.client.GetItem(ctx, &dynamodb.GetItemInput{TableName: &s.table, Key: h.key(), ConsistentRead: aws.Bool(true)})
+	out, err := s.client.GetItem(ctx, &dynamodb.GetItemInput{TableName: &s.table, Key: c.key(), ConsistentRead: aws.Bool(true)})
 	if err != nil {
-		return record{}, fmt.Errorf("read: %w", err)
+		return record{}, explain("read", err)
 	}
 	return parseRecord(out.Item)
 }
 
-// whileHeld makes a write conditional on stillHeld, waiting out the transaction
-// conflicts that the SDK does not retry.
+// whileHeld makes a conditional write, and waits out the transaction conflicts that the SDK does not retry.
 func (s store) whileHeld(ctx context.Context, name string, write func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
@@ -164,62 +228,13 @@ func (s store) whileHeld(ctx context.Context, name string, write func(context.Co
 	if _, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
 		return errNotHeld
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
-}
-
-func (s store) completion(completed record) *types.Put {
-	return &types.Put{
-		TableName:                 &s.table,
-		Item:                      completed.completedItem(s.now().Add(s.retention)),
-		ConditionExpression:       aws.String(stillHeld),
-		ExpressionAttributeNames:  heldNames(),
-		ExpressionAttributeValues: heldValues(completed.hold),
-	}
+	return explain(name, err)
 }
 
 func heldNames() map[string]string { return map[string]string{"#s": attrStatus, "#h": attrHolder} }
-func heldValues(h hold) item       { return item{":s": text(statusInFlight), ":h": text(h.holder)} }
+func heldValues(c claim) item      { return item{":s": text(statusInFlight), ":h": text(c.holder)} }
 
 func isConflict(err error) bool {
 	_, ok := errors.AsType[*types.TransactionConflictException](err)
 	return ok
-}
-
-func isContention(reason types.CancellationReason) bool {
-	switch aws.ToString(reason.Code) {
-	case "ConditionalCheckFailed", "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded":
-		return true
-	}
-	return false
-}
-
-// backOff waits a random time that doubles with each try, and tells whether there is
-// time left for another. It draws on crypto/rand, the only global source that a test can seed.
-func backOff(ctx context.Context, try int) bool {
-	var jitter [1]byte
-	rand.Read(jitter[:])
-	ceiling := 10 * time.Millisecond << min(try, 5)
-	select {
-	case <-time.After(ceiling * (time.Duration(jitter[0]) + 1) / 256):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// sendCounter tells whether the SDK sent one call more than once, which its errors do not.
-type sendCounter struct {
-	next  dynamodb.HTTPClient
-	sends int
-}
-
-func (c *sendCounter) install(o *dynamodb.Options) { c.next, o.HTTPClient = o.HTTPClient, c }
-func (c *sendCounter) repeated() bool              { return c.sends > 1 }
-
-func (c *sendCounter) Do(r *http.Request) (*http.Response, error) {
-	c.sends++
-	return c.next.Do(r)
 }

@@ -23,7 +23,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	customer := func(r *http.Request) string { return r.Header.Get("X-Customer") }
+	customer := func(*http.Request) string { return "customer-7" } // yours: the authenticated caller
 	handler := limits.Middleware{Limiter: limiter, Key: customer}.Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 
 	for range 3 {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -125,7 +126,7 @@ func (w *world) dynamoDB(c call, s send) (reply, error) {
 		if c.Op == "TransactWriteItems" {
 			record = input.TransactItems[0].Put.Item.PK.S
 		}
-		if c.Op == "UpdateItem" {
+		if isClaim := c.Op == "UpdateItem" && strings.Contains(string(c.Body), "attribute_not_exists"); isClaim {
 			if w.holders[record] != a {
 				heldBack = w.waiting[a.key]
 				delete(w.waiting, a.key)

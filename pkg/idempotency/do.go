@@ -1,0 +1,69 @@
+package idempotency
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+)
+
+// An Operation identifies one piece of work for [Do].
+type Operation struct {
+	// Scope names whose keys Key is among, such as a queue or a customer. Key is required.
+	Scope, Key string
+	// Payload is what the work is about. The same Key with another Payload fails with [ErrKeyReused].
+	// JSON is compared as a value, and anything else byte for byte.
+	Payload []byte
+}
+
+// Do is the guard without HTTP, for queues, events and jobs. It calls run, and keeps its result as JSON. Later
+// calls for the operation return that result, and do not call run. [Stage] and [Once] work inside run, which is
+// called again if a condition that it staged fails.
+//
+// If run returns an error, nothing is written or kept, the key is free, and Do returns that error. Do can also
+// fail with [ErrInFlight], [ErrKeyReused] or this package's other errors.
+//
+// Cancelling ctx cancels run's context, but never a commit that has begun.
+func Do[T any](ctx context.Context, g *Guard, op Operation, run func(context.Context) (T, error)) (T, error) {
+	var none T
+	if op.Key == "" {
+		return none, errors.New("idempotency: the operation has no Key")
+	}
+	if err := ctx.Err(); err != nil {
+		return none, err
+	}
+	a := g.newAttempt(ctx)
+	if err := a.setKey(op.Scope, op.Key, fingerprintOf(nil, op.Payload)); err != nil {
+		return none, err
+	}
+	var value T
+	a.work = func(ctx context.Context) result {
+		var err error
+		if value, err = run(ctx); err != nil {
+			return result{verdict: failed, err: err}
+		}
+		encoded, err := json.Marshal(value)
+		if err != nil {
+			return result{verdict: failed, err: fmt.Errorf("idempotency: the result cannot be kept: %w", err)}
+		}
+		return result{response: response{status: http.StatusOK, body: encoded, isFresh: true}}
+	}
+	defer func() { g.cfg.ObserveOperation(op, a.report) }()
+
+	res, err := a.execute(ctx)
+	if refused, ok := errors.AsType[refusal](err); ok {
+		err = refused.error
+	}
+	if err != nil {
+		return none, err
+	}
+	if res.isFresh {
+		return value, nil
+	}
+	var kept T
+	if err := json.Unmarshal(res.body, &kept); err != nil {
+		return none, fmt.Errorf("idempotency: the kept result does not fit its type: %w", err)
+	}
+	return kept, nil
+}

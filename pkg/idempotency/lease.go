@@ -1,0 +1,96 @@
+package idempotency
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+const (
+	// leaseGrace allows for clocks that differ. Safety does not depend on it: an attempt that has lost its key
+	// cannot write.
+	leaseGrace = 2 * time.Second
+	// The first renewal comes a little after the deadline, when a process that is killed at its deadline is gone.
+	firstRenewal = 500 * time.Millisecond
+	// A renewal lasts three intervals, so the lease survives one that fails.
+	renewalInterval = 2 * time.Second
+	renewalLength   = 3 * renewalInterval
+)
+
+// A lease is how long an attempt's claim keeps other attempts out. A nil lease is that of a request without a key.
+type lease struct {
+	store    store
+	claim    claim
+	deadline time.Time
+	// limit is the latest that the lease may end, by the configured clock.
+	limit time.Time
+
+	mu    sync.Mutex
+	until time.Time
+}
+
+func newLease(g *Guard, c claim, deadline time.Time) *lease {
+	now := g.cfg.Now()
+	return &lease{
+		store: g.store, claim: c, deadline: deadline,
+		limit: now.Add(g.cfg.MaxLease), until: now.Add(time.Until(deadline) + leaseGrace),
+	}
+}
+
+func (l *lease) end() time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.until
+}
+
+// renewWhileRunning keeps the lease alive from the request's deadline until stop is called. Work that ends in time
+// causes no call.
+func (l *lease) renewWhileRunning(ctx context.Context) (stop func()) {
+	if l == nil {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan struct{})
+	timer := time.AfterFunc(time.Until(l.deadline)+firstRenewal, func() {
+		defer close(done)
+		for l.end().Before(l.limit) && !errors.Is(l.renew(ctx), errNotHeld) {
+			select {
+			case <-time.After(renewalInterval):
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() {
+		if cancel(); !timer.Stop() {
+			<-done
+		}
+	}
+}
+
+func (l *lease) renew(ctx context.Context) error {
+	until := l.store.now().Add(renewalLength)
+	if until.After(l.limit) {
+		until = l.limit
+	}
+	// Past the limit this extends nothing, but still tells whether the key is held.
+	if until.Before(l.end()) {
+		until = l.end()
+	}
+	if err := l.store.renew(ctx, l.claim, until); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.until = until
+	return nil
+}
+
+// confirm fails if another attempt has taken the key. It makes a call only once the lease has ended.
+func (l *lease) confirm(ctx context.Context) error {
+	if l == nil || l.store.now().Before(l.end()) {
+		return nil
+	}
+	return l.renew(ctx)
+}
