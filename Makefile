@@ -12,7 +12,7 @@ FUZZTIME ?= 20s
 PYTHON ?= python3
 CFN_LINT ?= cfn-lint
 
-.PHONY: help run command build test test-faults compat test-engine test-moto test-lambda soak teeth fuzz bench lint \
+.PHONY: help run command build test test-faults test-shop test-sam deploy compat test-engine test-moto test-lambda soak teeth fuzz bench lint \
 	invoke sam-local sam-db bundles build-IngestFunction build-ApiFunction
 
 run: command ## serve the API locally; ARGS="..." passes flags to letsrealty dev
@@ -33,6 +33,12 @@ test: ## run the quick tests, which need only Go
 test-faults: ## run the fault matrix and the simulations
 	go test $(RACE) -timeout 40m ./test/simulation
 
+test-shop: ## run the example shop's races and faults, under four routers and SQS
+	cd examples/shop && go test $(RACE) ./...
+
+test-sam: ## check what SAM's transform makes of the template; needs Python with aws-sam-translator
+	PYTHON=$(PYTHON) go test -count=1 -tags translator -run Translated ./test/template
+
 compat: ## check the Go API and stored data against every release; needs the git history
 	go test -count=1 -parallel 8 -timeout 20m ./test/compat
 
@@ -49,7 +55,7 @@ test-lambda: $(EMULATOR) ## send every sample event to the functions' binaries
 	go test $(RACE) -count=1 -tags emulator ./test/emulator
 
 soak: ## run the simulation for REQUESTS requests, from SEED
-	go test ./test/simulation -count=1 -timeout 0 -run 'TestSimulation$$' -v -seed $(SEED) -requests $(REQUESTS)
+	go test ./test/simulation -count=1 -timeout 0 -run TestSimulation -v -seed $(SEED) -requests $(REQUESTS)
 
 teeth: ## plant bugs one at a time, and require a suite to catch each; BUG=TEXT selects some
 	scripts/teeth.sh "$(BUG)"
@@ -67,8 +73,9 @@ bench: ## run the benchmarks against their targets; BENCH=REGEXP selects some
 
 lint: ## build, vet and lint; needs golangci-lint and cfn-lint
 	go build ./...
-	go vet -tags emulator ./...
+	go vet -tags emulator,translator ./...
 	golangci-lint run
+	cd examples/shop && go build ./... && go vet ./... && golangci-lint run
 	$(CFN_LINT) template.yaml
 
 invoke: $(EMULATOR) ## send EVENT=events/NAME.json to a function's binary
@@ -79,6 +86,12 @@ invoke: $(EMULATOR) ## send EVENT=events/NAME.json to a function's binary
 
 $(EMULATOR):
 	GOBIN="$(CURDIR)/.local/bin" go install github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie@v0.0.0-20261030222936-bef5c4ba774d
+
+deploy: ## build and deploy the stack of ENV=dev or ENV=prod; needs the SAM CLI and AWS credentials
+	@case "$(ENV)" in dev | prod) ;; *) echo "make deploy needs ENV=dev or ENV=prod" >&2; exit 2 ;; esac
+	@command -v sam >/dev/null || { echo "sam is not installed: install the AWS SAM CLI" >&2; exit 2; }
+	sam build --config-env $(ENV)
+	sam deploy --config-env $(ENV) $(ARGS)
 
 sam-local: ## serve the functions with sam local start-api; needs the SAM CLI and Docker
 	@LAMBDA_ARCH=$(HOST_ARCH) exec scripts/sam-local.sh api

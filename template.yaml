@@ -21,6 +21,11 @@ Parameters:
     Type: Number
     Default: 400
     MinValue: 1
+  SeparateIngestFunction:
+    Type: String
+    Default: "true"
+    AllowedValues: ["true", "false"]
+    Description: With false, the api function serves ingestion too. Use it if the gateway refuses the route /v1/leads:ingest.
   IngestReservedConcurrency:
     Type: Number
     Default: 0
@@ -51,6 +56,7 @@ Rules:
         AssertDescription: DomainName needs a CertificateArn.
 
 Conditions:
+  HasIngestFunction: !Equals [!Ref SeparateIngestFunction, "true"]
   ReservesIngest: !Not [!Equals [!Ref IngestReservedConcurrency, "0"]]
   HasDomain: !Not [!Equals [!Ref DomainName, ""]]
   HasDnsRecord: !And [!Condition HasDomain, !Not [!Equals [!Ref HostedZoneId, ""]]]
@@ -79,6 +85,8 @@ Resources:
     Type: AWS::Serverless::HttpApi
     Properties:
       StageName: $default
+      # Otherwise a route that the gateway drops is only a warning, and $default would hide that it is missing.
+      FailOnWarnings: true
       # A backstop against floods without a key. Agencies' limits are counted in the functions.
       DefaultRouteSettings:
         ThrottlingRateLimit: !Ref ThrottleRate
@@ -88,12 +96,17 @@ Resources:
         # No path, query or address: they can be personal data.
         Format: '{"gateway_request_id":"$context.requestId","time":"$context.requestTime","route":"$context.routeKey","status":"$context.status","latency_ms":"$context.responseLatency","error":"$context.error.responseType","integration_error":"$context.integrationErrorMessage"}'
 
+  # Each function is built from the whole checkout, but its CodeUri is only its own folder. A deploy that skips
+  # the build uploads CodeUri as it is, and the checkout can hold local env files.
   IngestFunction:
     Type: AWS::Serverless::Function
+    Condition: HasIngestFunction
     Metadata:
       BuildMethod: makefile
+      ContextPath: .
+      ProjectRootDirectory: .
     Properties:
-      CodeUri: .
+      CodeUri: functions/ingest
       Role: !GetAtt IngestRole.Arn
       ReservedConcurrentExecutions: !If [ReservesIngest, !Ref IngestReservedConcurrency, !Ref AWS::NoValue]
       LoggingConfig:
@@ -111,8 +124,10 @@ Resources:
     Type: AWS::Serverless::Function
     Metadata:
       BuildMethod: makefile
+      ContextPath: .
+      ProjectRootDirectory: .
     Properties:
-      CodeUri: .
+      CodeUri: functions/api
       Role: !GetAtt ApiRole.Arn
       LoggingConfig:
         LogGroup: !Ref ApiLogs
@@ -194,9 +209,10 @@ Resources:
 
   KeysTable:
     Type: AWS::DynamoDB::Table
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
+      DeletionProtectionEnabled: true
       BillingMode: PAY_PER_REQUEST
       AttributeDefinitions:
         - {AttributeName: pk, AttributeType: S}
@@ -206,9 +222,10 @@ Resources:
 
   LeadsTable:
     Type: AWS::DynamoDB::Table
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
+      DeletionProtectionEnabled: true
       BillingMode: PAY_PER_REQUEST
       AttributeDefinitions:
         - {AttributeName: pk, AttributeType: S}
@@ -376,12 +393,15 @@ Resources:
       AlarmDescription: A function crashed, timed out or could not start. See FunctionErrorsAlarm in docs/runbook.md.
       Metrics:
         - {Id: total, Expression: "SUM(METRICS())"}
-        - Id: ingest
-          ReturnData: false
-          MetricStat:
-            Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref IngestFunction}]}
-            Stat: Sum
-            Period: 300
+        - !If
+          - HasIngestFunction
+          - Id: ingest
+            ReturnData: false
+            MetricStat:
+              Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref IngestFunction}]}
+              Stat: Sum
+              Period: 300
+          - !Ref AWS::NoValue
         - Id: api
           ReturnData: false
           MetricStat:
@@ -401,12 +421,15 @@ Resources:
       AlarmDescription: Lambda refused to run a function. See FunctionThrottlesAlarm in docs/runbook.md.
       Metrics:
         - {Id: total, Expression: "SUM(METRICS())"}
-        - Id: ingest
-          ReturnData: false
-          MetricStat:
-            Metric: {Namespace: AWS/Lambda, MetricName: Throttles, Dimensions: [{Name: FunctionName, Value: !Ref IngestFunction}]}
-            Stat: Sum
-            Period: 300
+        - !If
+          - HasIngestFunction
+          - Id: ingest
+            ReturnData: false
+            MetricStat:
+              Metric: {Namespace: AWS/Lambda, MetricName: Throttles, Dimensions: [{Name: FunctionName, Value: !Ref IngestFunction}]}
+              Stat: Sum
+              Period: 300
+          - !Ref AWS::NoValue
         - Id: api
           ReturnData: false
           MetricStat:
@@ -424,29 +447,31 @@ Resources:
     Type: AWS::CloudWatch::Dashboard
     Properties:
       DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
-      DashboardBody: !Sub |
-        {"widgets": [
-          {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Requests", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
-            ["AWS/ApiGateway", "Count", "ApiId", "${HttpApi}"],
-            ["AWS/ApiGateway", "4xx", "ApiId", "${HttpApi}"],
-            ["AWS/ApiGateway", "5xx", "ApiId", "${HttpApi}"]]}},
-          {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Latency, p99", "region": "${AWS::Region}", "stat": "p99", "period": 60, "metrics": [
-            ["AWS/ApiGateway", "Latency", "ApiId", "${HttpApi}"],
-            ["AWS/Lambda", "Duration", "FunctionName", "${IngestFunction}"],
-            ["AWS/Lambda", "Duration", "FunctionName", "${ApiFunction}"]]}},
-          {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Limits and idempotency", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
-            ["LetsRealty", "Refusals", "Stack", "${AWS::StackName}"],
-            ["LetsRealty", "Replays", "Stack", "${AWS::StackName}"],
-            ["LetsRealty", "InFlightConflicts", "Stack", "${AWS::StackName}"],
-            ["LetsRealty", "KeyReuses", "Stack", "${AWS::StackName}"]]}},
-          {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Faults", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
-            ["LetsRealty", "StoreErrors", "Stack", "${AWS::StackName}"],
-            ["LetsRealty", "LeaseTakeovers", "Stack", "${AWS::StackName}"],
-            ["AWS/Lambda", "Errors", "FunctionName", "${IngestFunction}"],
-            ["AWS/Lambda", "Errors", "FunctionName", "${ApiFunction}"],
-            ["AWS/Lambda", "Throttles", "FunctionName", "${IngestFunction}"],
-            ["AWS/Lambda", "Throttles", "FunctionName", "${ApiFunction}"]]}}
-        ]}
+      DashboardBody: !Sub
+        - |
+          {"widgets": [
+            {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Requests", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+              ["AWS/ApiGateway", "Count", "ApiId", "${HttpApi}"],
+              ["AWS/ApiGateway", "4xx", "ApiId", "${HttpApi}"],
+              ["AWS/ApiGateway", "5xx", "ApiId", "${HttpApi}"]]}},
+            {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Latency, p99", "region": "${AWS::Region}", "stat": "p99", "period": 60, "metrics": [
+              ["AWS/ApiGateway", "Latency", "ApiId", "${HttpApi}"],
+              ["AWS/Lambda", "Duration", "FunctionName", "${Ingesting}"],
+              ["AWS/Lambda", "Duration", "FunctionName", "${ApiFunction}"]]}},
+            {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Limits and idempotency", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+              ["LetsRealty", "Refusals", "Stack", "${AWS::StackName}"],
+              ["LetsRealty", "Replays", "Stack", "${AWS::StackName}"],
+              ["LetsRealty", "InFlightConflicts", "Stack", "${AWS::StackName}"],
+              ["LetsRealty", "KeyReuses", "Stack", "${AWS::StackName}"]]}},
+            {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Faults", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+              ["LetsRealty", "StoreErrors", "Stack", "${AWS::StackName}"],
+              ["LetsRealty", "LeaseTakeovers", "Stack", "${AWS::StackName}"],
+              ["AWS/Lambda", "Errors", "FunctionName", "${Ingesting}"],
+              ["AWS/Lambda", "Errors", "FunctionName", "${ApiFunction}"],
+              ["AWS/Lambda", "Throttles", "FunctionName", "${Ingesting}"],
+              ["AWS/Lambda", "Throttles", "FunctionName", "${ApiFunction}"]]}}
+          ]}
+        - Ingesting: !If [HasIngestFunction, !Ref IngestFunction, !Ref ApiFunction]
 
 Outputs:
   ApiUrl:

@@ -27,18 +27,41 @@ fi
 
 mkdir -p "$state"
 go build -o "$state/letsrealty" ./cmd/letsrealty
-rm -f "$state/sam.env"
-"$state/letsrealty" dev --addr 127.0.0.1:0 --dynamodb-addr "$host:$port" --env-file "$state/sam.env" >/dev/null &
-engine=$!
-trap 'kill "$engine" 2>/dev/null && wait "$engine"' EXIT
+# Another run may be using sam.env, so this one has files of its own until it has its ports.
+env_file=$state/sam.env.$$
+errors=$state/sam.errors.$$
+engine=
+stop_engine() {
+	if [ -n "$engine" ] && kill "$engine" 2>/dev/null; then wait "$engine" || true; fi
+	rm -f "$env_file" "$errors"
+}
+trap stop_engine EXIT
 trap 'exit 0' INT TERM
-until [ -f "$state/sam.env" ]; do
-	kill -0 "$engine" 2>/dev/null || exit 1 # it has said why
-	sleep 0.1
-done
+
+# start_engine API_ADDRESS DYNAMODB_ADDRESS
+start_engine() {
+	"$state/letsrealty" dev --addr "$1" --dynamodb-addr "$2" --env-file "$env_file" >/dev/null 2>"$errors" &
+	engine=$!
+	until [ -f "$env_file" ]; do
+		kill -0 "$engine" 2>/dev/null || case $(cat "$errors") in
+		*"in use"*--addr) fail "port $api_port is taken: stop the \`make run\` or \`make sam-local\` that has it, or set API_PORT" ;;
+		*"in use"*) fail "port $port is taken: stop the \`make run\`, \`make sam-local\` or \`make sam-db\` that has it, or set DYNAMODB_PORT" ;;
+		*) fail "$(cat "$errors")" ;;
+		esac
+		sleep 0.1
+	done
+}
+
+if [ "$mode" = api ]; then
+	# A short run on sam's port finds out now, and not after the build, whether that port is free.
+	start_engine "127.0.0.1:$api_port" 127.0.0.1:0
+	stop_engine
+fi
+start_engine 127.0.0.1:0 "$host:$port"
+echo "export LETSREALTY_API_URL=http://127.0.0.1:$api_port" >>"$env_file"
+mv "$env_file" "$state/sam.env"
 
 # From here on, sam and the functions have only the dummy credentials.
-echo "export LETSREALTY_API_URL=http://127.0.0.1:$api_port" >>"$state/sam.env"
 unset AWS_PROFILE AWS_DEFAULT_PROFILE AWS_SESSION_TOKEN
 # shellcheck source=/dev/null
 . "$state/sam.env"
@@ -50,8 +73,10 @@ if [ "$mode" = db ]; then
 	exit
 fi
 
-printf '{"Parameters": {"AWS_ENDPOINT_URL_DYNAMODB": "http://host.docker.internal:%s"}}\n' "$port" >"$state/sam-local.json"
+printf '{"Parameters": {"AWS_ENDPOINT_URL_DYNAMODB": "http://host.docker.internal:%s"}}\n' "${AWS_ENDPOINT_URL_DYNAMODB##*:}" >"$state/sam-local.json"
 # A directory of its own, so that sam deploy can never pick up a build made for this host.
 sam build --build-dir .aws-sam/local --parameter-overrides "Architecture=$LAMBDA_ARCH"
+# SAM looks for samconfig.toml beside this template and finds none, so every setting is passed here.
 sam local start-api --template .aws-sam/local/template.yaml --port "$api_port" \
-	--env-vars "$state/sam-local.json" --parameter-overrides "Architecture=$LAMBDA_ARCH"
+	--env-vars "$state/sam-local.json" --parameter-overrides "Architecture=$LAMBDA_ARCH" \
+	--add-host host.docker.internal:host-gateway --region "$AWS_REGION"

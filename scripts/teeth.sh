@@ -37,7 +37,7 @@ without "the holder check" pkg/idempotency/store.go \
 without "the expiry check" pkg/idempotency/store.go \
 	's/OR #e <= :sec OR/OR (#e <= :sec AND #e > :sec) OR/' "effects once the record had expired"
 without "the burst condition" pkg/limits/counters.go \
-	's/number(int64(p.Quota))/number(int64(max(p.Quota, longestOf(policies).Quota)))/' "a window of 1s admitted"
+	's/number(int64(ch.atMost\[i\]))/number(int64(max(ch.atMost[i], ch.atMost[len(ch.atMost)-1])))/' "a window of 1s admitted"
 without "the condition on a new contact" internal/leads/write.go \
 	's/t.put(key, item, absent)/t.put(key, item, always)/' "two leads have"
 without "the condition on a note's lead" internal/leads/ingest.go \
@@ -48,6 +48,18 @@ without "the feed's entry for an erasure" internal/leads/erase.go \
 	's/t.announce(.*//' "the feed gives other leads"
 without "the condition on the feed's pending items" internal/leads/feeditems.go \
 	's/items\[i\]), present)/items[i]), always)/; s/run.Last}, headAsRead)/run.Last}, always); _ = headAsRead/' "feed"
+suite ./test/simulation TestSimulationOfJobs
+without "the steps in a claimed record" pkg/idempotency/once.go \
+	's/maps.Copy(s.results, before.steps)//' "a recorded step ran again"
+without "the kept result of Do" pkg/idempotency/attempt.go \
+	's/a.store.commit(ctx, a.completed(res), staged)/a.store.commit(ctx, nil, staged)/' "a job had"
+without "the renewal of a lease" pkg/idempotency/lease.go \
+	's/firstRenewal = 500 \* time.Millisecond/firstRenewal = time.Hour/' "a job ran twice at once"
+suite ./test/simulation TestSimulationOfSliding
+without "the later counters of a sliding window" pkg/limits/policy.go \
+	's/return slicesPerWindow$/return slicesPerWindow \/ 2/' "a stretch of"
+without "the whole cost of a batch" pkg/limits/counters.go \
+	's/number(int64(ch.cost))/number(int64(min(ch.cost, 3)))/' "a stretch of"
 
 # The upgrade test needs the git history.
 git rev-parse --verify --quiet "$(sed '/^#/d' releases.txt | head -n 1)^{commit}" >/dev/null 2>&1 ||

@@ -11,9 +11,9 @@ import (
 func checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
-		Short: "Try the limits and idempotency of a running deployment",
+		Short: "Try the API's promises on a running deployment",
 		Long: "Tries the deployment at LETSREALTY_API_URL with LETSREALTY_API_KEY, and prints a line for each rule.\n" +
-			"It adds two activities to one test lead, " + check.TestEmail + ", and briefly spends the agency's general budget.",
+			"It adds two activities to one test lead, " + check.TestEmail + ", makes and erases two more,\nand briefly spends the agency's general budget.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			t, err := targetFromEnv()

@@ -18,8 +18,9 @@ func devCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&opts.Addr, "addr", "127.0.0.1:3000", "address of the API")
-	flags.StringVar(&opts.DynamoDBAddr, "dynamodb-addr", "127.0.0.1:8000", "address of the embedded, in-memory DynamoDB engine")
+	flags.StringVar(&opts.DynamoDBAddr, "dynamodb-addr", "127.0.0.1:8000", "address of the embedded DynamoDB engine")
 	flags.StringVar(&opts.DynamoDBEndpoint, "dynamodb-endpoint", "", "use the local engine at this `URL` instead")
 	flags.StringVar(&opts.EnvFile, "env-file", "", "once ready, write the other commands' settings to this `PATH`")
+	flags.StringVar(&opts.Data, "data", "", "keep the tables and the demo key in this `DIR`, across restarts")
 	return cmd
 }

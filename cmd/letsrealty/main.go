@@ -1,5 +1,4 @@
-// Command letsrealty runs the API locally, manages agencies and keys, imports CRM
-// exports and checks deployments.
+// Command letsrealty runs the API locally, imports CRM exports, and checks and operates deployments.
 package main
 
 import (
@@ -26,9 +25,11 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "letsrealty",
 		Short:         "Run, manage and load the LetsRealty API",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(devCommand(), agenciesCommand(), keysCommand(), importCommand(), checkCommand())
+	root.AddCommand(devCommand(), agenciesCommand(), keysCommand(), importCommand(), checkCommand(),
+		usageCommand(), idempotencyCommand(), exportCommand())
 	return root
 }

@@ -46,10 +46,7 @@ func startDev(t *testing.T, args ...string) environment {
 	var out strings.Builder
 	cmd.Stdout = &out
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	var env environment
+	env := awaitDev(t, cmd)
 	t.Cleanup(func() {
 		_ = cmd.Wait()
 		if !cmd.ProcessState.Success() || !strings.Contains(out.String(), "curl -i "+env.get("LETSREALTY_API_URL")) ||
@@ -57,10 +54,18 @@ func startDev(t *testing.T, args ...string) environment {
 			t.Errorf("dev ended with %v after printing:\n%s", cmd.ProcessState, &out)
 		}
 	})
+	return env
+}
+
+// awaitDev starts `letsrealty dev`, and returns its env file.
+func awaitDev(t *testing.T, cmd *exec.Cmd) environment {
+	t.Helper()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
 	for range 3000 {
 		if text, err := os.ReadFile(filepath.Join(cmd.Dir, "new/dev.env")); err == nil {
-			env = strings.Fields(strings.ReplaceAll(string(text), "export ", ""))
-			return env
+			return strings.Fields(strings.ReplaceAll(string(text), "export ", ""))
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
@@ -76,6 +81,8 @@ func describeStacks(w http.ResponseWriter, r *http.Request) {
 	}
 	fmt.Fprint(w, `<DescribeStacksResponse><DescribeStacksResult><Stacks><member><Outputs>
 		<member><OutputKey>LeadsTableName</OutputKey><OutputValue>LeadsTable</OutputValue></member>
+		<member><OutputKey>LimitsTableName</OutputKey><OutputValue>LimitsTable</OutputValue></member>
+		<member><OutputKey>IdempotencyTableName</OutputKey><OutputValue>IdempotencyTable</OutputValue></member>
 		<member><OutputKey>KeysTableName</OutputKey><OutputValue>KeysTable</OutputValue></member>
 		</Outputs></member></Stacks></DescribeStacksResult></DescribeStacksResponse>`)
 }
@@ -90,6 +97,13 @@ func TestScripts(t *testing.T) {
 			Files: []string{script},
 			Setup: func(e *testscript.Env) error { e.Vars = append(e.Vars, env...); return nil },
 			Cmds: map[string]func(*testscript.TestScript, bool, []string){
+				// ingest KEY STATUS sends the owner's example, and checks the status.
+				"ingest": func(ts *testscript.TestScript, _ bool, args []string) {
+					current := environment{"LETSREALTY_API_KEY=" + ts.Getenv("LETSREALTY_API_KEY")}
+					if got := append(current, env...).ingest(t, args[0]); fmt.Sprint(got.status) != args[1] {
+						ts.Fatalf("%+v", got)
+					}
+				},
 				// capture NAME FIELD sets a variable to a text field of the JSON just printed.
 				"capture": func(ts *testscript.TestScript, _ bool, args []string) {
 					_, rest, _ := strings.Cut(ts.ReadFile("stdout"), `"`+args[1]+`": "`)

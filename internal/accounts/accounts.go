@@ -12,12 +12,14 @@ import (
 	"github.com/nyaruka/phonenumbers"
 )
 
-// An Agency is a customer. It never changes, so each of its keys holds a copy.
+// An Agency is a customer. Each of its keys holds a copy, which only the first release reads.
 type Agency struct {
 	ID        string    `json:"id" dynamodbav:"id"`
 	Name      string    `json:"name" dynamodbav:"name"`
 	Country   string    `json:"country" dynamodbav:"country"`
 	CreatedAt time.Time `json:"created_at" dynamodbav:"created_at"`
+	// SuspendedAt is nil unless the agency is suspended.
+	SuspendedAt *time.Time `json:"suspended_at" dynamodbav:"suspended_at,omitempty"`
 }
 
 // A Key is an API key without its secret.

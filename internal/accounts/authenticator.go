@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// cacheTime keeps revocation within the 30 s that callers are promised.
+	// cacheTime keeps revocation and suspension within the 30 s that callers are promised.
 	cacheTime = 25 * time.Second
 	cacheSize = 4096
 )
@@ -35,7 +35,7 @@ func NewAuthenticator(store *Store) *Authenticator {
 	return &Authenticator{store: store, cache: cache}
 }
 
-// Authenticate returns ErrBadKey unless the secret is that of a live key.
+// Authenticate returns ErrBadKey unless the secret is that of a live key. The caller's agency may be suspended.
 func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Caller, error) {
 	id, ok := keyIDOf(secret)
 	if !ok {
@@ -45,7 +45,13 @@ func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Caller
 	cached, ok := a.cache.Get(id)
 	if !ok || !now.Before(cached.until) {
 		item, err := get[keyItem](ctx, a.store, ids.Key, id)
-		if err != nil && !errors.Is(err, ErrNotFound) {
+		// The agency's own item decides, so that one write suspends all its keys, even one created meanwhile.
+		if err == nil && item.RevokedAt == nil {
+			item.Agency, err = a.store.Agency(ctx, item.AgencyID)
+		}
+		if errors.Is(err, ErrNotFound) {
+			item = keyItem{}
+		} else if err != nil {
 			return Caller{}, err
 		}
 		cached = cachedKey{item: item, until: now.Add(cacheTime)}

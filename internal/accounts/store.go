@@ -58,6 +58,28 @@ func (s *Store) Agencies(ctx context.Context) ([]Agency, error) {
 	return agencies, err
 }
 
+// Agency returns an agency, or ErrNotFound.
+func (s *Store) Agency(ctx context.Context, id string) (Agency, error) {
+	return get[Agency](ctx, s, ids.Agency, id)
+}
+
+// SetSuspended suspends an agency or resumes it. Doing either again changes nothing.
+func (s *Store) SetSuspended(ctx context.Context, id string, suspended bool) (Agency, error) {
+	agency, err := s.Agency(ctx, id)
+	if err != nil || suspended == (agency.SuspendedAt != nil) {
+		return agency, err
+	}
+	if agency.SuspendedAt = nil; suspended {
+		agency.SuspendedAt = new(s.timestamp())
+	}
+	return agency, s.put(ctx, id, agency)
+}
+
+// Key returns a key, revoked or not, or ErrNotFound.
+func (s *Store) Key(ctx context.Context, id string) (Key, error) {
+	return get[Key](ctx, s, ids.Key, id)
+}
+
 // CreateKey adds a key to an agency. Only a hash of the secret is stored, so it cannot be shown again.
 func (s *Store) CreateKey(ctx context.Context, agencyID, name string) (NewKey, error) {
 	return s.AddKey(ctx, agencyID, name, newSecret(s.ids.New(ids.Key, s.now())))

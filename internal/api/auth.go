@@ -10,9 +10,14 @@ import (
 	"letsrealty.io/api/pkg/limits"
 )
 
-// authenticated admits the callers who have a live API key, and quota left in the budget.
+// authenticated admits the callers who have a live API key, quota left in the budget, and are not suspended.
 func (s *server) authenticated(budget limits.Middleware, next http.Handler) http.Handler {
-	limited := budget.Wrap(next)
+	// A suspension is checked after the limit, so that its 403 has the counts that every authenticated response has.
+	limited := budget.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !refuseIfSuspended(w, r) {
+			next.ServeHTTP(w, r)
+		}
+	}))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		budget.Limiter.SetPolicyHeader(w.Header())
 		caller, err := s.auth.Authenticate(r.Context(), bearerToken(r))
@@ -28,6 +33,15 @@ func (s *server) authenticated(budget limits.Middleware, next http.Handler) http
 			limited.ServeHTTP(w, r)
 		}
 	})
+}
+
+func refuseIfSuspended(w http.ResponseWriter, r *http.Request) (refused bool) {
+	if callerOf(r.Context()).Agency.SuspendedAt == nil {
+		return false
+	}
+	w.Header().Del("Retry-After") // waiting would not help, even if a limit is spent too
+	newProblem(codeAgencySuspended, "The agency is suspended. Ask the operator of this API to resume it.").write(w)
+	return true
 }
 
 func bearerToken(r *http.Request) string {

@@ -109,3 +109,25 @@ func TestUnreachableKeysTableIs503AndNot401(t *testing.T) {
 	down := f.via(dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Touches(f.Tables.Keys) }))
 	down.get("/v1/me").wantProblem(503, "unavailable", "Retry-After", "1", "RateLimit-Policy", generalPolicy, "RateLimit", "")
 }
+
+func TestASuspensionReachesEveryKeyWithin30SecondsAndEndsOnResuming(t *testing.T) {
+	f := setUp(t)
+	callers := []caller{f.caller, f.as(f.NewKey(f.key.AgencyID))}
+	for _, suspended := range []bool{false, true, false} {
+		if _, err := f.Accounts.SetSuspended(t.Context(), f.key.AgencyID, suspended); err != nil {
+			t.Fatal(err)
+		}
+		f.clock.Advance(30 * time.Second)
+		for _, c := range callers {
+			if !suspended {
+				c.get("/v1/me").want(200)
+				continue
+			}
+			c.ingest("k", ownersBody).wantProblem(403, "agency_suspended", "X-RateLimit-Limit", "60")
+			for range 11 { // past the burst limit
+				c.get("/v1/me").wantProblem(403, "agency_suspended", "Retry-After", "")
+			}
+		}
+	}
+	f.wantStored(0, 0)
+}

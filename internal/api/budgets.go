@@ -39,6 +39,8 @@ func newBudgets(cfg Config) (map[budgetName]limits.Middleware, error) {
 	for _, b := range Budgets() {
 		limiter, err := limits.New(limits.Config{
 			Client: cfg.DB, Table: cfg.Tables.Limits, Budget: b.Name, Policies: b.Policies, Now: cfg.Now,
+			// A Lambda instance serves one request at a time, so there is never anything to batch.
+			Unbatched: true,
 		})
 		if err != nil {
 			return nil, err
@@ -54,7 +56,10 @@ func newBudgets(cfg Config) (map[budgetName]limits.Middleware, error) {
 	return budgets, nil
 }
 
-func writeRefusal(w http.ResponseWriter, _ *http.Request, d limits.Decision) {
+func writeRefusal(w http.ResponseWriter, r *http.Request, d limits.Decision) {
+	if refuseIfSuspended(w, r) {
+		return
+	}
 	detail := fmt.Sprintf("The agency has spent its %q limit. Retry in %d s.", d.Policy.Name, d.ResetSeconds())
 	p := newProblem(codeRateLimited, detail)
 	p.Type, p.ViolatedPolicies = limits.QuotaExceededType, d.Violated
@@ -63,6 +68,7 @@ func writeRefusal(w http.ResponseWriter, _ *http.Request, d limits.Decision) {
 
 func logDecision(r *http.Request, d limits.Decision, err error) {
 	log := &stateOf(r.Context()).log
+	log.Violated = d.Violated
 	switch {
 	case err != nil:
 		log.Limit = telemetry.LimitFailed

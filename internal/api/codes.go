@@ -37,6 +37,8 @@ var (
 		"The lead would have absorbed more than 50 others.")
 	codeUnauthorized = newCode(http.StatusUnauthorized, "unauthorized",
 		"The API key is missing, malformed, unknown or revoked.")
+	codeAgencySuspended = newCode(http.StatusForbidden, "agency_suspended",
+		"The agency is suspended, and none of its keys works until it is resumed.")
 	codeLeadNotFound = newCode(http.StatusNotFound, "lead_not_found",
 		"The agency has no such lead.")
 	codeRouteNotFound = newCode(http.StatusNotFound, "route_not_found",

@@ -23,7 +23,7 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 		}
 	}
 	const limit, claim = "UpdateItem", " UpdateItem"
-	spend("a cold instance", "GetItem "+limit, func() { f.get("/v1/me").want(200) })
+	spend("a cold instance", "GetItem GetItem "+limit, func() { f.get("/v1/me").want(200) })
 	spend("authentication and both limits", limit, func() { f.get("/v1/me").want(200) })
 	spend("a new person", limit+claim+" BatchGetItem TransactWriteItems", func() { f.ingest("k", ownersBody).want(201) })
 	spend("a known person", limit+claim+" BatchGetItem TransactWriteItems", func() {

@@ -36,5 +36,5 @@ type leadReply struct {
 }
 
 func replyWith(lead leads.Lead) *leadReply {
-	return &leadReply{ETag: etagOf(lead), Body: wireLead(lead)}
+	return &leadReply{ETag: etagOf(lead), Body: WireLead(lead)}
 }

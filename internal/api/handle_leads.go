@@ -91,10 +91,10 @@ func (s *server) listLeads(ctx context.Context, in *leadQuery) (*reply[List[Lead
 	}
 	if len(wanted.Spellings) > 0 {
 		page, err := s.book(ctx).Find(ctx, wanted, filter)
-		return listReply(page, wireLead), err
+		return listReply(page, WireLead), err
 	}
 	page, err := s.book(ctx).List(ctx, filter, in.Limit, in.Cursor)
-	return listReply(page, wireLead), err
+	return listReply(page, WireLead), err
 }
 
 func (s *server) getLead(ctx context.Context, in *LeadPath) (*leadReply, error) {
@@ -109,7 +109,7 @@ type activityQuery struct {
 
 func (s *server) listActivities(ctx context.Context, in *activityQuery) (*reply[List[Activity]], error) {
 	page, err := s.book(ctx).Activities(ctx, in.ID, in.Limit, in.Cursor)
-	return listReply(page, wireActivity), err
+	return listReply(page, WireActivity), err
 }
 
 func (s *server) listChanges(ctx context.Context, in *Paging) (*reply[Changes], error) {

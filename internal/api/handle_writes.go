@@ -52,7 +52,7 @@ func (s *server) addNote(ctx context.Context, in *noteRequest) (*reply[Activity]
 		return nil, err
 	}
 	activity, writes, err := s.book(ctx).AddNote(ctx, in.ID, note.Text)
-	return &reply[Activity]{Body: wireActivity(activity)}, stage(ctx, writes, err)
+	return &reply[Activity]{Body: WireActivity(activity)}, stage(ctx, writes, err)
 }
 
 type changeRequest struct {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"letsrealty.io/api/pkg/dynamotest"
+	"letsrealty.io/api/pkg/idempotency"
 )
 
 type logLine struct {
@@ -100,5 +101,17 @@ func TestLogsHoldNoSecretOrPersonalData(t *testing.T) {
 		if strings.Contains(log, private) {
 			t.Errorf("%q is in the log", private)
 		}
+	}
+}
+
+func TestTheLogNamesTheViolatedPolicyAndOnlyAHashOfTheKey(t *testing.T) {
+	f := setUp(t)
+	f.ingest("ana@example.com", ownersBody).want(201)
+	for f.get("/v1/me").status == 200 {
+		continue
+	}
+	hash := idempotency.KeyHash(f.key.ID, "ana@example.com")
+	if log := f.Log(); !strings.Contains(log, `"violated":"burst"`) || !strings.Contains(log, `"idempotency_key_hash":"`+hash) || strings.Contains(log, "ana@") {
+		t.Error(log)
 	}
 }

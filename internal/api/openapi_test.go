@@ -72,16 +72,16 @@ func TestOpenAPIDescribesLimitsAndIdempotency(t *testing.T) {
 		}
 	}
 	wantSame(t, map[string]string{
-		"post /v1/leads:ingest":         "200 201 400 401 409 413 415 422 429 500 503",
-		"post /v1/leads/{id}/notes":     "201 400 401 404 409 413 415 422 429 500 503",
-		"post /v1/leads/{id}/merge":     "200 400 401 404 409 412 413 415 422 429 500 503",
-		"patch /v1/leads/{id}":          "200 400 401 404 409 412 413 415 422 429 500 503",
-		"delete /v1/leads/{id}":         "204 400 401 404 409 412 413 422 429 500 503",
-		"get /v1/changes":               "200 400 401 410 429 500 503",
-		"get /v1/leads":                 "200 400 401 429 500 503",
-		"get /v1/leads/{id}":            "200 401 404 429 500 503",
-		"get /v1/leads/{id}/activities": "200 400 401 404 429 500 503",
-		"get /v1/me":                    "200 401 429 500 503",
+		"post /v1/leads:ingest":         "200 201 400 401 403 409 413 415 422 429 500 503",
+		"post /v1/leads/{id}/notes":     "201 400 401 403 404 409 413 415 422 429 500 503",
+		"post /v1/leads/{id}/merge":     "200 400 401 403 404 409 412 413 415 422 429 500 503",
+		"patch /v1/leads/{id}":          "200 400 401 403 404 409 412 413 415 422 429 500 503",
+		"delete /v1/leads/{id}":         "204 400 401 403 404 409 412 413 422 429 500 503",
+		"get /v1/changes":               "200 400 401 403 410 429 500 503",
+		"get /v1/leads":                 "200 400 401 403 429 500 503",
+		"get /v1/leads/{id}":            "200 401 403 404 429 500 503",
+		"get /v1/leads/{id}/activities": "200 400 401 403 404 429 500 503",
+		"get /v1/me":                    "200 401 403 429 500 503",
 		"get /healthz":                  "200 500",
 		"get /openapi.json":             "200 500",
 	}, statuses)

@@ -66,7 +66,7 @@ func (r route) check() error {
 func (r route) allCodes(hasQuery bool) []code {
 	codes := append([]code{codeInternal}, r.codes...)
 	if !r.open {
-		codes = append(codes, codeUnauthorized, codeRateLimited, codeUnavailable)
+		codes = append(codes, codeUnauthorized, codeAgencySuspended, codeRateLimited, codeUnavailable)
 	}
 	if r.guarded {
 		codes = append(codes, codeInvalidKey, codeUnreadableBody, codeBodyTooLarge, codeKeyInFlight, codeKeyReused)

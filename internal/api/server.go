@@ -4,6 +4,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -31,6 +32,8 @@ const (
 	MaxBodyBytes = 64 << 10
 	// IngestPath is the one path whose POSTs have their own budget and function.
 	IngestPath = "/v1/leads:ingest"
+	// FunctionHeader names the function that served a request: ingest or api, or dev for a local run.
+	FunctionHeader = "X-Letsrealty-Function"
 )
 
 // Config is what a handler needs. All of it is required.
@@ -57,12 +60,12 @@ type server struct {
 }
 
 // New returns the handler of every route.
-func New(cfg Config) (http.Handler, error) { return build(cfg, routes) }
+func New(cfg Config) (http.Handler, error) { return build(cfg, "api", routes) }
 
 // NewIngest returns the handler of the ingest route alone.
-func NewIngest(cfg Config) (http.Handler, error) { return build(cfg, []route{ingestRoute}) }
+func NewIngest(cfg Config) (http.Handler, error) { return build(cfg, "ingest", []route{ingestRoute}) }
 
-func build(cfg Config, routes []route) (http.Handler, error) {
+func build(cfg Config, function string, routes []route) (http.Handler, error) {
 	s := &server{
 		cfg:   cfg,
 		ids:   ids.NewSource(),
@@ -88,6 +91,7 @@ func build(cfg Config, routes []route) (http.Handler, error) {
 	s.mux.Handle("/", unmatched)
 
 	return s.observed(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(FunctionHeader, cmp.Or(w.Header().Get(FunctionHeader), function))
 		// The mux would redirect a path such as //v1/leads, without the rate-limit headers or a problem body.
 		if r.URL.Path != path.Clean("/"+r.URL.Path) {
 			unmatched.ServeHTTP(w, r)

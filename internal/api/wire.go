@@ -24,7 +24,8 @@ type Lead struct {
 	UpdatedAt time.Time `json:"updated_at" doc:"When one of these fields last changed."`
 }
 
-func wireLead(l leads.Lead) Lead {
+// WireLead returns a lead as the API shows it.
+func WireLead(l leads.Lead) Lead {
 	lead := Lead{
 		ID: l.ID, Phones: append([]string{}, l.Phones...), Emails: append([]string{}, l.Emails...),
 		Source: l.Source, CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt,
@@ -91,7 +92,8 @@ func (Activity) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Sche
 	return withEnum(schema, "type", append(leads.EventTypes(), leads.TypeNote))
 }
 
-func wireActivity(a leads.Activity) Activity {
+// WireActivity returns an activity as the API shows it.
+func WireActivity(a leads.Activity) Activity {
 	return Activity{
 		ID: a.ID, LeadID: a.LeadID, Type: a.Type, Source: a.Source, Person: (*Person)(a.Person),
 		Message: a.Message, Text: a.Text, Metadata: a.Metadata, OccurredAt: a.OccurredAt, CreatedAt: a.CreatedAt,
@@ -108,7 +110,7 @@ type Ingested struct {
 
 func wireIngested(result leads.Ingested) Ingested {
 	out := Ingested{
-		Lead: wireLead(result.Lead), Activity: wireActivity(result.Activity),
+		Lead: WireLead(result.Lead), Activity: WireActivity(result.Activity),
 		PossibleDuplicates: append([]string{}, result.PossibleDuplicates...),
 	}
 	for _, fault := range result.Ignored {
@@ -156,10 +158,10 @@ func (Change) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema
 func wireChange(c leads.Change) Change {
 	change := Change{ID: c.ID, Type: c.Type, LeadID: c.LeadID, MergedInto: c.MergedInto, CreatedAt: c.At}
 	if c.Lead != nil {
-		change.Lead = new(wireLead(*c.Lead))
+		change.Lead = new(WireLead(*c.Lead))
 	}
 	if c.Activity != nil {
-		change.Activity = new(wireActivity(*c.Activity))
+		change.Activity = new(WireActivity(*c.Activity))
 	}
 	return change
 }

@@ -6,51 +6,80 @@ import "time"
 type Decision struct {
 	// Allowed tells whether the request was admitted and counted.
 	Allowed bool
-	// Policy is the tightest: one with nothing left, and of several the last to
-	// recover; otherwise the one with the smallest share of its quota left when the
-	// request arrived. A tie goes to the longer window.
+	// Policy is the tightest: one with nothing left, or too little for a refused cost, and of several the last to
+	// recover; otherwise the one with the smallest share of its quota left when the request arrived. A tie goes to
+	// the longer window.
 	Policy Policy
-	// Remaining is the number of requests that Policy has left after this one.
+	// Remaining is what Policy has left after this request. If it is above 0, a request that costs 1 would be
+	// admitted. After a refusal it is the largest cost that would.
 	Remaining int
-	// Reset is the time until Policy has its whole quota again.
+	// Reset is the time until Policy has its whole quota again. For a sliding policy that has nothing left or has
+	// refused, it is the time until a request that costs 1, or the refused one, fits.
 	Reset time.Duration
 	// Violated names the policies that refused the request.
 	Violated []string
 	// Remembered tells that the refusal needed no call to DynamoDB.
 	Remembered bool
+	// Policies are those that applied to the key, if [Config.Quotas] is set.
+	Policies []Policy
 }
 
-// decide reports on the counts of each policy's current window. The counts of an
-// allowed request include it.
-func decide(policies []Policy, counts []int, allowed bool, now time.Time) Decision {
-	var tightest Decision
+// A standing is how one policy stands after a request.
+type standing struct {
+	Decision
+	// blocks tells that the policy would refuse the next request.
+	blocks bool
+	// onArrival is what the policy had left before the request.
+	onArrival int
+}
+
+// admitted reports on a request whose cost is already in the tally. With a cost of 0 it reports without one.
+func admitted(policies []Policy, t tally, now time.Time, cost int) Decision {
+	d := tightest(policies, t, now, 1, cost)
+	d.Allowed, d.Violated = true, nil
+	return d
+}
+
+// refused reports on a request that does not fit the tally.
+func refused(policies []Policy, t tally, now time.Time, cost int) Decision {
+	d := tightest(policies, t, now, cost, 0)
+	for i, p := range policies {
+		d.Remaining = min(d.Remaining, max(p.Quota-t[i].usedIn(p, p.slotAt(now)), 0))
+	}
+	return d
+}
+
+// tightest reports on the policy that most holds back a next request of the cost. spent is what this one took.
+func tightest(policies []Policy, t tally, now time.Time, nextCost, spent int) Decision {
+	var worst standing
 	var violated []string
 	for i, p := range policies {
-		candidate := Decision{Policy: p, Remaining: max(p.Quota-counts[i], 0), Reset: p.windowEnd(now).Sub(now)}
-		if !allowed && candidate.Remaining == 0 {
-			violated = append(violated, p.Name)
+		remaining := max(p.Quota-t[i].usedIn(p, p.slotAt(now)), 0)
+		s := standing{Decision: Decision{Policy: p, Remaining: remaining}, blocks: remaining < nextCost, onArrival: remaining + spent}
+		if s.blocks {
+			s.Reset, violated = t[i].waitUntil(p, now, p.Quota-nextCost), append(violated, p.Name)
+		} else {
+			s.Reset = t[i].waitUntil(p, now, 0)
 		}
-		if i == 0 || candidate.tighterThan(tightest) {
-			tightest = candidate
+		if i == 0 || s.tighterThan(worst) {
+			worst = s
 		}
 	}
-	tightest.Allowed, tightest.Violated = allowed, violated
-	return tightest
+	worst.Violated = violated
+	return worst.Decision
 }
 
-func (d Decision) tighterThan(other Decision) bool {
-	switch spent, otherSpent := d.Remaining == 0, other.Remaining == 0; {
-	case spent != otherSpent:
-		return spent
-	case spent && d.Reset != other.Reset:
-		return d.Reset > other.Reset
-	case !spent && d.shareOnArrival() != other.shareOnArrival():
-		return d.shareOnArrival() < other.shareOnArrival()
+func (s standing) tighterThan(other standing) bool {
+	switch {
+	case s.blocks != other.blocks:
+		return s.blocks
+	case s.blocks && s.Reset != other.Reset:
+		return s.Reset > other.Reset
+	case !s.blocks && s.shareOnArrival() != other.shareOnArrival():
+		return s.shareOnArrival() < other.shareOnArrival()
 	}
-	return d.Policy.Window > other.Policy.Window
+	return s.Policy.Window > other.Policy.Window
 }
 
-// shareOnArrival can be compared for equality: equal fractions round alike.
-func (d Decision) shareOnArrival() float64 {
-	return float64(d.Remaining+1) / float64(d.Policy.Quota)
-}
+// shareOnArrival can be compared with ==, because equal fractions round to the same float.
+func (s standing) shareOnArrival() float64 { return float64(s.onArrival) / float64(s.Policy.Quota) }

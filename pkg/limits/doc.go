@@ -1,36 +1,55 @@
-// Package limits enforces exact rate limits across any number of processes, with
-// one DynamoDB write for each request, and reports them in the IETF RateLimit
-// headers and their X-RateLimit forerunners.
+// Package limits enforces exact rate limits across any number of processes, with at most one DynamoDB write for each
+// request, and reports them in the IETF RateLimit headers and their X-RateLimit forerunners.
 //
 //	limiter, err := limits.New(limits.Config{
 //		Client: dynamodb.NewFromConfig(cfg),
 //		Table:  "limits",
 //		Policies: []limits.Policy{
 //			{Name: "burst", Quota: 10, Window: time.Second},
-//			{Name: "minute", Quota: 300, Window: time.Minute},
+//			{Name: "minute", Quota: 300, Window: time.Minute, Sliding: true},
 //		},
 //	})
 //	handler = limits.Middleware{Limiter: limiter, Key: customerID}.Wrap(handler)
 //
+// # Which kind to choose
+//
+//	         Promises                                 A greedy caller gets  In the item       Suits
+//	fixed    the quota in each window of the clock;   all of the quota      1 to 60 counters  quotas that customers
+//	         up to twice that across an edge                                                  read off a calendar
+//	sliding  the quota in every stretch of a window   95.2% of it           22 to 41          protecting a backend
+//
+// One conditional write decides all of a limiter's policies, up to four of them sliding, so a refused request spends nothing in
+// any of them. [Limiter.AllowN] charges a cost, [Limiter.Peek] charges nothing, and [Config.Quotas] gives each key
+// the quotas of its plan. A process remembers what it has seen spent, and refuses without a call what cannot fit.
+//
+// # Clocks
+//
+// A request is dated by the clock of the instance that decides it, and quotas hold exactly for those dates, while
+// clocks differ by no more than [Config.MaxClockSkew], 1 s by default. So in true time, a sliding quota holds for every
+// stretch that is shorter than Window by the actual skew. Fixed windows allow 10 s, or any skew if the longest is
+// at most 60 times the shortest and all divide it.
+//
+// # Hot keys
+//
+// DynamoDB allows an item 1,000 write units a second. While a write for a key is in flight, the process's other
+// requests for that key wait, and are charged together in the next. A lone request waits for nothing.
+//
+// # Failures
+//
+// No failure admits more than a quota, but one can spend quota for nothing. When a reply is lost and the SDK sends the
+// write again, it is charged twice if another write for its key came in between. With a sliding policy, a write that
+// takes longer than MaxClockSkew is made again.
+//
 // # The table
 //
-// It needs a string partition key named "pk" and time to live on "expires_at";
-// [TableDefinition] describes it. The only permission used is dynamodb:UpdateItem.
-// Limiters can share a table.
+// It needs a string partition key named "pk" and time to live on "expires_at"; [TableDefinition] describes it. The
+// only permission used is dynamodb:UpdateItem. Limiters can share a table.
 //
-// # What is promised
+// A key's counters are one item, and a counter takes about 10 bytes. Each write removes the past counters that its
+// process has seen, which keeps the item under 1 KB, one write unit, for fixed policies and for up to two sliding ones.
+// A key that comes seldom and to a different process each time leaves more behind with sliding policies. At about 4 KB
+// a request clears those with a second write.
 //
-// Windows are fixed and aligned to the Unix clock, so up to twice a quota can pass
-// across a window's edge. Within a window no more than the quota is ever admitted.
-// One conditional write decides all the policies, so a refused request spends
-// nothing in any of them. A process remembers the windows that it has seen spent
-// and refuses further requests in them without a call.
-//
-// When DynamoDB's reply is lost and the SDK sends the write again, the request is
-// charged twice only if another request for its key came in between.
-//
-// A key's counters are one item, and DynamoDB allows an item 1,000 write units a
-// second. The item holds a counter of about 8 bytes for each short window used
-// within the longest: seconds within a minute cost one write unit a request,
-// seconds within an hour up to 35.
+// Changing quotas keeps the counts. They start afresh if Budget changes, if the longest of all-fixed windows changes,
+// or when a limiter gains its first sliding policy or a window that does not divide the longest.
 package limits

@@ -1,6 +1,7 @@
 package limits_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"net/http"
@@ -35,4 +36,43 @@ func Example() {
 	// 200 "minute";r=1;t=4
 	// 200 "minute";r=0;t=4
 	// 429 "minute";r=0;t=4
+}
+
+func ExampleLimiter_AllowN() {
+	limiter, err := limits.New(limits.Config{
+		Client:   dynamotest.Example(limits.TableDefinition("limits")),
+		Table:    "limits",
+		Policies: []limits.Policy{{Name: "tokens", Quota: 1000, Window: time.Minute, Sliding: true}},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, cost := range []int{700, 700, 200} {
+		d, err := limiter.AllowN(context.Background(), "customer-7", cost)
+		fmt.Println(d.Allowed, d.Remaining, err)
+	}
+	// Output:
+	// true 300 <nil>
+	// false 300 <nil>
+	// true 100 <nil>
+}
+
+func ExampleConfig_quotas() {
+	plans := map[string]map[string]int{"paid-customer": {"day": 50_000}}
+	limiter, err := limits.New(limits.Config{
+		Client:   dynamotest.Example(limits.TableDefinition("limits")),
+		Table:    "limits",
+		Policies: []limits.Policy{{Name: "day", Quota: 100, Window: 24 * time.Hour}},
+		Quotas:   func(_ context.Context, key string) (map[string]int, error) { return plans[key], nil },
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, customer := range []string{"free-customer", "paid-customer"} {
+		d, err := limiter.Peek(context.Background(), customer)
+		fmt.Println(d.Remaining, err)
+	}
+	// Output:
+	// 100 <nil>
+	// 50000 <nil>
 }

@@ -3,6 +3,7 @@ package limits_test
 import (
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -96,8 +97,11 @@ func TestNewRefusesWhatCannotWork(t *testing.T) {
 		"quota":               {{Name: "a", Window: time.Second}},
 		"whole number":        {second, {Name: "a", Quota: 1, Window: 1500 * time.Millisecond}},
 		"repeats":             {second, second},
-		"does not divide":     {{Name: "a", Quota: 1, Window: 7 * time.Second}, {Name: "b", Quota: 1, Window: time.Minute}},
-		"limiter of its own":  {second, {Name: "day", Quota: 50000, Window: 24 * time.Hour}},
+		"do not fit": slices.Collect(func(yield func(limits.Policy) bool) {
+			for n := 1; n < 20 && yield(limits.Policy{Name: fmt.Sprint(n), Quota: 1, Window: time.Duration(n) * time.Second, Sliding: true}); {
+				n++
+			}
+		}),
 	} {
 		if _, err := limits.New(limits.Config{Client: client, Table: "t", Policies: policies}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about %q", err, want)

@@ -2,6 +2,7 @@ package limits
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 )
@@ -15,6 +16,8 @@ type Middleware struct {
 	Limiter *Limiter
 	// Key names whose quota a request spends. Required.
 	Key func(*http.Request) string
+	// Cost says how much a request spends. The default is 1. A cost that can never be admitted gets 400.
+	Cost func(*http.Request) int
 	// FailOpen serves requests, uncounted, while DynamoDB cannot be reached.
 	// By default they get 503.
 	FailOpen bool
@@ -29,9 +32,15 @@ type Middleware struct {
 }
 
 // Wrap returns next behind the limiter. It panics if a required field is missing.
+//
+// Limiters can be stacked, such as one by address around one by customer. The headers then list the policies of
+// all, and report the tightest. What an outer limiter has admitted stays spent if an inner one refuses it.
 func (m Middleware) Wrap(next http.Handler) http.Handler {
 	if m.Limiter == nil || m.Key == nil {
 		panic("limits: Middleware needs a Limiter and a Key")
+	}
+	if m.Cost == nil {
+		m.Cost = func(*http.Request) int { return 1 }
 	}
 	if m.Refused == nil {
 		m.Refused = writeRefusal
@@ -40,12 +49,24 @@ func (m Middleware) Wrap(next http.Handler) http.Handler {
 		m.Unavailable = writeUnavailable
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		m.Limiter.SetPolicyHeader(w.Header())
-		decision, err := m.Limiter.Allow(r.Context(), m.Key(r))
+		header, cost := w.Header(), m.Cost(r)
+		outer := header.Get("RateLimit-Policy")
+		// Without a count, the list is not an outer limiter's but this one's own, from SetPolicyHeader.
+		if outer == m.Limiter.policyHeader && header.Get("RateLimit") == "" {
+			outer = ""
+		}
+		decision, err := m.Limiter.AllowN(r.Context(), m.Key(r), cost)
+		policies := m.Limiter.policyHeader
+		if decision.Policies != nil {
+			policies = formatPolicies(decision.Policies)
+		}
+		header.Set("RateLimit-Policy", listAfter(outer, policies))
 		if m.Observe != nil {
 			m.Observe(r, decision, err)
 		}
 		switch {
+		case errors.Is(err, ErrInvalidCost):
+			writeInvalidCost(w, cost)
 		// Hanging up fails the call too, and must not be a way around the limit.
 		case err != nil && m.FailOpen && r.Context().Err() == nil:
 			next.ServeHTTP(w, r)
@@ -53,10 +74,11 @@ func (m Middleware) Wrap(next http.Handler) http.Handler {
 			w.Header().Set("Retry-After", "1")
 			m.Unavailable(w, r, err)
 		case decision.Allowed:
-			decision.SetHeaders(w.Header())
+			tightestOfStack(header, decision, cost).SetHeaders(header)
 			next.ServeHTTP(w, r)
 		default:
-			decision.SetHeaders(w.Header())
+			decision = tightestOfStack(header, decision, cost)
+			decision.SetHeaders(header)
 			m.Refused(w, r, decision)
 		}
 	})
@@ -83,6 +105,14 @@ func writeRefusal(w http.ResponseWriter, _ *http.Request, d Decision) {
 		Status:   http.StatusTooManyRequests,
 		Detail:   fmt.Sprintf("The rate limit is spent. Retry in %d s.", d.ResetSeconds()),
 		Violated: d.Violated,
+	}.write(w)
+}
+
+func writeInvalidCost(w http.ResponseWriter, cost int) {
+	problem{
+		Type:   "about:blank",
+		Status: http.StatusBadRequest,
+		Detail: fmt.Sprintf("The request costs %d, which the rate limit can never admit.", cost),
 	}.write(w)
 }
 

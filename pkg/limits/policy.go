@@ -9,27 +9,54 @@ import (
 	"time"
 )
 
-// maxCounters keeps a key's item far below DynamoDB's 400 KB.
-const maxCounters = 4000
-
-// A Policy admits Quota requests in each Window.
+// A Policy admits Quota requests, or that much cost, in each Window.
 type Policy struct {
 	// Name identifies the policy in headers: printable ASCII without quotes or backslashes.
 	Name string
 	// Quota is at least 1.
 	Quota int
-	// Window is a whole number of seconds, and divides the limiter's longest window.
+	// Window is a whole number of seconds.
 	Window time.Duration
+	// Sliding makes the quota hold for every stretch of Window, wherever it starts. Otherwise windows are fixed and
+	// aligned to the Unix clock: with 10 a second, 10 requests at 0.999 s and 10 more at 1.000 s are all admitted.
+	Sliding bool
+}
+
+// slicesPerWindow is how finely a sliding window is cut. A request counts for up to one slice longer than the window,
+// so a greedy caller gets 20/21 of the quota.
+const slicesPerWindow = 20
+
+// A policy has one counter for each slot. The slots of a fixed policy are its windows, and those of a sliding
+// policy its slices. They are numbered from the Unix epoch.
+func (p Policy) slotLength() time.Duration {
+	if p.Sliding {
+		return p.Window / slicesPerWindow
+	}
+	return p.Window
+}
+
+func (p Policy) slotAt(t time.Time) int64 { return t.UnixMilli() / p.slotLength().Milliseconds() }
+
+func (p Policy) slotStart(slot int64) time.Time {
+	return time.UnixMilli(slot * p.slotLength().Milliseconds())
+}
+
+// reach is the number of later slots to which a request also adds its cost. In a sliding policy each counter thus
+// holds the total of the window that ends in its slot, and no sum is needed to decide.
+func (p Policy) reach() int64 {
+	if p.Sliding {
+		return slicesPerWindow
+	}
+	return 0
+}
+
+// lookahead is the number of later counters that must also have room, because an instance whose clock is ahead
+// may have added to them and not to the current one.
+func (p Policy) lookahead(skew time.Duration) int64 {
+	return min(int64((skew+p.slotLength()-1)/p.slotLength()), p.reach())
 }
 
 func (p Policy) seconds() int64 { return int64(p.Window / time.Second) }
-
-// windowAt numbers the policy's windows from the Unix epoch.
-func (p Policy) windowAt(now time.Time) int64 { return now.Unix() / p.seconds() }
-
-func (p Policy) windowEnd(now time.Time) time.Time {
-	return time.Unix((p.windowAt(now)+1)*p.seconds(), 0)
-}
 
 func (p Policy) validate() error {
 	unsafeInHeader := func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }
@@ -52,25 +79,30 @@ func validatePolicies(policies []Policy) error {
 	if len(policies) == 0 {
 		return errors.New("at least one policy is required")
 	}
-	for _, p := range policies {
+	for i, p := range policies {
 		if err := p.validate(); err != nil {
 			return err
 		}
-	}
-	longest := longestOf(policies)
-	var counters int64
-	for i, p := range policies {
-		if slices.ContainsFunc(policies[:i], func(q Policy) bool { return q.Name == p.Name || q.Window == p.Window }) {
+		repeats := func(q Policy) bool { return q.Name == p.Name || (q.Window == p.Window && q.Sliding == p.Sliding) }
+		if slices.ContainsFunc(policies[:i], repeats) {
 			return fmt.Errorf("policy %q repeats the name or the window of another", p.Name)
 		}
-		if longest.Window%p.Window != 0 {
-			return fmt.Errorf("policy %q: its window of %s does not divide the longest, %s", p.Name, p.Window, longest.Window)
-		}
-		counters += min(int64(longest.Window/p.Window), int64(longest.Quota))
-	}
-	if counters > maxCounters {
-		return fmt.Errorf("the policies need %d counters in one item and at most %d fit: give %q a limiter of its own",
-			counters, maxCounters, longest.Name)
 	}
 	return nil
+}
+
+// withQuotas returns a copy of the policies, with the quotas that the map has for their names.
+func withQuotas(policies []Policy, quotas map[string]int) ([]Policy, error) {
+	policies = slices.Clone(policies)
+	for name, quota := range quotas {
+		i := slices.IndexFunc(policies, func(p Policy) bool { return p.Name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no policy %q", name)
+		}
+		policies[i].Quota = quota
+		if err := policies[i].validate(); err != nil {
+			return nil, err
+		}
+	}
+	return policies, nil
 }

@@ -57,3 +57,12 @@ func report(b *testing.B, value float64, unit string, atMost float64) {
 		b.Errorf("%.3f %s misses the target of %g", value, unit, atMost)
 	}
 }
+
+func reportAtLeast(b *testing.B, value float64, unit string, atLeast float64) {
+	b.Helper()
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(value, unit)
+	if value < atLeast {
+		b.Errorf("%.3f %s misses the target of %g", value, unit, atLeast)
+	}
+}

@@ -22,6 +22,8 @@ type request struct {
 	key        string
 	// addsNoActivity marks a correction, merge or erasure, or any request that may rightly be refused.
 	addsNoActivity bool
+	// overruns marks a job that goes on past its deadline, in a process that nothing kills.
+	overruns bool
 }
 
 // A plan picks the fault, if any, of an attempt's nth HTTP request to DynamoDB.

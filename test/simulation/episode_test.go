@@ -64,21 +64,30 @@ type episode struct {
 	keyless   map[string]*attempt
 }
 
-func runEpisode(t *testing.T, seed uint64) (attempts []*attempt) {
+func withSeed(t *testing.T, seed uint64, run func(*episode)) (attempts []*attempt) {
 	t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 		cryptotest.SetGlobalRandom(t, seed) // the source of the production code's tokens and jitter
 		synctest.Test(t, func(t *testing.T) {
 			e := &episode{world: newWorld(t, seed), keyless: map[string]*attempt{}}
-			e.run()
+			time.Sleep(e.upTo(time.Minute))
+			e.faultOdds = 4 + e.intN(30)
+			run(e)
 			attempts = e.attempts
 		})
 	})
 	return attempts
 }
 
+// forEachSeed runs an episode for the first seed, and for as many more.
+func forEachSeed(t *testing.T, more int, run func(*episode)) {
+	for n := range uint64(more + 1) {
+		withSeed(t, *firstSeed+n, run)
+	}
+}
+
+func runEpisode(t *testing.T, seed uint64) []*attempt { return withSeed(t, seed, (*episode).run) }
+
 func (e *episode) run() {
-	time.Sleep(e.upTo(time.Minute))
-	e.faultOdds = 4 + e.intN(30)
 	for range 2 + e.intN(3) {
 		e.instances = append(e.instances, e.newInstance(e.upTo(2*time.Second)-time.Second))
 	}

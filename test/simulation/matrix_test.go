@@ -23,54 +23,58 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
-	{name: "new person", calls: "GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
+	{name: "new person", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		request: func(k accounts.NewKey, _ string) request { return ingestOf(k, "subject", 2) }},
-	{name: "known person", calls: "GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
+	{name: "known person", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		request: func(k accounts.NewKey, _ string) request { return ingestOf(k, "subject", 1) }},
-	{name: "note", calls: "GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
+	{name: "note", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		request: func(k accounts.NewKey, lead string) request { return noteOf(k, "subject", lead) }},
-	{name: "correction", calls: "GetItem UpdateItem UpdateItem BatchGetItem BatchGetItem TransactWriteItems",
+	{name: "correction", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem BatchGetItem TransactWriteItems",
 		changes: "lead.updated",
 		request: func(k accounts.NewKey, lead string) request { return correctionOf(k, "subject", lead, 2) }},
-	{name: "merge", calls: "GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
+	{name: "merge", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		changes:    "lead.created activity.created lead.merged lead.updated",
 		ofTwoLeads: func(k accounts.NewKey, lead, other string) request { return mergeOf(k, "subject", lead, other) }},
-	{name: "erasure", calls: "GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems Query BatchWriteItem TransactWriteItems",
+	{name: "erasure", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems Query BatchWriteItem TransactWriteItems",
 		changes: "lead.erased",
 		request: func(k accounts.NewKey, lead string) request { return erasureOf(k, "subject", lead) }},
-	{name: "feed", calls: "GetItem UpdateItem Query GetItem TransactWriteItems Query BatchGetItem BatchGetItem",
+	{name: "feed", calls: "GetItem GetItem UpdateItem Query GetItem TransactWriteItems Query BatchGetItem BatchGetItem",
 		request: func(k accounts.NewKey, _ string) request { return request{apiKey: k, path: "/v1/changes"} }},
-	{name: "invalid ingest", calls: "GetItem UpdateItem UpdateItem DeleteItem", invalid: true,
+	{name: "invalid ingest", calls: "GetItem GetItem UpdateItem UpdateItem DeleteItem", invalid: true,
 		request: func(k accounts.NewKey, _ string) request { return ingestOf(k, "subject", 2) }},
-	{name: "invalid note", calls: "GetItem UpdateItem UpdateItem DeleteItem", invalid: true,
+	{name: "invalid note", calls: "GetItem GetItem UpdateItem UpdateItem DeleteItem", invalid: true,
 		request: func(k accounts.NewKey, lead string) request { return noteOf(k, "subject", lead) }},
 }
 
-// Each fault lasts for one try of a call, for all three of the SDK's tries, and for the rest of the request. The
-// last also breaks the release and the read that follow a failure.
 func TestEveryFaultAtEveryCall(t *testing.T) {
 	for _, s := range scenarios {
-		for position, op := range strings.Fields(s.calls) {
-			for _, f := range faults {
-				if !f.appliesTo(call{Op: op}) {
-					continue
-				}
-				for _, length := range []int{1, 3, 1000} {
-					t.Run(fmt.Sprintf("%s/%d %s/%s x%d", s.name, position, op, f.name, length), func(t *testing.T) {
-						t.Parallel()
-						synctest.Test(t, func(t *testing.T) {
-							first := strike(t, s, func(n int, _ call) *fault {
-								if n >= position && n < position+length {
-									return f
-								}
-								return nil
-							})
-							if len(first.faults) == 0 || first.faults[0] != f.name+" at "+op {
-								t.Errorf("the fault did not strike where it was aimed: %s", first)
+		strikeEveryCall(t, s.name, s.calls, func(t *testing.T, p plan) *attempt { return strike(t, s, p) })
+	}
+}
+
+// strikeEveryCall aims each fault at each of a request's calls. A fault lasts for one try of the call, for all three
+// of the SDK's tries, and for the rest of the request, which also breaks the release and the read after a failure.
+func strikeEveryCall(t *testing.T, name, calls string, strike func(*testing.T, plan) *attempt) {
+	for position, op := range strings.Fields(calls) {
+		for _, f := range faults {
+			if !f.appliesTo(call{Op: op}) {
+				continue
+			}
+			for _, length := range []int{1, 3, 1000} {
+				t.Run(fmt.Sprintf("%s/%d %s/%s x%d", name, position, op, f.name, length), func(t *testing.T) {
+					t.Parallel()
+					synctest.Test(t, func(t *testing.T) {
+						first := strike(t, func(n int, _ call) *fault {
+							if n >= position && n < position+length {
+								return f
 							}
+							return nil
 						})
+						if len(first.faults) == 0 || first.faults[0] != f.name+" at "+op {
+							t.Errorf("the fault did not strike where it was aimed: %s", first)
+						}
 					})
-				}
+				})
 			}
 		}
 	}

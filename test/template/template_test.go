@@ -49,8 +49,8 @@ func wantSame(t *testing.T, what string, want, got any) {
 	}
 }
 
-// Every suite that uses apitest checks that a function may do what it does. This
-// checks that it may do nothing more, and that each route reaches a function that has it.
+// Every suite that uses apitest checks that a function has the permissions that it uses. This test checks that it
+// has no others, and that the gateway sends each route to a function that serves it.
 func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 	var clock dynamotest.Clock
 	d := apitest.New(t, testdb.Embedded(t), clock.Now)
@@ -73,6 +73,8 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 		w, r := httptest.NewRecorder(), httptest.NewRequest(method, path, strings.NewReader(body))
 		r.Header = http.Header{"Authorization": {"Bearer " + key.Secret}, "Content-Type": {"application/json"}, "Idempotency-Key": {clock.Now().String()}}
 		handlers[template.FunctionFor(method, path)].ServeHTTP(w, r)
+		served := strings.ToLower(strings.TrimSuffix(template.FunctionFor(method, path), "Function"))
+		wantSame(t, "the function that served "+path, served, w.Header().Get(api.FunctionHeader))
 		if w.Code != want {
 			t.Errorf("%s %s: %d, want %d", method, path, w.Code, want)
 		}
@@ -127,7 +129,9 @@ func TestVariablesAreThoseThatTheFunctionsReadUnderSamLocal(t *testing.T) {
 	wantSame(t, "tables", dynamo.LocalTables(), must(dynamo.TablesFromEnv(getenv)))
 	wantSame(t, "the deployed endpoint", "", declared[dynamo.EndpointVariable])
 	wantSame(t, "time-out", api.Timeout, time.Duration(template.Globals.Function.Timeout)*time.Second)
-	wantSame(t, "output", dynamo.LocalTables().Keys, template.Outputs[stack.KeysTableOutput].Value)
+	for variable, output := range stack.TableOutputs {
+		wantSame(t, output, declared[variable], template.Outputs[output].Value)
+	}
 }
 
 func TestTablesMatchTheirDefinitions(t *testing.T) {
@@ -146,7 +150,8 @@ func TestTablesMatchTheirDefinitions(t *testing.T) {
 		}
 		if *table.TableName == tables.Keys || *table.TableName == tables.Leads {
 			want["PointInTimeRecoverySpecification"] = map[string]any{"PointInTimeRecoveryEnabled": true}
-			wantSame(t, "deletion", "Retain", resource.DeletionPolicy)
+			want["DeletionProtectionEnabled"] = true
+			wantSame(t, "deletion", "RetainExceptOnCreate", resource.DeletionPolicy)
 		}
 		wantSame(t, *table.TableName, want, resource.Properties.Rest)
 	}
@@ -165,7 +170,7 @@ func TestAlarmsAndTheDashboardUseMetricsThatExistAndHaveARunbook(t *testing.T) {
 			t.Errorf("%s watches a metric that is never written", name)
 		}
 	}
-	dashboard := fmt.Sprint(template.Resources["Dashboard"].Properties.Rest["DashboardBody"])
+	dashboard := fmt.Sprint(template.Resources["Dashboard"].Properties.Rest["DashboardBody"].([]any)[0])
 	if !json.Valid([]byte(dashboard)) {
 		t.Error("the dashboard is not JSON")
 	}

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"letsrealty.io/api/internal/api"
 )
 
 const (
@@ -65,10 +67,23 @@ func Run(ctx context.Context, target Target, out io.Writer) error {
 			return fmt.Errorf("the other %d rules were not tried", len(rules)-i-1)
 		}
 	}
+	r.reportFunction(out)
 	if failed > 0 {
 		return fmt.Errorf("%d of %d rules failed", failed, len(rules))
 	}
 	return nil
+}
+
+// reportFunction is a note and not a rule, because a stack can choose to have no ingest function.
+func (r *run) reportFunction(out io.Writer) {
+	switch function := r.first.header.Get(api.FunctionHeader); function {
+	case "":
+		fmt.Fprintln(out, "note the deployment does not say which function served the ingest")
+	case "api":
+		fmt.Fprintln(out, "note the api function served the ingest: unless SeparateIngestFunction is false, the gateway has lost the route")
+	default:
+		fmt.Fprintf(out, "note the %.20s function served the ingest\n", function)
+	}
 }
 
 type request struct {

@@ -21,11 +21,22 @@ func TestASoundDeploymentPassesAgainAndAgainOnOneLead(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			d := apitest.New(t, testdb.Embedded(t), time.Now)
 			key, api := d.NewAgency(), dynamotest.InProcess(d.Handler())
-			slow := roundTrip(func(r *http.Request) (*http.Response, error) { time.Sleep(latency); return api(r) })
+			slow := roundTrip(func(r *http.Request) (*http.Response, error) {
+				time.Sleep(latency)
+				res, err := api(r)
+				if latency > 0 { // the slow deployment is also behind a gateway that renames a header
+					res.Header["X-Amzn-Remapped-Www-Authenticate"] = res.Header.Values("WWW-Authenticate")
+					res.Header.Del("WWW-Authenticate")
+				}
+				return res, err
+			})
 			for range 2 {
 				var out strings.Builder
 				if err := check.Run(t.Context(), check.Target{URL: "http://127.0.0.1/", APIKey: key.Secret, Transport: slow}, &out); err != nil {
 					t.Fatalf("%v\n%s", err, &out)
+				}
+				if !strings.Contains(out.String(), "note the api function served the ingest") {
+					t.Errorf("the function is not reported:\n%s", &out)
 				}
 			}
 			if leads, activities := d.Stored(key.AgencyID); len(leads) != 1 || leads[0].Emails[0] != check.TestEmail || len(activities) != 4 {

@@ -25,7 +25,11 @@ var rules = []rule{
 	}},
 	{"a bad key gets 401, with the policy and no counts", func(r *run, ctx context.Context) error {
 		got := r.send(ctx, request{path: me.path, apiKey: "not-a-key"})
-		return cmp.Or(got.wantProblem(http.StatusUnauthorized), got.wantHeader("WWW-Authenticate", "Bearer"),
+		challenge := "WWW-Authenticate"
+		if remapped := "X-Amzn-Remapped-" + challenge; got.header.Get(remapped) != "" {
+			challenge = remapped // API Gateway may rename it
+		}
+		return cmp.Or(got.wantProblem(http.StatusUnauthorized), got.wantHeader(challenge, "Bearer"),
 			got.wantHeader("RateLimit-Policy", generalPolicy), got.wantHeader("RateLimit", ""))
 	}},
 	{"successes and errors carry both families of limit headers", func(r *run, ctx context.Context) error {

@@ -11,7 +11,9 @@ import (
 	"net/url"
 	"time"
 
+	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/cli/dev/datadir"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/pkg/dynamotest/engine"
@@ -24,10 +26,28 @@ type Options struct {
 	// DynamoDBEndpoint names a running engine to use in place of the embedded one.
 	DynamoDBEndpoint string
 	EnvFile          string
+	// Data is the folder in which the embedded engine keeps its tables. Without one, they are lost at the end.
+	Data string
 }
 
 // Run serves until ctx ends. It writes how to call the API to out, and request lines to log.
 func Run(ctx context.Context, opts Options, out, log io.Writer) error {
+	if opts.Data != "" && opts.DynamoDBEndpoint != "" {
+		return errors.New("--data is for the embedded engine, so it cannot go with --dynamodb-endpoint")
+	}
+	tables := engine.Handler()
+	if opts.Data != "" {
+		dir, err := datadir.Open(opts.Data, time.Now())
+		if err != nil {
+			return fmt.Errorf("--data %s: %w", opts.Data, err)
+		}
+		defer dir.Close()
+		tables = dir
+	}
+	return run(ctx, opts, tables, out, log)
+}
+
+func run(ctx context.Context, opts Options, tables http.Handler, out, log io.Writer) error {
 	listener, apiURL, err := listen(ctx, opts.Addr, "--addr")
 	if err != nil {
 		return err
@@ -40,15 +60,20 @@ func Run(ctx context.Context, opts Options, out, log io.Writer) error {
 		if engineListener, endpoint, err = listen(ctx, opts.DynamoDBAddr, "--dynamodb-addr"); err != nil {
 			return err
 		}
-		defer engine.Serve(engineListener)()
+		defer engine.ServeHandler(engineListener, tables)()
 	} else if u, err := url.Parse(endpoint); err != nil || u.Host == "" || !dynamo.IsLocal(endpoint) {
 		return fmt.Errorf("--dynamodb-endpoint must be a local engine's URL, such as http://127.0.0.1:8000, not %q", endpoint)
 	}
 
 	db := dynamo.NewClient(dynamo.LocalConfig(endpoint))
-	key, err := Seed(ctx, db, embedded)
+	var key accounts.NewKey
+	if opts.Data != "" {
+		key, err = demoKeyIn(ctx, opts.Data, db)
+	} else {
+		key, err = Seed(ctx, db, embedded)
+	}
 	if err != nil {
-		return fmt.Errorf("set up the DynamoDB engine at %s: %w", endpoint, err)
+		return fmt.Errorf("set up the tables: %w", dynamo.ExplainLocal(err, endpoint))
 	}
 	handler, err := api.New(api.Config{DB: db, Tables: dynamo.LocalTables(), Now: time.Now, Log: telemetry.NewLogger(log, "").Log})
 	if err != nil {
@@ -61,7 +86,10 @@ func Run(ctx context.Context, opts Options, out, log io.Writer) error {
 		}
 	}
 	fmt.Fprintf(out, welcome, apiURL, endpoint, key.AgencyID, key.Secret)
-	return serve(ctx, listener, handler)
+	return serve(ctx, listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(api.FunctionHeader, "dev")
+		handler.ServeHTTP(w, r)
+	}))
 }
 
 const welcome = `LetsRealty API  %[1]s
@@ -86,7 +114,7 @@ func listen(ctx context.Context, addr, flag string) (net.Listener, string, error
 		if op, ok := errors.AsType[*net.OpError](err); ok {
 			err = op.Err
 		}
-		return nil, "", fmt.Errorf("cannot listen on %s (%w): choose another address with %s", addr, err, flag)
+		return nil, "", fmt.Errorf("cannot listen on %s (%w): stop what is using it, or choose another address with %s", addr, err, flag)
 	}
 	bound := *listener.Addr().(*net.TCPAddr)
 	if bound.IP.IsUnspecified() {

@@ -8,7 +8,6 @@ import (
 	"strings"
 )
 
-// writeEnvFile renames the file into place, because scripts take its presence to mean "ready".
 func writeEnvFile(path string, env []string) error {
 	plain := regexp.MustCompile(`^[\w./:-]+$`)
 	var lines strings.Builder
@@ -19,11 +18,16 @@ func writeEnvFile(path string, env []string) error {
 		}
 		lines.WriteString("export " + name + "=" + value + "\n")
 	}
+	return replaceFile(path, []byte(lines.String()))
+}
+
+// replaceFile renames the file into place, because scripts take the presence of an env file to mean "ready".
+func replaceFile(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return err
 	}
 	partial := path + ".partial"
-	if err := os.WriteFile(partial, []byte(lines.String()), 0o600); err != nil {
+	if err := os.WriteFile(partial, content, 0o600); err != nil {
 		return err
 	}
 	if err := os.Rename(partial, path); err != nil {

@@ -1,7 +1,11 @@
 package dev
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -11,7 +15,7 @@ import (
 )
 
 // SampleSecret is the API key in events/. Anyone can read it, so it is only ever
-// stored in an embedded engine, which is gone when its process ends.
+// stored in the embedded engine.
 const SampleSecret = "lr_00000000000000000000000000_SAMPLEEVENTSLOCALENGINEONLY_8d0301ba"
 
 // Seed creates the missing local tables and a new demo agency, and returns its random key.
@@ -31,4 +35,25 @@ func Seed(ctx context.Context, db *dynamodb.Client, embedded bool) (accounts.New
 		}
 	}
 	return store.CreateKey(ctx, agency.ID, "demo")
+}
+
+// demoKeyIn returns the demo key of a data folder, seeding the engine the first time. The table has only a hash of
+// the secret, so the folder keeps the secret in a file.
+func demoKeyIn(ctx context.Context, folder string, db *dynamodb.Client) (key accounts.NewKey, err error) {
+	path := filepath.Join(folder, "demo-key.json")
+	if text, err := os.ReadFile(path); err == nil && json.Unmarshal(text, &key) == nil {
+		store := accounts.NewStore(db, dynamo.LocalTables().Keys, time.Now)
+		if stored, err := store.Key(ctx, key.ID); err == nil && stored.RevokedAt == nil {
+			return key, nil
+		}
+		// A revoked key is replaced in the same agency, which keeps the leads.
+		key, _ = store.CreateKey(ctx, key.AgencyID, "demo")
+	}
+	if key.Secret == "" {
+		if key, err = Seed(ctx, db, true); err != nil {
+			return key, err
+		}
+	}
+	text, err := json.Marshal(key)
+	return key, cmp.Or(err, replaceFile(path, text))
 }

@@ -1,29 +1,98 @@
-// Package stack reads the outputs of a deployed stack.
+// Package stack finds a deployment's tables for the operator's commands: from the outputs of a deployed stack, or
+// from the environment that `letsrealty dev` writes.
 package stack
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/platform/dynamo"
 )
 
-// KeysTableOutput is the template's output that names the keys table.
-const KeysTableOutput = "KeysTableName"
+// TableOutputs has the template's output for each variable that names a table.
+var TableOutputs = map[string]string{
+	dynamo.KeysVariable: "KeysTableName", dynamo.LeadsVariable: "LeadsTableName",
+	dynamo.LimitsVariable: "LimitsTableName", dynamo.IdempotencyVariable: "IdempotencyTableName",
+}
 
-// Output returns one output of the named stack.
-func Output(ctx context.Context, cfg aws.Config, name, output string) (string, error) {
-	out, err := cloudformation.NewFromConfig(cfg).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
-	if err != nil {
-		return "", fmt.Errorf("read stack %s in %s: %w", name, cfg.Region, err)
+// A Deployment is the tables that a command works on.
+type Deployment struct {
+	DB       *dynamodb.Client
+	Accounts *accounts.Store
+
+	stack    string
+	outputs  map[string]string
+	getenv   func(string) string
+	endpoint string
+}
+
+// Open finds the named stack, or if the name is empty, the deployment in the environment.
+func Open(ctx context.Context, name string, getenv func(string) string) (*Deployment, error) {
+	d := &Deployment{stack: name, getenv: getenv, endpoint: getenv(dynamo.EndpointVariable)}
+	if _, err := d.Table(dynamo.KeysVariable); err != nil && name == "" {
+		return nil, err
 	}
-	for _, stack := range out.Stacks {
-		for _, o := range stack.Outputs {
-			if aws.ToString(o.OutputKey) == output {
-				return aws.ToString(o.OutputValue), nil
-			}
+	cfg, err := dynamo.LoadConfig(ctx, getenv)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+		return nil, fmt.Errorf("there are no usable AWS credentials: set AWS_PROFILE, run `aws sso login` or `aws configure`, "+
+			"or for a local run source the env file of `letsrealty dev` (%w)", err)
+	}
+	if name != "" {
+		if d.outputs, err = d.readOutputs(ctx, cfg); err != nil {
+			return nil, err
 		}
 	}
-	return "", fmt.Errorf("stack %s has no output %s: it is not a LetsRealty stack, or has not finished deploying", name, output)
+	keys, err := d.Table(dynamo.KeysVariable)
+	d.DB = dynamo.NewClient(cfg)
+	d.Accounts = accounts.NewStore(d.DB, keys, time.Now)
+	return d, err
 }
+
+func (d *Deployment) readOutputs(ctx context.Context, cfg aws.Config) (map[string]string, error) {
+	if dynamo.IsLocal(d.endpoint) {
+		endpoint := d.getenv("AWS_ENDPOINT_URL_CLOUDFORMATION")
+		if !dynamo.IsLocal(endpoint) {
+			return nil, errors.New("--stack is for AWS, but " + dynamo.EndpointVariable +
+				" names a local engine: use a shell without the env file of `letsrealty dev`")
+		}
+		cfg = dynamo.LocalConfig(endpoint)
+	}
+	out, err := cloudformation.NewFromConfig(cfg).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &d.stack})
+	if err != nil {
+		return nil, fmt.Errorf("read stack %s in %s: %w", d.stack, cfg.Region, err)
+	}
+	outputs := map[string]string{}
+	for _, stack := range out.Stacks {
+		for _, o := range stack.Outputs {
+			outputs[aws.ToString(o.OutputKey)] = aws.ToString(o.OutputValue)
+		}
+	}
+	return outputs, nil
+}
+
+// Table returns the name of the table that a variable such as dynamo.LeadsVariable stands for.
+func (d *Deployment) Table(variable string) (string, error) {
+	switch output := TableOutputs[variable]; {
+	case d.stack == "" && d.getenv(variable) == "":
+		return "", errors.New(variable + " is not set: pass --stack NAME, or source the env file of `letsrealty dev`")
+	case d.stack == "":
+		return d.getenv(variable), nil
+	case d.outputs[output] == "":
+		return "", fmt.Errorf("stack %s has no output %s: it is not a LetsRealty stack, or has not finished deploying", d.stack, output)
+	default:
+		return d.outputs[output], nil
+	}
+}
+
+// Explain names the cure for an error that comes from a local engine that is not running.
+func (d *Deployment) Explain(err error) error { return dynamo.ExplainLocal(err, d.endpoint) }

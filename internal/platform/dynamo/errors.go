@@ -3,6 +3,8 @@ package dynamo
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net"
 
 	"github.com/aws/smithy-go"
 )
@@ -21,4 +23,14 @@ func IsUnavailable(err error) bool {
 	}
 	_, fromCall := errors.AsType[*smithy.OperationError](err)
 	return fromCall || errors.Is(err, ErrOverloaded) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// ExplainLocal replaces the error of a call that could not connect to a local engine with one that says what to do.
+// It returns any other error as it is.
+func ExplainLocal(err error, endpoint string) error {
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" && IsLocal(endpoint) {
+		return fmt.Errorf("no DynamoDB engine answers at %s (%w): start one with `make run`, or `make sam-db` for sam local",
+			endpoint, failure.Err)
+	}
+	return err
 }

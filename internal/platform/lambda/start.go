@@ -51,11 +51,12 @@ func New(ctx context.Context, build Builder, getenv func(string) string, log io.
 	if err != nil {
 		return nil, err
 	}
-	logger := telemetry.NewLogger(log, getenv(StackVariable))
+	logger, endpoint := telemetry.NewLogger(log, getenv(StackVariable)), getenv(dynamo.EndpointVariable)
 	handler, err := build(Dependencies{
 		DB: dynamo.NewClient(aws), Tables: tables, Now: time.Now,
 		Log: func(ctx context.Context, r telemetry.Request) {
 			r.GatewayID = gatewayRequestID(ctx)
+			r.StoreError = dynamo.ExplainLocal(r.StoreError, endpoint)
 			logger.Log(ctx, r)
 		},
 	})

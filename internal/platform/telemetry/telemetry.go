@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"strings"
 	"time"
 
 	"letsrealty.io/api/pkg/idempotency"
@@ -30,15 +31,17 @@ const (
 // A Request is what the log says about one request. It has no field for a path, query, header or body, because
 // those can hold secrets and personal data.
 type Request struct {
-	ID          string
-	GatewayID   string
-	Start       time.Time
-	Duration    time.Duration
-	Route       string
-	Status      int
-	AgencyID    string
-	KeyID       string
-	Limit       string
+	ID        string
+	GatewayID string
+	Start     time.Time
+	Duration  time.Duration
+	Route     string
+	Status    int
+	AgencyID  string
+	KeyID     string
+	Limit     string
+	// Violated names the policies that refused the request.
+	Violated    []string
 	Idempotency idempotency.Report
 	// StoreError is a failure of DynamoDB, and raises its alarm. Error is any other cause of a 5xx.
 	StoreError error
@@ -98,6 +101,8 @@ func (l *Logger) Log(ctx context.Context, r Request) {
 	optional("key", r.KeyID)
 	optional("limit", r.Limit)
 	optional("idempotency", string(r.Idempotency.Outcome))
+	optional("violated", strings.Join(r.Violated, ","))
+	optional("idempotency_key_hash", r.Idempotency.KeyHash)
 	optional("panic", r.Panic)
 	if r.Idempotency.Runs > 1 {
 		attrs = append(attrs, slog.Int("runs", r.Idempotency.Runs))

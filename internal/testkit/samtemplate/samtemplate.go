@@ -23,6 +23,9 @@ type Template struct {
 			} `yaml:"Environment"`
 		} `yaml:"Function"`
 	} `yaml:"Globals"`
+	Parameters map[string]struct {
+		Default any `yaml:"Default"`
+	} `yaml:"Parameters"`
 	Resources map[string]Resource `yaml:"Resources"`
 	Outputs   map[string]struct {
 		Value any `yaml:"Value"`
@@ -31,8 +34,9 @@ type Template struct {
 
 // A Resource has the properties of all the types in use.
 type Resource struct {
-	Type           string `yaml:"Type"`
-	DeletionPolicy string `yaml:"DeletionPolicy"`
+	Type           string         `yaml:"Type"`
+	DeletionPolicy string         `yaml:"DeletionPolicy"`
+	Metadata       map[string]any `yaml:"Metadata"`
 	Properties     struct {
 		Role   string `yaml:"Role"`
 		Events map[string]struct {

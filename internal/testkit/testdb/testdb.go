@@ -7,8 +7,11 @@ import (
 	"net/http"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
@@ -81,6 +84,16 @@ func (db *DB) Client(interceptors ...dynamotest.Interceptor) *dynamodb.Client {
 	cfg := db.config
 	cfg.HTTPClient = &http.Client{Timeout: dynamo.AttemptTimeout, Transport: dynamotest.Intercept(db.transport, interceptors...)}
 	return dynamo.NewClient(cfg)
+}
+
+// QuickClient is Client without the wait between retries, for a test that loses many replies on the real clock.
+func (db *DB) QuickClient(interceptors ...dynamotest.Interceptor) *dynamodb.Client {
+	return dynamodb.New(db.Client(interceptors...).Options(), func(o *dynamodb.Options) {
+		o.Retryer = retry.NewStandard(func(s *retry.StandardOptions) {
+			s.RateLimiter = ratelimit.None
+			s.Backoff = retry.BackoffDelayerFunc(func(int, error) (time.Duration, error) { return 0, nil })
+		})
+	})
 }
 
 // Items returns all that a table holds.

@@ -40,8 +40,11 @@ func Handler() http.Handler {
 }
 
 // Serve runs a new engine on the listener until stop is called.
-func Serve(listener net.Listener) (stop func()) {
-	srv := &http.Server{Handler: Handler(), ReadHeaderTimeout: 10 * time.Second}
+func Serve(listener net.Listener) (stop func()) { return ServeHandler(listener, Handler()) }
+
+// ServeHandler is Serve for an engine that already exists, or for a handler that wraps one.
+func ServeHandler(listener net.Listener, engine http.Handler) (stop func()) {
+	srv := &http.Server{Handler: engine, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = srv.Serve(listener) }() // ends when closed
 	return func() { _ = srv.Close() }
 }

@@ -1,0 +1,81 @@
+package shop
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+	"github.com/go-chi/chi/v5"
+	"github.com/labstack/echo/v4"
+
+	"letsrealty.io/api/pkg/idempotency"
+	"letsrealty.io/api/pkg/limits"
+)
+
+// In each router the guard wraps the handler itself, so that a rerun reaches it.
+
+// NetHTTP serves POST /orders with the standard library.
+func (s *Shop) NetHTTP() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("POST /orders", s.protect(http.HandlerFunc(s.serveOrder)))
+	return mux
+}
+
+// Chi serves it with chi. With adds middleware after the routing, which Use does not.
+func (s *Shop) Chi() http.Handler {
+	router := chi.NewRouter()
+	router.With(s.protect).Post("/orders", s.serveOrder)
+	return router
+}
+
+// Gin serves it with gin.
+func (s *Shop) Gin() http.Handler {
+	engine := gin.New()
+	engine.POST("/orders", gin.WrapH(s.protect(http.HandlerFunc(s.serveOrder))))
+	return engine
+}
+
+// Echo serves it with echo.
+func (s *Shop) Echo() http.Handler {
+	e := echo.New()
+	e.POST("/orders", echo.WrapHandler(s.protect(http.HandlerFunc(s.serveOrder))))
+	return e
+}
+
+// protect authenticates first, so that the limit and the keys are each customer's own.
+func (s *Shop) protect(next http.Handler) http.Handler {
+	protected := limits.Middleware{Limiter: s.limiter, Key: customerOf}.Wrap(s.guard.Wrap(next))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if customerOf(r) == "" {
+			http.Error(w, "Send X-Customer.", http.StatusUnauthorized)
+			return
+		}
+		protected.ServeHTTP(w, r)
+	})
+}
+
+// customerOf stands for real authentication.
+func customerOf(r *http.Request) string { return r.Header.Get("X-Customer") }
+
+func (s *Shop) serveOrder(w http.ResponseWriter, r *http.Request) {
+	status, body := s.answer(r)
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the guard's writer cannot fail
+}
+
+func (s *Shop) answer(r *http.Request) (status int, body any) {
+	var order Order
+	if json.NewDecoder(r.Body).Decode(&order) != nil {
+		return ErrBadOrder.Status, ErrBadOrder
+	}
+	receipt, err := s.place(r.Context(), order)
+	if refusal, ok := errors.AsType[*idempotency.Error](err); ok {
+		return refusal.Status, refusal
+	}
+	if err != nil {
+		return http.StatusServiceUnavailable, map[string]string{"code": "unavailable"}
+	}
+	return http.StatusCreated, receipt
+}

@@ -1,0 +1,58 @@
+package limits
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+)
+
+// A Reader is the part of *dynamodb.Client that [Limiter.History] uses.
+type Reader interface {
+	GetItem(context.Context, *dynamodb.GetItemInput, ...func(*dynamodb.Options)) (*dynamodb.GetItemOutput, error)
+}
+
+// Usage is what a key spent in one of a limiter's longest windows.
+type Usage struct {
+	Start time.Time
+	// Spent has, for each policy in order, the count of its fullest window. If more than 60 of a policy's windows
+	// fit in the longest, only the last few are known.
+	Spent []int
+}
+
+// History returns a key's usage in each longest window of the last hour, oldest first. It is for operators: it makes
+// one read for each window, and works only for fixed windows that all divide the longest.
+func (l *Limiter) History(ctx context.Context, reader Reader, key string) ([]Usage, error) {
+	layout, ok := l.counters.layout.(rotating)
+	if !ok {
+		return nil, errors.New("limits: these policies keep no history")
+	}
+	now := l.cfg.Now()
+	var history []Usage
+	for slot := layout.longest.slotAt(now); now.Sub(layout.longest.slotStart(slot)) < keptAfterWindow || history == nil; slot-- {
+		start := layout.longest.slotStart(slot)
+		out, err := reader.GetItem(ctx, &dynamodb.GetItemInput{
+			TableName: &l.cfg.Table, ConsistentRead: aws.Bool(true),
+			Key: item{keyAttribute: &types.AttributeValueMemberS{Value: layout.itemID(hashOf(key), start)}},
+		})
+		if err != nil {
+			return nil, fmt.Errorf("limits: %w", err)
+		}
+		seen, err := l.counters.read("", out.Item, start)
+		if err != nil {
+			return nil, fmt.Errorf("limits: %w", err)
+		}
+		usage := Usage{Start: start}
+		for _, s := range seen.tally {
+			usage.Spent = append(usage.Spent, slices.Max(append(s.counts, 0)))
+		}
+		history = append(history, usage)
+	}
+	slices.Reverse(history)
+	return history, nil
+}

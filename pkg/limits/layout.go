@@ -1,0 +1,85 @@
+package limits
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A layout says in which item, and under which names, a key's counters are stored. No counter is ever reset.
+type layout interface {
+	itemID(key keyHash, now time.Time) string
+	// prefix begins the names of all of a policy's counters.
+	prefix(p Policy) string
+	// suffix ends the name of a slot's counter, and slotOf reads it back.
+	suffix(p Policy, slot int64) string
+	slotOf(p Policy, suffix string, now time.Time) (slot int64, ok bool)
+	// firstSlot is the first slot that the current item can have.
+	firstSlot(p Policy, now time.Time) int64
+}
+
+func layoutFor(budget string, policies []Policy) layout {
+	longest := longestOf(policies)
+	if slices.ContainsFunc(policies, func(p Policy) bool { return p.Sliding || longest.Window%p.Window != 0 }) {
+		return lasting{budget: budget}
+	}
+	return rotating{budget: budget, longest: longest}
+}
+
+// rotating starts a new item with each longest window. It is the layout of the first release, and serves every mix
+// that the release could, so that old and new instances spend one quota.
+type rotating struct {
+	budget  string
+	longest Policy
+}
+
+func (r rotating) itemID(key keyHash, now time.Time) string {
+	return fmt.Sprintf("%s#%x#%d#%d", r.budget, key, r.longest.seconds(), r.longest.slotAt(now))
+}
+
+// Names are like "w1_42" for second 42 of a minute, and "w60_0" for the minute itself.
+func (rotating) prefix(p Policy) string { return fmt.Sprintf("w%d_", p.seconds()) }
+
+func (r rotating) suffix(p Policy, slot int64) string {
+	return strconv.FormatInt(slot%(r.longest.seconds()/p.seconds()), 10)
+}
+
+func (r rotating) slotOf(p Policy, suffix string, now time.Time) (int64, bool) {
+	offset, err := strconv.ParseInt(suffix, 10, 64)
+	return r.firstSlot(p, now) + offset, err == nil
+}
+
+func (r rotating) firstSlot(p Policy, now time.Time) int64 {
+	return p.slotAt(r.longest.slotStart(r.longest.slotAt(now)))
+}
+
+// lasting keeps one item for each key, for windows that do not all end together.
+type lasting struct{ budget string }
+
+func (l lasting) itemID(key keyHash, _ time.Time) string { return fmt.Sprintf("%s#%x", l.budget, key) }
+
+// Names have the window's seconds and the slot's number in base 62, because they are most of the item's size.
+const nameBase = 62
+
+func (lasting) prefix(p Policy) string {
+	kind := "-"
+	if p.Sliding {
+		kind = "_"
+	}
+	return big.NewInt(p.seconds()).Text(nameBase) + kind
+}
+
+func (lasting) suffix(_ Policy, slot int64) string { return big.NewInt(slot).Text(nameBase) }
+
+func (lasting) slotOf(_ Policy, suffix string, _ time.Time) (int64, bool) {
+	slot, ok := new(big.Int).SetString(suffix, nameBase)
+	if !ok || strings.HasPrefix(suffix, "-") {
+		return 0, false
+	}
+	return slot.Int64(), true
+}
+
+func (lasting) firstSlot(Policy, time.Time) int64 { return 0 }

@@ -1,0 +1,75 @@
+package limits
+
+import (
+	"slices"
+	"time"
+)
+
+// A tally is what is known of one key's counters: a series for each policy, in the policies' order. Counters only
+// grow, so an old tally is still a lower bound.
+type tally []series
+
+// A series holds a policy's counters from one slot on. Counters outside it are 0.
+type series struct {
+	first  int64
+	counts []int
+}
+
+func (s *series) set(slot int64, count int) {
+	if index := int(slot - s.first); index >= 0 {
+		s.counts = append(s.counts, make([]int, max(index+1-len(s.counts), 0))...)
+		s.counts[index] = count
+	}
+}
+
+// usedIn returns how much of the quota a request in the slot finds spent.
+func (s series) usedIn(p Policy, slot int64) (used int) {
+	for index := max(slot-s.first, 0); index <= slot+p.reach()-s.first && index < int64(len(s.counts)); index++ {
+		used = max(used, s.counts[index])
+	}
+	return used
+}
+
+// waitUntil returns how long it takes, with no further requests, until no more than atMost is spent.
+func (s series) waitUntil(p Policy, now time.Time, atMost int) time.Duration {
+	slot := p.slotAt(now)
+	if !p.Sliding {
+		return p.slotStart(slot + 1).Sub(now)
+	}
+	for s.usedIn(p, slot) > atMost {
+		slot++
+	}
+	return max(p.slotStart(slot).Sub(now), 0)
+}
+
+func emptyTally(policies []Policy, now time.Time) tally {
+	t := make(tally, len(policies))
+	for i, p := range policies {
+		t[i].first = p.slotAt(now)
+	}
+	return t
+}
+
+// fits tells whether every policy has room for the cost.
+func (t tally) fits(policies []Policy, now time.Time, cost int) bool {
+	for i, p := range policies {
+		if cost > p.Quota-t[i].usedIn(p, p.slotAt(now)) {
+			return false
+		}
+	}
+	return true
+}
+
+// plus returns the tally after a charge at now. A negative cost gives the tally before it.
+func (t tally) plus(policies []Policy, now time.Time, cost int) tally {
+	after := slices.Clone(t)
+	for i, p := range policies {
+		start := int(p.slotAt(now) - t[i].first)
+		counts := slices.Concat(t[i].counts, make([]int, max(start+int(p.reach())+1-len(t[i].counts), 0)))
+		for index := max(start, 0); index <= start+int(p.reach()); index++ {
+			counts[index] += cost
+		}
+		after[i].counts = counts
+	}
+	return after
+}

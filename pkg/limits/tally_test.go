@@ -1,0 +1,40 @@
+package limits
+
+import (
+	"testing"
+	"time"
+)
+
+// The arithmetic needs no engine.
+func TestAGreedyCallerGets95PercentOfASlidingQuotaAndNoStretchHasMore(t *testing.T) {
+	policies := []Policy{
+		{Name: "burst", Quota: 10, Window: time.Second, Sliding: true},
+		{Name: "minute", Quota: 300, Window: time.Minute, Sliding: true},
+	}
+	for _, policies := range [][]Policy{policies[:1], policies} {
+		start := time.Unix(1_800_000_059, 999_000_000)
+		const length = 21 * time.Minute
+		counts := emptyTally(policies, start)
+		var times []time.Time
+		for now := start; now.Sub(start) < length; now = now.Add(7 * time.Millisecond) {
+			if counts.fits(policies, now, 1) {
+				counts, times = counts.plus(policies, now, 1), append(times, now)
+				for i, p := range policies { // as a read does, to stay small
+					past := p.slotAt(now) - counts[i].first
+					counts[i] = series{first: p.slotAt(now), counts: counts[i].counts[past:]}
+				}
+			}
+		}
+		for _, p := range policies {
+			for i := p.Quota; i < len(times); i++ {
+				if stretch := times[i].Sub(times[i-p.Quota]); stretch < p.Window {
+					t.Fatalf("%d requests in %s", p.Quota+1, stretch)
+				}
+			}
+		}
+		longest := longestOf(policies)
+		if share := float64(len(times)) / float64(longest.Quota*int(length/longest.Window)); share < 0.95 {
+			t.Errorf("the caller got %.3f of %s", share, longest.Name)
+		}
+	}
+}

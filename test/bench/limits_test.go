@@ -1,0 +1,126 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/pkg/dynamotest"
+	"letsrealty.io/api/pkg/limits"
+)
+
+const networkDelay = 4 * time.Millisecond
+
+// distant returns a client of a new engine, with the network's delay added to each call, and its count of calls.
+func distant(b *testing.B) (*dynamodb.Client, *atomic.Int64) {
+	var calls atomic.Int64
+	cfg := dynamo.LocalConfig(startEngine(b))
+	transport := &http.Transport{MaxIdleConnsPerHost: 200}
+	cfg.HTTPClient = &http.Client{Transport: dynamotest.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
+		calls.Add(1)
+		time.Sleep(networkDelay)
+		return transport.RoundTrip(r)
+	})}
+	return dynamo.NewClient(cfg), &calls
+}
+
+// A baseline stands in for mennanov/limiters, which is not a dependency. It makes that library's number of calls for
+// two policies, one after another: a write for each fixed window, and a write and a read for each sliding one.
+type baseline struct {
+	db      *dynamodb.Client
+	sliding bool
+}
+
+func (l baseline) allow(ctx context.Context, key string, now time.Time) {
+	table := dynamo.LocalTables().Limits
+	for _, seconds := range []int64{1, 60} {
+		window := func(back int64) dynamo.Item {
+			return dynamo.Item{"pk": dynamo.Text(fmt.Sprint("baseline", l.sliding, key, "-", seconds, "-", now.Unix()/seconds-back))}
+		}
+		must(l.db.UpdateItem(ctx, &dynamodb.UpdateItemInput{
+			TableName: &table, Key: window(0), ReturnValues: types.ReturnValueAllNew,
+			UpdateExpression:          aws.String("SET expires_at = :e ADD n :one"),
+			ExpressionAttributeValues: dynamo.Item{":one": dynamo.Number(1), ":e": dynamo.Number(int(now.Unix() + seconds))},
+		}))
+		if l.sliding {
+			must(l.db.GetItem(ctx, &dynamodb.GetItemInput{TableName: &table, Key: window(1), ConsistentRead: aws.Bool(true)}))
+		}
+	}
+}
+
+func burstAndMinute(db *dynamodb.Client, cfg limits.Config, sliding bool, scale int) *limits.Limiter {
+	cfg.Client, cfg.Table, cfg.Policies = db, dynamo.LocalTables().Limits, []limits.Policy{
+		{Name: "burst", Quota: 10 * scale, Window: time.Second, Sliding: sliding},
+		{Name: "minute", Quota: 300 * scale, Window: time.Minute, Sliding: sliding},
+	}
+	return must(limits.New(cfg))
+}
+
+func BenchmarkKindsOfLimit(b *testing.B) {
+	var clock dynamotest.Clock
+	db, _ := distant(b)
+	// The embedded engine ignores REMOVE. A new key every few decisions keeps items near their size on DynamoDB.
+	const decisionsPerKey = 8
+	subject := func(allow func(key string)) func() time.Duration {
+		decisions := 0
+		return timed(func() {
+			clock.Advance(60 * time.Millisecond) // each of the four subjects decides about four times a second
+			allow(strconv.Itoa(decisions / decisionsPerKey))
+			decisions++
+		})
+	}
+	ours := func(sliding bool) func() time.Duration {
+		limiter := burstAndMinute(db, limits.Config{Now: clock.Now}, sliding, 1)
+		return subject(func(key string) {
+			if !must(limiter.Allow(b.Context(), key)).Allowed {
+				b.Fatal("refused")
+			}
+		})
+	}
+	theirs := func(sliding bool) func() time.Duration {
+		return subject(func(key string) { baseline{db: db, sliding: sliding}.allow(b.Context(), key, clock.Now()) })
+	}
+	times := medians(400, ours(false), ours(true), theirs(false), theirs(true))
+	b.ReportMetric(times[0], "µs-fixed")
+	b.ReportMetric(times[1], "µs-sliding")
+	reportAtLeast(b, times[2]/times[0], "x-baseline-fixed", 1.9)
+	reportAtLeast(b, times[3]/times[1], "x-baseline-sliding", 3.5)
+	report(b, times[1]/times[0], "x-sliding-over-fixed", 1.15)
+}
+
+// The quotas are raised so that every decision is an admission. A refusal needs no write at all.
+func BenchmarkHotKey(b *testing.B) {
+	const goroutines, decisions = 200, 10_000
+	run := func(unbatched bool) (perSecond, perWrite float64) {
+		db, calls := distant(b)
+		limiter := burstAndMinute(db, limits.Config{Unbatched: unbatched}, false, decisions)
+		var wg sync.WaitGroup
+		start := time.Now()
+		for range goroutines {
+			wg.Go(func() {
+				for range decisions / goroutines {
+					if d, err := limiter.Allow(b.Context(), "hot"); !d.Allowed {
+						b.Error("not admitted: ", err)
+					}
+				}
+			})
+		}
+		wg.Wait()
+		return decisions / time.Since(start).Seconds(), decisions / float64(calls.Load())
+	}
+	batched, perWrite := run(false)
+	unbatched, _ := run(true)
+	b.ReportMetric(batched, "decisions/s")
+	reportAtLeast(b, perWrite, "decisions/write", 20)
+	reportAtLeast(b, batched/unbatched, "x-unbatched", 5)
+}

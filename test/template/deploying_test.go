@@ -1,0 +1,65 @@
+package template_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"letsrealty.io/api/internal/testkit/repo"
+)
+
+func TestAnUnbuiltDeployUploadsOnlyAFunctionsOwnFolder(t *testing.T) {
+	for name, folder := range map[string]string{"IngestFunction": "functions/ingest", "ApiFunction": "functions/api"} {
+		function := template.Resources[name]
+		wantSame(t, name, folder, function.Properties.Rest["CodeUri"])
+		wantSame(t, name, map[string]any{"BuildMethod": "makefile", "ContextPath": ".", "ProjectRootDirectory": "."}, function.Metadata)
+	}
+	wantSame(t, "FailOnWarnings", true, template.Resources["HttpApi"].Properties.Rest["FailOnWarnings"])
+}
+
+func TestEachStackKeepsItsBundlesUnderItsOwnName(t *testing.T) {
+	config := string(must(os.ReadFile(repo.Path("samconfig.toml"))))
+	setting := func(section, name string) string {
+		return regexp.MustCompile(`\[` + section + `\.parameters\]\n(?:.+\n)*?` + name + ` = "(.+)"`).FindStringSubmatch(config)[1]
+	}
+	for env, stack := range map[string]string{"default": "letsrealty-dev", "dev": "letsrealty-dev", "prod": "letsrealty-prod"} {
+		wantSame(t, env, stack+" "+stack, setting(env+".global", "stack_name")+" "+setting(env+".deploy", "s3_prefix"))
+	}
+}
+
+func TestReleasedParametersRemain(t *testing.T) {
+	for name := range strings.FieldsSeq(`Architecture LogRetentionDays ThrottleRate ThrottleBurst IngestReservedConcurrency
+		DomainName CertificateArn HostedZoneId AlarmTopicArn`) {
+		if _, declared := template.Parameters[name]; !declared {
+			t.Errorf("%s is gone", name)
+		}
+	}
+	for name, parameter := range template.Parameters {
+		if parameter.Default == nil {
+			t.Errorf("%s has no default, so an existing deploy command would fail", name)
+		}
+	}
+}
+
+// The stand-in shows what make gives sam, and nothing of what sam does with it.
+func TestMakeDeployBuildsFirstAndNeedsAKnownEnvironment(t *testing.T) {
+	if _, err := exec.LookPath("make"); err != nil {
+		t.Skip("make is not installed")
+	}
+	bin := t.TempDir()
+	if err := os.WriteFile(filepath.Join(bin, "sam"), []byte("#!/bin/sh\necho \"sam $*\"\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for env, want := range map[string]string{
+		"prod": "sam build --config-env prod\nsam deploy --config-env prod", "": "needs ENV=dev or ENV=prod", "staging": "needs ENV=dev or ENV=prod",
+	} {
+		cmd := exec.CommandContext(t.Context(), "make", "-s", "deploy", "ENV="+env)
+		cmd.Dir, cmd.Env = repo.Path("."), append(os.Environ(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+		if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), want) {
+			t.Errorf("ENV=%s printed %s", env, out)
+		}
+	}
+}
