@@ -83,6 +83,11 @@ Globals:
 Resources:
   HttpApi:
     Type: AWS::Serverless::HttpApi
+    Metadata:
+      cfn-lint:
+        config:
+          # SAM puts the ingest route under its function's condition twice, once inside the other.
+          ignore_checks: [W1028]
     Properties:
       StageName: $default
       # Otherwise a route that the gateway drops is only a warning, and $default would hide that it is missing.

@@ -33,7 +33,12 @@ func (a *admin) withFlags(cmd *cobra.Command) *cobra.Command {
 
 func (a *admin) group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	// Without Args and RunE, cobra answers a mistyped subcommand with help and success.
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(commands...)
 	return a.withFlags(cmd)
 }

@@ -63,7 +63,9 @@ func (f keyFate) rows(now time.Time) [][]string {
 			{"Time", f.CompletedAt.Format(time.RFC3339)}, {"Location", cmp.Or(f.Location, "none")},
 		}
 	case f.State == idempotency.StateInFlight && now.Before(f.LeaseUntil):
-		rows = [][]string{{"State", "in flight: a retry gets 409 until " + f.LeaseUntil.Format(time.RFC3339) + " at the latest"}}
+		rows = [][]string{
+			{"State", "in flight: a retry gets 409 until " + f.LeaseUntil.Format(time.RFC3339) + " at the latest"},
+		}
 	case f.State == idempotency.StateInFlight:
 		rows = [][]string{{"State", "in flight, but its attempt died without a result: a retry runs"}}
 	default:

@@ -25,9 +25,16 @@ func newProgress(out io.Writer, total int, timeFor func(rows int) string) *progr
 	p := &progress{out: out, total: total, timeFor: timeFor}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && total > 0 {
 		// The bar's own estimate would swing: a minute's rows go at once, and then there is a wait.
-		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(out), progressbar.OptionShowCount(), progressbar.OptionSetWidth(30),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
-			progressbar.OptionSetDescription(p.timeLeft()), progressbar.OptionSetRenderBlankState(true))
+		p.bar = progressbar.NewOptions(
+			total,
+			progressbar.OptionSetWriter(out),
+			progressbar.OptionShowCount(),
+			progressbar.OptionSetWidth(30),
+			progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetElapsedTime(false),
+			progressbar.OptionSetDescription(p.timeLeft()),
+			progressbar.OptionSetRenderBlankState(true),
+		)
 	}
 	return p
 }

@@ -98,7 +98,11 @@ func (u agencyUsage) rows() [][]string {
 				busiest = fmt.Sprint(m.BusiestSecond)
 			}
 			rows = append(rows, []string{
-				budget.Name, m.Start.Format(time.RFC3339), fmt.Sprint(m.Spent, " of ", budget.Quota), busiest, strings.Join(m.Exhausted, ", "),
+				budget.Name,
+				m.Start.Format(time.RFC3339),
+				fmt.Sprint(m.Spent, " of ", budget.Quota),
+				busiest,
+				strings.Join(m.Exhausted, ", "),
 			})
 		}
 		if len(rows) == before {

@@ -30,11 +30,17 @@ func (s *Shop) Consumer(notify Notify) func(context.Context, events.SQSEvent) (e
 	return func(ctx context.Context, batch events.SQSEvent) (response events.SQSEventResponse, _ error) {
 		for _, record := range batch.Records {
 			m, receipt, err := s.consume(ctx, record.Body)
-			if _, isRefusal := errors.AsType[*idempotency.Error](err); err == nil || isRefusal || errors.Is(err, idempotency.ErrKeyReused) {
+			if _, isRefusal := errors.AsType[*idempotency.Error](
+				err,
+			); err == nil || isRefusal ||
+				errors.Is(err, idempotency.ErrKeyReused) {
 				notify(m, receipt, err)
 				continue
 			}
-			response.BatchItemFailures = append(response.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: record.MessageId})
+			response.BatchItemFailures = append(
+				response.BatchItemFailures,
+				events.SQSBatchItemFailure{ItemIdentifier: record.MessageId},
+			)
 		}
 		return response, nil
 	}
@@ -42,13 +48,19 @@ func (s *Shop) Consumer(notify Notify) func(context.Context, events.SQSEvent) (e
 
 func (s *Shop) consume(ctx context.Context, body string) (m Message, receipt Receipt, err error) {
 	var order Order
-	if json.Unmarshal([]byte(body), &m) != nil || m.Customer == "" || m.Key == "" || json.Unmarshal(m.Order, &order) != nil {
+	if json.Unmarshal([]byte(body), &m) != nil || m.Customer == "" || m.Key == "" ||
+		json.Unmarshal(m.Order, &order) != nil {
 		return m, receipt, ErrBadOrder
 	}
 	if decision, err := s.limiter.Allow(ctx, m.Customer); !decision.Allowed {
 		return m, receipt, cmp.Or(err, errOverLimit)
 	}
 	op := idempotency.Operation{Scope: "queue/" + m.Customer, Key: m.Key, Payload: m.Order}
-	receipt, err = idempotency.Do(ctx, s.guard, op, func(ctx context.Context) (Receipt, error) { return s.place(ctx, order) })
+	receipt, err = idempotency.Do(
+		ctx,
+		s.guard,
+		op,
+		func(ctx context.Context) (Receipt, error) { return s.place(ctx, order) },
+	)
 	return m, receipt, err
 }

@@ -45,9 +45,21 @@ type Authorize func(ctx context.Context, key string, order Order) (payment strin
 
 // The answers to an order that cannot be placed.
 var (
-	ErrBadOrder   = &idempotency.Error{Status: http.StatusBadRequest, Code: "bad_order", Detail: "Send a product and a quantity."}
-	ErrDeclined   = &idempotency.Error{Status: http.StatusPaymentRequired, Code: "declined", Detail: "The card was declined."}
-	ErrOutOfStock = &idempotency.Error{Status: http.StatusConflict, Code: "out_of_stock", Detail: "There is not enough stock."}
+	ErrBadOrder = &idempotency.Error{
+		Status: http.StatusBadRequest,
+		Code:   "bad_order",
+		Detail: "Send a product and a quantity.",
+	}
+	ErrDeclined = &idempotency.Error{
+		Status: http.StatusPaymentRequired,
+		Code:   "declined",
+		Detail: "The card was declined.",
+	}
+	ErrOutOfStock = &idempotency.Error{
+		Status: http.StatusConflict,
+		Code:   "out_of_stock",
+		Detail: "There is not enough stock.",
+	}
 )
 
 // A Shop is one instance of the service.
@@ -65,7 +77,9 @@ func New(db *dynamodb.Client, authorize Authorize) (*Shop, error) {
 		KeepStatuses: []int{http.StatusPaymentRequired},
 	})
 	limiter, limiterErr := limits.New(limits.Config{
-		Client: db, Table: "limits", Policies: []limits.Policy{{Name: "orders", Quota: 60, Window: time.Minute, Sliding: true}},
+		Client:   db,
+		Table:    "limits",
+		Policies: []limits.Policy{{Name: "orders", Quota: 60, Window: time.Minute, Sliding: true}},
 	})
 	return &Shop{db: db, authorize: authorize, guard: guard, limiter: limiter}, errors.Join(guardErr, limiterErr)
 }
@@ -107,7 +121,10 @@ func (s *Shop) place(ctx context.Context, order Order) (Receipt, error) {
 
 // SetStock sets how much there is of a product.
 func (s *Shop) SetStock(ctx context.Context, product string, quantity int) error {
-	_, err := s.db.PutItem(ctx, &dynamodb.PutItemInput{TableName: aws.String(Table), Item: counter("stock#"+product, quantity)})
+	_, err := s.db.PutItem(
+		ctx,
+		&dynamodb.PutItemInput{TableName: aws.String(Table), Item: counter("stock#"+product, quantity)},
+	)
 	return err
 }
 
@@ -117,7 +134,10 @@ func (s *Shop) Stock(ctx context.Context, product string) (int, error) {
 }
 
 func (s *Shop) count(ctx context.Context, name string) (int, error) {
-	out, err := s.db.GetItem(ctx, &dynamodb.GetItemInput{TableName: aws.String(Table), Key: key(name), ConsistentRead: aws.Bool(true)})
+	out, err := s.db.GetItem(
+		ctx,
+		&dynamodb.GetItemInput{TableName: aws.String(Table), Key: key(name), ConsistentRead: aws.Bool(true)},
+	)
 	if err != nil {
 		return 0, err
 	}

@@ -82,9 +82,9 @@ func (m *market) want(want totals) {
 	}
 }
 
-func (m *market) wantReceipt(got outcome, key string, number int) {
+func (m *market) wantReceipt(got outcome, number int) {
 	m.t.Helper()
-	if replay := m.order(key, oneTea); got.receipt.Number != number || replay != got {
+	if replay := m.order("k", oneTea); got.receipt.Number != number || replay != got {
 		m.t.Errorf("got %+v and then %+v, want order %d", got, replay, number)
 	}
 }
@@ -94,7 +94,7 @@ func TestDuplicatesAtOncePlaceOneOrder(t *testing.T) {
 		m.delay = time.Second
 		var wg sync.WaitGroup
 		for range 6 {
-			wg.Go(func() { m.wantReceipt(m.order("k", oneTea), "k", 1) })
+			wg.Go(func() { m.wantReceipt(m.order("k", oneTea), 1) })
 		}
 		wg.Wait()
 		m.want(totals{sold: 1, holds: 1, requests: 1})
@@ -103,7 +103,11 @@ func TestDuplicatesAtOncePlaceOneOrder(t *testing.T) {
 
 func TestAnOrderThatLosesARaceIsPlacedNextAndPaidOnce(t *testing.T) {
 	atEveryEntrance(t, func(m *market) {
-		m.wantReceipt(m.order("k", oneTea, dynamotest.Before("TransactWriteItems", func() { m.order("rival", oneTea) })), "k", 2)
+		m.wantReceipt(
+			m.order("k", oneTea, dynamotest.Before("TransactWriteItems", func() { m.order("rival", oneTea) })),
+			"k",
+			2,
+		)
 		m.want(totals{sold: 2, holds: 2, requests: 2})
 	})
 }
@@ -150,7 +154,7 @@ func TestASlowProviderIsAskedOnce(t *testing.T) {
 		m.delay = time.Minute
 		var wg sync.WaitGroup
 		for range 2 {
-			wg.Go(func() { m.wantReceipt(m.order("k", oneTea), "k", 1) })
+			wg.Go(func() { m.wantReceipt(m.order("k", oneTea), 1) })
 		}
 		wg.Wait()
 		m.want(totals{sold: 1, holds: 1, requests: 1})
@@ -166,7 +170,7 @@ func TestADeathAtAnyCallEndsInOneOrderAndOneHold(t *testing.T) {
 			t.Run(fmt.Sprintf("%+v", death), func(t *testing.T) {
 				atEveryEntrance(t, func(m *market) {
 					m.send(m.shop(dynamotest.Die(death)), "k", oneTea)
-					m.wantReceipt(m.order("k", oneTea), "k", 1)
+					m.wantReceipt(m.order("k", oneTea), 1)
 					want := totals{sold: 1, holds: 1, requests: 1}
 					if skip == stepRecord && !applied {
 						want.requests = 2 // the one gap, which the provider's key closes
@@ -187,7 +191,7 @@ func TestALostReplyChangesNothing(t *testing.T) {
 				}
 				return send()
 			}
-			m.wantReceipt(m.order("k", oneTea, lose), "k", 1)
+			m.wantReceipt(m.order("k", oneTea, lose), 1)
 			m.want(totals{sold: 1, holds: 1, requests: 1})
 		})
 	}

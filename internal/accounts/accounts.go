@@ -63,7 +63,8 @@ func cleanCountry(code string) (string, error) {
 
 func cleanName(name string) (string, error) {
 	name = strings.TrimSpace(name)
-	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) || utf8.RuneCountInString(name) > maxNameLength {
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) ||
+		utf8.RuneCountInString(name) > maxNameLength {
 		return "", fmt.Errorf("the name must be one line of at most %d characters", maxNameLength)
 	}
 	return name, nil

@@ -57,7 +57,8 @@ func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Caller
 		cached = cachedKey{item: item, until: now.Add(cacheTime)}
 		a.cache.Add(id, cached)
 	}
-	if subtle.ConstantTimeCompare([]byte(hashSecret(secret)), []byte(cached.item.SecretHash)) != 1 || cached.item.RevokedAt != nil {
+	if subtle.ConstantTimeCompare([]byte(hashSecret(secret)), []byte(cached.item.SecretHash)) != 1 ||
+		cached.item.RevokedAt != nil {
 		return Caller{}, ErrBadKey
 	}
 	return Caller{Agency: cached.item.Agency, Key: cached.item.Key}, nil

@@ -79,10 +79,14 @@ func decode[T any](p Payload, registry huma.Registry, clean cleanUp) (value T, f
 	var parsed any
 	err = json.Unmarshal(raw, &parsed)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return value, nil, invalid(leads.FieldError{Field: "body", Message: fmt.Sprintf("must be JSON, but has %v at byte %d", syntax, syntax.Offset)})
+		return value, nil, invalid(
+			leads.FieldError{Field: "body", Message: fmt.Sprintf("must be JSON, but has %v at byte %d", syntax, syntax.Offset)},
+		)
 	}
 	if _, isObject := parsed.(map[string]any); !isObject || err != nil {
-		return value, nil, invalid(leads.FieldError{Field: "body", Message: "must be a JSON object whose values are text or objects"})
+		return value, nil, invalid(
+			leads.FieldError{Field: "body", Message: "must be a JSON object whose values are text or objects"},
+		)
 	}
 
 	schema := registry.SchemaFromRef(schemaPrefix + reflect.TypeFor[T]().Name())

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,7 +87,7 @@ func (q *leadQuery) wanted(country string) (c contact.Contact, faults []leads.Fi
 func (s *server) listLeads(ctx context.Context, in *leadQuery) (*reply[List[Lead]], error) {
 	filter, filterFaults := in.filter()
 	wanted, contactFaults := in.wanted(callerOf(ctx).Agency.Country)
-	if faults := append(filterFaults, contactFaults...); len(faults) > 0 {
+	if faults := slices.Concat(filterFaults, contactFaults); len(faults) > 0 {
 		return nil, invalid(faults...)
 	}
 	if len(wanted.Spellings) > 0 {

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/pkg/idempotency"
@@ -28,7 +29,7 @@ func (s *server) ingestLead(ctx context.Context, in *Payload) (*ingestReply, err
 		return nil, err
 	}
 	valid, valueFaults := event.toDomain().Validate(callerOf(ctx).Agency.Country)
-	if faults := append(shapeFaults, valueFaults...); len(faults) > 0 {
+	if faults := slices.Concat(shapeFaults, valueFaults); len(faults) > 0 {
 		return nil, invalid(faults...)
 	}
 	state := stateOf(ctx)

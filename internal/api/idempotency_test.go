@@ -120,7 +120,20 @@ func TestWithoutAKeyEveryRequestRuns(t *testing.T) {
 func TestKeysAreOpaqueAndScopedToTheAPIKey(t *testing.T) {
 	f := setUp(t)
 	f.lead(201, personNumber(0))
-	keys := []string{"abc", "ABC", "crm,1", "crm,2", "crm, 1", "a.b", "a b", "a#b", "año", "ano", `a"b`, strings.Repeat("ñ", 255)}
+	keys := []string{
+		"abc",
+		"ABC",
+		"crm,1",
+		"crm,2",
+		"crm, 1",
+		"a.b",
+		"a b",
+		"a#b",
+		"año",
+		"ano",
+		`a"b`,
+		strings.Repeat("ñ", 255),
+	}
 	for _, key := range keys {
 		first := f.ingest(key, ownersBody).want(200, "Idempotent-Replayed", "")
 		f.ingest(`"`+strings.ReplaceAll(key, `"`, `\"`)+`"`, ownersBody).wantReplayOf(first)
@@ -135,6 +148,11 @@ func TestKeysAreOpaqueAndScopedToTheAPIKey(t *testing.T) {
 func TestSameBodyMeansSameJSONValue(t *testing.T) {
 	f := setUp(t)
 	first := f.ingest("k", ownersBody).want(201)
-	f.ingest("k", `{"person":{"phone":"8888\u00200000","name":"\u004cuis"},`+"\r\n\t"+`"type":"registration","source":"CRM anterior"}`).wantReplayOf(first)
+	f.ingest(
+		"k",
+		`{"person":{"phone":"8888\u00200000","name":"\u004cuis"},`+"\r\n\t"+`"type":"registration","source":"CRM anterior"}`,
+	).wantReplayOf(
+		first,
+	)
 	f.ingest("k", ownersBody+"x").want(422)
 }

@@ -27,8 +27,13 @@ func (c caller) find(query string) []api.Lead {
 
 func TestAnEventIsReadBackWhole(t *testing.T) {
 	f := setUp(t)
-	r := f.ingest("", `{"source":"web","type":"visit_request","message":"¿Mañana <a> las 3?","occurred_at":"2024-03-15T09:30:00-06:00",
-		"person":{"name":" Ana ","phone":"(506) 8888-0001","email":"Ana@Example.COM"},"metadata":{"a.b #c :d":"=1","none":null,"blank":""}}`).want(201)
+	r := f.ingest(
+		"",
+		`{"source":"web","type":"visit_request","message":"¿Mañana <a> las 3?","occurred_at":"2024-03-15T09:30:00-06:00",
+		"person":{"name":" Ana ","phone":"(506) 8888-0001","email":"Ana@Example.COM"},"metadata":{"a.b #c :d":"=1","none":null,"blank":""}}`,
+	).want(
+		201,
+	)
 	got := parse[api.Ingested](r)
 	wantSame(t, fmt.Sprintf(`{"lead":{"id":%[1]q,"name":"Ana","phone":"+50688880001","email":"ana@example.com",`+
 		`"phones":["+50688880001"],"emails":["ana@example.com"],"source":"web",`+
@@ -41,7 +46,11 @@ func TestAnEventIsReadBackWhole(t *testing.T) {
 	note := parse[api.Activity](f.post(location+"/notes", "", `{"text":"Llamar"}`).want(201))
 	wantSame(t, "note Llamar", note.Type+" "+note.Text)
 	wantSame(t, got.Lead, parse[api.Lead](f.get(location).want(200)))
-	wantSame(t, []api.Activity{note, got.Activity}, parse[api.List[api.Activity]](f.get(location+"/activities").want(200)).Data)
+	wantSame(
+		t,
+		[]api.Activity{note, got.Activity},
+		parse[api.List[api.Activity]](f.get(location+"/activities").want(200)).Data,
+	)
 }
 
 func TestAKnownPersonFillsEmptyFieldsAndOverwritesNothing(t *testing.T) {
@@ -84,7 +93,10 @@ func TestOnePersonIsOneLeadUnderConcurrentRequests(t *testing.T) {
 	f := setUp(t)
 	instances := []caller{f.caller, f.via()}
 	got := concurrently(16, func(i int) response {
-		return instances[i%2].ingest(strings.Repeat("k", i), event(fmt.Sprintf(`{"phone":"8888 0001","email":"a%d@example.com"}`, i%3)))
+		return instances[i%2].ingest(
+			strings.Repeat("k", i),
+			event(fmt.Sprintf(`{"phone":"8888 0001","email":"a%d@example.com"}`, i%3)),
+		)
 	})
 	wantSame(t, map[int]int{201: 1, 200: 15}, got)
 	f.wantStored(1, 16)
@@ -96,7 +108,12 @@ func TestARequestThatLosesARaceRunsAgainOnWhatWon(t *testing.T) {
 		return f.via(dynamotest.Before("TransactWriteItems", func() { f.ingest("", event(person)) }))
 	}
 	loseTo(personNumber(1)).lead(200, personNumber(1))
-	got := loseTo(`{"phone":"8888 0001","name":"First"}`).lead(200, `{"phone":"8888 0001","name":"Second","email":"a@example.com"}`)
+	got := loseTo(
+		`{"phone":"8888 0001","name":"First"}`,
+	).lead(
+		200,
+		`{"phone":"8888 0001","name":"Second","email":"a@example.com"}`,
+	)
 	wantSame(t, "First a@example.com", *got.Name+" "+*got.Email)
 	f.wantStored(1, 4)
 }
@@ -105,7 +122,10 @@ func TestAKeyLeftUnprocessedIsReadAgain(t *testing.T) {
 	f := setUp(t)
 	want := f.lead(201, `{"email":"ana@example.com","phone":"8888 0001"}`)
 	unprocessed := dynamotest.Once("BatchGetItem", func(c dynamotest.Call, _ dynamotest.Send) (dynamotest.Reply, error) {
-		return dynamotest.Reply{Status: 200, Body: []byte(strings.Replace(string(c.Body), "RequestItems", "UnprocessedKeys", 1))}, nil
+		return dynamotest.Reply{
+			Status: 200,
+			Body:   []byte(strings.Replace(string(c.Body), "RequestItems", "UnprocessedKeys", 1)),
+		}, nil
 	})
 	wantSame(t, want, f.via(unprocessed).lead(200, `{"email":"ana@example.com","phone":"8888 0001"}`))
 }
@@ -132,7 +152,10 @@ func TestListsPageNewestFirst(t *testing.T) {
 
 func TestLargeActivitiesPagePastDynamoDBsMegabyte(t *testing.T) {
 	f := setUp(t)
-	large := `{"source":"web","type":"other","person":{"phone":"8888 0001"},"message":"` + strings.Repeat("x", 60<<10) + `"}`
+	large := `{"source":"web","type":"other","person":{"phone":"8888 0001"},"message":"` + strings.Repeat(
+		"x",
+		60<<10,
+	) + `"}`
 	for range 20 {
 		f.ingest("", large)
 	}

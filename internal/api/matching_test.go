@@ -37,7 +37,11 @@ func TestEachOfFivePhonesAndEmailsFindsTheLeadAndASixthIsReported(t *testing.T) 
 	}
 	got := f.ingested(200, `{"phones":[null,"7000 0006"," ","7000-0005","+50670000005"],"emails":[]}`)
 	wantSame(t, lead, got.Lead)
-	wantSame(t, []api.FieldError{{Field: "person.phones[1]", Message: "does not fit: the lead already has 5 phones"}}, got.Ignored)
+	wantSame(
+		t,
+		[]api.FieldError{{Field: "person.phones[1]", Message: "does not fit: the lead already has 5 phones"}},
+		got.Ignored,
+	)
 	wantSame(t, "7000 0006", got.Activity.Person.Phones[1])
 	f.ingest("", event(`{"phones":["7000 0001","12"],"emails":[1]}`)).wantBadFields("person.emails[0] person.phones[1]")
 	f.ingest("", event(`{"phones":["","","","","","","","","","",""]}`)).wantBadFields("person.phones")
@@ -71,7 +75,9 @@ func TestOneLineUnderTwoSpellingsIsOneLeadEvenInARace(t *testing.T) {
 	f := setUp(t)
 	argentina := f.in("AR")
 	var winner api.Lead
-	loser := f.via(dynamotest.Before("TransactWriteItems", func() { winner = argentina.lead(201, `{"phone":"11 5555-0101"}`) }))
+	loser := f.via(
+		dynamotest.Before("TransactWriteItems", func() { winner = argentina.lead(201, `{"phone":"11 5555-0101"}`) }),
+	)
 	got := loser.as(argentina.key).lead(200, `{"phone":"5491155550101@s.whatsapp.net"}`)
 	wantSame(t, winner, got)
 	wantSame(t, []api.Lead{winner}, argentina.find("phone="+url.QueryEscape("011 15 5555-0101")))

@@ -60,7 +60,11 @@ func (s *server) document(r route, op *huma.Operation) {
 	for status, description := range r.successes {
 		headers := headersOf(r, status)
 		maps.Copy(headers, success.Headers)
-		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: description, Content: success.Content, Headers: headers}
+		op.Responses[strconv.Itoa(status)] = &huma.Response{
+			Description: description,
+			Content:     success.Content,
+			Headers:     headers,
+		}
 	}
 	problem := map[string]*huma.MediaType{problemType: {Schema: s.schemas().Schema(reflect.TypeFor[Problem](), true, "")}}
 	for _, c := range r.allCodes(len(queryParameters(op)) > 0) {

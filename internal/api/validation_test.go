@@ -59,10 +59,15 @@ func TestValidationNamesEveryBadField(t *testing.T) {
 func TestNullAndBlankOptionalFieldsAreAbsent(t *testing.T) {
 	f := setUp(t)
 	for _, absent := range []string{`null`, `""`, `" "`} {
-		body := strings.ReplaceAll(`{"source":"web","type":"call","person":{"name":X,"email":X,"phone":"88880001"},"message":X,"occurred_at":X,"metadata":X}`, "X", absent)
+		body := strings.ReplaceAll(
+			`{"source":"web","type":"call","person":{"name":X,"email":X,"phone":"88880001"},"message":X,"occurred_at":X,"metadata":X}`,
+			"X",
+			absent,
+		)
 		r := f.ingest("", body)
 		got := parse[api.Ingested](r)
-		if r.status >= 300 || got.Lead.Name != nil || got.Lead.Email != nil || got.Activity.Message != "" || !got.Activity.OccurredAt.Equal(f.clock.Now()) {
+		if r.status >= 300 || got.Lead.Name != nil || got.Lead.Email != nil || got.Activity.Message != "" ||
+			!got.Activity.OccurredAt.Equal(f.clock.Now()) {
 			t.Errorf("%s: %s", absent, r.body)
 		}
 	}
@@ -88,6 +93,15 @@ func TestBodySizeAndMediaType(t *testing.T) {
 	f.ingest("", "\uFEFF"+ownersBody).want(200)
 	f.do(http.MethodPost, api.IngestPath, ownersBody, "Content-Type", "Application/JSON; charset=utf-8").want(200)
 	for _, mediaType := range []string{"", "application/x-www-form-urlencoded", "application/jsonp"} {
-		f.do(http.MethodPost, api.IngestPath, ownersBody, "Content-Type", mediaType).wantProblem(415, "unsupported_media_type")
+		f.do(
+			http.MethodPost,
+			api.IngestPath,
+			ownersBody,
+			"Content-Type",
+			mediaType,
+		).wantProblem(
+			415,
+			"unsupported_media_type",
+		)
 	}
 }

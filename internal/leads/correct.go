@@ -20,7 +20,13 @@ type Correction struct {
 
 // Correct changes a lead, reading phones in the country. It fails with ErrNotFound, ErrStale, an *InvalidError or
 // a *ContactTakenError.
-func (b Book) Correct(ctx context.Context, id string, c Correction, country string, ok Precondition) (Lead, Writes, error) {
+func (b Book) Correct(
+	ctx context.Context,
+	id string,
+	c Correction,
+	country string,
+	ok Precondition,
+) (Lead, Writes, error) {
 	before, err := b.Get(ctx, id)
 	if err != nil {
 		return Lead{}, nil, err

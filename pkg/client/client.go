@@ -46,7 +46,10 @@ func WithTransport(transport http.RoundTripper) Option {
 // New returns a Client of the API at baseURL. It makes no call.
 func New(baseURL, apiKey string, options ...Option) (*Client, error) {
 	baseURL, apiKey = strings.TrimRight(strings.TrimSpace(baseURL), "/"), strings.TrimSpace(apiKey)
-	if u, err := url.Parse(baseURL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") || u.RawQuery != "" {
+	if u, err := url.Parse(
+		baseURL,
+	); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") ||
+		u.RawQuery != "" {
 		return nil, errors.New("the API's URL must be like https://api.example.com")
 	}
 	if apiKey == "" || strings.ContainsFunc(apiKey, unicode.IsControl) {
@@ -98,7 +101,13 @@ func get[T any](ctx context.Context, c *Client, path string) (T, error) {
 	return result, err
 }
 
-func call[T any](ctx context.Context, c *Client, method, path string, payload any, options []PostOption) (result T, h head, err error) {
+func call[T any](
+	ctx context.Context,
+	c *Client,
+	method, path string,
+	payload any,
+	options []PostOption,
+) (result T, h head, err error) {
 	var body bytes.Buffer
 	if payload != nil {
 		encoder := json.NewEncoder(&body)

@@ -31,13 +31,16 @@ func onFakeClock(t *testing.T, test func(*testing.T, *server)) {
 	synctest.Test(t, func(t *testing.T) {
 		d := apitest.New(t, testdb.Embedded(t), time.Now)
 		key := d.NewAgency()
-		test(t, &server{Deployment: d, t: t, agency: key.AgencyID, secret: key.Secret, direct: dynamotest.InProcess(d.Handler())})
+		test(
+			t,
+			&server{Deployment: d, t: t, agency: key.AgencyID, secret: key.Secret, direct: dynamotest.InProcess(d.Handler())},
+		)
 	})
 }
 
-func (s *server) client(base http.RoundTripper, options ...client.Option) *client.Client {
+func (s *server) client(base http.RoundTripper) *client.Client {
 	s.t.Helper()
-	c, err := client.New("http://127.0.0.1/", s.secret, append(options, client.WithBaseTransport(base))...)
+	c, err := client.New("http://127.0.0.1/", s.secret, client.WithBaseTransport(base))
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -59,8 +62,12 @@ func TestEveryRoute(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *server) {
 		c, ctx := s.client(s.direct), t.Context()
 		sent := client.Event{
-			Source: "web", Type: client.Call, Person: client.Person{Name: "Ana", Phone: "+1 415 555 2671", Email: "a+b@example.com"},
-			Message: "hola", OccurredAt: time.Date(2024, 3, 15, 9, 0, 0, 0, time.UTC), Metadata: map[string]string{"zona": "este"},
+			Source:     "web",
+			Type:       client.Call,
+			Person:     client.Person{Name: "Ana", Phone: "+1 415 555 2671", Email: "a+b@example.com"},
+			Message:    "hola",
+			OccurredAt: time.Date(2024, 3, 15, 9, 0, 0, 0, time.UTC),
+			Metadata:   map[string]string{"zona": "este"},
 		}
 		first, err := c.Ingest(ctx, sent, client.WithIdempotencyKey(` "año" `))
 		wantSame(t, sent, first.Activity.Event, err)

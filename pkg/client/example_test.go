@@ -17,7 +17,11 @@ func Example() {
 		log.Fatal(err)
 	}
 	ctx := context.Background()
-	event := client.Event{Source: "CRM anterior", Type: client.Registration, Person: client.Person{Name: "Luis", Phone: "8888 0000"}}
+	event := client.Event{
+		Source: "CRM anterior",
+		Type:   client.Registration,
+		Person: client.Person{Name: "Luis", Phone: "8888 0000"},
+	}
 	_, err = api.Ingest(ctx, event, client.WithIdempotencyKey("crm-export-000123"))
 	if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Code == client.CodeValidationFailed {
 		log.Fatal(problem.Errors)

@@ -52,10 +52,13 @@ func TestABulkCallerLeavesRoomForAFormAndWastesLittle(t *testing.T) {
 					}
 				})
 			}
-			bulk := &client.Transport{Reserve: 0.25, Base: dynamotest.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
-				defer time.Sleep(latency)
-				return api(r)
-			})}
+			bulk := &client.Transport{
+				Reserve: 0.25,
+				Base: dynamotest.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
+					defer time.Sleep(latency)
+					return api(r)
+				}),
+			}
 			loaded := 0
 			for admitted(bulk) {
 				loaded++

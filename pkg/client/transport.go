@@ -96,7 +96,8 @@ func (t *Transport) retry(req *http.Request, body []byte, traced *trace) (*http.
 		if !retriable(res, err) {
 			return res, err
 		}
-		if quotaSpent := res != nil && res.StatusCode == http.StatusTooManyRequests && res.Header.Get("RateLimit") != ""; !quotaSpent {
+		if quotaSpent := res != nil && res.StatusCode == http.StatusTooManyRequests &&
+			res.Header.Get("RateLimit") != ""; !quotaSpent {
 			if failures++; failures >= cmp.Or(t.MaxAttempts, 10) {
 				return res, err
 			}
@@ -167,7 +168,8 @@ func retriable(res *http.Response, err error) bool {
 		_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 		return !untrusted && !notTLS
 	}
-	return res.StatusCode == http.StatusConflict || res.StatusCode == http.StatusTooManyRequests || res.StatusCode >= http.StatusInternalServerError
+	return res.StatusCode == http.StatusConflict || res.StatusCode == http.StatusTooManyRequests ||
+		res.StatusCode >= http.StatusInternalServerError
 }
 
 // backOff is between half and all of a ceiling that doubles from 250 ms to 16 s.

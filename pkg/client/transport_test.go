@@ -89,7 +89,12 @@ func TestClientErrorsAreTypedAndNeverRetried(t *testing.T) {
 			}
 			return problem
 		}
-		wantSame(t, "person", refused(c, client.Event{Source: "s", Type: client.Call}, client.CodeValidationFailed).Errors[0].Field, nil)
+		wantSame(
+			t,
+			"person",
+			refused(c, client.Event{Source: "s", Type: client.Call}, client.CodeValidationFailed).Errors[0].Field,
+			nil,
+		)
 		_, _ = c.Ingest(t.Context(), event(1), client.WithIdempotencyKey("k"))
 		wantSame(t, 422, refused(c, event(2), client.CodeKeyReused).Status, nil)
 		s.secret = "wrong"
@@ -105,7 +110,12 @@ func TestGivesUpWithTheGatewaysErrorOnlyAfterALeaseCouldHaveEnded(t *testing.T) 
 		problem, _ := errors.AsType[*client.Problem](err)
 		wantSame(t, &client.Problem{
 			IdempotencyKey: client.IdempotencyKeyOf(err),
-			Status:         500, Title: "Internal Server Error", Code: client.CodeGateway, Detail: "Internal Server Error", RequestID: "abc="}, problem, nil)
+			Status:         500,
+			Title:          "Internal Server Error",
+			Code:           client.CodeGateway,
+			Detail:         "Internal Server Error",
+			RequestID:      "abc=",
+		}, problem, nil)
 		if len(network.keys) != 10 || time.Since(start) < 15*time.Second {
 			t.Errorf("%d attempts in %s", len(network.keys), time.Since(start))
 		}
@@ -121,7 +131,8 @@ func TestTheContextEndsEveryWaitAndErrorsHoldNoQuery(t *testing.T) {
 			_, _ = c.Me(ctx)
 			_, _, err := c.FindByEmail(ctx, "ana@example.com")
 			cancel()
-			if !errors.Is(err, context.DeadlineExceeded) || time.Since(start) != 5*time.Second || strings.Contains(err.Error(), "ana") {
+			if !errors.Is(err, context.DeadlineExceeded) || time.Since(start) != 5*time.Second ||
+				strings.Contains(err.Error(), "ana") {
 				t.Errorf("%v after %s", err, time.Since(start))
 			}
 		}
@@ -133,7 +144,12 @@ func TestTransportAloneAddsAKeyAndLeavesTheRequestAsItWas(t *testing.T) {
 		network := &script{steps: []roundTrip{answer(500, ""), func(r *http.Request) (*http.Response, error) {
 			return &http.Response{StatusCode: 200, Body: r.Body}, nil
 		}}}
-		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://127.0.0.1/x", iotest.OneByteReader(strings.NewReader("once only")))
+		req, _ := http.NewRequestWithContext(
+			t.Context(),
+			http.MethodPost,
+			"http://127.0.0.1/x",
+			iotest.OneByteReader(strings.NewReader("once only")),
+		)
 		res, err := (&client.Transport{Base: network}).RoundTrip(req)
 		if err != nil {
 			t.Fatal(err)

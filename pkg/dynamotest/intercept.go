@@ -128,7 +128,8 @@ func Intercept(transport http.RoundTripper, interceptors ...Interceptor) RoundTr
 		send := Send(func() (Reply, error) {
 			// Once sent, a request arrives whether or not its sender still waits.
 			sent := r.Clone(context.WithoutCancel(r.Context()))
-			sent.Body, sent.Cancel = io.NopCloser(bytes.NewReader(body)), nil //nolint:staticcheck // http.Client sets Cancel for its time-out
+			sent.Body = io.NopCloser(bytes.NewReader(body))
+			sent.Cancel = nil //nolint:staticcheck // http.Client sets Cancel for its time-out
 			response, err := transport.RoundTrip(sent)
 			if err != nil {
 				return Reply{}, err

@@ -76,7 +76,9 @@ func TestAnIgnoredStageErrorCommitsNothing(t *testing.T) {
 	s := newService(t)
 	key := dynamo.Item{"pk": dynamo.Text("one")}
 	put := func(n int) types.TransactWriteItem {
-		return types.TransactWriteItem{Put: &types.Put{TableName: &s.db.Tables.Keys, Item: dynamo.Item{"pk": dynamo.Text(fmt.Sprint(n))}}}
+		return types.TransactWriteItem{
+			Put: &types.Put{TableName: &s.db.Tables.Keys, Item: dynamo.Item{"pk": dynamo.Text(fmt.Sprint(n))}},
+		}
 	}
 	var many []types.TransactWriteItem
 	for n := range 120 {
@@ -134,7 +136,9 @@ func TestAFailedRuleIsItsOwnAnswerAndFreesTheKey(t *testing.T) {
 		inStock(w, r)
 		_ = idempotency.StageOr(r.Context(), &idempotency.Error{Status: 409, Code: "out_of_stock"}, types.TransactWriteItem{
 			ConditionCheck: &types.ConditionCheck{
-				TableName: &s.db.Tables.Keys, Key: dynamo.Item{"pk": dynamo.Text("tea")}, ConditionExpression: aws.String("attribute_exists(pk)"),
+				TableName:           &s.db.Tables.Keys,
+				Key:                 dynamo.Item{"pk": dynamo.Text("tea")},
+				ConditionExpression: aws.String("attribute_exists(pk)"),
 			},
 		})
 	}

@@ -34,7 +34,11 @@ func retriable(cause string) Error {
 }
 
 func internal(cause string) Error {
-	return Error{Status: http.StatusInternalServerError, Code: CodeInternal, Detail: "The request failed on our side: " + cause}
+	return Error{
+		Status: http.StatusInternalServerError,
+		Code:   CodeInternal,
+		Detail: "The request failed on our side: " + cause,
+	}
 }
 
 var answers = []struct {
@@ -43,10 +47,16 @@ var answers = []struct {
 }{
 	{cause: ErrInFlight, answer: Error{Status: http.StatusConflict, Code: CodeInFlight,
 		Detail: "A request with this Idempotency-Key is still running. Retry shortly with the same key."}},
-	{cause: ErrKeyReused, answer: Error{Status: http.StatusUnprocessableEntity, Code: CodeKeyReused,
-		Detail: "This Idempotency-Key was used for a different request. Send the same path, query and body, or use a new key."}},
-	{cause: ErrResultNotKept, answer: Error{Status: http.StatusGone, Code: CodeResponseNotKept,
-		Detail: "The request with this Idempotency-Key has run, but its response was too large to keep. Read the result instead."}},
+	{cause: ErrKeyReused, answer: Error{
+		Status: http.StatusUnprocessableEntity,
+		Code:   CodeKeyReused,
+		Detail: "This Idempotency-Key was used for a different request. Send the same path, query and body, or use a new key.",
+	}},
+	{cause: ErrResultNotKept, answer: Error{
+		Status: http.StatusGone,
+		Code:   CodeResponseNotKept,
+		Detail: "The request with this Idempotency-Key has run, but its response was too large to keep. Read the result instead.",
+	}},
 	{cause: ErrUnavailable, answer: retriable("The request could not be confirmed.")},
 	{cause: ErrThrottled, answer: retriable("The store throttled the request.")},
 	{cause: ErrContended, answer: retriable("Other requests kept changing the same items.")},

@@ -73,7 +73,9 @@ func (c Config) validate() error {
 	case slices.ContainsFunc(c.KeepStatuses, func(status int) bool { return status < http.StatusBadRequest }):
 		return errors.New("idempotency: KeepStatuses must be 400 or above; lower ones are always kept")
 	case c.MaxLease < 0 || c.Retention < 0 || c.Timeout < 0 || c.StoreTimeout < 0 || c.MaxRuns < 0 || c.MaxBodyBytes < 0:
-		return errors.New("idempotency: Retention, Timeout, MaxLease, StoreTimeout, MaxRuns and MaxBodyBytes must not be negative")
+		return errors.New(
+			"idempotency: Retention, Timeout, MaxLease, StoreTimeout, MaxRuns and MaxBodyBytes must not be negative",
+		)
 	}
 	return nil
 }

@@ -17,21 +17,51 @@ func fingerprintOfPOST(target, body string) string {
 
 var (
 	sameBodies = [][2]string{
-		{`{"a":1,"b":[true,null,{"c":"d","e":{}}]}`, " {\"b\" : [ true , null , {\"e\":{ },\"c\":\"d\"} ] ,\r\n\t\"a\" : 1 } "},
+		{
+			`{"a":1,"b":[true,null,{"c":"d","e":{}}]}`,
+			" {\"b\" : [ true , null , {\"e\":{ },\"c\":\"d\"} ] ,\r\n\t\"a\" : 1 } ",
+		},
 		{`"ñ/😀\n"`, `"\u00F1\/\ud83d\ude00\u000a"`},
 		{`{"\u0061":1}`, `{"a":1}`},
 		{`"\ud800"`, `"\uD800"`},
 		{`{"a":1,"a":2,"b":3}`, `{"b":3,"a":1,"a":2}`},
-		{strings.Repeat(`{"a":`, 9000) + "1" + strings.Repeat("}", 9000), strings.Repeat(`{"a" :`, 9000) + "1" + strings.Repeat("}", 9000)},
+		{
+			strings.Repeat(`{"a":`, 9000) + "1" + strings.Repeat("}", 9000),
+			strings.Repeat(`{"a" :`, 9000) + "1" + strings.Repeat("}", 9000),
+		},
 	}
 	differentBodies = [][2]string{
 		{`{"n":9007199254740992}`, `{"n":9007199254740993}`},
-		{`1`, `1.0`}, {`1e2`, `100`}, {`0`, `-0`}, {`1`, `"1"`}, {`null`, `"null"`}, {`[1,2]`, `[12]`}, {`[1,2]`, `[2,1]`},
-		{`[[],[]]`, `[[[]]]`}, {`{}`, `[]`}, {`{"a":null}`, `{}`}, {`{"a":"b"}`, `{"ab":""}`}, {`["a,b"]`, `["a","b"]`},
-		{`{"a":1,"a":2}`, `{"a":2}`}, {`{"a":1,"a":2}`, `{"a":2,"a":1}`},
-		{`{} x`, `{} y`}, {`{}{}`, `{}`}, {``, ` `}, {`a=1`, `a=1 `},
-		{"\"\xff\"", "\"\xfe\""}, {"\"\xff\"", `"\ufffd"`}, {`"\ud800"`, `"\ud801"`}, {`"\ud800"`, `"\ufffd"`}, {`"\ud800\u0041"`, `"\ud800\u0042"`},
-		{strings.Repeat("[", 20000) + "1" + strings.Repeat("]", 20000), strings.Repeat("[", 20000) + "2" + strings.Repeat("]", 20000)},
+		{`1`, `1.0`},
+		{`1e2`, `100`},
+		{`0`, `-0`},
+		{`1`, `"1"`},
+		{`null`, `"null"`},
+		{`[1,2]`, `[12]`},
+		{`[1,2]`, `[2,1]`},
+		{`[[],[]]`, `[[[]]]`},
+		{`{}`, `[]`},
+		{`{"a":null}`, `{}`},
+		{`{"a":"b"}`, `{"ab":""}`},
+		{`["a,b"]`, `["a","b"]`},
+		{`{"a":1,"a":2}`, `{"a":2}`},
+		{`{"a":1,"a":2}`, `{"a":2,"a":1}`},
+		{`{} x`, `{} y`},
+		{`{}{}`, `{}`},
+		{``, ` `},
+		{`a=1`, `a=1 `},
+		{
+			"\"\xff\"",
+			"\"\xfe\"",
+		},
+		{"\"\xff\"", `"\ufffd"`},
+		{`"\ud800"`, `"\ud801"`},
+		{`"\ud800"`, `"\ufffd"`},
+		{`"\ud800\u0041"`, `"\ud800\u0042"`},
+		{
+			strings.Repeat("[", 20000) + "1" + strings.Repeat("]", 20000),
+			strings.Repeat("[", 20000) + "2" + strings.Repeat("]", 20000),
+		},
 	}
 )
 
@@ -43,7 +73,8 @@ func TestFingerprintComparesJSONValues(t *testing.T) {
 			}
 		}
 	}
-	if fingerprintOfPOST("/a%3Ab", "") != fingerprintOfPOST("/a:b", "") || fingerprintOfPOST("/a%2Fb", "") == fingerprintOfPOST("/a/b", "") {
+	if fingerprintOfPOST("/a%3Ab", "") != fingerprintOfPOST("/a:b", "") ||
+		fingerprintOfPOST("/a%2Fb", "") == fingerprintOfPOST("/a/b", "") {
 		t.Error("paths must be compared segment by segment, unescaped")
 	}
 }
@@ -85,7 +116,10 @@ func FuzzFingerprint(f *testing.F) {
 			valueA == nil && !exactA && same != (a == b):
 			t.Errorf("%q and %q: same is %t", a, b, same)
 		}
-		if rewritten, _ := json.Marshal(valueA); exactA && fingerprintOfPOST("/", string(rewritten)) != fingerprintOfPOST("/", a) {
+		if rewritten, _ := json.Marshal(
+			valueA,
+		); exactA &&
+			fingerprintOfPOST("/", string(rewritten)) != fingerprintOfPOST("/", a) {
 			t.Errorf("%q differs from %q", a, rewritten)
 		}
 	})
@@ -103,7 +137,9 @@ func FuzzParseKey(f *testing.F) {
 			t.Errorf("%q reads as %q (%v)", quoted, key, err)
 		}
 		key, err := parseKey([]string{text})
-		if bare := strings.Trim(text, " \t") == text && !strings.HasPrefix(text, `"`); bare && ((err == nil) != fits || (fits && key != text)) {
+		if bare := strings.Trim(text, " \t") == text &&
+			!strings.HasPrefix(text, `"`); bare &&
+			((err == nil) != fits || (fits && key != text)) {
 			t.Errorf("%q reads as %q (%v)", text, key, err)
 		}
 	})

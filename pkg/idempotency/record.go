@@ -130,9 +130,14 @@ func (r record) completedItem(expiry time.Time) item {
 // parseHead reads what every record has.
 func parseHead(stored item) record {
 	r := record{
-		claim:      claim{id: textOf(stored[attrID]), holder: textOf(stored[attrHolder]), fingerprint: textOf(stored[attrFingerprint])},
+		claim: claim{
+			id:          textOf(stored[attrID]),
+			holder:      textOf(stored[attrHolder]),
+			fingerprint: textOf(stored[attrFingerprint]),
+		},
 		status:     textOf(stored[attrStatus]),
-		leaseUntil: time.UnixMilli(numberOf(stored[attrLeaseUntil])), expiresAt: time.Unix(numberOf(stored[TTLAttribute]), 0),
+		leaseUntil: time.UnixMilli(numberOf(stored[attrLeaseUntil])),
+		expiresAt:  time.Unix(numberOf(stored[TTLAttribute]), 0),
 	}
 	if r.holder == vacant {
 		r.status = ""

@@ -23,7 +23,11 @@ type Client interface {
 	PutItem(context.Context, *dynamodb.PutItemInput, ...func(*dynamodb.Options)) (*dynamodb.PutItemOutput, error)
 	DeleteItem(context.Context, *dynamodb.DeleteItemInput, ...func(*dynamodb.Options)) (*dynamodb.DeleteItemOutput, error)
 	GetItem(context.Context, *dynamodb.GetItemInput, ...func(*dynamodb.Options)) (*dynamodb.GetItemOutput, error)
-	TransactWriteItems(context.Context, *dynamodb.TransactWriteItemsInput, ...func(*dynamodb.Options)) (*dynamodb.TransactWriteItemsOutput, error)
+	TransactWriteItems(
+		context.Context,
+		*dynamodb.TransactWriteItemsInput,
+		...func(*dynamodb.Options),
+	) (*dynamodb.TransactWriteItemsOutput, error)
 }
 
 const (
@@ -56,7 +60,12 @@ func (s store) claim(ctx context.Context, c claim, leaseEnd time.Time) (before r
 		UpdateExpression:    aws.String("SET #s = :s, #h = :h, #f = :f, #l = :l, #e = :e, #o = if_not_exists(#o, :h)"),
 		ConditionExpression: aws.String(claimable),
 		ExpressionAttributeNames: map[string]string{
-			"#s": attrStatus, "#h": attrHolder, "#f": attrFingerprint, "#l": attrLeaseUntil, "#e": TTLAttribute, "#o": attrOrigin,
+			"#s": attrStatus,
+			"#h": attrHolder,
+			"#f": attrFingerprint,
+			"#l": attrLeaseUntil,
+			"#e": TTLAttribute,
+			"#o": attrOrigin,
 		},
 		ExpressionAttributeValues: item{
 			":s": text(statusInFlight), ":h": text(c.holder), ":f": text(c.fingerprint),
@@ -110,7 +119,11 @@ func (s store) commit(ctx context.Context, completed *record, staged stagedWrite
 	if len(own) > 0 && aws.ToString(own[0].Code) == "ConditionalCheckFailed" {
 		return errNotHeld
 	}
-	return cmp.Or(explainCancellation(ofStaged, staged, err), explainCancellation(own, stagedWrites{}, err), explain("commit", err))
+	return cmp.Or(
+		explainCancellation(ofStaged, staged, err),
+		explainCancellation(own, stagedWrites{}, err),
+		explain("commit", err),
+	)
 }
 
 // save stores the record of a request that staged nothing, at half the price of a transaction.
@@ -178,7 +191,12 @@ func (s store) saveSteps(ctx context.Context, c claim, results map[string][]byte
 }
 
 func (s store) renew(ctx context.Context, c claim, until time.Time) error {
-	return s.set(ctx, "renew the lease", c, item{attrLeaseUntil: number(until.UnixMilli()), TTLAttribute: s.expiryAfter(until)})
+	return s.set(
+		ctx,
+		"renew the lease",
+		c,
+		item{attrLeaseUntil: number(until.UnixMilli()), TTLAttribute: s.expiryAfter(until)},
+	)
 }
 
 // restart makes this attempt the first of its request, which changes the keys of all steps.
@@ -210,7 +228,10 @@ func (s store) set(ctx context.Context, name string, c claim, attributes item) e
 func (s store) read(ctx context.Context, c claim) (record, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	out, err := s.client.GetItem(ctx, &dynamodb.GetItemInput{TableName: &s.table, Key: c.key(), ConsistentRead: aws.Bool(true)})
+	out, err := s.client.GetItem(
+		ctx,
+		&dynamodb.GetItemInput{TableName: &s.table, Key: c.key(), ConsistentRead: aws.Bool(true)},
+	)
 	if err != nil {
 		return record{}, explain("read", err)
 	}

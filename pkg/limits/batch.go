@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -76,10 +77,29 @@ func (l *Limiter) drain(key keyHash, batch []*request) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(batch[0].ctx), l.cfg.Timeout)
 		l.decide(ctx, key, batch)
 		cancel()
+		l.queues.gather(key)
 	}
 }
 
-var errNoItem = errors.New("the write was refused without its item: the engine must support ReturnValuesOnConditionCheckFailure")
+// gather yields to the callers who have just been answered, for as long as they keep coming back. Otherwise busy
+// callers would split into two groups that take turns, each with half the rate. It never sleeps.
+func (q *queues) gather(key keyHash) {
+	const maxYields = 8
+	for yields, before := 0, -1; yields < maxYields && q.length(key) > before; yields++ {
+		before = q.length(key)
+		runtime.Gosched()
+	}
+}
+
+func (q *queues) length(key keyHash) int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.waiting[key])
+}
+
+var errNoItem = errors.New(
+	"the write was refused without its item: the engine must support ReturnValuesOnConditionCheckFailure",
+)
 
 // decide answers every request of a batch. One write is enough, unless the batch turns out to fit only in part.
 func (l *Limiter) decide(ctx context.Context, key keyHash, batch []*request) {

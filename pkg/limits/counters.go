@@ -37,10 +37,12 @@ type Client interface {
 // time to live on [TTLAttribute].
 func TableDefinition(name string) *dynamodb.CreateTableInput {
 	return &dynamodb.CreateTableInput{
-		TableName:            &name,
-		BillingMode:          types.BillingModePayPerRequest,
-		KeySchema:            []types.KeySchemaElement{{AttributeName: aws.String(keyAttribute), KeyType: types.KeyTypeHash}},
-		AttributeDefinitions: []types.AttributeDefinition{{AttributeName: aws.String(keyAttribute), AttributeType: types.ScalarAttributeTypeS}},
+		TableName:   &name,
+		BillingMode: types.BillingModePayPerRequest,
+		KeySchema:   []types.KeySchemaElement{{AttributeName: aws.String(keyAttribute), KeyType: types.KeyTypeHash}},
+		AttributeDefinitions: []types.AttributeDefinition{
+			{AttributeName: aws.String(keyAttribute), AttributeType: types.ScalarAttributeTypeS},
+		},
 	}
 }
 
@@ -78,8 +80,12 @@ func newCounters(cfg Config) (*counters, error) {
 	}
 	c.update, c.condition = "SET #e = :e, #l = :l ADD "+strings.Join(additions, ", "), strings.Join(conditions, " AND ")
 	// Above the limit on sliding policies, writes would add counters faster than they can remove them.
-	if sliding := (len(c.placeholders) - len(c.policies)) / slicesPerWindow; sliding > maxSliding || len(c.condition) > maxExpressionBytes {
-		return nil, fmt.Errorf("the policies do not fit in one DynamoDB write, which takes up to %d sliding ones: use a second limiter", maxSliding)
+	if sliding := (len(c.placeholders) - len(c.policies)) / slicesPerWindow; sliding > maxSliding ||
+		len(c.condition) > maxExpressionBytes {
+		return nil, fmt.Errorf(
+			"the policies do not fit in one DynamoDB write, which takes up to %d sliding ones: use a second limiter",
+			maxSliding,
+		)
 	}
 	return c, nil
 }
@@ -108,7 +114,13 @@ type charge struct {
 }
 
 // charge makes one write, which also removes past counters. last is the key's last sighting, if there is one.
-func (c *counters) charge(ctx context.Context, key keyHash, now time.Time, ch charge, last *sighting) (seen sighting, charged bool, err error) {
+func (c *counters) charge(
+	ctx context.Context,
+	key keyHash,
+	now time.Time,
+	ch charge,
+	last *sighting,
+) (seen sighting, charged bool, err error) {
 	token, id := rand.Text()[:16], c.layout.itemID(key, now)
 	names := map[string]string{"#e": TTLAttribute, "#l": lastAttribute}
 	values := item{":n": number(int64(ch.cost)), ":l": &types.AttributeValueMemberS{Value: token}}
@@ -157,7 +169,11 @@ func (c *counters) peek(ctx context.Context, key keyHash, now time.Time) (sighti
 }
 
 // write returns the item as it is after the call, whether or not the condition held.
-func (c *counters) write(ctx context.Context, id string, input *dynamodb.UpdateItemInput) (stored item, applied bool, err error) {
+func (c *counters) write(
+	ctx context.Context,
+	id string,
+	input *dynamodb.UpdateItemInput,
+) (stored item, applied bool, err error) {
 	input.TableName, input.Key = &c.table, item{keyAttribute: &types.AttributeValueMemberS{Value: id}}
 	input.ReturnValues = types.ReturnValueAllNew
 	input.ReturnValuesOnConditionCheckFailure = types.ReturnValuesOnConditionCheckFailureAllOld

@@ -55,7 +55,11 @@ func tightest(policies []Policy, t tally, now time.Time, nextCost, spent int) De
 	var violated []string
 	for i, p := range policies {
 		remaining := max(p.Quota-t[i].usedIn(p, p.slotAt(now)), 0)
-		s := standing{Decision: Decision{Policy: p, Remaining: remaining}, blocks: remaining < nextCost, onArrival: remaining + spent}
+		s := standing{
+			Decision:  Decision{Policy: p, Remaining: remaining},
+			blocks:    remaining < nextCost,
+			onArrival: remaining + spent,
+		}
 		if s.blocks {
 			s.Reset, violated = t[i].waitUntil(p, now, p.Quota-nextCost), append(violated, p.Name)
 		} else {

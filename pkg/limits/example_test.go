@@ -25,7 +25,12 @@ func Example() {
 		log.Fatal(err)
 	}
 	customer := func(*http.Request) string { return "customer-7" } // yours: the authenticated caller
-	handler := limits.Middleware{Limiter: limiter, Key: customer}.Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	handler := limits.Middleware{
+		Limiter: limiter,
+		Key:     customer,
+	}.Wrap(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}),
+	)
 
 	for range 3 {
 		w := httptest.NewRecorder()

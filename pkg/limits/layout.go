@@ -2,10 +2,8 @@ package limits
 
 import (
 	"fmt"
-	"math/big"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -61,25 +59,22 @@ type lasting struct{ budget string }
 
 func (l lasting) itemID(key keyHash, _ time.Time) string { return fmt.Sprintf("%s#%x", l.budget, key) }
 
-// Names have the window's seconds and the slot's number in base 62, because they are most of the item's size.
-const nameBase = 62
+// Names have the window's seconds and the slot's number in base 36, because they are most of the item's size.
+const nameBase = 36
 
 func (lasting) prefix(p Policy) string {
 	kind := "-"
 	if p.Sliding {
 		kind = "_"
 	}
-	return big.NewInt(p.seconds()).Text(nameBase) + kind
+	return strconv.FormatInt(p.seconds(), nameBase) + kind
 }
 
-func (lasting) suffix(_ Policy, slot int64) string { return big.NewInt(slot).Text(nameBase) }
+func (lasting) suffix(_ Policy, slot int64) string { return strconv.FormatInt(slot, nameBase) }
 
 func (lasting) slotOf(_ Policy, suffix string, _ time.Time) (int64, bool) {
-	slot, ok := new(big.Int).SetString(suffix, nameBase)
-	if !ok || strings.HasPrefix(suffix, "-") {
-		return 0, false
-	}
-	return slot.Int64(), true
+	slot, err := strconv.ParseInt(suffix, nameBase, 64)
+	return slot, err == nil
 }
 
 func (lasting) firstSlot(Policy, time.Time) int64 { return 0 }

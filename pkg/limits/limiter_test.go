@@ -15,16 +15,26 @@ import (
 	"letsrealty.io/api/pkg/limits"
 )
 
-var burstAndMinute = []limits.Policy{{Name: "burst", Quota: 3, Window: time.Second}, {Name: "minute", Quota: 7, Window: time.Minute}}
+var burstAndMinute = []limits.Policy{
+	{Name: "burst", Quota: 3, Window: time.Second},
+	{Name: "minute", Quota: 7, Window: time.Minute},
+}
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // the command line still overrides it
 	m.Run()
 }
 
-func newLimiter(t *testing.T, db *testdb.DB, now func() time.Time, interceptors ...dynamotest.Interceptor) *limits.Limiter {
+func newLimiter(
+	t *testing.T,
+	db *testdb.DB,
+	now func() time.Time,
+	interceptors ...dynamotest.Interceptor,
+) *limits.Limiter {
 	t.Helper()
-	limiter, err := limits.New(limits.Config{Client: db.Client(interceptors...), Table: db.Tables.Limits, Policies: burstAndMinute, Now: now})
+	limiter, err := limits.New(
+		limits.Config{Client: db.Client(interceptors...), Table: db.Tables.Limits, Policies: burstAndMinute, Now: now},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +44,15 @@ func newLimiter(t *testing.T, db *testdb.DB, now func() time.Time, interceptors 
 func wantNext(t *testing.T, limiter *limits.Limiter, want string) {
 	t.Helper()
 	d, err := limiter.Allow(t.Context(), "customer")
-	if got := fmt.Sprintf("%t %s r=%d t=%d %v", d.Allowed, d.Policy.Name, d.Remaining, d.ResetSeconds(), d.Violated); err != nil || got != want {
+	if got := fmt.Sprintf(
+		"%t %s r=%d t=%d %v",
+		d.Allowed,
+		d.Policy.Name,
+		d.Remaining,
+		d.ResetSeconds(),
+		d.Violated,
+	); err != nil ||
+		got != want {
 		t.Errorf("got %s (%v), want %s", got, err, want)
 	}
 }
@@ -103,7 +121,10 @@ func TestNewRefusesWhatCannotWork(t *testing.T) {
 			}
 		}),
 	} {
-		if _, err := limits.New(limits.Config{Client: client, Table: "t", Policies: policies}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := limits.New(
+			limits.Config{Client: client, Table: "t", Policies: policies},
+		); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about %q", err, want)
 		}
 	}
@@ -118,10 +139,21 @@ func TestAnyPoliciesMatchTheirDefinition(t *testing.T) {
 		var clock dynamotest.Clock
 		var policies []limits.Policy
 		for _, window := range rapid.SliceOfNDistinct(rapid.SampledFrom([]time.Duration{1, 2, 6}), 1, 3, rapid.ID).Draw(t, "windows") {
-			policies = append(policies, limits.Policy{Name: window.String(), Quota: rapid.IntRange(1, 6).Draw(t, "quota"), Window: window * time.Second})
+			policies = append(
+				policies,
+				limits.Policy{Name: window.String(), Quota: rapid.IntRange(1, 6).Draw(t, "quota"), Window: window * time.Second},
+			)
 		}
 		runs++
-		limiter, err := limits.New(limits.Config{Client: db.Client(), Table: db.Tables.Limits, Budget: fmt.Sprint(runs), Policies: policies, Now: clock.Now})
+		limiter, err := limits.New(
+			limits.Config{
+				Client:   db.Client(),
+				Table:    db.Tables.Limits,
+				Budget:   fmt.Sprint(runs),
+				Policies: policies,
+				Now:      clock.Now,
+			},
+		)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -17,7 +17,12 @@ import (
 	"letsrealty.io/api/pkg/limits"
 )
 
-func configured(t *testing.T, db *testdb.DB, cfg limits.Config, interceptors ...dynamotest.Interceptor) *limits.Limiter {
+func configured(
+	t *testing.T,
+	db *testdb.DB,
+	cfg limits.Config,
+	interceptors ...dynamotest.Interceptor,
+) *limits.Limiter {
 	t.Helper()
 	cfg.Client, cfg.Table = db.Client(interceptors...), db.Tables.Limits
 	limiter, err := limits.New(cfg)
@@ -78,8 +83,15 @@ func TestAHotKeySharesWritesAndStaysExact(t *testing.T) {
 				time.Sleep(4 * time.Millisecond)
 				return send()
 			}
-			db, cfg := testdb.Embedded(t), limits.Config{Policies: []limits.Policy{{Name: "hour", Quota: 9001, Window: time.Hour, Sliding: sliding}}}
-			instances := []*limits.Limiter{configured(t, db, cfg, calls.Intercept, slow), configured(t, db, cfg, calls.Intercept, slow)}
+			db, cfg := testdb.Embedded(
+				t,
+			), limits.Config{
+				Policies: []limits.Policy{{Name: "hour", Quota: 9001, Window: time.Hour, Sliding: sliding}},
+			}
+			instances := []*limits.Limiter{
+				configured(t, db, cfg, calls.Intercept, slow),
+				configured(t, db, cfg, calls.Intercept, slow),
+			}
 			var mu sync.Mutex
 			var wg sync.WaitGroup
 			remainders := map[int]bool{}
@@ -154,12 +166,19 @@ func TestStackedLimitersListAllPoliciesAndReportTheTightest(t *testing.T) {
 		w := httptest.NewRecorder()
 		handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, step.path, nil))
 		got := fmt.Sprint(w.Code, " ", w.Header().Get("RateLimit"), " ", w.Header().Get("Retry-After"))
-		if policies := w.Header().Get("RateLimit-Policy"); got != step.want || policies != `"address";q=6;w=3600, "customer";q=3;w=60` {
+		if policies := w.Header().Get(
+			"RateLimit-Policy",
+		); got != step.want ||
+			policies != `"address";q=6;w=3600, "customer";q=3;w=60` {
 			t.Errorf("got %s with %s, want %s", got, policies, step.want)
 		}
 	}
 	w := httptest.NewRecorder()
-	if handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/too-costly", nil)); w.Code != 400 || w.Header().Get("Retry-After") != "" {
+	if handler.ServeHTTP(
+		w,
+		httptest.NewRequest(http.MethodGet, "/too-costly", nil),
+	); w.Code != 400 ||
+		w.Header().Get("Retry-After") != "" {
 		t.Errorf("a cost that can never fit got %d %v", w.Code, w.Header())
 	}
 }
@@ -171,7 +190,13 @@ func TestItemsStaySmall(t *testing.T) {
 	second := limits.Policy{Name: "second", Quota: 1000, Window: time.Second}
 	hour := limits.Policy{Name: "hour", Quota: 100_000, Window: time.Hour}
 	sliding := []limits.Policy{
-		{Name: "burst", Quota: 10, Window: time.Second, Sliding: true}, {Name: "minute", Quota: 300, Window: time.Minute, Sliding: true},
+		{
+			Name:    "burst",
+			Quota:   10,
+			Window:  time.Second,
+			Sliding: true,
+		},
+		{Name: "minute", Quota: 300, Window: time.Minute, Sliding: true},
 	}
 	for _, c := range []struct {
 		policies                    []limits.Policy

@@ -56,6 +56,7 @@ func report(b *testing.B, value float64, unit string, atMost float64) {
 	if value > atMost {
 		b.Errorf("%.3f %s misses the target of %g", value, unit, atMost)
 	}
+	b.Logf("%.3f %s", value, unit) // a benchmark that fails prints no metrics
 }
 
 func reportAtLeast(b *testing.B, value float64, unit string, atLeast float64) {
@@ -65,4 +66,5 @@ func reportAtLeast(b *testing.B, value float64, unit string, atLeast float64) {
 	if value < atLeast {
 		b.Errorf("%.3f %s misses the target of %g", value, unit, atLeast)
 	}
+	b.Logf("%.3f %s", value, unit)
 }

@@ -45,7 +45,9 @@ func (l baseline) allow(ctx context.Context, key string, now time.Time) {
 	table := dynamo.LocalTables().Limits
 	for _, seconds := range []int64{1, 60} {
 		window := func(back int64) dynamo.Item {
-			return dynamo.Item{"pk": dynamo.Text(fmt.Sprint("baseline", l.sliding, key, "-", seconds, "-", now.Unix()/seconds-back))}
+			return dynamo.Item{
+				"pk": dynamo.Text(fmt.Sprint("baseline", l.sliding, key, "-", seconds, "-", now.Unix()/seconds-back)),
+			}
 		}
 		must(l.db.UpdateItem(ctx, &dynamodb.UpdateItemInput{
 			TableName: &table, Key: window(0), ReturnValues: types.ReturnValueAllNew,

@@ -22,12 +22,27 @@ import (
 func BenchmarkMemoryOverDistinctCallers(b *testing.B) {
 	var current http.Handler
 	cfg := dynamo.LocalConfig("http://127.0.0.1:8000")
-	cfg.HTTPClient = &http.Client{Transport: dynamotest.InProcess(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.ServeHTTP(w, r) }))}
+	cfg.HTTPClient = &http.Client{
+		Transport: dynamotest.InProcess(
+			http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.ServeHTTP(w, r) }),
+		),
+	}
 	db, tables, now := dynamo.NewClient(cfg), dynamo.LocalTables(), new(dynamotest.Clock).Now
 	store := accounts.NewStore(db, tables.Keys, now)
-	handler := must(api.New(api.Config{DB: db, Tables: tables, Now: now, Log: func(context.Context, telemetry.Request) {}}))
+	handler := must(
+		api.New(api.Config{DB: db, Tables: tables, Now: now, Log: func(context.Context, telemetry.Request) {}}),
+	)
 	// With a quota of one, every caller also leaves a spent window to remember.
-	strict := must(limits.New(limits.Config{Client: db, Table: tables.Limits, Now: now, Policies: []limits.Policy{{Name: "one", Quota: 1, Window: time.Minute}}}))
+	strict := must(
+		limits.New(
+			limits.Config{
+				Client:   db,
+				Table:    tables.Limits,
+				Now:      now,
+				Policies: []limits.Policy{{Name: "one", Quota: 1, Window: time.Minute}},
+			},
+		),
+	)
 
 	heapAfter := func(callers int) float64 {
 		for n := range callers {

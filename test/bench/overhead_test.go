@@ -50,7 +50,10 @@ func newMirror(b *testing.B) *mirror {
 		}
 		return next.HandleInitialize(ctx, in)
 	})
-	cfg.APIOptions = append(cfg.APIOptions, func(stack *middleware.Stack) error { return stack.Initialize.Add(note, middleware.Before) })
+	cfg.APIOptions = append(
+		cfg.APIOptions,
+		func(stack *middleware.Stack) error { return stack.Initialize.Add(note, middleware.Before) },
+	)
 	m.observed = dynamo.NewClient(cfg)
 	return m
 }
@@ -92,9 +95,11 @@ func (m *mirror) compare(subject func() time.Duration, writes int, target float6
 }
 
 func newLimiter(db *dynamodb.Client, now func() time.Time) *limits.Limiter {
-	return must(limits.New(limits.Config{Client: db, Table: dynamo.LocalTables().Limits, Now: now, Policies: []limits.Policy{
-		{Name: "burst", Quota: 10, Window: time.Second}, {Name: "minute", Quota: 300, Window: time.Minute},
-	}}))
+	return must(
+		limits.New(limits.Config{Client: db, Table: dynamo.LocalTables().Limits, Now: now, Policies: []limits.Policy{
+			{Name: "burst", Quota: 10, Window: time.Second}, {Name: "minute", Quota: 300, Window: time.Minute},
+		}}),
+	)
 }
 
 func BenchmarkLimitDecision(b *testing.B) {
@@ -111,7 +116,11 @@ func BenchmarkLimitDecision(b *testing.B) {
 
 func ingestRequest(secret string) *http.Request {
 	r := httptest.NewRequest(http.MethodPost, api.IngestPath, strings.NewReader(apitest.OwnersBody))
-	r.Header = http.Header{"Authorization": {"Bearer " + secret}, "Content-Type": {"application/json"}, "Idempotency-Key": {"k"}}
+	r.Header = http.Header{
+		"Authorization":   {"Bearer " + secret},
+		"Content-Type":    {"application/json"},
+		"Idempotency-Key": {"k"},
+	}
 	return r
 }
 
@@ -135,7 +144,12 @@ func BenchmarkReplay(b *testing.B) {
 
 func BenchmarkRememberedRefusal(b *testing.B) {
 	limiter := newLimiter(dynamo.NewClient(dynamo.LocalConfig(startEngine(b))), new(dynamotest.Clock).Now)
-	handler := limits.Middleware{Limiter: limiter, Key: func(*http.Request) string { return "agency" }}.Wrap(http.NotFoundHandler())
+	handler := limits.Middleware{
+		Limiter: limiter,
+		Key:     func(*http.Request) string { return "agency" },
+	}.Wrap(
+		http.NotFoundHandler(),
+	)
 	r := httptest.NewRequest(http.MethodGet, "/", nil)
 	var w *httptest.ResponseRecorder
 	const batch = 1000

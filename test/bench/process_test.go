@@ -29,7 +29,12 @@ func bundle(b *testing.B, pkg string) string {
 	}
 	dir := b.TempDir()
 	cmd := exec.CommandContext(b.Context(), "scripts/bundle.sh", pkg, dir)
-	cmd.Dir, cmd.Env = repo.Path("."), append(os.Environ(), "LAMBDA_ARCH="+strings.Replace(runtime.GOARCH, "amd64", "x86_64", 1))
+	cmd.Dir, cmd.Env = repo.Path(
+		".",
+	), append(
+		os.Environ(),
+		"LAMBDA_ARCH="+strings.Replace(runtime.GOARCH, "amd64", "x86_64", 1),
+	)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
@@ -38,7 +43,11 @@ func bundle(b *testing.B, pkg string) string {
 
 // runFunction plays Lambda's runtime API: it hands out the events, and ends the process when
 // it asks for another. Ready is the time from exec to its first request for one.
-func runFunction(b *testing.B, binary, endpoint string, pending []events.APIGatewayV2HTTPRequest) (ready time.Duration, peakMB float64) {
+func runFunction(
+	b *testing.B,
+	binary, endpoint string,
+	pending []events.APIGatewayV2HTTPRequest,
+) (ready time.Duration, peakMB float64) {
 	asked := make(chan time.Time, len(pending)+1)
 	total := len(pending)
 	lambda := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -91,14 +100,23 @@ func traffic(b *testing.B, endpoint string, withReads bool) (all []events.APIGat
 	for range 6 {
 		secret := must(dev.Seed(b.Context(), dynamo.NewClient(dynamo.LocalConfig(endpoint)), false)).Secret
 		add := func(method, path, body string) {
-			event := events.APIGatewayV2HTTPRequest{RawPath: path, RawQueryString: "limit=100", Body: body, Headers: map[string]string{
-				"authorization": "Bearer " + secret, "content-type": "application/json", "idempotency-key": fmt.Sprint(len(all)),
-			}}
+			event := events.APIGatewayV2HTTPRequest{
+				RawPath:        path,
+				RawQueryString: "limit=100",
+				Body:           body,
+				Headers: map[string]string{
+					"authorization": "Bearer " + secret, "content-type": "application/json", "idempotency-key": fmt.Sprint(len(all)),
+				},
+			}
 			event.RequestContext.HTTP.Method = method
 			all = append(all, event)
 		}
 		for n := range 50 {
-			add(http.MethodPost, api.IngestPath, fmt.Sprintf(`{"source":"bench","type":"call","person":{"phone":"8888 %04d"}}`, n))
+			add(
+				http.MethodPost,
+				api.IngestPath,
+				fmt.Sprintf(`{"source":"bench","type":"call","person":{"phone":"8888 %04d"}}`, n),
+			)
 			if withReads && n%5 == 0 {
 				add(http.MethodGet, "/v1/leads", "")
 				add(http.MethodGet, "/openapi.json", "")
@@ -128,5 +146,3 @@ func BenchmarkFunction(b *testing.B) {
 		})
 	}
 }
-
-

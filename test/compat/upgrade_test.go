@@ -243,7 +243,8 @@ func (d deployment) bothServeAtOnce(t *testing.T) {
 		var before, after int
 		_, _ = fmt.Sscan(d.released.as(t, a).send(ingestOf("{}", 400)).header.Get("X-RateLimit-Remaining"), &before)
 		_, _ = fmt.Sscan(d.today.as(t, a).send(ingestOf("{}", 400)).header.Get("X-RateLimit-Remaining"), &after)
-		if after == before-1 && d.today.as(t, a).send(ingestOf("{}", 400)).header.Get("X-RateLimit-Remaining") == fmt.Sprint(before-2) {
+		if after == before-1 &&
+			d.today.as(t, a).send(ingestOf("{}", 400)).header.Get("X-RateLimit-Remaining") == fmt.Sprint(before-2) {
 			return
 		}
 	}

@@ -52,10 +52,14 @@ func (s step) run(t *testing.T) (body string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got.StatusCode != s.status || !strings.Contains(got.Body, s.inBody) || (got.Headers["Idempotent-Replayed"] == "true") != s.replayed {
+	if got.StatusCode != s.status || !strings.Contains(got.Body, s.inBody) ||
+		(got.Headers["Idempotent-Replayed"] == "true") != s.replayed {
 		t.Errorf("%s %q: got %+v", s.event, s.edit, got)
 	}
-	want := map[string]string{"RateLimit-Policy": `"burst";q=10;w=1, "minute";q=300;w=60`, "Content-Type": "application/json"}
+	want := map[string]string{
+		"RateLimit-Policy": `"burst";q=10;w=1, "minute";q=300;w=60`,
+		"Content-Type":     "application/json",
+	}
 	if strings.HasPrefix(s.event, "ingest") {
 		want["RateLimit-Policy"], want["X-RateLimit-Limit"] = `"ingest";q=60;w=60`, "60"
 	}
@@ -100,9 +104,21 @@ func TestEverySampleEventOnTheRealBinaries(t *testing.T) {
 		s.run(t)
 		sent[s.event] = true
 	}
-	other := step{function: ingest, event: "ingest", edit: []string{"8888 0000", "8888 0009", "000123", "9"}, status: 201}.run(t)
+	other := step{
+		function: ingest,
+		event:    "ingest",
+		edit:     []string{"8888 0000", "8888 0009", "000123", "9"},
+		status:   201,
+	}.run(
+		t,
+	)
 	leadID := regexp.MustCompile(`lead_[0-9A-Z]{26}`)
-	ids := []string{"lead_" + strings.Repeat("0", 26), leadID.FindString(first), "lead_" + strings.Repeat("1", 26), leadID.FindString(other)}
+	ids := []string{
+		"lead_" + strings.Repeat("0", 26),
+		leadID.FindString(first),
+		"lead_" + strings.Repeat("1", 26),
+		leadID.FindString(other),
+	}
 	for _, s := range []step{
 		{function: api, event: "correct-lead", edit: ids, status: 200, inBody: "Luis Prueba"},
 		{function: api, event: "merge-leads", edit: ids, status: 200, inBody: "+50688880009"},
@@ -120,7 +136,14 @@ func TestEverySampleEventOnTheRealBinaries(t *testing.T) {
 
 func TestAPanicIsA500AndTheInstanceLivesOn(t *testing.T) {
 	bundle := t.TempDir()
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", filepath.Join(bundle, "bootstrap"), "./testdata/panicking").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(
+		t.Context(),
+		"go",
+		"build",
+		"-o",
+		filepath.Join(bundle, "bootstrap"),
+		"./testdata/panicking",
+	).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	function := start(t, bundle)[0]

@@ -109,7 +109,8 @@ func (w *world) retry(r request, next func() (*instance, plan)) *attempt {
 		a := w.try(r, on, p)
 		retriable := slices.Contains([]int{0, 409, 429, 503}, a.status())
 		// A claim that lands after its own release holds the key, for its old body, until its lease ends.
-		if a.status() == 422 && w.recentRival(a, func(rival *attempt) bool { return rival.appliedLate && rival.body != a.body }) {
+		if a.status() == 422 &&
+			w.recentRival(a, func(rival *attempt) bool { return rival.appliedLate && rival.body != a.body }) {
 			retriable = true
 		}
 		if !retriable {
@@ -135,7 +136,11 @@ func (w *world) recentRival(a *attempt, match func(*attempt) bool) bool {
 // ingestOf and noteOf make requests whose one effect is an activity with the text id.
 func ingestOf(apiKey accounts.NewKey, id string, person int) request {
 	return request{apiKey: apiKey, path: api.IngestPath, key: id, body: fmt.Sprintf(
-		`{"source":"simulation","type":"other","message":%q,"person":{"phone":"8888 %04d","email":"p%d@example.com"}}`, id, person, person)}
+		`{"source":"simulation","type":"other","message":%q,"person":{"phone":"8888 %04d","email":"p%d@example.com"}}`,
+		id,
+		person,
+		person,
+	)}
 }
 
 func noteOf(apiKey accounts.NewKey, id, leadPath string) request {

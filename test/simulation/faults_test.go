@@ -42,16 +42,26 @@ var faults = []*fault{
 		a.world.applyUnderNextHolder(a, s)
 		return hang(c)
 	}},
-	{name: "throttled", inject: func(*attempt, call, send) (reply, error) { return dynamotest.Failure("ThrottlingException"), nil }},
-	{name: "500", inject: func(*attempt, call, send) (reply, error) { return dynamotest.Failure("InternalServerError"), nil }},
+	{
+		name:   "throttled",
+		inject: func(*attempt, call, send) (reply, error) { return dynamotest.Failure("ThrottlingException"), nil },
+	},
+	{
+		name:   "500",
+		inject: func(*attempt, call, send) (reply, error) { return dynamotest.Failure("InternalServerError"), nil },
+	},
 	{name: "500 though applied", inject: func(_ *attempt, _ call, s send) (reply, error) {
 		_, _ = s()
 		return dynamotest.Failure("InternalServerError"), nil
 	}},
-	{name: "transaction conflict", only: "UpdateItem DeleteItem TransactWriteItems", inject: func(a *attempt, c call, _ send) (reply, error) {
-		a.metConflict = true
-		return dynamotest.Conflict(c), nil
-	}},
+	{
+		name: "transaction conflict",
+		only: "UpdateItem DeleteItem TransactWriteItems",
+		inject: func(a *attempt, c call, _ send) (reply, error) {
+			a.metConflict = true
+			return dynamotest.Conflict(c), nil
+		},
+	},
 	{name: "transaction in progress", only: "TransactWriteItems", inject: func(a *attempt, _ call, s send) (reply, error) {
 		a.world.applyAfter(a.world.upTo(400*time.Millisecond), a, s)
 		return dynamotest.Failure("TransactionInProgressException"), nil

@@ -25,7 +25,8 @@ func (w *world) checkAttempt(a *attempt) {
 		w.failf(a, "%d without Retry-After", status)
 	}
 	// Only a rival that could itself have claimed the key explains a 409.
-	if status == 409 && !a.metConflict && !a.overruns && !w.recentRival(a, func(rival *attempt) bool { return !rival.turnedAway }) {
+	if status == 409 && !a.metConflict && !a.overruns &&
+		!w.recentRival(a, func(rival *attempt) bool { return !rival.turnedAway }) {
 		w.failf(a, "409 from its own write, or from a key stuck for over 15 s")
 	}
 	w.mu.Lock()
@@ -60,7 +61,8 @@ func (w *world) checkOnce(agencyIDs ...string) {
 		if effects[a.key] != 1 && !a.addsNoActivity {
 			w.failf(a, "%d effects", effects[a.key])
 		}
-		if f := first[a.key]; a.succeeded() && (a.status() != f.status() || a.response.Body.String() != f.response.Body.String()) {
+		if f := first[a.key]; a.succeeded() &&
+			(a.status() != f.status() || a.response.Body.String() != f.response.Body.String()) {
 			w.failf(a, "a success differs from the first")
 		}
 	}
@@ -99,6 +101,11 @@ func (w *world) checkLimits() {
 		}
 	}
 	if charged < admitted || charged > admitted+doubtful {
-		w.t.Errorf("%d requests were admitted and %d charges are in doubt, but the minutes were charged %d", admitted, doubtful, charged)
+		w.t.Errorf(
+			"%d requests were admitted and %d charges are in doubt, but the minutes were charged %d",
+			admitted,
+			doubtful,
+			charged,
+		)
 	}
 }

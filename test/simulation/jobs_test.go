@@ -29,7 +29,12 @@ type workshop struct {
 }
 
 func newWorkshop(w *world) *workshop {
-	return &workshop{world: w, providerKeys: map[string]string{}, recorded: map[string]bool{}, running: map[string]map[*attempt]bool{}}
+	return &workshop{
+		world:        w,
+		providerKeys: map[string]string{},
+		recorded:     map[string]bool{},
+		running:      map[string]map[*attempt]bool{},
+	}
 }
 
 func jobOf(key string, overruns bool) request {
@@ -39,13 +44,23 @@ func jobOf(key string, overruns bool) request {
 // newWorker answers in HTTP statuses only so that the world's callers can drive it.
 func (s *workshop) newWorker(skew time.Duration) *instance {
 	guard, err := idempotency.New(idempotency.Config{
-		Client: s.Client(s.network, s.dynamoDB), Table: s.Tables.Idempotency, Now: func() time.Time { return time.Now().Add(skew) },
+		Client: s.Client(
+			s.network,
+			s.dynamoDB,
+		),
+		Table: s.Tables.Idempotency,
+		Now:   func() time.Time { return time.Now().Add(skew) },
 	})
 	if err != nil {
 		s.t.Fatal(err)
 	}
 	return &instance{skew: skew, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		result, err := idempotency.Do(r.Context(), guard, idempotency.Operation{Scope: "jobs", Key: attemptOf(r.Context()).key}, s.work)
+		result, err := idempotency.Do(
+			r.Context(),
+			guard,
+			idempotency.Operation{Scope: "jobs", Key: attemptOf(r.Context()).key},
+			s.work,
+		)
 		w.Header().Set("Retry-After", "1")
 		switch {
 		case errors.Is(err, idempotency.ErrInFlight):
@@ -82,7 +97,10 @@ func (s *workshop) work(ctx context.Context) (string, error) {
 		time.Sleep(max(time.Until(a.deadline), 0) + 4*time.Second + s.upTo(100*time.Millisecond))
 	}
 	item := dynamo.Item{"pk": dynamo.Text(rand.Text()), "job": dynamo.Text(a.key)}
-	return receipt + rand.Text(), idempotency.Stage(ctx, types.TransactWriteItem{Put: &types.Put{TableName: &s.Tables.Keys, Item: item}})
+	return receipt + rand.Text(), idempotency.Stage(
+		ctx,
+		types.TransactWriteItem{Put: &types.Put{TableName: &s.Tables.Keys, Item: item}},
+	)
 }
 
 // enter checks that a job is never taken from an attempt that is alive and has met no fault.
@@ -116,7 +134,8 @@ func (s *workshop) checkJobs() {
 			s.failf(a, "a job had %d effects", effects[a.key])
 		}
 		if body := a.response.Body.String(); a.succeeded() {
-			if first := results[a.key]; (first != "" && first != body) || !strings.HasPrefix(body, "receipt "+s.providerKeys[a.key]) {
+			if first := results[a.key]; (first != "" && first != body) ||
+				!strings.HasPrefix(body, "receipt "+s.providerKeys[a.key]) {
 				s.failf(a, "a job's result differs from the first")
 			}
 			results[a.key] = body
@@ -133,7 +152,7 @@ func TestEveryFaultAtEveryCallOfAJob(t *testing.T) {
 			s := newWorkshop(newWorld(t, 1))
 			job, healthy := jobOf("job", overruns), s.newWorker(0)
 			var rival sync.WaitGroup
-			after(&rival, time.Second, func() { s.retry(job, func() (*instance, plan) { return healthy, nil }) })
+			after(&rival, time.Second, func() { s.retry(job, healthy.withoutFaults) })
 			first := s.try(job, s.newWorker(0), p)
 			rival.Wait()
 			s.checkJobs()

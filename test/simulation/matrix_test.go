@@ -35,9 +35,12 @@ var scenarios = []scenario{
 	{name: "merge", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		changes:    "lead.created activity.created lead.merged lead.updated",
 		ofTwoLeads: func(k accounts.NewKey, lead, other string) request { return mergeOf(k, "subject", lead, other) }},
-	{name: "erasure", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems Query BatchWriteItem TransactWriteItems",
+	{
+		name:    "erasure",
+		calls:   "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems Query BatchWriteItem TransactWriteItems",
 		changes: "lead.erased",
-		request: func(k accounts.NewKey, lead string) request { return erasureOf(k, "subject", lead) }},
+		request: func(k accounts.NewKey, lead string) request { return erasureOf(k, "subject", lead) },
+	},
 	{name: "feed", calls: "GetItem GetItem UpdateItem Query GetItem TransactWriteItems Query BatchGetItem BatchGetItem",
 		request: func(k accounts.NewKey, _ string) request { return request{apiKey: k, path: "/v1/changes"} }},
 	{name: "invalid ingest", calls: "GetItem GetItem UpdateItem UpdateItem DeleteItem", invalid: true,
@@ -84,7 +87,7 @@ func strikeEveryCall(t *testing.T, name, calls string, strike func(*testing.T, p
 func strike(t *testing.T, s scenario, p plan) *attempt {
 	w := newWorld(t, 1)
 	apiKey, healthy := w.NewAgency(), w.newInstance(0)
-	calm := func() (*instance, plan) { return healthy, nil }
+	calm := healthy.withoutFaults
 	newLead := func(person int) string {
 		r := ingestOf(apiKey, fmt.Sprint("lead ", person), person)
 		r.addsNoActivity = s.name == "erasure"

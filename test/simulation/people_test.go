@@ -21,7 +21,11 @@ var markets = []struct {
 	mobile            []string
 }{
 	{country: "CR", landline: "2222-%04d", mobile: []string{"8888 %04d", "+506 8888-%04d", "5068888%04d@s.whatsapp.net"}},
-	{country: "MX", landline: "01 55 5111 %04d", mobile: []string{"55 5555 %04d", "+52 1 55 5555 %04d", "044 55 5555 %04d"}},
+	{
+		country:  "MX",
+		landline: "01 55 5111 %04d",
+		mobile:   []string{"55 5555 %04d", "+52 1 55 5555 %04d", "044 55 5555 %04d"},
+	},
 	{country: "AR", landline: "011 4333-%04d", mobile: []string{"11 5555-%04d", "+54 9 11 5555-%04d", "011 15 5555-%04d"}},
 	{country: "BR", landline: "(31) 3333-%04d", mobile: []string{"(31) 98888-%04d", "55318888%04d", "(31) 8888-%04d"}},
 	{country: "CO", landline: "(1) 234 %04d", mobile: []string{"300 123 %04d", "+57 300 123%04d", "57300123%04d@c.us"}},
@@ -123,7 +127,11 @@ func ingestAtOnce(t *testing.T, country string, events []client.Event) []client.
 	if err != nil {
 		t.Fatal(err)
 	}
-	api, err := client.New("http://127.0.0.1", d.NewKey(agency.ID).Secret, client.WithTransport(dynamotest.InProcess(d.Handler())))
+	api, err := client.New(
+		"http://127.0.0.1",
+		d.NewKey(agency.ID).Secret,
+		client.WithTransport(dynamotest.InProcess(d.Handler())),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -120,7 +120,7 @@ func (f *follower) read(w *world, limit int, next func() (*instance, plan)) (mor
 // checkRecords checks the invariants of an agency's records, once all its requests have ended.
 func (w *world) checkRecords(f *follower, on *instance) {
 	w.late.Wait()
-	calm := func() (*instance, plan) { return on, nil }
+	calm := on.withoutFaults
 	for f.read(w, 100, calm) {
 		continue
 	}

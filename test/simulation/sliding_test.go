@@ -31,7 +31,9 @@ func TestSimulationOfSlidingWindowsAndBatches(t *testing.T) {
 		for range 3 {
 			on := &instance{skew: e.upTo(900 * time.Millisecond)}
 			now := func() time.Time { return time.Now().Add(on.skew) }
-			limiter, err := limits.New(limits.Config{Client: e.Client(e.network), Table: e.Tables.Limits, Policies: policies, Now: now})
+			limiter, err := limits.New(
+				limits.Config{Client: e.Client(e.network), Table: e.Tables.Limits, Policies: policies, Now: now},
+			)
 			if err != nil {
 				e.t.Fatal(err)
 			}
@@ -41,7 +43,13 @@ func TestSimulationOfSlidingWindowsAndBatches(t *testing.T) {
 					after(&callers, burst+e.upTo(3*time.Millisecond), func() {
 						ctx, cancel := context.WithCancel(e.t.Context())
 						defer cancel()
-						a := &attempt{world: e.world, instance: on, plan: e.randomFaults(), deadline: time.Now().Add(3 * time.Second), hangUp: cancel}
+						a := &attempt{
+							world:    e.world,
+							instance: on,
+							plan:     e.randomFaults(),
+							deadline: time.Now().Add(3 * time.Second),
+							hangUp:   cancel,
+						}
 						from, cost := now(), 1+e.intN(3)
 						if d, _ := limiter.AllowN(context.WithValue(ctx, attemptKey{}, a), "hot", cost); d.Allowed {
 							mu.Lock()

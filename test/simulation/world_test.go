@@ -56,6 +56,8 @@ type instance struct {
 	skew time.Duration
 }
 
+func (i *instance) withoutFaults() (*instance, plan) { return i, func(int, call) *fault { return nil } }
+
 func (w *world) newInstance(skew time.Duration) *instance {
 	cfg := w.Config(w.network, w.dynamoDB)
 	cfg.Now = func() time.Time { return time.Now().Add(skew) }

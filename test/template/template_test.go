@@ -31,7 +31,10 @@ import (
 	"letsrealty.io/api/pkg/limits"
 )
 
-var functions = map[string]func(api.Config) (http.Handler, error){"IngestFunction": api.NewIngest, "ApiFunction": api.New}
+var functions = map[string]func(api.Config) (http.Handler, error){
+	"IngestFunction": api.NewIngest,
+	"ApiFunction":    api.New,
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -71,7 +74,11 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 		t.Helper()
 		clock.Advance(time.Second)
 		w, r := httptest.NewRecorder(), httptest.NewRequest(method, path, strings.NewReader(body))
-		r.Header = http.Header{"Authorization": {"Bearer " + key.Secret}, "Content-Type": {"application/json"}, "Idempotency-Key": {clock.Now().String()}}
+		r.Header = http.Header{
+			"Authorization":   {"Bearer " + key.Secret},
+			"Content-Type":    {"application/json"},
+			"Idempotency-Key": {clock.Now().String()},
+		}
 		handlers[template.FunctionFor(method, path)].ServeHTTP(w, r)
 		served := strings.ToLower(strings.TrimSuffix(template.FunctionFor(method, path), "Function"))
 		wantSame(t, "the function that served "+path, served, w.Header().Get(api.FunctionHeader))
@@ -94,7 +101,12 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 			lead := call("POST", api.IngestPath, anotherPerson(), 201).Header().Get("Location")
 			want := map[string]int{"get": 200, "post": 400, "patch": 200, "delete": 204}[method]
 			call(strings.ToUpper(method), strings.Replace(path, "/v1/leads/{id}", lead, 1), "{}", want)
-			wantSame(t, "the ingest function has "+path, path == api.IngestPath, template.FunctionFor(strings.ToUpper(method), path) == "IngestFunction")
+			wantSame(
+				t,
+				"the ingest function has "+path,
+				path == api.IngestPath,
+				template.FunctionFor(strings.ToUpper(method), path) == "IngestFunction",
+			)
 		}
 	}
 	for name := range functions {
@@ -136,7 +148,11 @@ func TestVariablesAreThoseThatTheFunctionsReadUnderSamLocal(t *testing.T) {
 
 func TestTablesMatchTheirDefinitions(t *testing.T) {
 	tables := dynamo.LocalTables()
-	ttl := map[string]string{tables.Limits: limits.TTLAttribute, tables.Idempotency: idempotency.TTLAttribute, tables.Leads: leads.TTLAttribute}
+	ttl := map[string]string{
+		tables.Limits:      limits.TTLAttribute,
+		tables.Idempotency: idempotency.TTLAttribute,
+		tables.Leads:       leads.TTLAttribute,
+	}
 	for _, table := range tables.Definitions() {
 		var want map[string]any
 		if err := json.Unmarshal(must(json.Marshal(map[string]any{
@@ -155,7 +171,10 @@ func TestTablesMatchTheirDefinitions(t *testing.T) {
 		}
 		wantSame(t, *table.TableName, want, resource.Properties.Rest)
 	}
-	ofLibraries := []*dynamodb.CreateTableInput{limits.TableDefinition(tables.Limits), idempotency.TableDefinition(tables.Idempotency)}
+	ofLibraries := []*dynamodb.CreateTableInput{
+		limits.TableDefinition(tables.Limits),
+		idempotency.TableDefinition(tables.Idempotency),
+	}
 	wantSame(t, "the libraries' tables", must(json.Marshal(ofLibraries)), must(json.Marshal(tables.Definitions()[2:])))
 }
 
@@ -166,7 +185,8 @@ func TestAlarmsAndTheDashboardUseMetricsThatExistAndHaveARunbook(t *testing.T) {
 		if resource.Type == "AWS::CloudWatch::Alarm" && !strings.Contains(runbook, "## "+name+"\n") {
 			t.Errorf("%s has no section in the runbook", name)
 		}
-		if properties["Namespace"] == telemetry.Namespace && !slices.Contains(telemetry.MetricNames(), fmt.Sprint(properties["MetricName"])) {
+		if properties["Namespace"] == telemetry.Namespace &&
+			!slices.Contains(telemetry.MetricNames(), fmt.Sprint(properties["MetricName"])) {
 			t.Errorf("%s watches a metric that is never written", name)
 		}
 	}

@@ -113,12 +113,24 @@ func (d deployment) facts(t *testing.T) (facts []string) {
 					t.Errorf("%s is left in the API with no method", path)
 				}
 				for method, operation := range methods.(object) {
-					facts = append(facts, fmt.Sprint("route ", method, " ", path, " -> ", functionName.FindString(fmt.Sprint(operation))))
+					facts = append(
+						facts,
+						fmt.Sprint("route ", method, " ", path, " -> ", functionName.FindString(fmt.Sprint(operation))),
+					)
 				}
 			}
 		case kind == "AWS::Lambda::Permission":
 			_, source, _ := strings.Cut(properties["SourceArn"].(object)["Fn::Sub"].([]any)[0].(string), "${__ApiId__}")
-			facts = append(facts, fmt.Sprint(properties["Principal"], " may call ", functionName.FindString(fmt.Sprint(properties["FunctionName"])), " for ", source))
+			facts = append(
+				facts,
+				fmt.Sprint(
+					properties["Principal"],
+					" may call ",
+					functionName.FindString(fmt.Sprint(properties["FunctionName"])),
+					" for ",
+					source,
+				),
+			)
 		case properties["ReservedConcurrentExecutions"] != nil:
 			facts = append(facts, fmt.Sprint(name, " reserves ", properties["ReservedConcurrentExecutions"]))
 		case strings.HasPrefix(name, "Domain"):
@@ -131,14 +143,19 @@ func (d deployment) facts(t *testing.T) (facts []string) {
 }
 
 func TestTheTranslatedTemplateUnderBothSettingsOfEachCondition(t *testing.T) {
-	cmd := exec.CommandContext(t.Context(), cmp.Or(os.Getenv("PYTHON"), "python3"), "scripts/translate.py", "template.yaml")
+	cmd := exec.CommandContext(
+		t.Context(),
+		cmp.Or(os.Getenv("PYTHON"), "python3"),
+		"scripts/translate.py",
+		"template.yaml",
+	)
 	cmd.Dir, cmd.Stderr = repo.Path("."), t.Output()
 	var translated object
 	if out, err := cmd.Output(); err != nil || json.Unmarshal(out, &translated) != nil {
 		t.Fatal(err)
 	}
 	always := []string{
-		"fail on warnings: true", "route x-amazon-apigateway-any-method $default -> ApiFunction",
+		"fail on warnings: true", "route x-amazon-apigateway-any-method /$default -> ApiFunction",
 		"apigateway.amazonaws.com may call ApiFunction for /${__Stage__}/*",
 	}
 	ingest := []string{

@@ -34,7 +34,12 @@ var rules = []rule{
 	}},
 	{"successes and errors carry both families of limit headers", func(r *run, ctx context.Context) error {
 		ok, missing := r.sendPatiently(ctx, me), r.sendPatiently(ctx, request{path: "/v1/leads/none"})
-		return cmp.Or(ok.wantStatus(http.StatusOK), ok.wantCounts(generalPolicy), missing.wantProblem(http.StatusNotFound), missing.wantCounts(generalPolicy))
+		return cmp.Or(
+			ok.wantStatus(http.StatusOK),
+			ok.wantCounts(generalPolicy),
+			missing.wantProblem(http.StatusNotFound),
+			missing.wantCounts(generalPolicy),
+		)
 	}},
 	{"an ingest with a new Idempotency-Key runs", func(r *run, ctx context.Context) error {
 		r.first = r.sendPatiently(ctx, ingest(r.key, "other"))
@@ -70,7 +75,11 @@ var rules = []rule{
 		before, after := r.beforeFlood.number("X-RateLimit-Remaining"), r.afterFlood.number("X-RateLimit-Remaining")
 		// A 429 took at least ten requests. The agency's other callers may ingest a few meanwhile.
 		if before-after > 10 {
-			return fmt.Errorf("its quota fell from %d to %d during other requests; check again while the agency is not importing", before, after)
+			return fmt.Errorf(
+				"its quota fell from %d to %d during other requests; check again while the agency is not importing",
+				before,
+				after,
+			)
 		}
 		return cmp.Or(r.afterFlood.wantStatus(r.first.status), r.afterFlood.wantCounts(ingestPolicy))
 	}},
@@ -90,11 +99,19 @@ var (
 
 func ingest(key, eventType string) request {
 	return request{path: api.IngestPath, key: key, body: fmt.Sprintf(
-		`{"source":%q,"type":%q,"person":{"name":"LetsRealty check (test lead)","email":%q}}`, TestSource, eventType, TestEmail)}
+		`{"source":%q,"type":%q,"person":{"name":"LetsRealty check (test lead)","email":%q}}`,
+		TestSource,
+		eventType,
+		TestEmail,
+	)}
 }
 
 func wantRun(got reply) error {
-	return cmp.Or(got.wantStatus(http.StatusOK, http.StatusCreated), got.wantHeader("Idempotent-Replayed", ""), got.wantCounts(ingestPolicy))
+	return cmp.Or(
+		got.wantStatus(http.StatusOK, http.StatusCreated),
+		got.wantHeader("Idempotent-Replayed", ""),
+		got.wantCounts(ingestPolicy),
+	)
 }
 
 func (r *run) spendGeneralBudget(ctx context.Context) error {
@@ -129,7 +146,8 @@ func (r *run) spendGeneralBudget(ctx context.Context) error {
 	r.afterFlood = r.send(ctx, ingest(r.key, "other"))
 
 	var wrongBody error
-	if !strings.Contains(r.refusal.body, limits.QuotaExceededType) || !strings.Contains(r.refusal.body, `"violated-policies"`) {
+	if !strings.Contains(r.refusal.body, limits.QuotaExceededType) ||
+		!strings.Contains(r.refusal.body, `"violated-policies"`) {
 		wrongBody = fmt.Errorf("the body is not a quota-exceeded problem: %.200q", r.refusal.body)
 	}
 	return cmp.Or(wrongBody, r.refusal.wantCounts(generalPolicy), r.refusal.wantHeader("X-RateLimit-Remaining", "0"),

@@ -43,7 +43,10 @@ func restoreDigits(text string) (string, error) {
 	text = strings.TrimPrefix(text, "'")
 	if parts := scientific.FindStringSubmatch(text); parts != nil {
 		if exponent, _ := strconv.Atoi(parts[3]); exponent != len(parts[2]) {
-			return "", fmt.Errorf("%s has lost digits in a spreadsheet: import the .xlsx, or format the column as text and export again", text)
+			return "", fmt.Errorf(
+				"%s has lost digits in a spreadsheet: import the .xlsx, or format the column as text and export again",
+				text,
+			)
 		}
 		return parts[1] + parts[2], nil
 	}

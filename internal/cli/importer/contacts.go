@@ -28,7 +28,9 @@ type cellContacts struct {
 
 var (
 	digitRun       = regexp.MustCompile(`\(?\+?[ \x{a0}]?\(?\p{Nd}(?:[\p{Nd}\p{Zs}\p{Pd}\p{Cf}().]*\p{Nd})?`)
-	phoneExtension = regexp.MustCompile(`(?i)(\d\)?)[ ,;(]*(?:x|#|~|int|interno|anexo|ramal|ext(?:ensi[oó]n)?)[ .:=-]*\d{1,6}\b`)
+	phoneExtension = regexp.MustCompile(
+		`(?i)(\d\)?)[ ,;(]*(?:x|#|~|int|interno|anexo|ramal|ext(?:ensi[oó]n)?)[ .:=-]*\d{1,6}\b`,
+	)
 	phoneWrapper   = regexp.MustCompile(`(?i)^(?:p|tel):`)
 	onlySeparators = regexp.MustCompile(`^[\s\p{Cf}/,;:|()-]*$`)
 	// spacedRun finds where two numbers that only spaces or a dash keep apart could meet.

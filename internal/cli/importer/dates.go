@@ -25,8 +25,10 @@ var (
 	errNotADate  = errors.New("is not a date such as 2024-03-15, 15/03/2024 14:30 or 15 de marzo de 2024")
 	errAmbiguous = errors.New("can be read day first or month first")
 
-	timeOfDay = regexp.MustCompile(`[t ,]+(?:- )?(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.? ?m\.?|h|hs\.?|hrs\.?)? ?` +
-		`(?:(?:utc|gmt)? ?([+-]\d\d?(?::?\d\d)?)(?: [a-z]{3,4})?|([a-z]{1,4}))?$`)
+	timeOfDay = regexp.MustCompile(
+		`[t ,]+(?:- )?(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.? ?m\.?|h|hs\.?|hrs\.?)? ?` +
+			`(?:(?:utc|gmt)? ?([+-]\d\d?(?::?\d\d)?)(?: [a-z]{3,4})?|([a-z]{1,4}))?$`,
+	)
 	// zoneComment follows an offset in JavaScript's and in mail's dates.
 	zoneComment  = regexp.MustCompile(`(\d) \([^()]*\)$`)
 	zoneBrackets = regexp.MustCompile(`\(((?:utc|gmt)[^()]*)\)$`)

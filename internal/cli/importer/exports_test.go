@@ -59,7 +59,8 @@ func (o *office) loadAndCheck(file string, want expectation) {
 	_ = flags.Parse(want.Flags)
 
 	result, err := o.load(file)
-	if (err != nil) != want.MustStop || (err != nil && !strings.Contains(err.Error(), "damaged")) || (result.Refused > 0 && !want.MayRefuse) {
+	if (err != nil) != want.MustStop || (err != nil && !strings.Contains(err.Error(), "damaged")) ||
+		(result.Refused > 0 && !want.MayRefuse) {
 		t.Fatalf("%+v (%v)", result, err)
 	}
 	leads, activities := o.Stored(agency.ID)
@@ -96,7 +97,11 @@ func (o *office) loadAndCheck(file string, want expectation) {
 }
 
 func TestAWorkbookFormattedToItsLastColumnIsReadWhole(t *testing.T) {
-	im, err := Open(t.Context(), Options{File: "testdata/exports/formatted-to-last-column.xlsx", Source: "crm", Country: "CR"}, nil)
+	im, err := Open(
+		t.Context(),
+		Options{File: "testdata/exports/formatted-to-last-column.xlsx", Source: "crm", Country: "CR"},
+		nil,
+	)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,7 +21,9 @@ var firstHeaders = map[field][]string{
 	fieldID: strings.Fields("id recordid externalid idregistro idcontacto idcliente idlead leadid contactid"),
 	fieldName: strings.Fields(`nombre nombres primernombre firstname givenname name nombrecompleto nombreyapellido
 		nombreyapellidos fullname nombrecliente nombrecontacto contactname`),
-	fieldLastName: strings.Fields("apellido apellidos primerapellido apellidopaterno apellido1 lastname surname familyname"),
+	fieldLastName: strings.Fields(
+		"apellido apellidos primerapellido apellidopaterno apellido1 lastname surname familyname",
+	),
 	fieldPhone: strings.Fields(`telefono phone numerotelefono phonenumber telephone tel telf tfno telefono1 phone1
 		celular cel telefonocelular numerocelular movil telefonomovil mobile mobilephone mobilenumber cell cellphone
 		whatsapp telefono2 phone2 telefonofijo homephone workphone`),
@@ -98,7 +100,11 @@ func firstClassify(header string, overrides []override) firstColumn {
 		if to == fieldSource {
 			to = fieldMetadata
 		}
-		return firstColumn{field: to, rank: i, appended: slices.Contains([]field{fieldID, fieldName, fieldLastName, fieldMessage}, to)}
+		return firstColumn{
+			field:    to,
+			rank:     i,
+			appended: slices.Contains([]field{fieldID, fieldName, fieldLastName, fieldMessage}, to),
+		}
 	}
 	if isRejectColumn(header) {
 		return firstColumn{field: fieldIgnore}
@@ -157,17 +163,34 @@ func (m *firstMapping) record(row sheet.Row, source, country string, zone *time.
 	eventType, _ := parseType(values[fieldType])
 	when, _, _ := parseMoment(values[fieldDate], m.order)
 	person := client.Person{
-		Name: strings.TrimSpace(fmt.Sprint(values[fieldName], " ", values[fieldLastName])), Phone: phone, Email: values[fieldEmail],
+		Name: strings.TrimSpace(
+			fmt.Sprint(values[fieldName], " ", values[fieldLastName]),
+		),
+		Phone: phone,
+		Email: values[fieldEmail],
 	}
 	if parsed, _ := contact.ParsePhone(phone, country); len(parsed.Spellings) > 0 {
 		phone = parsed.Spellings[0]
 	}
-	content := digestOf(person.Name, phone, strings.ToLower(person.Email), eventType, values[fieldMessage], when.Time, metadata)
+	content := digestOf(
+		person.Name,
+		phone,
+		strings.ToLower(person.Email),
+		eventType,
+		values[fieldMessage],
+		when.Time,
+		metadata,
+	)
 	key := digestOf(source, "content", content)
 	if id != "" {
 		key = digestOf(source, "id", id)
 	}
 	return record{key: key, content: content, event: client.Event{
-		Source: source, Type: eventType, Person: person, Message: values[fieldMessage], OccurredAt: when.in(zone), Metadata: metadata,
+		Source:     source,
+		Type:       eventType,
+		Person:     person,
+		Message:    values[fieldMessage],
+		OccurredAt: when.in(zone),
+		Metadata:   metadata,
 	}}
 }

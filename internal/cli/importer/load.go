@@ -77,7 +77,9 @@ func (l *load) send(ctx context.Context, row sheet.Row, r record) error {
 		return err
 	}
 	l.nextSend = time.Now().Add(l.spacing)
-	if err := l.journal.note(journalEntry{Key: r.key, Content: r.content, State: sending, APIKey: l.apiKeyID}); err != nil {
+	if err := l.journal.note(
+		journalEntry{Key: r.key, Content: r.content, State: sending, APIKey: l.apiKeyID},
+	); err != nil {
 		return err
 	}
 	ingested, err := l.api.Ingest(ctx, r.event, client.WithIdempotencyKey(r.idempotencyKey()))

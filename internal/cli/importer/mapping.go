@@ -139,7 +139,10 @@ func labelBeside(columns []column, phone int) int {
 		if i < 0 || i >= len(columns) {
 			continue
 		}
-		if h := headerOf(columns[i].header); h.has(columnKindWords) && slices.Equal(essence(h), essence(headerOf(columns[phone].header))) {
+		if h := headerOf(
+			columns[i].header,
+		); h.has(columnKindWords) &&
+			slices.Equal(essence(h), essence(headerOf(columns[phone].header))) {
 			return i + 1
 		}
 	}

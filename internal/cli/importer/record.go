@@ -86,7 +86,13 @@ func (c *converter) convert(row sheet.Row) (record, string) {
 		emailValues = append(emailValues, strings.ToLower(email.text))
 	}
 	values := []any{
-		name, strings.Join(phoneValues, " "), strings.Join(emailValues, " "), d.event.Type, d.event.Message, when.Time, d.event.Metadata,
+		name,
+		strings.Join(phoneValues, " "),
+		strings.Join(emailValues, " "),
+		d.event.Type,
+		d.event.Message,
+		when.Time,
+		d.event.Metadata,
 	}
 	if d.event.Source != c.source {
 		values = append(values, d.event.Source)
@@ -238,7 +244,10 @@ func (d *draft) check() {
 		}
 	}
 	if size := encodedSize(d.event); size > client.MaxBodyBytes {
-		d.reasons = append(d.reasons, fmt.Sprintf("the row takes %d bytes, and the API accepts %d", size, client.MaxBodyBytes))
+		d.reasons = append(
+			d.reasons,
+			fmt.Sprintf("the row takes %d bytes, and the API accepts %d", size, client.MaxBodyBytes),
+		)
 	}
 }
 
@@ -248,7 +257,11 @@ func (c *converter) shapeFault(row sheet.Row) string {
 	case row.Fault != "":
 		return row.Fault
 	case strings.TrimSpace(strings.Join(beyondHeader, "")) != "":
-		return fmt.Sprintf("the row has %d cells and the header %d, so its columns may have shifted", len(row.Cells), len(c.columns))
+		return fmt.Sprintf(
+			"the row has %d cells and the header %d, so its columns may have shifted",
+			len(row.Cells),
+			len(c.columns),
+		)
 	case slices.ContainsFunc(row.Cells, func(cell string) bool { return strings.ContainsRune(cell, utf8.RuneError) }):
 		return "the row has a damaged character (\uFFFD): correct it, or check --encoding"
 	}

@@ -44,8 +44,11 @@ func Open(ctx context.Context, name string, getenv func(string) string) (*Deploy
 		return nil, err
 	}
 	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
-		return nil, fmt.Errorf("there are no usable AWS credentials: set AWS_PROFILE, run `aws sso login` or `aws configure`, "+
-			"or for a local run source the env file of `letsrealty dev` (%w)", err)
+		return nil, fmt.Errorf(
+			"there are no usable AWS credentials: set AWS_PROFILE, run `aws sso login` or `aws configure`, "+
+				"or for a local run source the env file of `letsrealty dev` (%w)",
+			err,
+		)
 	}
 	if name != "" {
 		if d.outputs, err = d.readOutputs(ctx, cfg); err != nil {
@@ -67,7 +70,12 @@ func (d *Deployment) readOutputs(ctx context.Context, cfg aws.Config) (map[strin
 		}
 		cfg = dynamo.LocalConfig(endpoint)
 	}
-	out, err := cloudformation.NewFromConfig(cfg).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &d.stack})
+	out, err := cloudformation.NewFromConfig(
+		cfg,
+	).DescribeStacks(
+		ctx,
+		&cloudformation.DescribeStacksInput{StackName: &d.stack},
+	)
 	if err != nil {
 		return nil, fmt.Errorf("read stack %s in %s: %w", d.stack, cfg.Region, err)
 	}
@@ -88,7 +96,11 @@ func (d *Deployment) Table(variable string) (string, error) {
 	case d.stack == "":
 		return d.getenv(variable), nil
 	case d.outputs[output] == "":
-		return "", fmt.Errorf("stack %s has no output %s: it is not a LetsRealty stack, or has not finished deploying", d.stack, output)
+		return "", fmt.Errorf(
+			"stack %s has no output %s: it is not a LetsRealty stack, or has not finished deploying",
+			d.stack,
+			output,
+		)
 	default:
 		return d.outputs[output], nil
 	}

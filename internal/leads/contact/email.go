@@ -54,7 +54,8 @@ func ParseEmail(text string) (Contact, error) {
 // zero-width spaces, soft hyphens and direction marks.
 func withoutInvisible(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r > unicode.MaxASCII && unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+		if r > unicode.MaxASCII &&
+			unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
 			return -1
 		}
 		return r

@@ -103,7 +103,8 @@ func (l line) hasRightForm() bool {
 		return true
 	}
 	number, err := phonenumbers.Parse(l.e164(), "")
-	return err == nil && phonenumbers.GetNationalSignificantNumber(number) == l.national && phonenumbers.IsValidNumber(number)
+	return err == nil && phonenumbers.GetNationalSignificantNumber(number) == l.national &&
+		phonenumbers.IsValidNumber(number)
 }
 
 func planOf(callingCode int) *phonenumbers.PhoneMetadata {

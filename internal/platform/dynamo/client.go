@@ -54,7 +54,10 @@ func LoadConfig(ctx context.Context, getenv func(string) string) (aws.Config, er
 	}
 	// sam local hands the user's real credentials to the function.
 	if getenv("AWS_SAM_LOCAL") == "true" {
-		return aws.Config{}, fmt.Errorf("under sam local, %s must be a local engine's http:// address: use `make sam-local`", EndpointVariable)
+		return aws.Config{}, fmt.Errorf(
+			"under sam local, %s must be a local engine's http:// address: use `make sam-local`",
+			EndpointVariable,
+		)
 	}
 	cfg, err := config.LoadDefaultConfig(ctx)
 	if err != nil {

@@ -26,12 +26,22 @@ func Adapt(handler http.Handler) Handler {
 		defer func() {
 			if value := recover(); value != nil {
 				slog.ErrorContext(ctx, "panic", "type", fmt.Sprintf("%T", value), "stack", string(debug.Stack()))
-				response = problem(event, http.StatusInternalServerError, "internal_error", "The request failed on our side. Retry it.")
+				response = problem(
+					event,
+					http.StatusInternalServerError,
+					"internal_error",
+					"The request failed on our side. Retry it.",
+				)
 			}
 		}()
 		request, ok := toRequest(ctx, event)
 		if !ok {
-			return problem(event, http.StatusBadRequest, "malformed_event", "The event's method or base64 body is not valid."), nil
+			return problem(
+				event,
+				http.StatusBadRequest,
+				"malformed_event",
+				"The event's method or base64 body is not valid.",
+			), nil
 		}
 		w := core.NewProxyResponseWriterV2()
 		// The library fails if no status is set, and lets the handler replace this one.
@@ -65,7 +75,10 @@ func toRequest(ctx context.Context, event events.APIGatewayV2HTTPRequest) (*http
 	if err != nil {
 		return nil, false
 	}
-	request.URL = &url.URL{Path: "/" + strings.TrimPrefix(colons.Replace(event.RawPath), "/"), RawQuery: event.RawQueryString}
+	request.URL = &url.URL{
+		Path:     "/" + strings.TrimPrefix(colons.Replace(event.RawPath), "/"),
+		RawQuery: event.RawQueryString,
+	}
 	request.RequestURI = request.URL.RequestURI()
 	request.Host = event.RequestContext.DomainName
 	for name, value := range event.Headers {
@@ -80,7 +93,10 @@ func problem(event events.APIGatewayV2HTTPRequest, status int, code, detail stri
 	})
 	return events.APIGatewayV2HTTPResponse{
 		StatusCode: status,
-		Headers:    map[string]string{"Content-Type": "application/problem+json", "X-Request-Id": event.RequestContext.RequestID},
-		Body:       string(body),
+		Headers: map[string]string{
+			"Content-Type": "application/problem+json",
+			"X-Request-Id": event.RequestContext.RequestID,
+		},
+		Body: string(body),
 	}
 }

@@ -20,7 +20,12 @@ func post(path string) events.APIGatewayV2HTTPRequest {
 	return event
 }
 
-func invoke(ctx context.Context, t *testing.T, event events.APIGatewayV2HTTPRequest, handler http.HandlerFunc) events.APIGatewayV2HTTPResponse {
+func invoke(
+	ctx context.Context,
+	t *testing.T,
+	event events.APIGatewayV2HTTPRequest,
+	handler http.HandlerFunc,
+) events.APIGatewayV2HTTPResponse {
 	t.Helper()
 	response, err := lambda.Adapt(handler)(ctx, event)
 	if err != nil {
@@ -40,7 +45,10 @@ func FuzzEventReachesTheHandlerUnchanged(f *testing.F) {
 		event.Body, event.IsBase64Encoded = base64.StdEncoding.EncodeToString(body), true
 		wantPath := strings.ReplaceAll(strings.ReplaceAll(event.RawPath, "%3A", ":"), "%3a", ":")
 		response := invoke(t.Context(), t, event, func(w http.ResponseWriter, r *http.Request) {
-			if keys := r.Header.Values("Idempotency-Key"); r.URL.Path != wantPath || r.URL.RawQuery != query || len(keys) != 1 || keys[0] != key {
+			if keys := r.Header.Values(
+				"Idempotency-Key",
+			); r.URL.Path != wantPath || r.URL.RawQuery != query || len(keys) != 1 ||
+				keys[0] != key {
 				t.Errorf("got %#v and the keys %q", r.URL, keys)
 			}
 			w.WriteHeader(http.StatusCreated)

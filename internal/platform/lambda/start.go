@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"time"
 
 	awslambda "github.com/aws/aws-lambda-go/lambda"
@@ -33,7 +34,10 @@ type Builder func(Dependencies) (http.Handler, error)
 
 // Start serves events until Lambda ends the process.
 func Start(build Builder) {
+	// Nearly all that start-up allocates stays in use, so collecting garbage meanwhile would only delay it.
+	gcPercent := debug.SetGCPercent(-1)
 	handler, err := New(context.Background(), build, os.Getenv, os.Stdout)
+	debug.SetGCPercent(gcPercent)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "cannot start:", err)
 		os.Exit(1)

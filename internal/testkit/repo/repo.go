@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-// RequireHistoryVariable, when set, turns a missing git history from a skipped test into a failed one. CI sets it.
+// RequireHistoryVariable makes a test fail, instead of skipping, when the git history is missing. CI sets it.
 const RequireHistoryVariable = "LETSREALTY_REQUIRE_HISTORY"
 
 // Path returns the path of a file, given from the top of the repository.

@@ -51,7 +51,10 @@ func New(t testing.TB) *DB {
 	}}
 	t.Cleanup(func() {
 		for _, table := range db.Tables.Definitions() {
-			if _, err := db.Client().DeleteTable(context.Background(), &dynamodb.DeleteTableInput{TableName: table.TableName}); err != nil {
+			if _, err := db.Client().DeleteTable(
+				context.Background(),
+				&dynamodb.DeleteTableInput{TableName: table.TableName},
+			); err != nil {
 				t.Errorf("table %s is left behind: %v", *table.TableName, err)
 			}
 		}
@@ -82,7 +85,10 @@ func (db *DB) create(t testing.TB) {
 // Client returns the production client, with interceptors, outermost first, in its HTTP client.
 func (db *DB) Client(interceptors ...dynamotest.Interceptor) *dynamodb.Client {
 	cfg := db.config
-	cfg.HTTPClient = &http.Client{Timeout: dynamo.AttemptTimeout, Transport: dynamotest.Intercept(db.transport, interceptors...)}
+	cfg.HTTPClient = &http.Client{
+		Timeout:   dynamo.AttemptTimeout,
+		Transport: dynamotest.Intercept(db.transport, interceptors...),
+	}
 	return dynamo.NewClient(cfg)
 }
 

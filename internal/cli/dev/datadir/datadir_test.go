@@ -32,7 +32,10 @@ func session(t *testing.T, path string, now time.Time, lifetimes ...time.Duratio
 		t.Fatal(err)
 	}
 	for i, lifetime := range lifetimes {
-		item := dynamo.Item{"pk": dynamo.Text(fmt.Sprint(now.Unix(), "-", i)), "expires_at": dynamo.Number(int(now.Add(lifetime).Unix()))}
+		item := dynamo.Item{
+			"pk":         dynamo.Text(fmt.Sprint(now.Unix(), "-", i)),
+			"expires_at": dynamo.Number(int(now.Add(lifetime).Unix())),
+		}
 		if _, err := db.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &tables.Limits, Item: item}); err != nil {
 			t.Fatal(err)
 		}
@@ -44,7 +47,10 @@ func TestExpiredItemsLeaveTheLog(t *testing.T) {
 	path := t.TempDir()
 	_, _ = session(t, path, start, time.Minute, time.Minute, 48*time.Hour)
 	count, err := session(t, path, start.Add(time.Hour))
-	if log, _ := os.ReadFile(filepath.Join(path, "tables.jsonl")); count != 1 || strings.Count(string(log), "PutItem") != 1 {
+	if log, _ := os.ReadFile(
+		filepath.Join(path, "tables.jsonl"),
+	); count != 1 ||
+		strings.Count(string(log), "PutItem") != 1 {
 		t.Errorf("%d items (%v) from the log:\n%s", count, err, log)
 	}
 }
@@ -68,7 +74,10 @@ func TestATornLastRecordIsDroppedAndOtherDamageStopsTheStart(t *testing.T) {
 		}
 		_, _ = session(t, path, start.Add(time.Second), time.Hour)
 		count, err := session(t, path, start)
-		if after, _ := os.ReadFile(logPath); !strings.Contains(fmt.Sprint(count, " ", err), want) || (err != nil && string(after) != content) {
+		if after, _ := os.ReadFile(
+			logPath,
+		); !strings.Contains(fmt.Sprint(count, " ", err), want) ||
+			(err != nil && string(after) != content) {
 			t.Errorf("got %d (%v), want %s and a refused file left as it was", count, err, want)
 		}
 	}

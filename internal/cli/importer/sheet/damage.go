@@ -20,7 +20,8 @@ func findDamage(archive *zip.Reader) error {
 	var whole partSummary
 	for _, part := range archive.File {
 		name := strings.ToLower(part.Name)
-		if path.Ext(name) != ".xml" || !(strings.Contains(name, "worksheets/") || strings.Contains(name, "sharedstrings")) {
+		holdsCells := strings.Contains(name, "worksheets/") || strings.Contains(name, "sharedstrings")
+		if !holdsCells || path.Ext(name) != ".xml" {
 			continue
 		}
 		summary, err := summarize(part)

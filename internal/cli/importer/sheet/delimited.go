@@ -16,7 +16,11 @@ func openDelimited(file textFile, opts Options) (*Table, error) {
 	var best *Table
 	widest := &NoHeaderError{}
 	for _, delimiter := range delimiters {
-		table, err := withHeader("text separated by "+delimiter.name, dialect{delimiter: delimiter.text}.rows(file.lines()), opts)
+		table, err := withHeader(
+			"text separated by "+delimiter.name,
+			dialect{delimiter: delimiter.text}.rows(file.lines()),
+			opts,
+		)
 		missing, noHeader := errors.AsType[*NoHeaderError](err)
 		switch {
 		case noHeader && len(missing.First) > len(widest.First):
@@ -25,7 +29,11 @@ func openDelimited(file textFile, opts Options) (*Table, error) {
 			return nil, err
 		case err == nil && (best == nil || table.score > best.score ||
 			(table.score == best.score && table.Header.width() > best.Header.width())):
-			known := dialect{delimiter: delimiter.text, columns: len(table.Header.Cells), isRecord: opts.IsRecord(table.Header.Cells)}
+			known := dialect{
+				delimiter: delimiter.text,
+				columns:   len(table.Header.Cells),
+				isRecord:  opts.IsRecord(table.Header.Cells),
+			}
 			best, table.rows = table, known.rows(file.lines())
 		}
 	}

@@ -74,7 +74,8 @@ func (n numberReader) text(value, display string) (text, bare string) {
 		return display, ""
 	}
 	digits := strings.Join(strings.FieldsFunc(display, func(r rune) bool { return r < '0' || r > '9' }), "")
-	if phoneDisplay.MatchString(display) && strings.HasSuffix(digits, plain) && (digits != plain || strings.Contains(display, "+")) {
+	if phoneDisplay.MatchString(display) && strings.HasSuffix(digits, plain) &&
+		(digits != plain || strings.Contains(display, "+")) {
 		return display, plain
 	}
 	return plain, ""

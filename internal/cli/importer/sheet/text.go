@@ -34,7 +34,8 @@ type line struct {
 // ReadAt refuses a file that was saved over: a load lasts hours, and would go on in the middle of another row.
 func (f textFile) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := f.file.ReadAt(p, offset)
-	if now, statErr := f.file.Stat(); statErr == nil && (now.Size() != f.opened.Size() || !now.ModTime().Equal(f.opened.ModTime())) {
+	if now, statErr := f.file.Stat(); statErr == nil &&
+		(now.Size() != f.opened.Size() || !now.ModTime().Equal(f.opened.ModTime())) {
 		return 0, errors.New("the file changed while it was being read")
 	}
 	return n, err
@@ -50,7 +51,9 @@ func (f textFile) lines() iter.Seq2[line, error] {
 			yield(line{}, fmt.Errorf("--encoding %q is not known: try windows-1252, macintosh or utf-16le", f.encoding))
 			return
 		}
-		source := &errorKeeper{Reader: transform.NewReader(io.NewSectionReader(f, 0, math.MaxInt64), unicode.BOMOverride(decoder))}
+		source := &errorKeeper{
+			Reader: transform.NewReader(io.NewSectionReader(f, 0, math.MaxInt64), unicode.BOMOverride(decoder)),
+		}
 		scanner := bufio.NewScanner(source)
 		scanner.Buffer(nil, maxLineBytes)
 		// After a failed read, what is left is part of a line and must not pass for a whole one.
@@ -62,7 +65,13 @@ func (f textFile) lines() iter.Seq2[line, error] {
 			text := scanner.Text()
 			// UTF-16 without its mark passes for UTF-8, but has NULs from the start. Later ones are padding.
 			if !utf8.ValidString(text) || (!sawText && strings.ContainsRune(text, 0)) {
-				yield(line{}, fmt.Errorf("line %d is not UTF-8 text: name the file's encoding, such as --encoding windows-1252 for Excel's plain CSV, or save it as CSV UTF-8", number))
+				yield(
+					line{},
+					fmt.Errorf(
+						"line %d is not UTF-8 text: name the file's encoding, such as --encoding windows-1252 for Excel's plain CSV, or save it as CSV UTF-8",
+						number,
+					),
+				)
 				return
 			}
 			sawText = sawText || text != ""

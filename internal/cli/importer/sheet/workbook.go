@@ -14,6 +14,10 @@ import (
 // maxWorkbookBytes bounds a workbook once unzipped, since its cells are read into memory.
 const maxWorkbookBytes = 256 << 20
 
+// maxPartInMemory makes excelize read a larger part from a temporary file, which it deletes on closing. In memory,
+// the shared texts take many times their size.
+const maxPartInMemory = 1 << 20
+
 // openWorkbook returns no table unless the whole workbook is sound.
 func openWorkbook(file *io.SectionReader, opts Options) (*Table, error) {
 	const notAWorkbook = "not an xlsx workbook without a password and under 256 MiB unzipped, or one that is damaged or cut short: %w"
@@ -21,7 +25,7 @@ func openWorkbook(file *io.SectionReader, opts Options) (*Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf(notAWorkbook, err)
 	}
-	book, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: maxWorkbookBytes, UnzipXMLSizeLimit: maxWorkbookBytes})
+	book, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: maxWorkbookBytes, UnzipXMLSizeLimit: maxPartInMemory})
 	if err != nil {
 		return nil, fmt.Errorf(notAWorkbook, err)
 	}
@@ -95,7 +99,12 @@ func readSheet(book *excelize.File, name string, numbers numberReader) (rows, er
 			cells = cells[:len(cells)-1]
 		}
 		if len(cells) > maxColumns {
-			return nil, fmt.Errorf("row %d has a value in column %d, and a file may have %d columns", len(lines)+1, len(cells), maxColumns)
+			return nil, fmt.Errorf(
+				"row %d has a value in column %d, and a file may have %d columns",
+				len(lines)+1,
+				len(cells),
+				maxColumns,
+			)
 		}
 		for i, value := range cells {
 			display := ""
