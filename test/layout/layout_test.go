@@ -123,9 +123,21 @@ func TestTheCheckRefusesEachKindOfWrongImport(t *testing.T) {
 
 func TestWhatIsNeverLinked(t *testing.T) {
 	for _, c := range []struct{ packages, needed, never []string }{
-		{packages: []string{"./functions/..."}, needed: []string{"aws-lambda-go-api-proxy"}, never: []string{"minidyn", "internal/cli"}},
-		{packages: []string{"./pkg/limits", "./pkg/idempotency", "./pkg/client"}, needed: []string{"dynamodb"}, never: []string{"minidyn", "dynamotest"}},
-		{packages: []string{"./internal/leads/...", "./internal/accounts"}, needed: []string{"dynamodb"}, never: []string{"pkg/idempotency"}},
+		{
+			packages: []string{"./functions/..."},
+			needed:   []string{"aws-lambda-go-api-proxy"},
+			never:    []string{"minidyn", "api/internal/cli/"},
+		},
+		{
+			packages: []string{"./pkg/limits", "./pkg/idempotency", "./pkg/client"},
+			needed:   []string{"dynamodb"},
+			never:    []string{"minidyn", "dynamotest"},
+		},
+		{
+			packages: []string{"./internal/leads/...", "./internal/accounts"},
+			needed:   []string{"dynamodb"},
+			never:    []string{"pkg/idempotency"},
+		},
 	} {
 		linked := goList(t, append([]string{"-deps"}, c.packages...)...)
 		for _, name := range slices.Concat(c.needed, c.never) {
