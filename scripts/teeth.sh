@@ -40,14 +40,17 @@ without "the burst condition" pkg/limits/counters.go \
 	's/number(int64(ch.atMost\[i\]))/number(int64(max(ch.atMost[i], ch.atMost[len(ch.atMost)-1])))/' "a window of 1s admitted"
 without "the condition on a new contact" internal/leads/write.go \
 	's/t.put(key, item, absent)/t.put(key, item, always)/' "two leads have"
-without "the condition on a note's lead" internal/leads/ingest.go \
-	's/t.check(lead.ID, present)//' "is orphaned"
-without "the ids that a merged lead had absorbed" internal/leads/merge.go \
-	's/slices.Concat(lead.merged, other.ids())/slices.Concat(lead.merged[:0], other.ids())/' "is lost"
 without "the feed's entry for an erasure" internal/leads/erase.go \
 	's/t.announce(.*//' "the feed gives other leads"
 without "the condition on the feed's pending items" internal/leads/feeditems.go \
 	's/items\[i\]), present)/items[i]), always)/; s/run.Last}, headAsRead)/run.Last}, always); _ = headAsRead/' "feed"
+suite ./test/simulation TestEveryRequestOvertaken
+without "the condition on a note's lead" internal/leads/ingest.go \
+	's/t.check(lead.ID, present)//' "is orphaned"
+without "the condition on a known person's lead" internal/leads/ingest.go \
+	's/t.check(lead.ID, unchanged(before))//' "is orphaned"
+without "the ids that a merged lead had absorbed" internal/leads/merge.go \
+	's/slices.Concat(lead.merged, other.ids())/slices.Concat(lead.merged, []string{other.ID})/' "is lost"
 suite ./test/simulation TestSimulationOfJobs
 without "the steps in a claimed record" pkg/idempotency/once.go \
 	's/maps.Copy(s.results, before.steps)//' "a recorded step ran again"

@@ -70,14 +70,19 @@ func (d deployment) aRewriteLosesNothing(t *testing.T) {
 	lead := today.ingest(`{"phones":["8888 0001","8888 0002"]}`, 201).Lead
 	want := today.merge(lead.ID, today.ingest(`{"phone":"8888 0003"}`, 201).Lead.ID).Phones
 	released.ingest(`{"name":"Ana","phone":"8888 0001","email":"ana@example.com"}`, 200)
-	for _, got := range slices.Concat(
-		today.leads("").Data, today.leads("phone=88880002").Data, today.leads("email=ana@example.com").Data,
-		[]client.Lead{today.ingest(`{"phone":"8888 0003"}`, 200).Lead},
-	) {
+	check := func(got client.Lead) {
 		if got.Phones != want || got.Name != "Ana" || got.Email != "ana@example.com" {
-			t.Errorf("the rewrite lost part of the lead: %+v", got)
+			t.Fatalf("the rewrite lost part of the lead: %+v", got)
 		}
 	}
+	for _, query := range []string{"", "phone=88880002", "email=ana@example.com"} {
+		found := today.leads(query).Data
+		if len(found) != 1 {
+			t.Fatalf("%q found %d leads, want 1", query, len(found))
+		}
+		check(found[0])
+	}
+	check(today.ingest(`{"phone":"8888 0003"}`, 200).Lead)
 	if page := parse[client.Page[any]](t, today.get("/v1/leads/"+lead.ID+"/activities")); len(page.Data) != 4 {
 		t.Errorf("the rewrite lost part of the lead: %d activities", len(page.Data))
 	}
