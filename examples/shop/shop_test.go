@@ -103,11 +103,8 @@ func TestDuplicatesAtOncePlaceOneOrder(t *testing.T) {
 
 func TestAnOrderThatLosesARaceIsPlacedNextAndPaidOnce(t *testing.T) {
 	atEveryEntrance(t, func(m *market) {
-		m.wantReceipt(
-			m.order("k", oneTea, dynamotest.Before("TransactWriteItems", func() { m.order("rival", oneTea) })),
-			"k",
-			2,
-		)
+		overtaken := dynamotest.Before("TransactWriteItems", func() { m.order("rival", oneTea) })
+		m.wantReceipt(m.order("k", oneTea, overtaken), 2)
 		m.want(totals{sold: 2, holds: 2, requests: 2})
 	})
 }

@@ -108,7 +108,10 @@ func (s *workshop) enter(a *attempt) (leave func()) {
 	s.jobsMu.Lock()
 	defer s.jobsMu.Unlock()
 	for other := range s.running[a.key] {
-		if len(other.faults)+len(a.faults) == 0 {
+		s.mu.Lock()
+		faultless := len(other.faults)+len(a.faults) == 0
+		s.mu.Unlock()
+		if faultless {
 			s.failf(a, "a job ran twice at once")
 		}
 	}

@@ -90,7 +90,9 @@ func (w *world) network(c call, s send) (reply, error) {
 	if f == nil || !f.appliesTo(c) {
 		return s()
 	}
+	w.mu.Lock()
 	a.faults = append(a.faults, f.name+" at "+c.Op)
+	w.mu.Unlock()
 	if limiting {
 		a.doubtfulCharges++
 	}

@@ -25,7 +25,8 @@ func openWorkbook(file *io.SectionReader, opts Options) (*Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf(notAWorkbook, err)
 	}
-	book, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: maxWorkbookBytes, UnzipXMLSizeLimit: maxPartInMemory})
+	limits := excelize.Options{UnzipSizeLimit: maxWorkbookBytes, UnzipXMLSizeLimit: maxPartInMemory}
+	book, err := excelize.OpenReader(file, limits)
 	if err != nil {
 		return nil, fmt.Errorf(notAWorkbook, err)
 	}
