@@ -12,27 +12,19 @@ import (
 func agenciesCommand() *cobra.Command {
 	var a admin
 	var name, country string
-	create := a.command(
-		"create",
-		"Add an agency",
-		0,
+	create := a.command("create", "Add an agency", 0,
 		func(cmd *cobra.Command, d *stack.Deployment, _ []string) (result, error) {
 			agency, err := d.Accounts.CreateAgency(cmd.Context(), name, country)
 			return result{record: agency, rows: agencyRows(agency)}, err
-		},
-	)
+		})
 	requiredString(create, &name, "name", "the agency's name")
 	requiredString(create, &country, "country", "the country in which its phones are read, such as CR")
 
-	list := a.command(
-		"list",
-		"List the agencies",
-		0,
+	list := a.command("list", "List the agencies", 0,
 		func(cmd *cobra.Command, d *stack.Deployment, _ []string) (result, error) {
 			agencies, err := d.Accounts.Agencies(cmd.Context())
 			return result{record: agencies, rows: agencyRows(agencies...)}, err
-		},
-	)
+		})
 	setSuspended := func(suspended bool) action {
 		return func(cmd *cobra.Command, d *stack.Deployment, args []string) (result, error) {
 			agency, err := d.Accounts.SetSuspended(cmd.Context(), args[0], suspended)
@@ -51,10 +43,8 @@ func agencyRows(agencies ...accounts.Agency) [][]string {
 		if agency.SuspendedAt != nil {
 			suspended = agency.SuspendedAt.Format(time.RFC3339)
 		}
-		rows = append(
-			rows,
-			[]string{agency.ID, agency.Name, agency.Country, agency.CreatedAt.Format(time.RFC3339), suspended},
-		)
+		rows = append(rows,
+			[]string{agency.ID, agency.Name, agency.Country, agency.CreatedAt.Format(time.RFC3339), suspended})
 	}
 	return rows
 }

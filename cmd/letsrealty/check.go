@@ -20,11 +20,8 @@ func checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return check.Run(
-				cmd.Context(),
-				check.Target{URL: t.url, APIKey: t.apiKey, Transport: http.DefaultTransport},
-				cmd.OutOrStdout(),
-			)
+			return check.Run(cmd.Context(), check.Target{URL: t.url, APIKey: t.apiKey, Transport: http.DefaultTransport},
+				cmd.OutOrStdout())
 		},
 	}
 }

@@ -17,12 +17,8 @@ type ingested struct {
 
 func (e environment) ingest(t *testing.T, key string) ingested {
 	t.Helper()
-	r, _ := http.NewRequestWithContext(
-		t.Context(),
-		http.MethodPost,
-		e.get("LETSREALTY_API_URL")+"/v1/leads:ingest",
-		strings.NewReader(apitest.OwnersBody),
-	)
+	r, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, e.get("LETSREALTY_API_URL")+"/v1/leads:ingest",
+		strings.NewReader(apitest.OwnersBody))
 	r.Header = http.Header{
 		"Authorization": {
 			"Bearer " + e.get("LETSREALTY_API_KEY"),
@@ -46,39 +42,19 @@ func TestDataSurvivesAKillAndServesOneProcess(t *testing.T) {
 	data := t.TempDir()
 	var first ingested
 	for restart := range 3 {
-		cmd := command(
-			t,
-			nil,
-			"dev",
-			"--addr",
-			"127.0.0.1:0",
-			"--dynamodb-addr",
-			"127.0.0.1:0",
-			"--env-file",
-			"new/dev.env",
-			"--data",
-			data,
-		)
+		cmd := command(t, nil, "dev", "--addr", "127.0.0.1:0", "--dynamodb-addr", "127.0.0.1:0", "--env-file",
+			"new/dev.env", "--data", data)
 		env := awaitDev(t, cmd)
 		if got := env.ingest(t, "k"); restart == 0 {
 			first = got
 		} else if got.body != first.body || !got.replayed {
 			t.Errorf("after restart %d the response was not replayed: %+v", restart, got)
 		}
-		if got := env.ingest(
-			t,
-			strings.Repeat("n", restart+1),
-		); got.status != http.StatusOK ||
+		if got := env.ingest(t, strings.Repeat("n", restart+1)); got.status != http.StatusOK ||
 			got.location != first.location {
 			t.Errorf("after restart %d the person is not known: %+v", restart, got)
 		}
-		if out, err := command(
-			t,
-			nil,
-			"dev",
-			"--data",
-			data,
-		).CombinedOutput(); err == nil ||
+		if out, err := command(t, nil, "dev", "--data", data).CombinedOutput(); err == nil ||
 			!strings.Contains(string(out), "is using this folder") {
 			t.Errorf("a second process gave %v: %s", err, out)
 		}

@@ -32,12 +32,8 @@ func importCommand() *cobra.Command {
 	requiredString(cmd, &opts.Source, "source", "where the records come from; keep it the same for one CRM")
 	flags := cmd.Flags()
 	flags.BoolVar(&dryRun, "dry-run", false, "show the mapping, the refusals and the time needed, and write nothing")
-	flags.StringArrayVar(
-		&opts.Map,
-		"map",
-		nil,
-		"`COLUMN=FIELD`, repeatable: id, name, last_name, phone, email, message, date, type, source, metadata or ignore",
-	)
+	flags.StringArrayVar(&opts.Map, "map", nil,
+		"`COLUMN=FIELD`, repeatable: id, name, last_name, phone, email, message, date, type, source, metadata or ignore")
 	flags.StringVar(&opts.Encoding, "encoding", "", "encoding of a text file that is not UTF-8, such as windows-1252")
 	flags.StringVar(&opts.Sheet, "sheet", "", "the worksheet, if several have contacts")
 	flags.StringVar(&opts.DateOrder, "date-order", "", "dmy or mdy, for dates such as 01/02/2024")
@@ -79,14 +75,8 @@ func runImport(ctx context.Context, opts importer.Options, dryRun bool, out, sta
 	for _, warning := range plan.Warnings {
 		fmt.Fprintln(out, "Warning:", warning)
 	}
-	fmt.Fprintf(
-		out,
-		"%d to send (%s), %d already loaded, %d to refuse\n",
-		plan.ToSend,
-		im.TimeFor(plan.ToSend),
-		plan.AlreadyLoaded,
-		plan.Refused,
-	)
+	fmt.Fprintf(out, "%d to send (%s), %d already loaded, %d to refuse\n",
+		plan.ToSend, im.TimeFor(plan.ToSend), plan.AlreadyLoaded, plan.Refused)
 	if dryRun {
 		plan.WriteSummary(out)
 		fmt.Fprintln(out, "Dry run: nothing was written.")
@@ -110,25 +100,16 @@ func load(ctx context.Context, im *importer.Import, plan importer.Plan, t target
 	plan.WriteSummary(out)
 	result.WriteSummary(out)
 	// Scripts read the last line.
-	fmt.Fprintf(
-		out,
-		"%d created, %d matched, %d already loaded, %d refused\n",
-		result.Created,
-		result.Matched,
-		result.AlreadyLoaded,
-		result.Refused,
-	)
+	fmt.Fprintf(out, "%d created, %d matched, %d already loaded, %d refused\n",
+		result.Created, result.Matched, result.AlreadyLoaded, result.Refused)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errors.New("interrupted: run the same command to go on")
 	case err != nil:
 		return fmt.Errorf("stopped, and the same command will go on from here: %w", err)
 	case result.Refused > 0:
-		return fmt.Errorf(
-			"%s refused: correct %s and import it with the same flags",
-			importer.Counted(result.Refused, "row"),
-			result.RejectsPath,
-		)
+		return fmt.Errorf("%s refused: correct %s and import it with the same flags",
+			importer.Counted(result.Refused, "row"), result.RejectsPath)
 	}
 	return nil
 }

@@ -57,14 +57,8 @@ func TestAnImportKilledTwiceOnALossyConnectionLoadsEachRowOnce(t *testing.T) {
 	run := func(wantExit int, wantOutput string) {
 		t.Helper()
 		var out strings.Builder
-		cmd := command(
-			t,
-			[]string{"LETSREALTY_API_URL=" + server.URL, "LETSREALTY_API_KEY=" + key.Secret},
-			"import",
-			file,
-			"--source",
-			"CRM anterior",
-		)
+		cmd := command(t, []string{"LETSREALTY_API_URL=" + server.URL, "LETSREALTY_API_KEY=" + key.Secret}, "import", file,
+			"--source", "CRM anterior")
 		cmd.Stdout, cmd.Stderr = &out, &out
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
@@ -89,12 +83,7 @@ func TestAnImportKilledTwiceOnALossyConnectionLoadsEachRowOnce(t *testing.T) {
 		names[activity.Person.Name] = true
 	}
 	if len(leads) != 20 || len(activities) != rows || len(names) != rows || posts.Load() != sent {
-		t.Errorf(
-			"%d leads, %d activities of %d rows, %d POSTs in the last run",
-			len(leads),
-			len(activities),
-			len(names),
-			posts.Load()-sent,
-		)
+		t.Errorf("%d leads, %d activities of %d rows, %d POSTs in the last run",
+			len(leads), len(activities), len(names), posts.Load()-sent)
 	}
 }

@@ -42,11 +42,8 @@ func (e environment) get(name string) string {
 // startDev returns the env file of a new `letsrealty dev`, which must stop cleanly on Ctrl-C.
 func startDev(t *testing.T, args ...string) environment {
 	t.Helper()
-	cmd := command(
-		t,
-		nil,
-		append(
-			[]string{"dev", "--addr", "127.0.0.1:0", "--dynamodb-addr", "127.0.0.1:0", "--env-file", "new/dev.env"},
+	cmd := command(t, nil,
+		append([]string{"dev", "--addr", "127.0.0.1:0", "--dynamodb-addr", "127.0.0.1:0", "--env-file", "new/dev.env"},
 			args...)...)
 	var out strings.Builder
 	cmd.Stdout = &out
@@ -81,11 +78,9 @@ func awaitDev(t *testing.T, cmd *exec.Cmd) environment {
 // describeStacks stands in for CloudFormation, which has no local engine here.
 func describeStacks(w http.ResponseWriter, r *http.Request) {
 	if r.FormValue("Action") != "DescribeStacks" || r.FormValue("StackName") != "shop" {
-		http.Error(
-			w,
+		http.Error(w,
 			`<ErrorResponse><Error><Code>ValidationError</Code><Message>no such stack</Message></Error></ErrorResponse>`,
-			http.StatusBadRequest,
-		)
+			http.StatusBadRequest)
 		return
 	}
 	fmt.Fprint(w, `<DescribeStacksResponse><DescribeStacksResult><Stacks><member><Outputs>
@@ -128,9 +123,7 @@ func TestDevNamesABusyPortInOneLine(t *testing.T) {
 	busy := strings.TrimPrefix(startDev(t).get("LETSREALTY_API_URL"), "http://")
 	for _, flag := range []string{"--addr", "--dynamodb-addr"} {
 		out, err := command(t, nil, "dev", "--addr", "127.0.0.1:0", flag, busy).CombinedOutput()
-		if text := string(
-			out,
-		); err == nil || strings.Count(text, "\n") != 1 || !strings.Contains(text, busy) ||
+		if text := string(out); err == nil || strings.Count(text, "\n") != 1 || !strings.Contains(text, busy) ||
 			!strings.HasSuffix(text, " "+flag+"\n") {
 			t.Errorf("%v: %s", err, out)
 		}
@@ -141,26 +134,11 @@ func TestDevProcessesOnOneEngineAreOneDeployment(t *testing.T) {
 	first := startDev(t)
 	second := startDev(t, "--dynamodb-endpoint", first.get("AWS_ENDPOINT_URL_DYNAMODB"))
 	for i, want := range []string{"5 created, 1 matched", "6 already loaded"} {
-		env := slices.Concat(
-			first,
-			environment{"LETSREALTY_API_URL=" + []environment{first, second}[i].get("LETSREALTY_API_URL")},
-		)
-		out, err := command(
-			t,
-			env,
-			"import",
-			repo.Path("examples/contactos.csv"),
-			"--source",
-			"crm",
-			"--journal",
-			"j",
-			"--rejects",
-			"r",
-		).Output()
-		if lines := strings.Split(
-			strings.TrimSpace(string(out)),
-			"\n",
-		); err != nil ||
+		env := slices.Concat(first,
+			environment{"LETSREALTY_API_URL=" + []environment{first, second}[i].get("LETSREALTY_API_URL")})
+		out, err := command(t, env, "import", repo.Path("examples/contactos.csv"), "--source", "crm", "--journal", "j",
+			"--rejects", "r").Output()
+		if lines := strings.Split(strings.TrimSpace(string(out)), "\n"); err != nil ||
 			!strings.Contains(lines[len(lines)-1], want) {
 			t.Errorf("%v: %s", err, out)
 		}

@@ -30,17 +30,13 @@ func (s *Shop) Consumer(notify Notify) func(context.Context, events.SQSEvent) (e
 	return func(ctx context.Context, batch events.SQSEvent) (response events.SQSEventResponse, _ error) {
 		for _, record := range batch.Records {
 			m, receipt, err := s.consume(ctx, record.Body)
-			if _, isRefusal := errors.AsType[*idempotency.Error](
-				err,
-			); err == nil || isRefusal ||
+			if _, isRefusal := errors.AsType[*idempotency.Error](err); err == nil || isRefusal ||
 				errors.Is(err, idempotency.ErrKeyReused) {
 				notify(m, receipt, err)
 				continue
 			}
-			response.BatchItemFailures = append(
-				response.BatchItemFailures,
-				events.SQSBatchItemFailure{ItemIdentifier: record.MessageId},
-			)
+			response.BatchItemFailures = append(response.BatchItemFailures,
+				events.SQSBatchItemFailure{ItemIdentifier: record.MessageId})
 		}
 		return response, nil
 	}
@@ -56,11 +52,7 @@ func (s *Shop) consume(ctx context.Context, body string) (m Message, receipt Rec
 		return m, receipt, cmp.Or(err, errOverLimit)
 	}
 	op := idempotency.Operation{Scope: "queue/" + m.Customer, Key: m.Key, Payload: m.Order}
-	receipt, err = idempotency.Do(
-		ctx,
-		s.guard,
-		op,
-		func(ctx context.Context) (Receipt, error) { return s.place(ctx, order) },
-	)
+	receipt, err = idempotency.Do(ctx, s.guard, op,
+		func(ctx context.Context) (Receipt, error) { return s.place(ctx, order) })
 	return m, receipt, err
 }

@@ -121,10 +121,8 @@ func (s *Shop) place(ctx context.Context, order Order) (Receipt, error) {
 
 // SetStock sets how much there is of a product.
 func (s *Shop) SetStock(ctx context.Context, product string, quantity int) error {
-	_, err := s.db.PutItem(
-		ctx,
-		&dynamodb.PutItemInput{TableName: aws.String(Table), Item: counter("stock#"+product, quantity)},
-	)
+	_, err := s.db.PutItem(ctx,
+		&dynamodb.PutItemInput{TableName: aws.String(Table), Item: counter("stock#"+product, quantity)})
 	return err
 }
 
@@ -134,10 +132,8 @@ func (s *Shop) Stock(ctx context.Context, product string) (int, error) {
 }
 
 func (s *Shop) count(ctx context.Context, name string) (int, error) {
-	out, err := s.db.GetItem(
-		ctx,
-		&dynamodb.GetItemInput{TableName: aws.String(Table), Key: key(name), ConsistentRead: aws.Bool(true)},
-	)
+	out, err := s.db.GetItem(ctx,
+		&dynamodb.GetItemInput{TableName: aws.String(Table), Key: key(name), ConsistentRead: aws.Bool(true)})
 	if err != nil {
 		return 0, err
 	}

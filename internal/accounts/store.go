@@ -100,14 +100,8 @@ func (s *Store) AddKey(ctx context.Context, agencyID, name, secret string) (NewK
 		return NewKey{}, err
 	}
 	key := Key{ID: id, AgencyID: agency.ID, Name: name, CreatedAt: s.timestamp()}
-	return NewKey{
-			Key:    key,
-			Secret: secret,
-		}, s.put(
-			ctx,
-			id,
-			keyItem{Key: key, SecretHash: hashSecret(secret), Agency: agency},
-		)
+	stored := keyItem{Key: key, SecretHash: hashSecret(secret), Agency: agency}
+	return NewKey{Key: key, Secret: secret}, s.put(ctx, id, stored)
 }
 
 // Keys lists an agency's keys, revoked ones too, oldest first.

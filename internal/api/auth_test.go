@@ -107,18 +107,8 @@ func TestHealthAndOpenAPINeedNoKeyAndNoTable(t *testing.T) {
 func TestUnreachableKeysTableIs503AndNot401(t *testing.T) {
 	f := setUp(t)
 	down := f.via(dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Touches(f.Tables.Keys) }))
-	down.get(
-		"/v1/me",
-	).wantProblem(
-		503,
-		"unavailable",
-		"Retry-After",
-		"1",
-		"RateLimit-Policy",
-		generalPolicy,
-		"RateLimit",
-		"",
-	)
+	down.get("/v1/me").wantProblem(503, "unavailable",
+		"Retry-After", "1", "RateLimit-Policy", generalPolicy, "RateLimit", "")
 }
 
 func TestASuspensionReachesEveryKeyWithin30SecondsAndEndsOnResuming(t *testing.T) {

@@ -130,19 +130,8 @@ func TestWritesInFlightDuringAMergeOrAnErasureLeaveNoOrphan(t *testing.T) {
 		f.nextSecond()
 		return f.via(dynamotest.Before("TransactWriteItems", change))
 	}
-	a, b, c, d := f.lead(
-		201,
-		personNumber(1),
-	), f.lead(
-		201,
-		personNumber(2),
-	), f.lead(
-		201,
-		personNumber(3),
-	), f.lead(
-		201,
-		personNumber(4),
-	)
+	a, b := f.lead(201, personNumber(1)), f.lead(201, personNumber(2))
+	c, d := f.lead(201, personNumber(3)), f.lead(201, personNumber(4))
 	wantSame(t, a.ID, parse[api.Lead](during(func() { f.merge(a, b).want(200) }).merge(b, a).want(200)).ID)
 	wantSame(t, a.ID, during(func() { f.merge(a, c).want(200) }).lead(200, personNumber(3)).ID)
 	during(func() { f.merge(a, d).want(200) }).post(pathOf(d)+"/notes", "", `{"text":"hola"}`).want(201)

@@ -36,11 +36,8 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 	f.via(dynamotest.Die(dynamotest.Death{Op: "BatchGetItem"})).ingest("held", ownersBody)
 	spend("a 409", limit+claim, func() { f.ingest("held", ownersBody).want(409) })
 	notes := "/v1/leads/" + f.find("")[0].ID + "/notes"
-	spend(
-		"a note",
-		limit+claim+" BatchGetItem TransactWriteItems",
-		func() { f.post(notes, "n", `{"text":"hi"}`).want(201) },
-	)
+	spend("a note", limit+claim+" BatchGetItem TransactWriteItems",
+		func() { f.post(notes, "n", `{"text":"hi"}`).want(201) })
 	f.nextSecond()
 	for _, status := range []int{201, 200} {
 		spend("a person with every contact", limit+claim+" BatchGetItem TransactWriteItems", func() {

@@ -58,11 +58,8 @@ func TestTheFeedSkipsNoSlowCommitAndReadersSeeOneOrder(t *testing.T) {
 	})).lead(201, personNumber(1))
 
 	var rival api.Changes
-	late := f.via(
-		dynamotest.Before("TransactWriteItems", func() { rival = f.changes("") }),
-	).changes(
-		"cursor=" + early.NextCursor,
-	)
+	overtaken := dynamotest.Before("TransactWriteItems", func() { rival = f.changes("") })
+	late := f.via(overtaken).changes("cursor=" + early.NextCursor)
 	wantSame(t, "lead.created activity.created", typesOf(late))
 	wantSame(t, rival.Data, append(early.Data, late.Data...))
 }
@@ -113,10 +110,8 @@ func TestChangesAreKeptFor30Days(t *testing.T) {
 	for _, item := range f.Items(t, f.Tables.Leads) {
 		if item["expires_at"] != nil {
 			key := dynamo.Item{"pk": item["pk"], "sk": item["sk"]}
-			if _, err := f.Client().DeleteItem(
-				t.Context(),
-				&dynamodb.DeleteItemInput{TableName: &f.Tables.Leads, Key: key},
-			); err != nil {
+			if _, err := f.Client().DeleteItem(t.Context(),
+				&dynamodb.DeleteItemInput{TableName: &f.Tables.Leads, Key: key}); err != nil {
 				t.Fatal(err)
 			}
 		}

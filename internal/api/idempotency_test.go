@@ -151,8 +151,6 @@ func TestSameBodyMeansSameJSONValue(t *testing.T) {
 	f.ingest(
 		"k",
 		`{"person":{"phone":"8888\u00200000","name":"\u004cuis"},`+"\r\n\t"+`"type":"registration","source":"CRM anterior"}`,
-	).wantReplayOf(
-		first,
-	)
+	).wantReplayOf(first)
 	f.ingest("k", ownersBody+"x").want(422)
 }

@@ -31,9 +31,7 @@ func TestAnEventIsReadBackWhole(t *testing.T) {
 		"",
 		`{"source":"web","type":"visit_request","message":"¿Mañana <a> las 3?","occurred_at":"2024-03-15T09:30:00-06:00",
 		"person":{"name":" Ana ","phone":"(506) 8888-0001","email":"Ana@Example.COM"},"metadata":{"a.b #c :d":"=1","none":null,"blank":""}}`,
-	).want(
-		201,
-	)
+	).want(201)
 	got := parse[api.Ingested](r)
 	wantSame(t, fmt.Sprintf(`{"lead":{"id":%[1]q,"name":"Ana","phone":"+50688880001","email":"ana@example.com",`+
 		`"phones":["+50688880001"],"emails":["ana@example.com"],"source":"web",`+
@@ -46,11 +44,8 @@ func TestAnEventIsReadBackWhole(t *testing.T) {
 	note := parse[api.Activity](f.post(location+"/notes", "", `{"text":"Llamar"}`).want(201))
 	wantSame(t, "note Llamar", note.Type+" "+note.Text)
 	wantSame(t, got.Lead, parse[api.Lead](f.get(location).want(200)))
-	wantSame(
-		t,
-		[]api.Activity{note, got.Activity},
-		parse[api.List[api.Activity]](f.get(location+"/activities").want(200)).Data,
-	)
+	wantSame(t, []api.Activity{note, got.Activity},
+		parse[api.List[api.Activity]](f.get(location+"/activities").want(200)).Data)
 }
 
 func TestAKnownPersonFillsEmptyFieldsAndOverwritesNothing(t *testing.T) {
@@ -93,10 +88,8 @@ func TestOnePersonIsOneLeadUnderConcurrentRequests(t *testing.T) {
 	f := setUp(t)
 	instances := []caller{f.caller, f.via()}
 	got := concurrently(16, func(i int) response {
-		return instances[i%2].ingest(
-			strings.Repeat("k", i),
-			event(fmt.Sprintf(`{"phone":"8888 0001","email":"a%d@example.com"}`, i%3)),
-		)
+		return instances[i%2].ingest(strings.Repeat("k", i),
+			event(fmt.Sprintf(`{"phone":"8888 0001","email":"a%d@example.com"}`, i%3)))
 	})
 	wantSame(t, map[int]int{201: 1, 200: 15}, got)
 	f.wantStored(1, 16)
@@ -108,12 +101,8 @@ func TestARequestThatLosesARaceRunsAgainOnWhatWon(t *testing.T) {
 		return f.via(dynamotest.Before("TransactWriteItems", func() { f.ingest("", event(person)) }))
 	}
 	loseTo(personNumber(1)).lead(200, personNumber(1))
-	got := loseTo(
-		`{"phone":"8888 0001","name":"First"}`,
-	).lead(
-		200,
-		`{"phone":"8888 0001","name":"Second","email":"a@example.com"}`,
-	)
+	got := loseTo(`{"phone":"8888 0001","name":"First"}`).lead(200,
+		`{"phone":"8888 0001","name":"Second","email":"a@example.com"}`)
 	wantSame(t, "First a@example.com", *got.Name+" "+*got.Email)
 	f.wantStored(1, 4)
 }
@@ -152,10 +141,8 @@ func TestListsPageNewestFirst(t *testing.T) {
 
 func TestLargeActivitiesPagePastDynamoDBsMegabyte(t *testing.T) {
 	f := setUp(t)
-	large := `{"source":"web","type":"other","person":{"phone":"8888 0001"},"message":"` + strings.Repeat(
-		"x",
-		60<<10,
-	) + `"}`
+	large := `{"source":"web","type":"other","person":{"phone":"8888 0001"},"message":"` + strings.Repeat("x",
+		60<<10) + `"}`
 	for range 20 {
 		f.ingest("", large)
 	}

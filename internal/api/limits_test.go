@@ -53,18 +53,8 @@ func TestBurstOf40Admits10AndSpends10OfTheMinute(t *testing.T) {
 	if diff := cmp.Diff(map[int]int{200: 10, 429: 30}, got); diff != "" {
 		t.Error(diff)
 	}
-	p := f.get(
-		"/v1/leads",
-	).wantProblem(
-		429,
-		"rate_limited",
-		"Retry-After",
-		"1",
-		"RateLimit",
-		`"burst";r=0;t=1`,
-		"X-RateLimit-Limit",
-		"10",
-	)
+	p := f.get("/v1/leads").wantProblem(429, "rate_limited", "Retry-After", "1", "RateLimit", `"burst";r=0;t=1`,
+		"X-RateLimit-Limit", "10")
 	if p.Type != "https://iana.org/assignments/http-problem-types#quota-exceeded" ||
 		fmt.Sprint(p.ViolatedPolicies) != "[burst]" {
 		t.Errorf("%+v", p)
@@ -84,19 +74,8 @@ func TestNinetyIngestsOverTwoKeysAndInstancesAdmitSixty(t *testing.T) {
 		t.Error(diff)
 	}
 	f.wantStored(60, 60)
-	f.ingest(
-		"",
-		ownersBody,
-	).wantProblem(
-		429,
-		"rate_limited",
-		"Retry-After",
-		"40",
-		"RateLimit",
-		`"ingest";r=0;t=40`,
-		"RateLimit-Policy",
-		ingestPolicy,
-	)
+	f.ingest("", ownersBody).wantProblem(429, "rate_limited", "Retry-After", "40", "RateLimit", `"ingest";r=0;t=40`,
+		"RateLimit-Policy", ingestPolicy)
 	f.get("/v1/leads").want(200, "RateLimit", `"minute";r=299;t=40`)
 	f.clock.Advance(40 * time.Second)
 	f.ingest("", ownersBody).want(201, "RateLimit", `"ingest";r=59;t=60`)
@@ -144,17 +123,8 @@ func TestEveryAuthenticatedResponseHasBothHeaderFamilies(t *testing.T) {
 			"X-RateLimit-Limit", "60", "X-RateLimit-Remaining", left, "X-RateLimit-Reset", "60")
 	}
 	for _, path := range []string{"/v1/leads/x", "/nowhere", "/v1/leads/", "//v1/leads", "/v1/../v1/me", "/"} {
-		if r := f.get(
-			path,
-		).want(
-			404,
-			"RateLimit-Policy",
-			generalPolicy,
-			"Content-Type",
-			"application/problem+json",
-		); r.header.Get(
-			"RateLimit",
-		) == "" {
+		if r := f.get(path).want(404, "RateLimit-Policy", generalPolicy, "Content-Type",
+			"application/problem+json"); r.header.Get("RateLimit") == "" {
 			t.Errorf("%s has no counts", path)
 		}
 	}
@@ -182,18 +152,8 @@ func TestIngestPathIsOneRouteHoweverItIsEscaped(t *testing.T) {
 	first := f.ingest("k", ownersBody).want(201)
 	f.post("/v1/leads%3Aingest", "k", ownersBody).want(201, "RateLimit", `"ingest";r=58;t=60`).wantReplayOf(first)
 	for _, method := range []string{http.MethodGet, http.MethodPut, http.MethodDelete} {
-		f.do(
-			method,
-			api.IngestPath,
-			"",
-		).wantProblem(
-			405,
-			"method_not_allowed",
-			"Allow",
-			"POST",
-			"RateLimit-Policy",
-			generalPolicy,
-		)
+		f.do(method, api.IngestPath, "").wantProblem(405, "method_not_allowed", "Allow", "POST", "RateLimit-Policy",
+			generalPolicy)
 	}
 	f.post("/v1/leads", "", ownersBody).wantProblem(405, "method_not_allowed", "Allow", "GET, HEAD")
 	f.post("/v1%2Fleads:ingest", "", ownersBody).wantProblem(404, "route_not_found", "RateLimit-Policy", generalPolicy)
@@ -202,22 +162,8 @@ func TestIngestPathIsOneRouteHoweverItIsEscaped(t *testing.T) {
 func TestUnreachableCounterIs503WithNoCounts(t *testing.T) {
 	f := setUp(t)
 	down := f.via(dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Touches(f.Tables.Limits) }))
-	p := down.ingest("k", ownersBody).wantProblem(
-		503,
-		"unavailable",
-		"Retry-After",
-		"1",
-		"RateLimit-Policy",
-		ingestPolicy,
-		"RateLimit",
-		"",
-		"X-RateLimit-Limit",
-		"",
-		"X-RateLimit-Remaining",
-		"",
-		"X-RateLimit-Reset",
-		"",
-	)
+	p := down.ingest("k", ownersBody).wantProblem(503, "unavailable", "Retry-After", "1", "RateLimit-Policy",
+		ingestPolicy, "RateLimit", "", "X-RateLimit-Limit", "", "X-RateLimit-Remaining", "", "X-RateLimit-Reset", "")
 	if strings.Contains(p.Detail, "injected") {
 		t.Errorf("the store's error reached the caller: %s", p.Detail)
 	}

@@ -37,11 +37,8 @@ func TestEachOfFivePhonesAndEmailsFindsTheLeadAndASixthIsReported(t *testing.T) 
 	}
 	got := f.ingested(200, `{"phones":[null,"7000 0006"," ","7000-0005","+50670000005"],"emails":[]}`)
 	wantSame(t, lead, got.Lead)
-	wantSame(
-		t,
-		[]api.FieldError{{Field: "person.phones[1]", Message: "does not fit: the lead already has 5 phones"}},
-		got.Ignored,
-	)
+	wantSame(t, []api.FieldError{{Field: "person.phones[1]", Message: "does not fit: the lead already has 5 phones"}},
+		got.Ignored)
 	wantSame(t, "7000 0006", got.Activity.Person.Phones[1])
 	f.ingest("", event(`{"phones":["7000 0001","12"],"emails":[1]}`)).wantBadFields("person.emails[0] person.phones[1]")
 	f.ingest("", event(`{"phones":["","","","","","","","","","",""]}`)).wantBadFields("person.phones")

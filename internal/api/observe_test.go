@@ -40,11 +40,8 @@ func (f fixture) logged(r response) (line logLine, metrics string) {
 		f.t.Fatalf("want one JSON line, got %q", found)
 	}
 	for _, directive := range line.AWS.CloudWatchMetrics {
-		wantSame(
-			f.t,
-			"LetsRealty [[Stack]] test",
-			fmt.Sprint(directive.Namespace, " ", directive.Dimensions, " ", line.Stack),
-		)
+		wantSame(f.t, "LetsRealty [[Stack]] test",
+			fmt.Sprint(directive.Namespace, " ", directive.Dimensions, " ", line.Stack))
 		for _, metric := range directive.Metrics {
 			if line.AWS.Timestamp > 0 && strings.Contains(found[0], `"`+metric.Name+`":1`) {
 				metrics += metric.Name
@@ -59,11 +56,8 @@ func TestEachRequestLogsOneLineWithItsOutcomesAndMetrics(t *testing.T) {
 	want := func(r response, summary string) {
 		t.Helper()
 		line, metrics := f.logged(r)
-		wantSame(
-			t,
-			summary,
-			strings.Join(strings.Fields(fmt.Sprintln(line.Route, line.Status, line.Limit, line.Idempotency, metrics)), " "),
-		)
+		wantSame(t, summary,
+			strings.Join(strings.Fields(fmt.Sprintln(line.Route, line.Status, line.Limit, line.Idempotency, metrics)), " "))
 		if line.Agency != f.key.AgencyID || line.Duration == nil {
 			t.Errorf("%+v lacks the agency or the time taken", line)
 		}
@@ -73,10 +67,8 @@ func TestEachRequestLogsOneLineWithItsOutcomesAndMetrics(t *testing.T) {
 	want(f.ingest("k", ownersBody), ingest+"201 admitted replayed Replays")
 	want(f.ingest("k", "{}"), ingest+"422 admitted reused KeyReuses")
 	want(f.ingest("bad", "{}"), ingest+"400 admitted released")
-	want(
-		f.via(dynamotest.Die(dynamotest.Death{Op: "TransactWriteItems"})).ingest("held", ownersBody),
-		ingest+"503 admitted failed StoreErrors",
-	)
+	want(f.via(dynamotest.Die(dynamotest.Death{Op: "TransactWriteItems"})).ingest("held", ownersBody),
+		ingest+"503 admitted failed StoreErrors")
 	want(f.ingest("held", ownersBody), ingest+"409 admitted in_flight InFlightConflicts")
 	f.clock.Advance(15 * time.Second)
 	want(f.ingest("held", ownersBody), ingest+"200 admitted executed LeaseTakeovers")

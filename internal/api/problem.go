@@ -89,10 +89,8 @@ func shorten(text string) string {
 }
 
 func internalError() *Problem {
-	return newProblem(
-		codeInternal,
-		"The request failed on our side. Retry it, and report its X-Request-Id if that persists.",
-	)
+	return newProblem(codeInternal,
+		"The request failed on our side. Retry it, and report its X-Request-Id if that persists.")
 }
 
 // failure answers an error that is not the caller's fault. The cause goes to the log, never to the caller.

@@ -28,10 +28,8 @@ func TestItemsOfTheFirstFormatStillOpen(t *testing.T) {
 		for _, raw := range stored[*logical.TableName] {
 			item, err := attributevalue.UnmarshalMapJSON(raw)
 			if err == nil {
-				_, err = f.Client().PutItem(
-					t.Context(),
-					&dynamodb.PutItemInput{TableName: f.Tables.Definitions()[i].TableName, Item: item},
-				)
+				_, err = f.Client().PutItem(t.Context(),
+					&dynamodb.PutItemInput{TableName: f.Tables.Definitions()[i].TableName, Item: item})
 			}
 			if err != nil {
 				t.Fatal(err)
@@ -49,9 +47,6 @@ func TestItemsOfTheFirstFormatStillOpen(t *testing.T) {
 	for _, query := range []string{"", "phone=88880001", "email=ana@example.com"} {
 		wantSame(t, []api.Lead{want.Lead}, f.find(query))
 	}
-	wantSame(
-		t,
-		[]api.Activity{want.Activity},
-		parse[api.List[api.Activity]](f.get(replay.header.Get("Location")+"/activities")).Data,
-	)
+	wantSame(t, []api.Activity{want.Activity},
+		parse[api.List[api.Activity]](f.get(replay.header.Get("Location")+"/activities")).Data)
 }

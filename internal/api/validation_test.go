@@ -93,15 +93,7 @@ func TestBodySizeAndMediaType(t *testing.T) {
 	f.ingest("", "\uFEFF"+ownersBody).want(200)
 	f.do(http.MethodPost, api.IngestPath, ownersBody, "Content-Type", "Application/JSON; charset=utf-8").want(200)
 	for _, mediaType := range []string{"", "application/x-www-form-urlencoded", "application/jsonp"} {
-		f.do(
-			http.MethodPost,
-			api.IngestPath,
-			ownersBody,
-			"Content-Type",
-			mediaType,
-		).wantProblem(
-			415,
-			"unsupported_media_type",
-		)
+		f.do(http.MethodPost, api.IngestPath, ownersBody, "Content-Type", mediaType).wantProblem(415,
+			"unsupported_media_type")
 	}
 }

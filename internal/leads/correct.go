@@ -59,8 +59,7 @@ func (c Correction) applyTo(lead Lead, country string) (Lead, []sentContact, err
 		f.check("source", checkSource(lead.Source))
 	}
 	hadContacts := len(lead.contactKeys()) > 0
-	added := append(
-		replacement{kind: contact.Phone, first: c.Phone, all: c.Phones}.applyTo(&lead, country, &f),
+	added := append(replacement{kind: contact.Phone, first: c.Phone, all: c.Phones}.applyTo(&lead, country, &f),
 		replacement{kind: contact.Email, first: c.Email, all: c.Emails}.applyTo(&lead, country, &f)...)
 	if hadContacts && len(f) == 0 && len(lead.contactKeys()) == 0 {
 		f.check("phones", errors.New("cannot be empty together with emails; to erase the lead, use DELETE"))

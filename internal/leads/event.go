@@ -60,8 +60,7 @@ func (e Event) Validate(country string) (ValidEvent, []FieldError) {
 	}
 	f.check("person.name", checkLength(e.Person.Name, MaxNameLength))
 	otherFaults := len(f)
-	valid.contacts = append(
-		readContacts(&f, contact.Email, e.Person.Email, e.Person.Emails, country),
+	valid.contacts = append(readContacts(&f, contact.Email, e.Person.Email, e.Person.Emails, country),
 		readContacts(&f, contact.Phone, e.Person.Phone, e.Person.Phones, country)...)
 	if len(valid.contacts) == 0 && len(f) == otherFaults {
 		f.check("person", errors.New("needs a phone or an email"))

@@ -18,9 +18,7 @@ func FuzzCursor(f *testing.F) {
 			t.Errorf("%q was taken for the position %q", text, got)
 		}
 		// Anyone can compute a tag, so a tagged position must still be an id.
-		if got, err := own.parseCursor(
-			own.cursor(text),
-		); (err == nil) != ids.Lead.Valid(text) ||
+		if got, err := own.parseCursor(own.cursor(text)); (err == nil) != ids.Lead.Valid(text) ||
 			(err == nil && got != text) {
 			t.Errorf("the position %q came back as %q (%v)", text, got, err)
 		}

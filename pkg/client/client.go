@@ -46,9 +46,7 @@ func WithTransport(transport http.RoundTripper) Option {
 // New returns a Client of the API at baseURL. It makes no call.
 func New(baseURL, apiKey string, options ...Option) (*Client, error) {
 	baseURL, apiKey = strings.TrimRight(strings.TrimSpace(baseURL), "/"), strings.TrimSpace(apiKey)
-	if u, err := url.Parse(
-		baseURL,
-	); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") ||
+	if u, err := url.Parse(baseURL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") ||
 		u.RawQuery != "" {
 		return nil, errors.New("the API's URL must be like https://api.example.com")
 	}

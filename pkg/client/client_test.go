@@ -31,10 +31,8 @@ func onFakeClock(t *testing.T, test func(*testing.T, *server)) {
 	synctest.Test(t, func(t *testing.T) {
 		d := apitest.New(t, testdb.Embedded(t), time.Now)
 		key := d.NewAgency()
-		test(
-			t,
-			&server{Deployment: d, t: t, agency: key.AgencyID, secret: key.Secret, direct: dynamotest.InProcess(d.Handler())},
-		)
+		test(t,
+			&server{Deployment: d, t: t, agency: key.AgencyID, secret: key.Secret, direct: dynamotest.InProcess(d.Handler())})
 	})
 }
 

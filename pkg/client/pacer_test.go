@@ -61,10 +61,7 @@ func work(t *testing.T, wg *sync.WaitGroup, goroutines, total int, call func() e
 // ingestCheaply is charged like any ingest, but is refused before it fills the engine.
 func ingestCheaply(t *testing.T, c *client.Client) func() error {
 	return func() error {
-		if _, err := c.Ingest(
-			t.Context(),
-			client.Event{},
-		); err == nil ||
+		if _, err := c.Ingest(t.Context(), client.Event{}); err == nil ||
 			err.(*client.Problem).Status != 400 { //nolint:errorlint // never wrapped
 			return fmt.Errorf("want a 400, got %w", err)
 		}
@@ -117,16 +114,10 @@ func TestCallersThatShareAnAgencyAllFinish(t *testing.T) {
 		}
 		start := time.Now()
 		wg.Wait()
-		if _, activities := s.Stored(
-			s.agency,
-		); len(activities) != 160 || network.refusals == 0 ||
+		if _, activities := s.Stored(s.agency); len(activities) != 160 || network.refusals == 0 ||
 			time.Since(start) > 3*time.Minute {
-			t.Errorf(
-				"%d activities and %d refusals in %s on the fake clock",
-				len(activities),
-				network.refusals,
-				time.Since(start),
-			)
+			t.Errorf("%d activities and %d refusals in %s on the fake clock",
+				len(activities), network.refusals, time.Since(start))
 		}
 	})
 }

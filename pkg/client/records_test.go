@@ -15,26 +15,10 @@ import (
 )
 
 func TestLimitsAreTheAPIs(t *testing.T) {
-	wantSame(
-		t,
-		fmt.Sprint(
-			api.MaxBodyBytes,
-			leads.MaxSourceLength,
-			leads.MaxNameLength,
-			leads.MaxContacts,
-			leads.MaxFurtherContacts,
-			leads.EventTypes(),
-		),
-		fmt.Sprint(
-			client.MaxBodyBytes,
-			client.MaxSourceLength,
-			client.MaxNameLength,
-			client.MaxContacts,
-			client.MaxFurtherContacts,
-			client.EventTypes(),
-		),
-		nil,
-	)
+	wantSame(t, fmt.Sprint(api.MaxBodyBytes, leads.MaxSourceLength, leads.MaxNameLength, leads.MaxContacts,
+		leads.MaxFurtherContacts, leads.EventTypes()),
+		fmt.Sprint(client.MaxBodyBytes, client.MaxSourceLength, client.MaxNameLength, client.MaxContacts,
+			client.MaxFurtherContacts, client.EventTypes()), nil)
 }
 
 func TestCorrectMergeEraseAndFollowOverANetworkThatLosesEveryFirstReply(t *testing.T) {
@@ -51,21 +35,14 @@ func TestCorrectMergeEraseAndFollowOverANetworkThatLosesEveryFirstReply(t *testi
 		other, _ := c.Ingest(ctx, event(2))
 		_, etag, _ := c.LeadWithETag(ctx, ana.Lead.ID)
 		emails := client.NewContacts("a@example.com", "b@example.com")
-		lead, err := c.Correct(
-			ctx,
-			ana.Lead.ID,
-			client.Correction{Source: new("feria"), Emails: &emails},
-			client.IfMatch(etag),
-		)
+		lead, err := c.Correct(ctx, ana.Lead.ID, client.Correction{Source: new("feria"), Emails: &emails},
+			client.IfMatch(etag))
 		wantSame(t, emails, lead.Emails, err)
 		_, err = c.Correct(ctx, other.Lead.ID, client.Correction{Emails: &emails})
 		taken, _ := errors.AsType[*client.Problem](err)
 		wantSame(t, lead.ID, taken.LeadID, nil)
-		page, err := c.LeadsPageWhere(
-			ctx,
-			client.LeadFilter{Source: "feria", CreatedBefore: time.Now()},
-			client.PageOptions{},
-		)
+		page, err := c.LeadsPageWhere(ctx, client.LeadFilter{Source: "feria", CreatedBefore: time.Now()},
+			client.PageOptions{})
 		wantSame(t, true, len(page.Data) == 1 && page.Data[0] == lead, err)
 		lead, err = c.Merge(ctx, lead.ID, other.Lead.ID)
 		wantSame(t, []string{"+50688880001", "+50688880002"}, lead.Phones.Values(), err)
@@ -124,12 +101,8 @@ func TestACallThatGivesUpCanBeRetriedUnderItsKey(t *testing.T) {
 }
 
 func TestOptionsThatWouldCancelEachOtherAreRefused(t *testing.T) {
-	if _, err := client.New(
-		"https://example.com",
-		"key",
-		client.WithReserve(0.25),
-		client.WithTransport(http.DefaultTransport),
-	); err == nil {
+	if _, err := client.New("https://example.com", "key", client.WithReserve(0.25),
+		client.WithTransport(http.DefaultTransport)); err == nil {
 		t.Error("the reserve was dropped in silence")
 	}
 }

@@ -25,14 +25,8 @@ func (c *Client) Ingest(ctx context.Context, event Event, options ...PostOption)
 
 // AddNote adds a note to a lead.
 func (c *Client) AddNote(ctx context.Context, leadID, text string, options ...PostOption) (Activity, error) {
-	note, _, err := call[Activity](
-		ctx,
-		c,
-		http.MethodPost,
-		leadPath(leadID)+"/notes",
-		map[string]string{"text": text},
-		options,
-	)
+	note, _, err := call[Activity](ctx, c, http.MethodPost, leadPath(leadID)+"/notes", map[string]string{"text": text},
+		options)
 	return note, err
 }
 

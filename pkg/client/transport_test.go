@@ -89,12 +89,8 @@ func TestClientErrorsAreTypedAndNeverRetried(t *testing.T) {
 			}
 			return problem
 		}
-		wantSame(
-			t,
-			"person",
-			refused(c, client.Event{Source: "s", Type: client.Call}, client.CodeValidationFailed).Errors[0].Field,
-			nil,
-		)
+		wantSame(t, "person",
+			refused(c, client.Event{Source: "s", Type: client.Call}, client.CodeValidationFailed).Errors[0].Field, nil)
 		_, _ = c.Ingest(t.Context(), event(1), client.WithIdempotencyKey("k"))
 		wantSame(t, 422, refused(c, event(2), client.CodeKeyReused).Status, nil)
 		s.secret = "wrong"
@@ -144,12 +140,8 @@ func TestTransportAloneAddsAKeyAndLeavesTheRequestAsItWas(t *testing.T) {
 		network := &script{steps: []roundTrip{answer(500, ""), func(r *http.Request) (*http.Response, error) {
 			return &http.Response{StatusCode: 200, Body: r.Body}, nil
 		}}}
-		req, _ := http.NewRequestWithContext(
-			t.Context(),
-			http.MethodPost,
-			"http://127.0.0.1/x",
-			iotest.OneByteReader(strings.NewReader("once only")),
-		)
+		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://127.0.0.1/x",
+			iotest.OneByteReader(strings.NewReader("once only")))
 		res, err := (&client.Transport{Base: network}).RoundTrip(req)
 		if err != nil {
 			t.Fatal(err)

@@ -28,10 +28,8 @@ func returning(value string, err error) func(context.Context) (string, error) {
 }
 
 func TestDo(t *testing.T) {
-	guard := newGuard(
-		t,
-		idempotency.Config{Client: dynamotest.New(t, idempotency.TableDefinition("idempotency")).Client()},
-	)
+	guard := newGuard(t,
+		idempotency.Config{Client: dynamotest.New(t, idempotency.TableDefinition("idempotency")).Client()})
 	large, failure := strings.Repeat("x", idempotency.MaxResponseBytes), errors.New("no")
 	for _, c := range []struct {
 		key, payload, want string
@@ -45,12 +43,8 @@ func TestDo(t *testing.T) {
 		{key: "2", run: returning(large, nil), want: large},
 		{key: "2", run: returning("again", nil), wantErr: idempotency.ErrResultNotKept},
 	} {
-		got, err := idempotency.Do(
-			t.Context(),
-			guard,
-			idempotency.Operation{Scope: "queue", Key: c.key, Payload: []byte(c.payload)},
-			c.run,
-		)
+		got, err := idempotency.Do(t.Context(), guard,
+			idempotency.Operation{Scope: "queue", Key: c.key, Payload: []byte(c.payload)}, c.run)
 		if got != c.want || !errors.Is(err, c.wantErr) {
 			t.Errorf("%s %s: got %.20q (%v), want %.20q (%v)", c.key, c.payload, got, err, c.want, c.wantErr)
 		}
@@ -68,15 +62,8 @@ func TestWorkThatOverrunsKeepsItsKeyAndItsResult(t *testing.T) {
 				t.Errorf("%d calls within the time-out, want only the claim", made)
 			}
 			time.Sleep(time.Minute)
-			if _, err := idempotency.Do(
-				t.Context(),
-				guard,
-				job,
-				returning("rival", nil),
-			); !errors.Is(
-				err,
-				idempotency.ErrInFlight,
-			) {
+			if _, err := idempotency.Do(t.Context(), guard, job, returning("rival", nil)); !errors.Is(err,
+				idempotency.ErrInFlight) {
 				t.Errorf("a rival got %v", err)
 			}
 			return "slow", nil

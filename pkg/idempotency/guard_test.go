@@ -193,10 +193,8 @@ func TestAHandlerThatStagesNothingIsNeverCalledAgainForAFailedSave(t *testing.T)
 	s.want(s.post("conflict"), answer{status: 200, body: "run 1", replayed: true})
 	s.want(s.post("lost", dynamotest.Once("PutItem", dynamotest.LoseReply)), answer{status: 200, body: "run 2"})
 	s.want(s.post("lost"), answer{status: 200, body: "run 2", replayed: true})
-	s.want(
-		s.post("down", dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Op == "PutItem" })),
-		answer{status: 200, body: "run 3"},
-	)
+	s.want(s.post("down", dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Op == "PutItem" })),
+		answer{status: 200, body: "run 3"})
 	s.want(s.post("down"), answer{status: 409, body: idempotency.CodeInFlight})
 }
 
@@ -214,10 +212,8 @@ func TestRunsAreBoundedWhenAStagedConditionKeepsFailing(t *testing.T) {
 func TestOwnRepeatedWritesAreRecognised(t *testing.T) {
 	s := newService(t)
 	s.want(s.post("claim", dynamotest.Once("UpdateItem", dynamotest.LoseReply)), answer{status: 200, body: "run 1"})
-	s.want(
-		s.post("commit", dynamotest.Once("TransactWriteItems", dynamotest.LoseReply)),
-		answer{status: 200, body: "run 2"},
-	)
+	s.want(s.post("commit", dynamotest.Once("TransactWriteItems", dynamotest.LoseReply)),
+		answer{status: 200, body: "run 2"})
 	s.wantTotals(totals{runs: 2, effects: 2})
 }
 
@@ -233,10 +229,8 @@ func TestAConflictOnAClaimIs409UnlessTheKeyMayBeOwn(t *testing.T) {
 func TestWithoutAKeyACommitThatMayYetLandIsNotRunAgain(t *testing.T) {
 	s := newService(t)
 	var late dynamotest.Send
-	s.want(
-		s.post("", holdBackCommit(&late), dynamotest.Once("TransactWriteItems", conflict)),
-		answer{status: 503, body: idempotency.CodeUnavailable},
-	)
+	s.want(s.post("", holdBackCommit(&late), dynamotest.Once("TransactWriteItems", conflict)),
+		answer{status: 503, body: idempotency.CodeUnavailable})
 	_, _ = late()
 	s.wantTotals(totals{runs: 1, effects: 1})
 }
@@ -253,20 +247,16 @@ func TestALateCommitOfAnEarlierRunOutranksALaterRunsError(t *testing.T) {
 		_, _ = late()
 		http.Error(w, "it exists already", http.StatusConflict)
 	}
-	s.want(
-		s.post("k", holdBackCommit(&late), dynamotest.Once("TransactWriteItems", conflict)),
-		answer{status: 200, body: "run 1"},
-	)
+	s.want(s.post("k", holdBackCommit(&late), dynamotest.Once("TransactWriteItems", conflict)),
+		answer{status: 200, body: "run 1"})
 	s.wantTotals(totals{runs: 2, effects: 1})
 }
 
 func TestA400IsOnlyGivenOnceTheKeyIsFree(t *testing.T) {
 	s := newService(t)
 	s.handle = func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadRequest) }
-	s.want(
-		s.post("k", dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Op == "DeleteItem" })),
-		answer{status: 503},
-	)
+	s.want(s.post("k", dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Op == "DeleteItem" })),
+		answer{status: 503})
 }
 
 func TestAnOldHolderCanNeitherCommitNorRelease(t *testing.T) {
@@ -304,8 +294,7 @@ func TestStageRefusesWhatCouldNotCommit(t *testing.T) {
 	var finished context.Context
 	s.handle = func(_ http.ResponseWriter, r *http.Request) {
 		finished = r.Context()
-		if err := idempotency.Stage(
-			r.Context(),
+		if err := idempotency.Stage(r.Context(),
 			make([]types.TransactWriteItem, idempotency.MaxStagedWrites+1)...); err == nil {
 			t.Error("100 writes were staged")
 		}

@@ -116,9 +116,7 @@ func FuzzFingerprint(f *testing.F) {
 			valueA == nil && !exactA && same != (a == b):
 			t.Errorf("%q and %q: same is %t", a, b, same)
 		}
-		if rewritten, _ := json.Marshal(
-			valueA,
-		); exactA &&
+		if rewritten, _ := json.Marshal(valueA); exactA &&
 			fingerprintOfPOST("/", string(rewritten)) != fingerprintOfPOST("/", a) {
 			t.Errorf("%q differs from %q", a, rewritten)
 		}

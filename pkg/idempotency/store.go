@@ -191,12 +191,8 @@ func (s store) saveSteps(ctx context.Context, c claim, results map[string][]byte
 }
 
 func (s store) renew(ctx context.Context, c claim, until time.Time) error {
-	return s.set(
-		ctx,
-		"renew the lease",
-		c,
-		item{attrLeaseUntil: number(until.UnixMilli()), TTLAttribute: s.expiryAfter(until)},
-	)
+	return s.set(ctx, "renew the lease", c,
+		item{attrLeaseUntil: number(until.UnixMilli()), TTLAttribute: s.expiryAfter(until)})
 }
 
 // restart makes this attempt the first of its request, which changes the keys of all steps.
@@ -228,10 +224,8 @@ func (s store) set(ctx context.Context, name string, c claim, attributes item) e
 func (s store) read(ctx context.Context, c claim) (record, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	out, err := s.client.GetItem(
-		ctx,
-		&dynamodb.GetItemInput{TableName: &s.table, Key: c.key(), ConsistentRead: aws.Bool(true)},
-	)
+	out, err := s.client.GetItem(ctx,
+		&dynamodb.GetItemInput{TableName: &s.table, Key: c.key(), ConsistentRead: aws.Bool(true)})
 	if err != nil {
 		return record{}, explain("read", err)
 	}

@@ -28,9 +28,7 @@ func Example() {
 	handler := limits.Middleware{
 		Limiter: limiter,
 		Key:     customer,
-	}.Wrap(
-		http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}),
-	)
+	}.Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 
 	for range 3 {
 		w := httptest.NewRecorder()

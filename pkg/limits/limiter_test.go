@@ -44,14 +44,8 @@ func newLimiter(
 func wantNext(t *testing.T, limiter *limits.Limiter, want string) {
 	t.Helper()
 	d, err := limiter.Allow(t.Context(), "customer")
-	if got := fmt.Sprintf(
-		"%t %s r=%d t=%d %v",
-		d.Allowed,
-		d.Policy.Name,
-		d.Remaining,
-		d.ResetSeconds(),
-		d.Violated,
-	); err != nil ||
+	if got := fmt.Sprintf("%t %s r=%d t=%d %v",
+		d.Allowed, d.Policy.Name, d.Remaining, d.ResetSeconds(), d.Violated); err != nil ||
 		got != want {
 		t.Errorf("got %s (%v), want %s", got, err, want)
 	}
@@ -121,9 +115,7 @@ func TestNewRefusesWhatCannotWork(t *testing.T) {
 			}
 		}),
 	} {
-		if _, err := limits.New(
-			limits.Config{Client: client, Table: "t", Policies: policies},
-		); err == nil ||
+		if _, err := limits.New(limits.Config{Client: client, Table: "t", Policies: policies}); err == nil ||
 			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about %q", err, want)
 		}

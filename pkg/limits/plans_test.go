@@ -83,9 +83,7 @@ func TestAHotKeySharesWritesAndStaysExact(t *testing.T) {
 				time.Sleep(4 * time.Millisecond)
 				return send()
 			}
-			db, cfg := testdb.Embedded(
-				t,
-			), limits.Config{
+			db, cfg := testdb.Embedded(t), limits.Config{
 				Policies: []limits.Policy{{Name: "hour", Quota: 9001, Window: time.Hour, Sliding: sliding}},
 			}
 			instances := []*limits.Limiter{
@@ -166,18 +164,13 @@ func TestStackedLimitersListAllPoliciesAndReportTheTightest(t *testing.T) {
 		w := httptest.NewRecorder()
 		handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, step.path, nil))
 		got := fmt.Sprint(w.Code, " ", w.Header().Get("RateLimit"), " ", w.Header().Get("Retry-After"))
-		if policies := w.Header().Get(
-			"RateLimit-Policy",
-		); got != step.want ||
+		if policies := w.Header().Get("RateLimit-Policy"); got != step.want ||
 			policies != `"address";q=6;w=3600, "customer";q=3;w=60` {
 			t.Errorf("got %s with %s, want %s", got, policies, step.want)
 		}
 	}
 	w := httptest.NewRecorder()
-	if handler.ServeHTTP(
-		w,
-		httptest.NewRequest(http.MethodGet, "/too-costly", nil),
-	); w.Code != 400 ||
+	if handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/too-costly", nil)); w.Code != 400 ||
 		w.Header().Get("Retry-After") != "" {
 		t.Errorf("a cost that can never fit got %d %v", w.Code, w.Header())
 	}

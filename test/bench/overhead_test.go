@@ -50,10 +50,8 @@ func newMirror(b *testing.B) *mirror {
 		}
 		return next.HandleInitialize(ctx, in)
 	})
-	cfg.APIOptions = append(
-		cfg.APIOptions,
-		func(stack *middleware.Stack) error { return stack.Initialize.Add(note, middleware.Before) },
-	)
+	cfg.APIOptions = append(cfg.APIOptions,
+		func(stack *middleware.Stack) error { return stack.Initialize.Add(note, middleware.Before) })
 	m.observed = dynamo.NewClient(cfg)
 	return m
 }
@@ -147,9 +145,7 @@ func BenchmarkRememberedRefusal(b *testing.B) {
 	handler := limits.Middleware{
 		Limiter: limiter,
 		Key:     func(*http.Request) string { return "agency" },
-	}.Wrap(
-		http.NotFoundHandler(),
-	)
+	}.Wrap(http.NotFoundHandler())
 	r := httptest.NewRequest(http.MethodGet, "/", nil)
 	var w *httptest.ResponseRecorder
 	const batch = 1000

@@ -29,12 +29,8 @@ func bundle(b *testing.B, pkg string) string {
 	}
 	dir := b.TempDir()
 	cmd := exec.CommandContext(b.Context(), "scripts/bundle.sh", pkg, dir)
-	cmd.Dir, cmd.Env = repo.Path(
-		".",
-	), append(
-		os.Environ(),
-		"LAMBDA_ARCH="+strings.Replace(runtime.GOARCH, "amd64", "x86_64", 1),
-	)
+	cmd.Dir = repo.Path(".")
+	cmd.Env = append(os.Environ(), "LAMBDA_ARCH="+strings.Replace(runtime.GOARCH, "amd64", "x86_64", 1))
 	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
@@ -112,11 +108,8 @@ func traffic(b *testing.B, endpoint string, withReads bool) (all []events.APIGat
 			all = append(all, event)
 		}
 		for n := range 50 {
-			add(
-				http.MethodPost,
-				api.IngestPath,
-				fmt.Sprintf(`{"source":"bench","type":"call","person":{"phone":"8888 %04d"}}`, n),
-			)
+			add(http.MethodPost, api.IngestPath,
+				fmt.Sprintf(`{"source":"bench","type":"call","person":{"phone":"8888 %04d"}}`, n))
 			if withReads && n%5 == 0 {
 				add(http.MethodGet, "/v1/leads", "")
 				add(http.MethodGet, "/openapi.json", "")

@@ -74,10 +74,8 @@ type account struct{ agencyID, secret string }
 
 func (v version) newAccount(t *testing.T, country string) account {
 	t.Helper()
-	agency := parse[struct{ ID string }](
-		t,
-		v.run(t, nil, "agencies", "create", "--name", "A", "--country", country, "--json"),
-	)
+	agency := parse[struct{ ID string }](t,
+		v.run(t, nil, "agencies", "create", "--name", "A", "--country", country, "--json"))
 	return v.newKey(t, agency.ID)
 }
 

@@ -12,10 +12,8 @@ import (
 func (c caller) merge(id, otherID string) client.Lead {
 	c.t.Helper()
 	body := fmt.Sprintf(`{"lead_id":%q}`, otherID)
-	return parse[client.Lead](
-		c.t,
-		c.send(request{method: http.MethodPost, path: "/v1/leads/" + id + "/merge", body: body, want: 200}).body,
-	)
+	return parse[client.Lead](c.t,
+		c.send(request{method: http.MethodPost, path: "/v1/leads/" + id + "/merge", body: body, want: 200}).body)
 }
 
 func (d deployment) oldLeadsCanBeChanged(t *testing.T) {
@@ -50,10 +48,7 @@ func (d deployment) twoOldLeadsOnOneLine(t *testing.T) {
 	people := []string{`{"phone":"+54 9 11 5555-0101"}`, `{"phone":"11 5555-0101"}`}
 	ids := []string{released.ingest(people[0], 201).Lead.ID, released.ingest(people[1], 201).Lead.ID}
 	for i, person := range people {
-		if got := today.ingest(
-			person,
-			200,
-		); got.Lead.ID != ids[i] ||
+		if got := today.ingest(person, 200); got.Lead.ID != ids[i] ||
 			!slices.Equal(got.PossibleDuplicates, []string{ids[1-i]}) {
 			t.Errorf("%s gave %+v", person, got)
 		}

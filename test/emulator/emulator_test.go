@@ -109,9 +109,7 @@ func TestEverySampleEventOnTheRealBinaries(t *testing.T) {
 		event:    "ingest",
 		edit:     []string{"8888 0000", "8888 0009", "000123", "9"},
 		status:   201,
-	}.run(
-		t,
-	)
+	}.run(t)
 	leadID := regexp.MustCompile(`lead_[0-9A-Z]{26}`)
 	ids := []string{
 		"lead_" + strings.Repeat("0", 26),
@@ -136,14 +134,8 @@ func TestEverySampleEventOnTheRealBinaries(t *testing.T) {
 
 func TestAPanicIsA500AndTheInstanceLivesOn(t *testing.T) {
 	bundle := t.TempDir()
-	if out, err := exec.CommandContext(
-		t.Context(),
-		"go",
-		"build",
-		"-o",
-		filepath.Join(bundle, "bootstrap"),
-		"./testdata/panicking",
-	).CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", filepath.Join(bundle, "bootstrap"),
+		"./testdata/panicking").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	function := start(t, bundle)[0]

@@ -31,16 +31,8 @@ func samLocal(t *testing.T, standIns map[string]string, env ...string) (string, 
 	}
 	cmd := exec.CommandContext(t.Context(), "scripts/sam-local.sh", "api")
 	cmd.Dir = repo.Path(".")
-	cmd.Env = append(
-		os.Environ(),
-		"PATH="+bin,
-		"STATE_DIR="+t.TempDir(),
-		"DYNAMODB_PORT=0",
-		"API_PORT=0",
-		"LAMBDA_ARCH=x86_64",
-		"AWS_ACCESS_KEY_ID=the-users-own",
-		"AWS_PROFILE=the-users-own",
-	)
+	cmd.Env = append(os.Environ(), "PATH="+bin, "STATE_DIR="+t.TempDir(), "DYNAMODB_PORT=0", "API_PORT=0",
+		"LAMBDA_ARCH=x86_64", "AWS_ACCESS_KEY_ID=the-users-own", "AWS_PROFILE=the-users-own")
 	cmd.Env = append(cmd.Env, env...)
 	out, err := cmd.CombinedOutput()
 	return string(out), err
@@ -71,12 +63,8 @@ func TestASecondSamLocalNamesTheTakenPortAndLeavesTheFirstOnesFiles(t *testing.T
 		t.Fatal(err)
 	}
 	for _, variable := range []string{"API_PORT", "DYNAMODB_PORT"} {
-		out, err := samLocal(
-			t,
-			map[string]string{"docker": "echo Docker Desktop", "sam": ""},
-			variable+"="+port,
-			"STATE_DIR="+state,
-		)
+		out, err := samLocal(t, map[string]string{"docker": "echo Docker Desktop", "sam": ""}, variable+"="+port,
+			"STATE_DIR="+state)
 		kept, _ := os.ReadFile(envFile)
 		if err == nil || !strings.HasPrefix(out, "port "+port+" is taken") || !strings.HasSuffix(out, variable+"\n") ||
 			string(kept) != "the first run's" {

@@ -101,11 +101,7 @@ func (w *world) checkLimits() {
 		}
 	}
 	if charged < admitted || charged > admitted+doubtful {
-		w.t.Errorf(
-			"%d requests were admitted and %d charges are in doubt, but the minutes were charged %d",
-			admitted,
-			doubtful,
-			charged,
-		)
+		w.t.Errorf("%d requests were admitted and %d charges are in doubt, but the minutes were charged %d",
+			admitted, doubtful, charged)
 	}
 }

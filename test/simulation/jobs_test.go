@@ -44,23 +44,16 @@ func jobOf(key string, overruns bool) request {
 // newWorker answers in HTTP statuses only so that the world's callers can drive it.
 func (s *workshop) newWorker(skew time.Duration) *instance {
 	guard, err := idempotency.New(idempotency.Config{
-		Client: s.Client(
-			s.network,
-			s.dynamoDB,
-		),
-		Table: s.Tables.Idempotency,
-		Now:   func() time.Time { return time.Now().Add(skew) },
+		Client: s.Client(s.network, s.dynamoDB),
+		Table:  s.Tables.Idempotency,
+		Now:    func() time.Time { return time.Now().Add(skew) },
 	})
 	if err != nil {
 		s.t.Fatal(err)
 	}
 	return &instance{skew: skew, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		result, err := idempotency.Do(
-			r.Context(),
-			guard,
-			idempotency.Operation{Scope: "jobs", Key: attemptOf(r.Context()).key},
-			s.work,
-		)
+		result, err := idempotency.Do(r.Context(), guard,
+			idempotency.Operation{Scope: "jobs", Key: attemptOf(r.Context()).key}, s.work)
 		w.Header().Set("Retry-After", "1")
 		switch {
 		case errors.Is(err, idempotency.ErrInFlight):
@@ -97,10 +90,8 @@ func (s *workshop) work(ctx context.Context) (string, error) {
 		time.Sleep(max(time.Until(a.deadline), 0) + 4*time.Second + s.upTo(100*time.Millisecond))
 	}
 	item := dynamo.Item{"pk": dynamo.Text(rand.Text()), "job": dynamo.Text(a.key)}
-	return receipt + rand.Text(), idempotency.Stage(
-		ctx,
-		types.TransactWriteItem{Put: &types.Put{TableName: &s.Tables.Keys, Item: item}},
-	)
+	return receipt + rand.Text(), idempotency.Stage(ctx,
+		types.TransactWriteItem{Put: &types.Put{TableName: &s.Tables.Keys, Item: item}})
 }
 
 // enter checks that a job is never taken from an attempt that is alive and has met no fault.

@@ -127,11 +127,8 @@ func ingestAtOnce(t *testing.T, country string, events []client.Event) []client.
 	if err != nil {
 		t.Fatal(err)
 	}
-	api, err := client.New(
-		"http://127.0.0.1",
-		d.NewKey(agency.ID).Secret,
-		client.WithTransport(dynamotest.InProcess(d.Handler())),
-	)
+	api, err := client.New("http://127.0.0.1", d.NewKey(agency.ID).Secret,
+		client.WithTransport(dynamotest.InProcess(d.Handler())))
 	if err != nil {
 		t.Fatal(err)
 	}

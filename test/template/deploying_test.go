@@ -15,12 +15,8 @@ func TestAnUnbuiltDeployUploadsOnlyAFunctionsOwnFolder(t *testing.T) {
 	for name, folder := range map[string]string{"IngestFunction": "functions/ingest", "ApiFunction": "functions/api"} {
 		function := template.Resources[name]
 		wantSame(t, name, folder, function.Properties.Rest["CodeUri"])
-		wantSame(
-			t,
-			name,
-			map[string]any{"BuildMethod": "makefile", "ContextPath": ".", "ProjectRootDirectory": "."},
-			function.Metadata,
-		)
+		wantSame(t, name, map[string]any{"BuildMethod": "makefile", "ContextPath": ".", "ProjectRootDirectory": "."},
+			function.Metadata)
 	}
 	wantSame(t, "FailOnWarnings", true, template.Resources["HttpApi"].Properties.Rest["FailOnWarnings"])
 }

@@ -101,12 +101,8 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 			lead := call("POST", api.IngestPath, anotherPerson(), 201).Header().Get("Location")
 			want := map[string]int{"get": 200, "post": 400, "patch": 200, "delete": 204}[method]
 			call(strings.ToUpper(method), strings.Replace(path, "/v1/leads/{id}", lead, 1), "{}", want)
-			wantSame(
-				t,
-				"the ingest function has "+path,
-				path == api.IngestPath,
-				template.FunctionFor(strings.ToUpper(method), path) == "IngestFunction",
-			)
+			wantSame(t, "the ingest function has "+path, path == api.IngestPath,
+				template.FunctionFor(strings.ToUpper(method), path) == "IngestFunction")
 		}
 	}
 	for name := range functions {

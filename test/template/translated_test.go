@@ -113,24 +113,14 @@ func (d deployment) facts(t *testing.T) (facts []string) {
 					t.Errorf("%s is left in the API with no method", path)
 				}
 				for method, operation := range methods.(object) {
-					facts = append(
-						facts,
-						fmt.Sprint("route ", method, " ", path, " -> ", functionName.FindString(fmt.Sprint(operation))),
-					)
+					facts = append(facts,
+						fmt.Sprint("route ", method, " ", path, " -> ", functionName.FindString(fmt.Sprint(operation))))
 				}
 			}
 		case kind == "AWS::Lambda::Permission":
 			_, source, _ := strings.Cut(properties["SourceArn"].(object)["Fn::Sub"].([]any)[0].(string), "${__ApiId__}")
-			facts = append(
-				facts,
-				fmt.Sprint(
-					properties["Principal"],
-					" may call ",
-					functionName.FindString(fmt.Sprint(properties["FunctionName"])),
-					" for ",
-					source,
-				),
-			)
+			facts = append(facts, fmt.Sprint(properties["Principal"], " may call ",
+				functionName.FindString(fmt.Sprint(properties["FunctionName"])), " for ", source))
 		case properties["ReservedConcurrentExecutions"] != nil:
 			facts = append(facts, fmt.Sprint(name, " reserves ", properties["ReservedConcurrentExecutions"]))
 		case strings.HasPrefix(name, "Domain"):
@@ -143,12 +133,8 @@ func (d deployment) facts(t *testing.T) (facts []string) {
 }
 
 func TestTheTranslatedTemplateUnderBothSettingsOfEachCondition(t *testing.T) {
-	cmd := exec.CommandContext(
-		t.Context(),
-		cmp.Or(os.Getenv("PYTHON"), "python3"),
-		"scripts/translate.py",
-		"template.yaml",
-	)
+	cmd := exec.CommandContext(t.Context(), cmp.Or(os.Getenv("PYTHON"), "python3"), "scripts/translate.py",
+		"template.yaml")
 	cmd.Dir, cmd.Stderr = repo.Path("."), t.Output()
 	var translated object
 	if out, err := cmd.Output(); err != nil || json.Unmarshal(out, &translated) != nil {

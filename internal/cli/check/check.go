@@ -80,10 +80,8 @@ func (r *run) reportFunction(out io.Writer) {
 	case "":
 		fmt.Fprintln(out, "note the deployment does not say which function served the ingest")
 	case "api":
-		fmt.Fprintln(
-			out,
-			"note the api function served the ingest: unless SeparateIngestFunction is false, the gateway has lost the route",
-		)
+		fmt.Fprintln(out,
+			"note the api function served the ingest: unless SeparateIngestFunction is false, the gateway has lost the route")
 	default:
 		fmt.Fprintf(out, "note the %.20s function served the ingest\n", function)
 	}
@@ -104,12 +102,8 @@ func (r *run) send(ctx context.Context, req request) reply {
 	if req.body != "" {
 		method = http.MethodPost
 	}
-	httpReq, err := http.NewRequestWithContext(
-		ctx,
-		cmp.Or(req.method, method),
-		r.URL+req.path,
-		strings.NewReader(req.body),
-	)
+	httpReq, err := http.NewRequestWithContext(ctx, cmp.Or(req.method, method), r.URL+req.path,
+		strings.NewReader(req.body))
 	if err != nil {
 		return reply{err: err}
 	}

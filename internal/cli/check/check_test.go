@@ -32,20 +32,15 @@ func TestASoundDeploymentPassesAgainAndAgainOnOneLead(t *testing.T) {
 			})
 			for range 2 {
 				var out strings.Builder
-				if err := check.Run(
-					t.Context(),
-					check.Target{URL: "http://127.0.0.1/", APIKey: key.Secret, Transport: slow},
-					&out,
-				); err != nil {
+				if err := check.Run(t.Context(), check.Target{URL: "http://127.0.0.1/", APIKey: key.Secret, Transport: slow},
+					&out); err != nil {
 					t.Fatalf("%v\n%s", err, &out)
 				}
 				if !strings.Contains(out.String(), "note the api function served the ingest") {
 					t.Errorf("the function is not reported:\n%s", &out)
 				}
 			}
-			if leads, activities := d.Stored(
-				key.AgencyID,
-			); len(leads) != 1 || leads[0].Emails[0] != check.TestEmail ||
+			if leads, activities := d.Stored(key.AgencyID); len(leads) != 1 || leads[0].Emails[0] != check.TestEmail ||
 				len(activities) != 4 {
 				t.Errorf("%d leads and %d activities", len(leads), len(activities))
 			}

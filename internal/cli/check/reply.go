@@ -47,21 +47,13 @@ func (r reply) wantCounts(policies string) error {
 	if err := r.wantHeader("RateLimit-Policy", policies); err != nil {
 		return err
 	}
-	quota, remaining, reset := r.number(
-		"X-RateLimit-Limit",
-	), r.number(
-		"X-RateLimit-Remaining",
-	), r.number(
-		"X-RateLimit-Reset",
-	)
-	name := map[string]map[int]string{generalPolicy: {10: "burst", 300: "minute"}, ingestPolicy: {60: "ingest"}}[policies][quota]
+	quota := r.number("X-RateLimit-Limit")
+	remaining, reset := r.number("X-RateLimit-Remaining"), r.number("X-RateLimit-Reset")
+	namesByQuota := map[string]map[int]string{generalPolicy: {10: "burst", 300: "minute"}, ingestPolicy: {60: "ingest"}}
+	name := namesByQuota[policies][quota]
 	if name == "" || remaining < 0 || remaining >= quota || reset < 1 || reset > 60 {
-		return fmt.Errorf(
-			"X-RateLimit-Limit, -Remaining and -Reset are missing or fit no policy: %d, %d, %d",
-			quota,
-			remaining,
-			reset,
-		)
+		return fmt.Errorf("X-RateLimit-Limit, -Remaining and -Reset are missing or fit no policy: %d, %d, %d",
+			quota, remaining, reset)
 	}
 	return r.wantHeader("RateLimit", fmt.Sprintf("%q;r=%d;t=%d", name, remaining, reset))
 }

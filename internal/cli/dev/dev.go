@@ -82,8 +82,7 @@ func run(ctx context.Context, opts Options, tables http.Handler, out, log io.Wri
 		return err
 	}
 	if opts.EnvFile != "" {
-		env := append(
-			[]string{"LETSREALTY_API_URL=" + apiURL, "LETSREALTY_API_KEY=" + key.Secret},
+		env := append([]string{"LETSREALTY_API_URL=" + apiURL, "LETSREALTY_API_KEY=" + key.Secret},
 			dynamo.LocalTables().LocalEnv(endpoint)...)
 		if err := writeEnvFile(opts.EnvFile, env); err != nil {
 			return fmt.Errorf("write --env-file %s: %w", opts.EnvFile, err)
@@ -118,12 +117,8 @@ func listen(ctx context.Context, addr, flag string) (net.Listener, string, error
 		if op, ok := errors.AsType[*net.OpError](err); ok {
 			err = op.Err
 		}
-		return nil, "", fmt.Errorf(
-			"cannot listen on %s (%w): stop what is using it, or choose another address with %s",
-			addr,
-			err,
-			flag,
-		)
+		return nil, "", fmt.Errorf("cannot listen on %s (%w): stop what is using it, or choose another address with %s",
+			addr, err, flag)
 	}
 	bound := *listener.Addr().(*net.TCPAddr)
 	if bound.IP.IsUnspecified() {

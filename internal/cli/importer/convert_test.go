@@ -109,11 +109,7 @@ func TestDates(t *testing.T) {
 	} {
 		for _, text := range texts {
 			m, _, err := parseMoment(text, unknownOrder)
-			if got := m.in(
-				time.FixedZone("", -6*3600),
-			).Format(
-				time.RFC3339Nano,
-			); (err != nil) != (want == "") ||
+			if got := m.in(time.FixedZone("", -6*3600)).Format(time.RFC3339Nano); (err != nil) != (want == "") ||
 				(err == nil && got != want) {
 				t.Errorf("%q: got %s (%v), want %q", text, got, err, want)
 			}
@@ -134,11 +130,7 @@ func TestKeysComeFromIdsOrContentAndNeverFromPosition(t *testing.T) {
 	if len(plain) != 2 || plain[0] == plain[1] || plain[0] != resaved[1] || plain[1] != resaved[0] {
 		t.Errorf("%q and %q", plain, resaved)
 	}
-	if before, after := keys(
-		"id,tel\n7,88880001",
-	), keys(
-		"id,tel\n8,88880001\n7.0,88880002",
-	); before[0] != after[1] ||
+	if before, after := keys("id,tel\n7,88880001"), keys("id,tel\n8,88880001\n7.0,88880002"); before[0] != after[1] ||
 		before[0] == after[0] {
 		t.Errorf("%q and %q", before, after)
 	}

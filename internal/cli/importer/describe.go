@@ -19,12 +19,8 @@ func (im *Import) Describe(w io.Writer) {
 	fmt.Fprintln(table)
 	for _, row := range im.table.Top {
 		if row.Line < im.table.Header.Line {
-			fmt.Fprintf(
-				table,
-				"Above the header, not loaded: line %d: %.70q\n",
-				row.Line,
-				strings.TrimSpace(strings.Join(row.Cells, " ")),
-			)
+			fmt.Fprintf(table, "Above the header, not loaded: line %d: %.70q\n",
+				row.Line, strings.TrimSpace(strings.Join(row.Cells, " ")))
 		}
 	}
 	fmt.Fprintln(table, "Columns:")

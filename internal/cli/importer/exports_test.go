@@ -97,11 +97,8 @@ func (o *office) loadAndCheck(file string, want expectation) {
 }
 
 func TestAWorkbookFormattedToItsLastColumnIsReadWhole(t *testing.T) {
-	im, err := Open(
-		t.Context(),
-		Options{File: "testdata/exports/formatted-to-last-column.xlsx", Source: "crm", Country: "CR"},
-		nil,
-	)
+	im, err := Open(t.Context(),
+		Options{File: "testdata/exports/formatted-to-last-column.xlsx", Source: "crm", Country: "CR"}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

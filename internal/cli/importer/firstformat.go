@@ -163,24 +163,15 @@ func (m *firstMapping) record(row sheet.Row, source, country string, zone *time.
 	eventType, _ := parseType(values[fieldType])
 	when, _, _ := parseMoment(values[fieldDate], m.order)
 	person := client.Person{
-		Name: strings.TrimSpace(
-			fmt.Sprint(values[fieldName], " ", values[fieldLastName]),
-		),
+		Name:  strings.TrimSpace(fmt.Sprint(values[fieldName], " ", values[fieldLastName])),
 		Phone: phone,
 		Email: values[fieldEmail],
 	}
 	if parsed, _ := contact.ParsePhone(phone, country); len(parsed.Spellings) > 0 {
 		phone = parsed.Spellings[0]
 	}
-	content := digestOf(
-		person.Name,
-		phone,
-		strings.ToLower(person.Email),
-		eventType,
-		values[fieldMessage],
-		when.Time,
-		metadata,
-	)
+	content := digestOf(person.Name, phone, strings.ToLower(person.Email), eventType, values[fieldMessage], when.Time,
+		metadata)
 	key := digestOf(source, "content", content)
 	if id != "" {
 		key = digestOf(source, "id", id)

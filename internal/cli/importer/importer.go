@@ -114,11 +114,9 @@ func (im *Import) openTable(ctx context.Context, opts Options) error {
 		if len(missing.First) == 0 {
 			return errors.New("the file has no rows that can be read")
 		}
-		return fmt.Errorf(
-			"no header with a phone or an email column in the first %d rows, which begin %.40q: name one with --map COLUMN=phone or --map COLUMN=email",
-			sheet.HeaderSearchRows,
-			missing.First[:min(len(missing.First), 20)],
-		)
+		return fmt.Errorf("no header with a phone or an email column in the first %d rows, which begin %.40q: "+
+			"name one with --map COLUMN=phone or --map COLUMN=email",
+			sheet.HeaderSearchRows, missing.First[:min(len(missing.First), 20)])
 	}
 	if err != nil {
 		return err

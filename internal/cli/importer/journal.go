@@ -89,12 +89,8 @@ func readJournal(path, agencyID, source string) (*journal, error) {
 	case header.Format > journalFormat:
 		return nil, fmt.Errorf("%s was written by a newer letsrealty: use that one", path)
 	case header.Agency != agencyID || header.Source != source:
-		return nil, fmt.Errorf(
-			"%s is the journal of agency %s and source %q: choose another path with --journal",
-			path,
-			header.Agency,
-			header.Source,
-		)
+		return nil, fmt.Errorf("%s is the journal of agency %s and source %q: choose another path with --journal",
+			path, header.Agency, header.Source)
 	}
 	j.header = header
 	number := 1
@@ -102,11 +98,8 @@ func readJournal(path, agencyID, source string) (*journal, error) {
 		number++
 		var entry journalEntry
 		if json.Unmarshal(line, &entry) != nil || entry.State == "" {
-			return nil, fmt.Errorf(
-				"line %d of the journal %s is damaged: delete that line, and its row may be sent again",
-				number,
-				path,
-			)
+			return nil, fmt.Errorf("line %d of the journal %s is damaged: delete that line, and its row may be sent again",
+				number, path)
 		}
 		j.entries[entry.Key] = entry
 	}

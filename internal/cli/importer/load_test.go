@@ -198,9 +198,7 @@ func TestATornJournalGoesOnAndAForeignFileIsLeftAlone(t *testing.T) {
 			content = strings.ReplaceAll(content, `\n`, "\n")
 			save(t, o.dir, name, content)
 			_, err := o.load(o.export(3))
-			if after, _ := os.ReadFile(
-				o.journalPath(),
-			); err == nil || !strings.Contains(err.Error(), want) ||
+			if after, _ := os.ReadFile(o.journalPath()); err == nil || !strings.Contains(err.Error(), want) ||
 				string(after) != content {
 				t.Errorf("got %v, want %q and the file as it was", err, want)
 			}

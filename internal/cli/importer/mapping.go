@@ -139,9 +139,7 @@ func labelBeside(columns []column, phone int) int {
 		if i < 0 || i >= len(columns) {
 			continue
 		}
-		if h := headerOf(
-			columns[i].header,
-		); h.has(columnKindWords) &&
+		if h := headerOf(columns[i].header); h.has(columnKindWords) &&
 			slices.Equal(essence(h), essence(headerOf(columns[phone].header))) {
 			return i + 1
 		}

@@ -69,10 +69,8 @@ func (im *Import) walk(
 			continue
 		case reason != "":
 		case repeated && first.content != r.content:
-			reason = fmt.Sprintf(
-				"id: line %d has the same id with other content; give this row an id of its own, or none",
-				first.line,
-			)
+			reason = fmt.Sprintf("id: line %d has the same id with other content; give this row an id of its own, or none",
+				first.line)
 		case earlier.State == loaded:
 			reason = changedSinceLoaded
 		case repeated && earlier.State != refused:

@@ -86,15 +86,8 @@ func TestAPlanAccountsForEveryRowAndWarns(t *testing.T) {
 			t.Errorf("no %q in:\n%s", want, got)
 		}
 	}
-	if got := report(
-		"Teléfono=phone",
-		"Dato=phone",
-		"Cuándo=date",
-		"Correo=metadata",
-	); strings.Contains(
-		got,
-		"pass --map",
-	) {
+	if got := report("Teléfono=phone", "Dato=phone", "Cuándo=date", "Correo=metadata"); strings.Contains(got,
+		"pass --map") {
 		t.Errorf("the flags did not settle the warnings:\n%s", got)
 	}
 }
@@ -102,9 +95,7 @@ func TestAPlanAccountsForEveryRowAndWarns(t *testing.T) {
 func TestEveryCountryHasAZone(t *testing.T) {
 	for country := range phonenumbers.GetSupportedRegions() {
 		zone := mainZone(country)
-		if _, err := time.LoadLocation(
-			zone,
-		); err != nil ||
+		if _, err := time.LoadLocation(zone); err != nil ||
 			(zone == "" && newWordSet("DO PR PA GT UY VE CU")[country]) {
 			t.Errorf("%s: %q (%v)", country, zone, err)
 		}

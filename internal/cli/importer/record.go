@@ -244,10 +244,8 @@ func (d *draft) check() {
 		}
 	}
 	if size := encodedSize(d.event); size > client.MaxBodyBytes {
-		d.reasons = append(
-			d.reasons,
-			fmt.Sprintf("the row takes %d bytes, and the API accepts %d", size, client.MaxBodyBytes),
-		)
+		d.reasons = append(d.reasons,
+			fmt.Sprintf("the row takes %d bytes, and the API accepts %d", size, client.MaxBodyBytes))
 	}
 }
 
@@ -257,11 +255,8 @@ func (c *converter) shapeFault(row sheet.Row) string {
 	case row.Fault != "":
 		return row.Fault
 	case strings.TrimSpace(strings.Join(beyondHeader, "")) != "":
-		return fmt.Sprintf(
-			"the row has %d cells and the header %d, so its columns may have shifted",
-			len(row.Cells),
-			len(c.columns),
-		)
+		return fmt.Sprintf("the row has %d cells and the header %d, so its columns may have shifted",
+			len(row.Cells), len(c.columns))
 	case slices.ContainsFunc(row.Cells, func(cell string) bool { return strings.ContainsRune(cell, utf8.RuneError) }):
 		return "the row has a damaged character (\uFFFD): correct it, or check --encoding"
 	}

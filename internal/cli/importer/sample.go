@@ -30,12 +30,8 @@ func sampleColumns(ctx context.Context, table *sheet.Table) ([]sample, error) {
 			if text = clean(text); row.Fault != "" || len(samples[i]) == sampleSize || text == "" || isPlaceholder(text) {
 				continue
 			}
-			if samples[i] = append(
-				samples[i],
-				strings.Clone(text[:min(len(text), maxSampledLength)]),
-			); len(
-				samples[i],
-			) == sampleSize {
+			samples[i] = append(samples[i], strings.Clone(text[:min(len(text), maxSampledLength)]))
+			if len(samples[i]) == sampleSize {
 				full++
 			}
 		}

@@ -89,20 +89,16 @@ func (f *findings) warnings(m mapping) (warnings []string) {
 		warnings = append(warnings, warning+fmt.Sprintf("To use it, pass %s; to leave it, %s",
 			m.flagsToAdd(c, c.lookalike), mapFlag(c, fieldMetadata)))
 	}
-	ids := slices.DeleteFunc(
-		slices.Collect(maps.Keys(f.shared)),
-		func(id uint64) bool { return f.uses[id].rows < manyRows },
-	)
+	ids := slices.DeleteFunc(slices.Collect(maps.Keys(f.shared)),
+		func(id uint64) bool { return f.uses[id].rows < manyRows })
 	slices.SortFunc(ids, func(a, b uint64) int {
 		return cmp.Or(cmp.Compare(f.uses[b].rows, f.uses[a].rows), cmp.Compare(f.shared[a].text, f.shared[b].text))
 	})
 	for _, id := range ids[:min(len(ids), maxSharedWarnings)] {
 		c := f.shared[id]
-		warnings = append(
-			warnings,
-			fmt.Sprintf("%d rows share %q in the column %q. Rows with no name or no contact of their "+
-				"own can become one lead. Clear those cells, or pass %s", f.uses[id].rows, c.text, c.column.name, mapFlag(*c.column, fieldMetadata)),
-		)
+		warnings = append(warnings, fmt.Sprintf("%d rows share %q in the column %q. Rows with no name or no contact "+
+			"of their own can become one lead. Clear those cells, or pass %s",
+			f.uses[id].rows, c.text, c.column.name, mapFlag(*c.column, fieldMetadata)))
 	}
 	if more := len(ids) - maxSharedWarnings; more > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d more contacts are each shared by %d rows or more", more, manyRows))
@@ -112,11 +108,9 @@ func (f *findings) warnings(m mapping) (warnings []string) {
 	}
 	for _, index := range slices.Sorted(maps.Keys(f.bad)) {
 		bad := f.bad[index]
-		warnings = append(
-			warnings,
+		warnings = append(warnings,
 			fmt.Sprintf("the column %q has %s that will be kept in metadata, such as %.40q on line %d, which %v",
-				bad.first.name, Counted(bad.count, "bad cell"), bad.first.text, bad.line, bad.first.cause),
-		)
+				bad.first.name, Counted(bad.count, "bad cell"), bad.first.text, bad.line, bad.first.cause))
 	}
 	return warnings
 }

@@ -70,12 +70,8 @@ func (d *Deployment) readOutputs(ctx context.Context, cfg aws.Config) (map[strin
 		}
 		cfg = dynamo.LocalConfig(endpoint)
 	}
-	out, err := cloudformation.NewFromConfig(
-		cfg,
-	).DescribeStacks(
-		ctx,
-		&cloudformation.DescribeStacksInput{StackName: &d.stack},
-	)
+	out, err := cloudformation.NewFromConfig(cfg).DescribeStacks(ctx,
+		&cloudformation.DescribeStacksInput{StackName: &d.stack})
 	if err != nil {
 		return nil, fmt.Errorf("read stack %s in %s: %w", d.stack, cfg.Region, err)
 	}
@@ -96,11 +92,8 @@ func (d *Deployment) Table(variable string) (string, error) {
 	case d.stack == "":
 		return d.getenv(variable), nil
 	case d.outputs[output] == "":
-		return "", fmt.Errorf(
-			"stack %s has no output %s: it is not a LetsRealty stack, or has not finished deploying",
-			d.stack,
-			output,
-		)
+		return "", fmt.Errorf("stack %s has no output %s: it is not a LetsRealty stack, or has not finished deploying",
+			d.stack, output)
 	default:
 		return d.outputs[output], nil
 	}

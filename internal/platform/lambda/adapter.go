@@ -26,22 +26,14 @@ func Adapt(handler http.Handler) Handler {
 		defer func() {
 			if value := recover(); value != nil {
 				slog.ErrorContext(ctx, "panic", "type", fmt.Sprintf("%T", value), "stack", string(debug.Stack()))
-				response = problem(
-					event,
-					http.StatusInternalServerError,
-					"internal_error",
-					"The request failed on our side. Retry it.",
-				)
+				response = problem(event, http.StatusInternalServerError, "internal_error",
+					"The request failed on our side. Retry it.")
 			}
 		}()
 		request, ok := toRequest(ctx, event)
 		if !ok {
-			return problem(
-				event,
-				http.StatusBadRequest,
-				"malformed_event",
-				"The event's method or base64 body is not valid.",
-			), nil
+			return problem(event, http.StatusBadRequest, "malformed_event",
+				"The event's method or base64 body is not valid."), nil
 		}
 		w := core.NewProxyResponseWriterV2()
 		// The library fails if no status is set, and lets the handler replace this one.

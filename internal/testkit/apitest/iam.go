@@ -49,9 +49,7 @@ func (d *Deployment) underIAM(build func(dynamotest.Interceptor) http.Handler) h
 		return send()
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		handler.ServeHTTP(
-			w,
-			r.WithContext(context.WithValue(r.Context(), functionKey{}, template.FunctionFor(r.Method, r.URL.EscapedPath()))),
-		)
+		handler.ServeHTTP(w,
+			r.WithContext(context.WithValue(r.Context(), functionKey{}, template.FunctionFor(r.Method, r.URL.EscapedPath()))))
 	})
 }

@@ -51,10 +51,8 @@ func New(t testing.TB) *DB {
 	}}
 	t.Cleanup(func() {
 		for _, table := range db.Tables.Definitions() {
-			if _, err := db.Client().DeleteTable(
-				context.Background(),
-				&dynamodb.DeleteTableInput{TableName: table.TableName},
-			); err != nil {
+			if _, err := db.Client().DeleteTable(context.Background(),
+				&dynamodb.DeleteTableInput{TableName: table.TableName}); err != nil {
 				t.Errorf("table %s is left behind: %v", *table.TableName, err)
 			}
 		}

@@ -47,9 +47,7 @@ func TestExpiredItemsLeaveTheLog(t *testing.T) {
 	path := t.TempDir()
 	_, _ = session(t, path, start, time.Minute, time.Minute, 48*time.Hour)
 	count, err := session(t, path, start.Add(time.Hour))
-	if log, _ := os.ReadFile(
-		filepath.Join(path, "tables.jsonl"),
-	); count != 1 ||
+	if log, _ := os.ReadFile(filepath.Join(path, "tables.jsonl")); count != 1 ||
 		strings.Count(string(log), "PutItem") != 1 {
 		t.Errorf("%d items (%v) from the log:\n%s", count, err, log)
 	}
@@ -74,9 +72,7 @@ func TestATornLastRecordIsDroppedAndOtherDamageStopsTheStart(t *testing.T) {
 		}
 		_, _ = session(t, path, start.Add(time.Second), time.Hour)
 		count, err := session(t, path, start)
-		if after, _ := os.ReadFile(
-			logPath,
-		); !strings.Contains(fmt.Sprint(count, " ", err), want) ||
+		if after, _ := os.ReadFile(logPath); !strings.Contains(fmt.Sprint(count, " ", err), want) ||
 			(err != nil && string(after) != content) {
 			t.Errorf("got %d (%v), want %s and a refused file left as it was", count, err, want)
 		}

@@ -16,11 +16,8 @@ func openDelimited(file textFile, opts Options) (*Table, error) {
 	var best *Table
 	widest := &NoHeaderError{}
 	for _, delimiter := range delimiters {
-		table, err := withHeader(
-			"text separated by "+delimiter.name,
-			dialect{delimiter: delimiter.text}.rows(file.lines()),
-			opts,
-		)
+		table, err := withHeader("text separated by "+delimiter.name, dialect{delimiter: delimiter.text}.rows(file.lines()),
+			opts)
 		missing, noHeader := errors.AsType[*NoHeaderError](err)
 		switch {
 		case noHeader && len(missing.First) > len(widest.First):

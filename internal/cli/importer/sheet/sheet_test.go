@@ -130,13 +130,8 @@ func TestWorkbooks(t *testing.T) {
 	_, err := book.NewSheet("Datos")
 	check(err)
 	check(book.SetSheetRow("Datos", "A3", &[]any{"tel", "b", "c", "d", "e", "f", "g"}))
-	check(
-		book.SetSheetRow(
-			"Datos",
-			"A4",
-			&[]any{50688880000, time.Date(2024, 2, 1, 9, 30, 0, 0, time.UTC), 45323, "007", 123, 0.1 + 0.2, true},
-		),
-	)
+	check(book.SetSheetRow("Datos", "A4",
+		&[]any{50688880000, time.Date(2024, 2, 1, 9, 30, 0, 0, time.UTC), 45323, "007", 123, 0.1 + 0.2, true}))
 	for cell, style := range map[string]*excelize.Style{"A4": {NumFmt: 11}, "C4": {CustomNumFmt: new("dd/mm/yy")}, "E4": {CustomNumFmt: new("00000")}} {
 		id, err := book.NewStyle(style)
 		check(err)

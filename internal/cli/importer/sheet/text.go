@@ -65,13 +65,8 @@ func (f textFile) lines() iter.Seq2[line, error] {
 			text := scanner.Text()
 			// UTF-16 without its mark passes for UTF-8, but has NULs from the start. Later ones are padding.
 			if !utf8.ValidString(text) || (!sawText && strings.ContainsRune(text, 0)) {
-				yield(
-					line{},
-					fmt.Errorf(
-						"line %d is not UTF-8 text: name the file's encoding, such as --encoding windows-1252 for Excel's plain CSV, or save it as CSV UTF-8",
-						number,
-					),
-				)
+				yield(line{}, fmt.Errorf("line %d is not UTF-8 text: name the file's encoding, such as --encoding "+
+					"windows-1252 for Excel's plain CSV, or save it as CSV UTF-8", number))
 				return
 			}
 			sawText = sawText || text != ""

@@ -100,12 +100,8 @@ func readSheet(book *excelize.File, name string, numbers numberReader) (rows, er
 			cells = cells[:len(cells)-1]
 		}
 		if len(cells) > maxColumns {
-			return nil, fmt.Errorf(
-				"row %d has a value in column %d, and a file may have %d columns",
-				len(lines)+1,
-				len(cells),
-				maxColumns,
-			)
+			return nil, fmt.Errorf("row %d has a value in column %d, and a file may have %d columns",
+				len(lines)+1, len(cells), maxColumns)
 		}
 		for i, value := range cells {
 			display := ""
