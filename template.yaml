@@ -77,6 +77,8 @@ Globals:
         LETSREALTY_LIMITS_TABLE: !Ref LimitsTable
         LETSREALTY_IDEMPOTENCY_TABLE: !Ref IdempotencyTable
         LETSREALTY_STACK: !Ref AWS::StackName
+        # Spares a garbage collection while packages initialise, before the function's own code can put it off.
+        GOGC: "200"
         # Empty counts as unset. It is declared because sam local passes no other variables.
         AWS_ENDPOINT_URL_DYNAMODB: ""
 

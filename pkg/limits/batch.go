@@ -18,6 +18,8 @@ type request struct {
 	// hasCalled tells that a write has been made for the request, so its refusal is not from memory alone.
 	hasCalled bool
 	done      chan outcome
+	// left is closed when the caller has stopped waiting.
+	left chan struct{}
 }
 
 type outcome struct {
@@ -77,24 +79,13 @@ func (l *Limiter) drain(key keyHash, batch []*request) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(batch[0].ctx), l.cfg.Timeout)
 		l.decide(ctx, key, batch)
 		cancel()
-		l.queues.gather(key)
-	}
-}
-
-// gather yields to the callers who have just been answered, for as long as they keep coming back. Otherwise busy
-// callers would split into two groups that take turns, each with half the rate. It never sleeps.
-func (q *queues) gather(key keyHash) {
-	const maxYields = 8
-	for yields, before := 0, -1; yields < maxYields && q.length(key) > before; yields++ {
-		before = q.length(key)
+		// Let the callers wake before the next batch is taken. Otherwise busy callers would split into two groups that
+		// take turns, each with half the rate.
+		for _, r := range batch {
+			<-r.left
+		}
 		runtime.Gosched()
 	}
-}
-
-func (q *queues) length(key keyHash) int {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return len(q.waiting[key])
 }
 
 var errNoItem = errors.New(
@@ -200,6 +191,7 @@ func admit(chosen []*request, after tally, now time.Time, total int) {
 
 // wait prefers an answer that has arrived to the end of the context.
 func (r *request) wait() outcome {
+	defer close(r.left)
 	select {
 	case result := <-r.done:
 		return result

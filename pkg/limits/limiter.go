@@ -129,7 +129,7 @@ func (l *Limiter) AllowN(ctx context.Context, key string, cost int) (Decision, e
 
 	ctx, cancel := context.WithTimeout(ctx, l.cfg.Timeout)
 	defer cancel()
-	r := &request{ctx: ctx, policies: policies, cost: cost, done: make(chan outcome, 1)}
+	r := &request{ctx: ctx, policies: policies, cost: cost, done: make(chan outcome, 1), left: make(chan struct{})}
 	l.submit(hash, r)
 	result := r.wait()
 	if result.err != nil {

@@ -20,6 +20,7 @@ import (
 	"letsrealty.io/api/internal/cli/dev"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/testkit/repo"
+	"letsrealty.io/api/internal/testkit/samtemplate"
 )
 
 // bundle builds a package as `sam build` would for this machine.
@@ -69,6 +70,7 @@ func runFunction(
 	defer lambda.Close()
 	cmd := exec.CommandContext(b.Context(), binary)
 	cmd.Env = append(dynamo.LocalTables().LocalEnv(endpoint), "AWS_LAMBDA_RUNTIME_API="+lambda.Listener.Addr().String())
+	cmd.Env = append(cmd.Env, "GOGC="+must(samtemplate.Load()).Globals.Function.Environment.Variables["GOGC"])
 	cmd.Stdout, cmd.Stderr = io.Discard, os.Stderr
 	start := time.Now()
 	if err := cmd.Start(); err != nil {

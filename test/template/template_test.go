@@ -129,7 +129,7 @@ func TestVariablesAreThoseThatTheFunctionsReadUnderSamLocal(t *testing.T) {
 	if !dynamo.IsLocal(env[dynamo.EndpointVariable]) {
 		t.Fatal("sam-local.json names no local engine")
 	}
-	read := map[string]bool{}
+	read := map[string]bool{"GOGC": true} // by the Go runtime
 	getenv := func(name string) string { read[name] = true; return env[name] }
 	build := func(d lambda.Dependencies) (http.Handler, error) { return api.New(api.Config(d)) }
 	must(lambda.New(t.Context(), build, getenv, io.Discard))
