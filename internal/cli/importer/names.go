@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // joinName builds a name from the cells of a row's name columns and surname columns, each in order of rank.
@@ -39,7 +41,11 @@ func joinName(names, surnames []cell) (name string, unused []cell) {
 	default:
 		name = given
 	}
-	name = strings.Join(strings.Fields(name+" "+notRepeating(name, middle)+" "+notRepeating(name, last)), " ")
+	// A first name of one word has no surname in it, so that Martín Martín keeps both.
+	if name != given || len(strings.Fields(name)) > 1 {
+		middle, last = notRepeating(name, middle), notRepeating(name, last)
+	}
+	name = strings.Join(strings.Fields(name+" "+middle+" "+last), " ")
 	if len(names)+len(surnames) > 1 {
 		unused = slices.DeleteFunc(slices.Concat(names, surnames), func(c cell) bool { return hasWordsOf(name, c.text) })
 	}
@@ -47,16 +53,12 @@ func joinName(names, surnames []cell) (name string, unused []cell) {
 }
 
 func hasWordsOf(text, part string) bool {
-	all := words(text)
-	return !slices.ContainsFunc(words(part), func(word string) bool { return !slices.Contains(all, word) })
+	all := words(norm.NFKC.String(text))
+	return !slices.ContainsFunc(words(norm.NFKC.String(part)), func(word string) bool { return !slices.Contains(all, word) })
 }
 
-// notRepeating drops the start of a surname that the name has already. A name of one word is a first name, so
-// that Martín Martín keeps both.
+// notRepeating drops the start of a surname that the name has already.
 func notRepeating(name, surname string) string {
-	if surname == "" || !strings.Contains(name, " ") {
-		return surname
-	}
 	parts := strings.Fields(surname)
 	for n := len(parts); n > 0; n-- {
 		if start := strings.Join(parts[:n], " "); len(words(start)) > 0 && hasWordsOf(name, start) {

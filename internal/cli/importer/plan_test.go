@@ -42,6 +42,8 @@ func TestCellsAndNames(t *testing.T) {
 		{content: "tel;correo\n88880001;ana,perez@example.com", want: "person:{phone:88880001}"},
 		{content: "Nombre,Apellidos,tel\nAna Prueba,Prueba Mora,88880001", want: "name:Ana Prueba Mora,"},
 		{content: "Nombre,Apellido paterno,Apellido materno,tel\nMartín,Martín,Martín,88880001", want: "name:Martín Martín Martín,"},
+		{content: "Nombre completo,Apellido,tel\nAna\u00a0Prueba,Ｐｒｕｅｂａ,88880001", want: "name:Ana Prueba,"},
+		{content: "Nombre completo,Apellido,tel\nPrueba,Prueba,88880001", want: "name:Prueba,"},
 		{content: "Nombre,Nombre completo,tel\nAna,Ana Prueba,88880001", want: "name:Ana Prueba,"},
 		{content: "tel,Tipo\n88880001,Casa", want: "type:registration,person:{phone:88880001},metadata:{Tipo:Casa}"},
 		{content: "tel,Fecha\n88880001,sin fecha", want: "person:{phone:88880001},metadata:{Fecha:sin fecha}"},
