@@ -37,7 +37,7 @@ var (
 	spacedRun = regexp.MustCompile(`\S+`)
 
 	emailSeparator = regexp.MustCompile(`\s*(?:[,;|\n]|:::|\s[/-]\s|\s(?:y|e|o|ou|or|and)\s)\s*`)
-	emailWrapper   = regexp.MustCompile(`(?i)^(?:[^<>]*<([^<>]+)>|(?:mailto|smtp|e-?mail|correo): ?(.+)|(\S+) \([^@]*\))$`)
+	emailWrapper   = regexp.MustCompile(`(?i)^(?:[^<>]*<([^<>]+)>|(?:mailto|smtp): ?(.+)|(\S+) \([^@]*\))$`)
 
 	errNoPhone = errors.New("must be a whole phone number")
 )
@@ -121,6 +121,9 @@ func emailsIn(text string) (cell cellContacts) {
 		return cellContacts{fault: err}
 	}
 	for _, part := range emailSeparator.Split(text, -1) {
+		if label, rest, found := strings.Cut(part, ":"); found && headerOf(label).hasOnly(emailWords, contactLabels) {
+			part, cell.annotated = strings.TrimSpace(rest), true
+		}
 		if unwrapped := emailWrapper.ReplaceAllString(part, "$1$2$3"); unwrapped != part {
 			part, cell.annotated = unwrapped, true
 		}

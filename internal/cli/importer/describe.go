@@ -26,7 +26,9 @@ func (im *Import) Describe(w io.Writer) {
 	fmt.Fprintln(table, "Columns:")
 	for _, c := range im.columns {
 		fmt.Fprintf(table, "  %q\t-> ", c.name)
-		if c.field == fieldDate && c.index != im.byField[fieldDate][0].index {
+		if whole, completes := im.completedBy(c); completes {
+			fmt.Fprintf(table, "%s, and part of %q\n", fieldMetadata, whole.name)
+		} else if c.field == fieldDate && c.index != im.byField[fieldDate][0].index {
 			fmt.Fprintf(table, "%s, and the date of rows without %q\n", fieldMetadata, im.byField[fieldDate][0].name)
 		} else {
 			fmt.Fprintln(table, c.field)
@@ -38,7 +40,7 @@ func (im *Import) Describe(w io.Writer) {
 	}
 	if im.has(fieldDate) {
 		order := map[dateOrder]string{dayFirst: "day first, ", monthFirst: "month first, "}[im.order]
-		fmt.Fprintf(w, "Dates: %sin %s unless they name a zone\n", order, im.zone)
+		fmt.Fprintf(w, "Dates: %sin %s unless they or their header name a zone\n", order, im.zone)
 		if im.zoneIsGuessed {
 			fmt.Fprintf(w, "  That is the main time zone of %s; --timezone chooses another.\n", im.country)
 		}

@@ -101,13 +101,13 @@ func guessFrom(text string) guess {
 		return guess{field: fieldEmail, unsure: !h.hasOnly(emailWords, contactLabels)}
 	case h.has(phoneWords) && !h.has(dateWords):
 		return guess{field: fieldPhone, mobile: h.has(mobileWords), unsure: !h.hasOnly(phoneWords, contactLabels)}
-	case h.has(placeWords) && h.hasOnly(placeWords), h.has(numberWords) && h.isAboutReaching() && h.hasOnly(numberWords):
+	case h.has(placeWords) && h.hasOnly(placeWords), h.has(numberWords) && h.isAboutReaching():
 		return guess{field: fieldPhone, unsure: true}
 	case h.has(otherDateWords):
 		return guess{field: fieldMetadata, settled: h.has(dateWords) || h.hasOnly(otherDateWords)}
 	case h.has(idWords) && h.hasOnly(idWords, idLabels):
 		return guess{field: fieldID, rank: h.idRank()}
-	case h.has(dateWords) || h.has(creationWords):
+	case h.has(dateWords) || h.has(creationWords) || (len(h) > 1 && datePrepositions[h[len(h)-1]]):
 		return h.date(isContact)
 	case h.has(messageWords) && h.hasOnly(messageWords):
 		return guess{field: fieldMessage}
@@ -118,7 +118,8 @@ func guessFrom(text string) guess {
 }
 
 func (h header) isAboutReaching() bool {
-	return slices.ContainsFunc(h, func(word string) bool { return strings.HasPrefix(word, "conta") && personWords[word] })
+	isContact := func(word string) bool { return strings.HasPrefix(word, "conta") && personWords[word] }
+	return h.has(reachWords) || (slices.ContainsFunc(h, isContact) && h.hasOnly(numberWords))
 }
 
 // idRank prefers the row's own id to that of a person, who can have several rows.

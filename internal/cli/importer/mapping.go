@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -48,8 +49,9 @@ type column struct {
 	name string
 	// chosen tells that --map names the column.
 	chosen bool
-	// label is, for a phone column, the position from 1 of the column that says what kind of phone it is.
-	label int
+	companions
+	// zone is the one that a date column's header names, if any.
+	zone *time.Location
 	// lookalike is, for a metadata column, the field that its cells look like.
 	lookalike field
 }
@@ -116,8 +118,8 @@ func newMapping(header []string, samples []sample, overrides []override, country
 	}
 	for i := range m.columns {
 		c := &m.columns[i]
-		if c.field == fieldPhone {
-			c.label = labelBeside(m.columns, i)
+		if c.field == fieldPhone || c.field == fieldDate {
+			c.companions, c.zone = companionsOf(m.columns, samples, i), zoneNamedIn(c.header)
 		}
 		if c.field == fieldMetadata && !c.settled {
 			c.lookalike = samples[i].lookalike(country)
@@ -128,23 +130,6 @@ func newMapping(header []string, samples []sample, overrides []override, country
 		slices.SortStableFunc(columns, func(a, b column) int { return a.rank - b.rank })
 	}
 	return m, nil
-}
-
-// labelBeside finds a neighbour such as "Phone 1 - Label" for "Phone 1 - Value", and returns its position from 1.
-func labelBeside(columns []column, phone int) int {
-	essence := func(h header) header {
-		return slices.DeleteFunc(h, func(word string) bool { return columnKindWords[word] || fillerWords[word] })
-	}
-	for _, i := range []int{phone - 1, phone + 1} {
-		if i < 0 || i >= len(columns) {
-			continue
-		}
-		if h := headerOf(columns[i].header); h.has(columnKindWords) &&
-			slices.Equal(essence(h), essence(headerOf(columns[phone].header))) {
-			return i + 1
-		}
-	}
-	return 0
 }
 
 func (m mapping) has(f field) bool { return len(m.byField[f]) > 0 }

@@ -62,8 +62,8 @@ func (c *converter) convert(row sheet.Row) (record, string) {
 	d.event.Metadata = map[string]string{}
 	d.keep(c.cells(d.row, fieldMetadata)...)
 	id := d.readID()
-	when := d.readDate()
-	d.event.OccurredAt, d.event.Type = when.in(c.zone), d.readType()
+	when, zone := d.readDate()
+	d.event.OccurredAt, d.event.Type = when.in(zone), d.readType()
 	d.event.Source = cmp.Or(d.single(fieldSource).text, c.source)
 	d.event.Message = d.single(fieldMessage).text
 	name, unused := joinName(c.cells(d.row, fieldName), c.cells(d.row, fieldLastName))
@@ -147,18 +147,24 @@ func (d *draft) readID() string {
 }
 
 // readDate refuses a date that is wrong, because it can be corrected, but not a cell that says there is none.
-func (d *draft) readDate() moment {
+// It also returns the zone of a date that names none.
+func (d *draft) readDate() (moment, *time.Location) {
 	c := d.single(fieldDate)
 	if c.text == "" {
-		return moment{}
+		return moment{}, d.zone
 	}
 	when, _, err := parseMoment(c.text, d.order)
+	if clock := d.companion(c.timeOfDay); clock != "" {
+		if timed, _, err := parseMoment(c.text+" "+clock, d.order); err == nil {
+			when = timed
+		}
+	}
 	if err != nil && !strings.ContainsAny(c.text, "123456789") {
 		d.keepBad(c, err)
 	} else {
 		d.refuse(fieldDate, err)
 	}
-	return when
+	return when, cmp.Or(c.zone, d.zone)
 }
 
 func (d *draft) readType() client.EventType {
@@ -175,7 +181,7 @@ func (d *draft) readContacts(f field) (all []contactValue) {
 	for _, c := range d.cells(d.row, f) {
 		var in cellContacts
 		if f == fieldPhone {
-			in = phonesIn(c.text, d.country)
+			in = d.phonesWithCodes(c)
 		} else {
 			in = emailsIn(c.text)
 		}
@@ -199,18 +205,13 @@ func (d *draft) readContacts(f field) (all []contactValue) {
 	}
 	var mobiles, others []contactValue
 	for _, phone := range all {
-		if phone.column.mobile || d.isLabelledMobile(phone.column) || contact.IsMobile(phone.value) {
+		if phone.column.mobile || header(words(d.companion(phone.column.label))).has(mobileWords) || contact.IsMobile(phone.value) {
 			mobiles = append(mobiles, phone)
 		} else {
 			others = append(others, phone)
 		}
 	}
 	return append(mobiles, others...)
-}
-
-// isLabelledMobile looks beside a phone for a column such as "Phone 1 - Label".
-func (d *draft) isLabelledMobile(phone *column) bool {
-	return phone.label > 0 && phone.label <= len(d.row) && header(words(d.row[phone.label-1])).has(mobileWords)
 }
 
 func firstAndFurther(contacts []contactValue) (string, client.Contacts) {

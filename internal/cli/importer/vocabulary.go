@@ -39,7 +39,13 @@ var (
 	numberWords = newWordSet(`number numero num nro no n`)
 	phoneWords  = newWordSet(mobiles, `phone phones phonenumber telephone tel tels telf telef tlf tlfno tfno
 		telefono telefonos telefone telefones fono fone landline`)
-	emailWords = newWordSet(`email emails mail mails emailaddress correo correos correio`)
+	// reachWords make a "number" a phone, as in a form's question.
+	reachWords = newWordSet(`call reach text llamar llamarte llamarle llamamos contactar contactarte contactarle ligar contatar`)
+	// codeWords head a column that has part of a phone. countryWords and areaWords say which part.
+	codeWords    = newWordSet(`code codigo cod clave prefix prefijo prefixo indicativo ddi ddd lada caracteristica`)
+	countryWords = newWordSet(`country pais dial dialing dialling calling international internacional ddi`)
+	areaWords    = newWordSet(`area prefijo prefixo indicativo ddd lada caracteristica`)
+	emailWords   = newWordSet(`email emails mail mails emailaddress correo correos correio`)
 	// contactLabels say which of a person's phones or emails a column has.
 	contactLabels = newWordSet(places, `number numero numeros num nro no n address addresses direccion endereco electronico
 		eletronico other otro otra outro second secondary secundario segundo alternate alternative alternativo alterno
@@ -69,9 +75,11 @@ var (
 	eventWords      = newWordSet(`event evento`)
 	columnKindWords = newWordSet(`label type tipo etiqueta rotulo`)
 
-	dateWords     = newWordSet(`date datetime fecha data dia time hora`)
-	dateLabels    = newWordSet(`at on en em el utc gmt marca tiempo`)
-	creationWords = newWordSet(`created create creation createdate creado creada creacion criado criada criacao
+	dateWords = newWordSet(`date datetime fecha data dia time hora`)
+	// A header that ends in one of the datePrepositions, such as "Connected On", may have dates.
+	datePrepositions = newWordSet(`at on el em`)
+	dateLabels       = newWordSet(`at on en em el utc gmt marca tiempo`)
+	creationWords    = newWordSet(`created create creation createdate creado creada creacion criado criada criacao
 		registro registrado registered registration cadastro cadastrado alta added agregado anadido adicionado ingreso
 		entrada captura captacion inscripcion inscricao signup optin subscribed submitted submission submit enviado envio
 		received recibido recepcion recebido occurred timestamp temporal carimbo`)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -25,6 +26,16 @@ func Country(code string) (string, error) {
 		return "", fmt.Errorf("country %q is not a two-letter ISO 3166-1 code, such as CR", code)
 	}
 	return country, nil
+}
+
+// CountryOfCallingCode returns the main country of a calling code such as "507", or "" if it has none.
+func CountryOfCallingCode(digits string) string {
+	code, err := strconv.Atoi(digits)
+	if err != nil {
+		return ""
+	}
+	country, _ := Country(phonenumbers.GetRegionCodeForCountryCode(code))
+	return country
 }
 
 // ParsePhone reads a number in the country unless it names its own. It drops a label before the number and an
