@@ -163,6 +163,9 @@ func (h header) name() guess {
 		return guess{field: fieldLastName}
 	case h.has(middleWords) && (hasName || len(h) == 1), hasName && h.has(secondWords) && !slices.Contains(h, "2"):
 		return guess{field: fieldName, rank: rankMiddleName}
+	// "Nombre 2" is a second given name, but "Name 2" can be a second person.
+	case slices.Equal(h, header{"nombre", "2"}):
+		return guess{field: fieldName, rank: rankMiddleName, unsure: true}
 	case h.has(secondWords):
 	case h.has(firstWords) && (hasName || len(h) == 1):
 		return guess{field: fieldName, rank: rankFirstName}

@@ -116,6 +116,7 @@ func newMapping(header []string, samples []sample, overrides []override, country
 		}
 		m.columns = append(m.columns, c)
 	}
+	findNamesBySubject(m.columns)
 	for i := range m.columns {
 		c := &m.columns[i]
 		if c.field == fieldPhone || c.field == fieldDate {
@@ -130,6 +131,30 @@ func newMapping(header []string, samples []sample, overrides []override, country
 		slices.SortStableFunc(columns, func(a, b column) int { return a.rank - b.rank })
 	}
 	return m, nil
+}
+
+// findNamesBySubject finds the name in a file that has its own word for the person, as "Invitee Name" beside
+// "Invitee Email". The headers of the phones and emails tell which word that is.
+func findNamesBySubject(columns []column) {
+	if slices.ContainsFunc(columns, func(c column) bool { return c.field == fieldName }) {
+		return
+	}
+	for _, reached := range columns {
+		if reached.field != fieldPhone && reached.field != fieldEmail {
+			continue
+		}
+		subject, found := headerOf(reached.header), false
+		for i, c := range columns {
+			rest := slices.DeleteFunc(headerOf(c.header), func(word string) bool { return slices.Contains(subject, word) })
+			g := rest.name()
+			if c.isFree() && !c.settled && g.field != fieldMetadata && !g.unsure {
+				columns[i].guess, found = g, true
+			}
+		}
+		if found {
+			return
+		}
+	}
 }
 
 func (m mapping) has(f field) bool { return len(m.byField[f]) > 0 }

@@ -179,6 +179,10 @@ func (d *draft) readType() client.EventType {
 // readContacts returns a row's phones, mobiles first, or its emails.
 func (d *draft) readContacts(f field) (all []contactValue) {
 	for _, c := range d.cells(d.row, f) {
+		if slices.Contains(words(d.companion(c.label)), "fax") {
+			d.keep(c)
+			continue
+		}
 		var in cellContacts
 		if f == fieldPhone {
 			in = d.phonesWithCodes(c)

@@ -19,7 +19,7 @@ func newWordSet(lists ...string) wordSet {
 }
 
 const (
-	mobiles = `mobile cell cellphone mobilephone cellular celular celulares cel movil moviles telemovel
+	mobiles = `mobile mob cell cellphone mobilephone cellular celular celulares cel movil moviles telemovel
 		whatsapp whatsap whats wa wsp wpp zap sms iphone`
 	// places label a phone in an address book, sometimes as the whole header.
 	places = `home work office business particular casa hogar domicilio trabajo oficina laboral
@@ -59,14 +59,14 @@ var (
 		gerente jefe supervisor assistant asistente assistente ayudante secretaria creator creador criador by lender
 		referrer referente referidor spouse conyuge conjuge esposo esposa relationship relation emergency emergencia
 		captador inmobiliaria imobiliaria agency agencia company empresa compania organization organisation organizacion
-		organizacao account fax pager`)
+		organizacao account team equipo equipe advertiser anunciante fax pager`)
 
 	nameWords       = newWordSet(`name names nombre nombres nome fullname`)
 	fullWords       = newWordSet(`full fullname completo completos complete display mostrar`)
-	firstWords      = newWordSet(`first given primer primeiro pila proprio firstname fname forename`)
+	firstWords      = newWordSet(`first given primer 1er 1o primeiro pila proprio firstname fname forename`)
 	middleWords     = newWordSet(`middle middlename additional meio`)
-	secondWords     = newWordSet(`second segundo materno 2`)
-	surnameWords    = newWordSet(`surname lastname lname apellido apellidos sobrenome sobrenomes`)
+	secondWords     = newWordSet(`second segundo 2do 2o materno 2`)
+	surnameWords    = newWordSet(`surname lastname lname ap apellido apellidos sobrenome sobrenomes`)
 	lastWords       = newWordSet(`last family ultimo paterno`)
 	idWords         = newWordSet(`id`)
 	idLabels        = newWordSet(`record registro external externo`)
@@ -75,7 +75,7 @@ var (
 	eventWords      = newWordSet(`event evento`)
 	columnKindWords = newWordSet(`label type tipo etiqueta rotulo`)
 
-	dateWords = newWordSet(`date datetime fecha data dia time hora`)
+	dateWords = newWordSet(`date datetime dt fecha data dia time hora`)
 	// A header that ends in one of the datePrepositions, such as "Connected On", may have dates.
 	datePrepositions = newWordSet(`at on el em`)
 	dateLabels       = newWordSet(`at on en em el utc gmt marca tiempo`)

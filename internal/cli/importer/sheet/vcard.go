@@ -196,6 +196,9 @@ func columnOf(property string, field *vcard.Field) string {
 		if field.Params.HasType(vcard.TypeCell) {
 			return "Mobile"
 		}
+		if field.Params.HasType(vcard.TypeFax) && !field.Params.HasType(vcard.TypeVoice) {
+			return "metadata.FAX"
+		}
 		return "Phone"
 	}
 	return "metadata." + property
