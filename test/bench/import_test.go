@@ -85,10 +85,7 @@ func BenchmarkDryRun(b *testing.B) {
 	})
 	b.Run("jsonl", func(b *testing.B) { withinTargets(b, textExport(b, "a.jsonl", "", jsonRow, rows), rows) })
 	b.Run("xlsx", func(b *testing.B) {
-		// A workbook's time is that of excelize, which has to read it twice, so it has no target.
-		seconds, peak := dryRun(b, binary, workbookExport(b, rows), rows)
-		b.ReportMetric(seconds, "s")
-		report(b, peak, "MB-peak", 100)
+		withinTargets(b, workbookExport(b, rows), rows)
 	})
 	b.Run("stray-quotes", func(b *testing.B) {
 		withinTargets(b, textExport(b, "a.csv", "Nombre,Teléfono,Mensaje\n", `Ana",88%06d,"x`+"\n", rows), rows)
