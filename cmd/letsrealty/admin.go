@@ -19,7 +19,7 @@ type admin struct {
 	asJSON bool
 }
 
-// A result is a command's record, and the same as rows under a heading.
+// A result is what a command prints: the record for --json, and otherwise the rows of a table, headings first.
 type result struct {
 	record any
 	rows   [][]string

@@ -90,7 +90,7 @@ func runImport(ctx context.Context, opts importer.Options, dryRun bool, out, sta
 
 func load(ctx context.Context, im *importer.Import, plan importer.Plan, t target, out, status io.Writer) error {
 	shown := newProgress(status, plan.ToSend, im.TimeFor)
-	// Enough tries to ride out an outage of about a quarter of an hour.
+	// This many attempts outlast an outage of about a quarter of an hour.
 	api := t.client(&client.Transport{MaxAttempts: 80, Reserve: importer.Reserve, OnRetry: shown.retrying})
 	result, err := im.Load(ctx, api, shown.advance)
 	shown.end()

@@ -140,7 +140,7 @@ func (s *Store) put(ctx context.Context, id string, record any) error {
 
 func get[T any](ctx context.Context, s *Store, kind ids.Kind, id string) (record T, err error) {
 	if !kind.Valid(id) {
-		// The text is not repeated: it may be a secret given by mistake.
+		// The error leaves out the text, because it may be a secret that was given by mistake.
 		return record, fmt.Errorf("%w: the id must be %s and 26 letters and digits, as the list shows it", ErrNotFound, kind)
 	}
 	out, err := s.db.GetItem(ctx, &dynamodb.GetItemInput{

@@ -40,7 +40,7 @@ func setUp(t *testing.T) fixture {
 	return f
 }
 
-// via returns the fixture's caller, on a new instance.
+// via returns a fixture with the same API key on a new instance, whose DynamoDB calls pass through the interceptors.
 func (f fixture) via(interceptors ...dynamotest.Interceptor) caller {
 	return caller{t: f.t, url: f.Serve(interceptors...), key: f.key}
 }
@@ -170,8 +170,8 @@ func parse[T any](r response) T {
 	return value
 }
 
-// concurrently counts the statuses of n requests. Eight at a time is what an engine
-// that serves one at a time can answer inside the time-outs.
+// concurrently makes n requests and counts their statuses. It runs only eight at once, because the engine serves one
+// call at a time, and more would time out.
 func concurrently(n int, send func(i int) response) map[int]int {
 	var mu sync.Mutex
 	var wg sync.WaitGroup

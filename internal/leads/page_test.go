@@ -17,7 +17,7 @@ func FuzzCursor(f *testing.F) {
 		if got, err := own.parseCursor(text); err == nil && text != "" && (len(got) != len(id) || own.cursor(got) != text) {
 			t.Errorf("%q was taken for the position %q", text, got)
 		}
-		// Anyone can compute a tag, so a tagged position must still be an id.
+		// Anyone can forge a cursor's checksum, so the position in it must still be checked to be an id.
 		if got, err := own.parseCursor(own.cursor(text)); (err == nil) != ids.Lead.Valid(text) ||
 			(err == nil && got != text) {
 			t.Errorf("the position %q came back as %q (%v)", text, got, err)

@@ -76,7 +76,7 @@ type PostOption func(*http.Request)
 
 // WithIdempotencyKey sets the key, of up to 255 characters, in place of a random one.
 func WithIdempotencyKey(key string) PostOption {
-	// Quoted, so that spaces and quotes at its ends are part of it.
+	// The key is sent in quotes, so that spaces and quotes at its ends stay part of it.
 	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(key) + `"`
 	return func(r *http.Request) { r.Header.Set(keyHeader, quoted) }
 }

@@ -39,7 +39,7 @@ type policyState struct {
 type report struct {
 	remaining int
 	until     time.Time
-	// unseen counts the silent requests that the server may have counted after this one.
+	// unseen counts the requests that got no rate-limit headers, and that the server may have counted after this one.
 	unseen int
 }
 
@@ -80,7 +80,7 @@ func (p *pacer) wait(ctx context.Context) (finish func(*http.Response), err erro
 	}
 }
 
-// ready also returns when the answer may next change without a request finishing.
+// ready tells whether a request may go now. If not, it also returns when to check again.
 func (p *pacer) ready(now time.Time) (ready bool, nextExpiry time.Time) {
 	if now.Before(p.notBefore) {
 		return false, p.notBefore

@@ -91,7 +91,7 @@ func TestAloneItSeesNo429AndUsesTheWholeOfBothBudgets(t *testing.T) {
 				if network.refusals > 0 {
 					t.Errorf("%d refusals", network.refusals)
 				}
-				// Minute 1 is the first that is whole, and minute 2 has what minute 0 left.
+				// The load starts part-way through minute 0, so only minute 1 is used in full.
 				for method, quota := range map[string]int{"GET": 300, "POST": 60} {
 					if used := network.admitted[method+"1"]; used*100 < quota*98 {
 						t.Errorf("%s used %d of %d", method, used, quota)

@@ -172,7 +172,7 @@ func retriable(res *http.Response, err error) bool {
 		res.StatusCode >= http.StatusInternalServerError
 }
 
-// backOff is between half and all of a ceiling that doubles from 250 ms to 16 s.
+// backOff returns a random wait of between half a ceiling and all of it. The ceiling doubles from 250 ms to 16 s.
 func backOff(failures int) time.Duration {
 	half := 125 * time.Millisecond << min(max(failures-1, 0), 6)
 	return half + mathrand.N(half)

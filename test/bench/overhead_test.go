@@ -63,7 +63,7 @@ func (m *mirror) bare() {
 	if counting {
 		input.TableName = aws.String(twinTable)
 	}
-	// A replay's claim fails its condition, here as there.
+	// A replay's claim is expected to fail its condition, so only the limiter's write must succeed.
 	if _, err := m.direct.UpdateItem(m.b.Context(), &input); counting && err != nil {
 		m.b.Fatal(err)
 	}

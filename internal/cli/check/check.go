@@ -35,7 +35,7 @@ type run struct {
 	refusal reply
 	// The paths of two leads that this run makes, merges and erases.
 	survivor, absorbed string
-	// The ingests on either side of the flood of general requests.
+	// These are the responses to the ingests made before and after the general budget was spent.
 	beforeFlood, afterFlood reply
 }
 
@@ -126,7 +126,7 @@ func (r *run) send(ctx context.Context, req request) reply {
 	return reply{err: err, status: res.StatusCode, header: res.Header, body: string(body)}
 }
 
-// sendPatiently waits out quota that the agency's other callers have spent.
+// sendPatiently retries after a 429, since the agency's other callers may have spent the quota.
 func (r *run) sendPatiently(ctx context.Context, req request) reply {
 	got := r.send(ctx, req)
 	for tries := 1; got.status == http.StatusTooManyRequests && tries < 4 && got.waitRetryAfter(ctx); tries++ {

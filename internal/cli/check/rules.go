@@ -73,7 +73,7 @@ var rules = []rule{
 			return errNoRefusal
 		}
 		before, after := r.beforeFlood.number("X-RateLimit-Remaining"), r.afterFlood.number("X-RateLimit-Remaining")
-		// A 429 took at least ten requests. The agency's other callers may ingest a few meanwhile.
+		// Reaching the 429 took at least ten requests, so a smaller fall is only the agency's other callers ingesting.
 		if before-after > 10 {
 			return fmt.Errorf(
 				"its quota fell from %d to %d during other requests; check again while the agency is not importing",

@@ -9,7 +9,7 @@ import (
 	"letsrealty.io/api/pkg/client"
 )
 
-// settleTime is the longest that a request can go on after its sender has gone.
+// settleTime is the longest that the API can keep running a request after its caller has disconnected.
 const settleTime = 15 * time.Second
 
 // landed tells whether a row was in flight when an earlier load stopped, and did arrive. Its Idempotency-Key

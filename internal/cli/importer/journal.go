@@ -51,7 +51,7 @@ type journal struct {
 	path    string
 	header  journalHeader
 	entries map[digest]journalEntry
-	// whole is the length of the file's complete lines.
+	// whole is the size in bytes of the file's complete lines, without a last one that a crash cut off.
 	whole int
 	torn  bool
 	file  *os.File

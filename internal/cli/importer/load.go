@@ -98,7 +98,7 @@ func (l *load) send(ctx context.Context, row sheet.Row, r record) error {
 	return finish(&l.result.Matched, loaded)
 }
 
-// refusalOf is empty unless the API refused this row for its own content.
+// refusalOf returns the API's reason for refusing a row's content, or "" for any other error.
 func refusalOf(err error) string {
 	problem, ok := errors.AsType[*client.Problem](err)
 	switch {

@@ -21,7 +21,7 @@ import (
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
-// An office loads files from one folder into one agency, on a fake clock.
+// An office is a test fixture that loads files from one folder into one agency, on a fake clock.
 type office struct {
 	*apitest.Deployment
 	t     *testing.T

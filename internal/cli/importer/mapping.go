@@ -60,7 +60,7 @@ type column struct {
 type mapping struct {
 	columns []column // in the file's order
 	byField map[field][]column
-	// clean gives a cell's text as its author meant it.
+	// clean trims a cell, and undoes the escaping of a rejects file.
 	clean func(cell string) string
 }
 

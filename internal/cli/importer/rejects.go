@@ -26,8 +26,8 @@ func isRejectColumn(header string) bool {
 	return header == rejectLineHeader || header == rejectReasonHeader
 }
 
-// A spreadsheet runs a cell that starts with one of =+-@. One set to another
-// separator also starts a cell after a semicolon, a tab or a line break.
+// A spreadsheet runs a cell that starts with one of =+-@ as a formula. If it is set to another separator, it also
+// starts a new cell after a semicolon, a tab or a line break.
 var (
 	formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([' "]*[=+\-@])`)
 	escapedStart = regexp.MustCompile(`(^|[;\t\r\n])'([' "]*[=+\-@])`)
@@ -58,7 +58,7 @@ func createRejects(path string, header sheet.Row, m mapping) (*rejects, error) {
 		return nil, fmt.Errorf("%w: choose another path with --rejects", err)
 	}
 	r := &rejects{mapping: m, path: path, file: file, writer: csv.NewWriter(file)}
-	// The mark is what makes Excel read UTF-8.
+	// Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark.
 	_, err = file.WriteString("\uFEFF")
 	return r, errors.Join(err, r.write(rejectLineHeader, rejectReasonHeader, header.Cells))
 }

@@ -25,7 +25,7 @@ const (
 	EndpointVariable = "AWS_ENDPOINT_URL_DYNAMODB"
 	// LocalRegion is the region of local engines.
 	LocalRegion = "us-east-1"
-	// LocalCredential is both halves of the dummy credentials of local engines.
+	// LocalCredential is the dummy access key id, and also the dummy secret key, for local engines.
 	LocalCredential = "local"
 
 	// AttemptTimeout bounds one HTTP request to DynamoDB. It is shorter than CallTimeout to leave time for a retry.

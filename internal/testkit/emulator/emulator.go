@@ -55,7 +55,7 @@ func Start(ctx context.Context, emulator, bundle, endpoint string, log io.Writer
 	}
 	cmd := exec.CommandContext(ctx, emulator, "--log-level", "error",
 		"--runtime-interface-emulator-address", addrs[0], "--runtime-api-address", addrs[1], bootstrap)
-	// Nothing of the user's environment, so none of their credentials.
+	// The function inherits none of the user's environment, so that it cannot get their credentials.
 	cmd.Env = append(dynamo.LocalTables().LocalEnv(endpoint), "PATH="+os.Getenv("PATH"), "AWS_SAM_LOCAL=true",
 		fmt.Sprintf("AWS_LAMBDA_FUNCTION_TIMEOUT=%.0f", api.Timeout.Seconds()))
 	cmd.Stdout, cmd.Stderr = log, log
