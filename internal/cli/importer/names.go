@@ -53,8 +53,8 @@ func joinName(names, surnames []cell) (name string, unused []cell) {
 }
 
 func hasWordsOf(text, part string) bool {
-	all := words(norm.NFKC.String(text))
-	return !slices.ContainsFunc(words(norm.NFKC.String(part)), func(word string) bool { return !slices.Contains(all, word) })
+	all, wanted := words(norm.NFKC.String(text)), words(norm.NFKC.String(part))
+	return !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(all, word) })
 }
 
 // notRepeating drops the start of a surname that the name has already.

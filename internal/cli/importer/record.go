@@ -209,7 +209,8 @@ func (d *draft) readContacts(f field) (all []contactValue) {
 	}
 	var mobiles, others []contactValue
 	for _, phone := range all {
-		if phone.column.mobile || header(words(d.companion(phone.column.label))).has(mobileWords) || contact.IsMobile(phone.value) {
+		if phone.column.mobile || header(words(d.companion(phone.column.label))).has(mobileWords) ||
+			contact.IsMobile(phone.value) {
 			mobiles = append(mobiles, phone)
 		} else {
 			others = append(others, phone)

@@ -40,7 +40,8 @@ var (
 	phoneWords  = newWordSet(mobiles, `phone phones phonenumber telephone tel tels telf telef tlf tlfno tfno
 		telefono telefonos telefone telefones fono fone landline`)
 	// reachWords make a "number" a phone, as in a form's question.
-	reachWords = newWordSet(`call reach text llamar llamarte llamarle llamamos contactar contactarte contactarle ligar contatar`)
+	reachWords = newWordSet(`call reach text llamar llamarte llamarle llamamos contactar contactarte contactarle
+		ligar contatar`)
 	// codeWords head a column that has part of a phone. countryWords and areaWords say which part.
 	codeWords    = newWordSet(`code codigo cod clave prefix prefijo prefixo indicativo ddi ddd lada caracteristica`)
 	countryWords = newWordSet(`country pais dial dialing dialling calling international internacional ddi`)
