@@ -38,6 +38,8 @@ const (
 	rejected
 	// failed frees the key if it can.
 	failed
+	// undecided leaves the key in flight, for the attempt's owner to settle.
+	undecided
 )
 
 // A result is what one run of the work produced: a response, or an error in its place.
@@ -122,7 +124,7 @@ func (a *attempt) runOnce(ctx context.Context) (res result, staged stagedWrites)
 	if err != nil {
 		a.report.Err = err
 		// The work's own error stands, but is never kept, because its cause was not the request.
-		if res.verdict == succeeded {
+		if res.verdict == succeeded || res.verdict == undecided {
 			res = result{err: err}
 		}
 		res.verdict = failed
@@ -142,6 +144,10 @@ func (a *attempt) finishWithoutWrites(ctx context.Context, res result) (response
 	if a.claim == nil {
 		a.report.Outcome = Unkeyed
 		return res.response, res.err
+	}
+	if res.verdict == undecided {
+		a.report.Outcome = Released
+		return res.response, nil
 	}
 	err := a.settle(ctx, res)
 	if errors.Is(err, errNotHeld) {

@@ -63,7 +63,7 @@
 //
 // Echo writes a returned error after the guard has finished. Such an error reaches the caller and frees the key, but
 // if the handler had staged writes, they are dropped and the answer is 500. To keep your own answer, call c.Error(err)
-// in the handler.
+// in the handler. For the same reason, a handler that succeeds under echo should always write its status.
 //
 // # Time
 //

@@ -67,6 +67,7 @@ func (x *exchange) callHandler(ctx context.Context) result {
 		return result{verdict: failed, err: errNoResponse}
 	case isSilent && writesErrorsLater(x.w):
 		x.awaited = w
+		return result{verdict: undecided, response: response{status: http.StatusOK, header: w.header}}
 	}
 	w.WriteHeader(http.StatusOK)
 	return x.judge(w.response)
@@ -94,34 +95,11 @@ func (x *exchange) respond(res response, err error) {
 	switch {
 	case err != nil:
 		x.writeError(err)
-	case x.awaited != nil && x.report.Outcome != Replayed:
-		x.awaited.forward(x.w, x.takeBack)
+	case x.awaited != nil:
+		x.awaitLateError(res)
 	default:
 		x.w.WriteHeader(res.status)
 		_, _ = x.w.Write(res.body) // fails only if the caller has gone, and then the retry replays
-	}
-}
-
-// writesErrorsLater recognises echo's response writer. Echo writes the error that a handler returns only after
-// all middleware has returned, so to the guard that handler looks like an empty 200.
-func writesErrorsLater(w http.ResponseWriter) bool {
-	_, isEcho := w.(interface {
-		Before(func())
-		After(func())
-	})
-	return isEcho
-}
-
-// takeBack frees a key whose empty 200 has turned out to be an error.
-func (x *exchange) takeBack(status int) {
-	if x.claim == nil || status < http.StatusBadRequest {
-		return
-	}
-	ctx, cancel := x.toCleanUp(context.WithoutCancel(x.r.Context()))
-	defer cancel()
-	// The run is over, so nothing else uses the steps.
-	if err := x.store.reopen(ctx, *x.claim, x.steps.origin, x.steps.results); err != nil && !errors.Is(err, errNotHeld) {
-		x.cfg.Observe(x.r, Report{Outcome: Failed, Runs: x.report.Runs, Err: err})
 	}
 }
 

@@ -23,10 +23,10 @@ type recorder struct {
 	response
 	// late and onLateStatus receive what is written after the guard has finished, once forward has set them.
 	late         http.ResponseWriter
-	onLateStatus func(status int)
+	onLateStatus func()
 }
 
-func (r *recorder) forward(w http.ResponseWriter, onStatus func(int)) {
+func (r *recorder) forward(w http.ResponseWriter, onStatus func()) {
 	r.late, r.onLateStatus = w, onStatus
 }
 
@@ -39,7 +39,7 @@ func (r *recorder) Header() http.Header {
 
 func (r *recorder) WriteHeader(status int) {
 	if r.late != nil {
-		r.onLateStatus(status)
+		r.onLateStatus()
 		r.late.WriteHeader(status)
 	} else if status >= http.StatusOK {
 		r.status = cmp.Or(r.status, status)

@@ -141,17 +141,6 @@ func (s store) completion(completed record) *types.Put {
 	}
 }
 
-// reopen replaces the completed record that this attempt saved with a vacant one.
-func (s store) reopen(ctx context.Context, c claim, origin string, results map[string][]byte) error {
-	put := s.completion(record{claim: c})
-	put.ExpressionAttributeValues[":s"] = text(statusCompleted)
-	put.Item = vacancy(results)
-	maps.Copy(put.Item, item{
-		attrID: text(c.id), attrStatus: text(statusInFlight), attrOrigin: text(origin), TTLAttribute: s.expiryAfter(s.now()),
-	})
-	return s.put(ctx, "reopen", put)
-}
-
 func (s store) put(ctx context.Context, name string, put *types.Put) error {
 	return s.whileHeld(ctx, name, func(ctx context.Context) error {
 		_, err := s.client.PutItem(ctx, &dynamodb.PutItemInput{
