@@ -61,6 +61,9 @@
 // As a router's own middleware the guard is still safe, but the router may not reach the handler a second time. The
 // guard notices, frees the key and answers 503, so the caller's retry does the work of the rerun.
 //
+// Through gin-adapter, AbortWithStatus, WriteString and a rendered 204 reach the caller at once, before the commit.
+// A handler that stages writes should answer with c.JSON or c.Data, or with c.Status for no body.
+//
 // Echo writes a returned error after the guard has finished. Such an error reaches the caller and frees the key, but
 // if the handler had staged writes, they are dropped and the answer is 500. To keep your own answer, call c.Error(err)
 // in the handler. For the same reason, a handler that succeeds under echo should always write its status.

@@ -53,6 +53,11 @@ func (x *exchange) callHandler(ctx context.Context) result {
 	r := x.r.Clone(ctx)
 	r.Body = io.NopCloser(bytes.NewReader(x.body))
 	w := &recorder{response: response{header: x.w.Header().Clone()}}
+	// Gin's AbortWithStatus goes past the recorder, and makes gin's own writer send whatever status it has: 200,
+	// unless it has been told another.
+	if _, isGin := x.w.(interface{ WriteHeaderNow() }); isGin {
+		w.early = x.w
+	}
 	x.next.ServeHTTP(w, r)
 
 	isSilent := w.status == 0

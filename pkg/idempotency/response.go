@@ -21,6 +21,8 @@ type response struct {
 // A recorder is an http.ResponseWriter that holds a response back until the commit.
 type recorder struct {
 	response
+	// early is told the status at once. It is a writer that holds the status back by itself, or nil.
+	early http.ResponseWriter
 	// late and onLateStatus receive what is written after the guard has finished, once forward has set them.
 	late         http.ResponseWriter
 	onLateStatus func()
@@ -42,7 +44,9 @@ func (r *recorder) WriteHeader(status int) {
 		r.onLateStatus()
 		r.late.WriteHeader(status)
 	} else if status >= http.StatusOK {
-		r.status = cmp.Or(r.status, status)
+		if r.status = cmp.Or(r.status, status); r.early != nil {
+			r.early.WriteHeader(r.status)
+		}
 	}
 }
 

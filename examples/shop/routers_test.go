@@ -8,6 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gin-gonic/gin"
+	adapter "github.com/gwatts/gin-adapter"
 	"github.com/labstack/echo/v4"
 
 	"letsrealty.io/api/pkg/dynamotest"
@@ -58,5 +60,17 @@ func TestUnderEchoADuplicateWaitsUntilASilentHandlersResultIsKnown(t *testing.T)
 				}
 			})
 		})
+	}
+}
+
+func TestUnderGinAnAbortKeepsItsStatus(t *testing.T) {
+	m := &market{t: t, db: dynamotest.New(t, Tables()...)}
+	engine := gin.New()
+	engine.Use(adapter.Wrap(m.shop().protect))
+	engine.POST("/", func(c *gin.Context) { c.AbortWithStatus(http.StatusForbidden) })
+	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", nil)
+	r.Header = http.Header{"X-Customer": {"customer-7"}, "Idempotency-Key": {"k"}}
+	if engine.ServeHTTP(w, r); w.Code != http.StatusForbidden {
+		t.Errorf("status %d, want 403", w.Code)
 	}
 }
