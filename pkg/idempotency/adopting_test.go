@@ -72,6 +72,18 @@ func TestABodyThatWasReadNeverReplaysAnotherRequest(t *testing.T) {
 	}
 }
 
+func TestARequestThatArrivesPastItsDeadlineGetsNoFreshTime(t *testing.T) {
+	s := newService(t)
+	ctx, cancel := context.WithTimeout(t.Context(), -time.Second)
+	defer cancel()
+	s.before = func(r *http.Request) { *r = *r.WithContext(ctx) }
+	var calls dynamotest.Recorder
+	s.want(s.post("k", calls.Intercept), answer{status: 503})
+	if made := len(calls.Take()); made > 0 || s.runs > 0 {
+		t.Errorf("%d calls and %d runs, want none", made, s.runs)
+	}
+}
+
 func TestAnIgnoredStageErrorCommitsNothing(t *testing.T) {
 	s := newService(t)
 	key := dynamo.Item{"pk": dynamo.Text("one")}

@@ -22,10 +22,10 @@ func (a *attempt) toKeepAResult(ctx context.Context) (context.Context, context.C
 }
 
 // toCleanUp bounds a call that follows a failure. It is short, because the store has probably just failed too.
-// It respects the request's deadline, unless that has passed already.
+// It respects the request's deadline, unless work has overrun it already.
 func (a *attempt) toCleanUp(ctx context.Context) (context.Context, context.CancelFunc) {
 	timeout := a.cfg.StoreTimeout / 2
-	if time.Now().Before(a.deadline) {
+	if time.Now().Before(a.deadline) || a.report.Runs == 0 {
 		timeout = min(timeout, time.Until(a.storeDeadline()))
 	}
 	return context.WithTimeout(ctx, timeout)

@@ -44,7 +44,7 @@ type attempt struct {
 	doubtfulCharges    int
 	metConflict        bool
 	appliedLate        bool
-	turnedAway         bool
+	turnedAway, cutOff bool
 	dead, disconnected bool
 	response           *httptest.ResponseRecorder
 	took               time.Duration
@@ -75,6 +75,17 @@ func (a *attempt) seconds(header string) time.Duration {
 	return time.Duration(n) * time.Second
 }
 
+// cutOffIfOverdue kills an attempt at its deadline, as Lambda would. The guard gives the commit of overdue work fresh
+// time, so an attempt that is paused and then meets another fault may rightly still be running. No other may be.
+func (a *attempt) cutOffIfOverdue() {
+	isPause := func(fault string) bool { return strings.HasPrefix(fault, pause) }
+	isOther := func(fault string) bool { return !isPause(fault) }
+	if a.path != "/job" && !time.Now().Before(a.deadline) &&
+		slices.ContainsFunc(a.faults, isPause) && slices.ContainsFunc(a.faults, isOther) {
+		a.dead, a.cutOff = true, true
+	}
+}
+
 // try makes one attempt, under the deadline that Lambda would give it.
 func (w *world) try(r request, on *instance, p plan) *attempt {
 	a := &attempt{request: r, world: w, instance: on, plan: p, start: time.Now(), response: httptest.NewRecorder()}
@@ -98,6 +109,7 @@ func (w *world) try(r request, on *instance, p plan) *attempt {
 
 	on.ServeHTTP(a.response, req)
 	a.took = time.Since(a.start)
+	a.cutOffIfOverdue()
 	w.checkAttempt(a)
 	return a
 }

@@ -26,6 +26,8 @@ type (
 	send  = dynamotest.Send
 )
 
+const pause = "deadline about to pass"
+
 var faults = []*fault{
 	{name: "request lost", inject: func(*attempt, call, send) (reply, error) { return reply{}, io.ErrUnexpectedEOF }},
 	{name: "hang", inject: func(_ *attempt, c call, _ send) (reply, error) { return hang(c) }},
@@ -89,7 +91,7 @@ var faults = []*fault{
 		return r, err
 	}},
 	// The process is held up, as by a long pause, and has the reply only just before its deadline.
-	{name: "deadline about to pass", inject: func(a *attempt, _ call, s send) (reply, error) {
+	{name: pause, inject: func(a *attempt, _ call, s send) (reply, error) {
 		r, err := s()
 		time.Sleep(time.Until(a.deadline) - 20*time.Millisecond - a.world.upTo(2500*time.Millisecond))
 		return r, err

@@ -14,7 +14,7 @@ import (
 
 func (w *world) checkAttempt(a *attempt) {
 	w.t.Helper()
-	if a.took >= api.Timeout && a.path != "/job" {
+	if a.took >= api.Timeout && a.path != "/job" && !a.cutOff {
 		w.failf(a, "took %s, and would have been cut off", a.took)
 	}
 	status := a.status()

@@ -72,7 +72,7 @@ func (w *world) newInstance(skew time.Duration) *instance {
 // network delays each request and injects its attempt's faults.
 func (w *world) network(c call, s send) (reply, error) {
 	a := attemptOf(c.Context)
-	if a.dead {
+	if a.cutOffIfOverdue(); a.dead {
 		time.Sleep(w.upTo(time.Millisecond))
 		return reply{}, io.ErrUnexpectedEOF
 	}
