@@ -13,12 +13,13 @@ import (
 
 func TestHeadersAreRecognisedByTheirWords(t *testing.T) {
 	for want, headers := range map[field][]string{
-		fieldPhone: {"Phone 1 - Value", "Teléfono móvil", "Telefone comercial", "mobilePhone", "WhatsApp", "Nº de contacto", "Tel2"},
+		fieldPhone: {"Phone 1 - Value", "Teléfono móvil", "Telefone comercial", "mobilePhone", "WhatsApp", "Nº de contacto", "Tel2", "mob_no"},
 		fieldEmail: {"Person - Email - Work", "Dirección de correo electrónico 2", "E-mail", "work_email", "Correio eletrônico"},
 		fieldName:  {"Nombre y Apellido", "Nome do contato", "full_name", "¿Cuál es tu nombre?", "Given Name", "Cliente", "Nombre(s)"},
 		fieldDate:  {"Created Time", "Data de criação", "Marca temporal", "Fecha de alta"},
 		fieldMetadata: {
 			"Owner Email", "Teléfono del asesor", "Nome do corretor", "Email del comercial", "Fax", "Campaign name", "ad_id",
+			"Team Member Phone", "Email del anunciante", "Dt. Nasc.",
 			"Phonetic First Name", "Name Prefix", "Fecha de nacimiento", "Birthday", "Tipo de propiedad", "Mailing Street",
 		},
 	} {
