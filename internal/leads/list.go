@@ -2,6 +2,7 @@ package leads
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -65,11 +66,10 @@ func (b Book) Activities(ctx context.Context, leadID string, limit int, cursor s
 	if err != nil {
 		return Page[Activity]{}, err
 	}
-	return b.ActivitiesOf(ctx, lead, limit, cursor)
+	return b.activitiesOf(ctx, lead, limit, cursor)
 }
 
-// ActivitiesOf is Activities for a lead that has just been read.
-func (b Book) ActivitiesOf(ctx context.Context, lead Lead, limit int, cursor string) (Page[Activity], error) {
+func (b Book) activitiesOf(ctx context.Context, lead Lead, limit int, cursor string) (Page[Activity], error) {
 	var lists []list
 	newest := ""
 	for _, id := range lead.ids() {
@@ -99,4 +99,16 @@ func (b Book) ActivitiesOf(ctx context.Context, lead Lead, limit int, cursor str
 	activities = slices.DeleteFunc(activities, func(a Activity) bool { return a.ID < firstUnread })
 	slices.SortFunc(activities, func(a, b Activity) int { return strings.Compare(b.ID, a.ID) })
 	return newPage(lists[0], activities, limit, firstUnread, func(a Activity) string { return a.ID }), nil
+}
+
+// AllLeads yields every lead, newest first, holding one page in memory. An error ends the sequence.
+func (b Book) AllLeads(ctx context.Context) iter.Seq2[Lead, error] {
+	return all(func(cursor string) (Page[Lead], error) { return b.List(ctx, Filter{}, wholeListPageSize, cursor) })
+}
+
+// AllActivities is AllLeads for the activities of a lead that has just been read.
+func (b Book) AllActivities(ctx context.Context, lead Lead) iter.Seq2[Activity, error] {
+	return all(func(cursor string) (Page[Activity], error) {
+		return b.activitiesOf(ctx, lead, wholeListPageSize, cursor)
+	})
 }

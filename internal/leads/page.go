@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"iter"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
@@ -87,4 +88,24 @@ func readNewest[T any](ctx context.Context, b Book, l list, oldest, newest strin
 	var items []T
 	err = attributevalue.UnmarshalListOfMaps(raw, &items)
 	return items, next, err
+}
+
+const wholeListPageSize = 100
+
+func all[T any](read func(cursor string) (Page[T], error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for cursor, first := "", true; first || cursor != ""; first = false {
+			page, err := read(cursor)
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, item := range page.Items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			cursor = page.Next
+		}
+	}
 }

@@ -8,21 +8,16 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"iter"
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads"
 )
 
-const pageSize = 100
-
 // Write gives each lead one line: the lead as the API shows it, with one more member, "activities". Leads and
 // activities are newest first. It holds one page of each in memory, however many a lead has.
 func Write(ctx context.Context, w io.Writer, book leads.Book) error {
 	out := bufio.NewWriter(w)
-	for lead, err := range all(func(cursor string) (leads.Page[leads.Lead], error) {
-		return book.List(ctx, leads.Filter{}, pageSize, cursor)
-	}) {
+	for lead, err := range book.AllLeads(ctx) {
 		if err == nil {
 			err = writeLead(ctx, out, book, lead)
 		}
@@ -38,9 +33,7 @@ func writeLead(ctx context.Context, out *bufio.Writer, book leads.Book, lead lea
 	_, _ = out.Write(bytes.TrimSuffix(encode(api.WireLead(lead)), []byte("}")))
 	_, _ = out.WriteString(`,"activities":[`)
 	separator := ""
-	for activity, err := range all(func(cursor string) (leads.Page[leads.Activity], error) {
-		return book.ActivitiesOf(ctx, lead, pageSize, cursor)
-	}) {
+	for activity, err := range book.AllActivities(ctx, lead) {
 		if err != nil {
 			return err
 		}
@@ -58,22 +51,4 @@ func encode(value any) []byte {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // wire types always encode
 	return bytes.TrimSuffix(text.Bytes(), []byte("\n"))
-}
-
-func all[T any](read func(cursor string) (leads.Page[T], error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for cursor, first := "", true; first || cursor != ""; first = false {
-			page, err := read(cursor)
-			if err != nil {
-				yield(*new(T), err)
-				return
-			}
-			for _, item := range page.Items {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			cursor = page.Next
-		}
-	}
 }

@@ -4,6 +4,7 @@ package apitest
 import (
 	"bytes"
 	"context"
+	"iter"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -106,29 +107,22 @@ func (d *Deployment) Log() string {
 func (d *Deployment) Stored(agencyID string) (all []leads.Lead, activities []leads.Activity) {
 	d.t.Helper()
 	store := leads.NewStore(d.Client(), d.Tables.Leads, d.now).Of(agencyID)
-	all = readAll(d.t, func(cursor string) (leads.Page[leads.Lead], error) {
-		return store.List(d.t.Context(), leads.Filter{}, 100, cursor)
-	})
+	all = collect(d.t, store.AllLeads(d.t.Context()))
 	for _, lead := range all {
-		activities = append(activities, readAll(d.t, func(cursor string) (leads.Page[leads.Activity], error) {
-			return store.ActivitiesOf(d.t.Context(), lead, 100, cursor)
-		})...)
+		activities = append(activities, collect(d.t, store.AllActivities(d.t.Context(), lead))...)
 	}
 	return all, activities
 }
 
-func readAll[T any](t testing.TB, read func(cursor string) (leads.Page[T], error)) []T {
+func collect[T any](t testing.TB, items iter.Seq2[T, error]) (all []T) {
 	t.Helper()
-	var all []T
-	for cursor := ""; ; {
-		page, err := read(cursor)
+	for item, err := range items {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if all, cursor = append(all, page.Items...), page.Next; cursor == "" {
-			return all
-		}
+		all = append(all, item)
 	}
+	return all
 }
 
 // AddActivities stores notes under a lead's id directly, which is much quicker than a request for each.
