@@ -128,7 +128,17 @@ func (s store) commit(ctx context.Context, completed *record, staged stagedWrite
 
 // save stores the record of a request that staged nothing, at half the price of a transaction.
 func (s store) save(ctx context.Context, completed record) error {
-	return s.put(ctx, "save", s.completion(completed))
+	put := s.completion(completed)
+	return s.whileHeld(ctx, "save", func(ctx context.Context) error {
+		_, err := s.client.PutItem(ctx, &dynamodb.PutItemInput{
+			TableName:                 put.TableName,
+			Item:                      put.Item,
+			ConditionExpression:       put.ConditionExpression,
+			ExpressionAttributeNames:  put.ExpressionAttributeNames,
+			ExpressionAttributeValues: put.ExpressionAttributeValues,
+		})
+		return err
+	})
 }
 
 func (s store) completion(completed record) *types.Put {
@@ -139,19 +149,6 @@ func (s store) completion(completed record) *types.Put {
 		ExpressionAttributeNames:  heldNames(),
 		ExpressionAttributeValues: heldValues(completed.claim),
 	}
-}
-
-func (s store) put(ctx context.Context, name string, put *types.Put) error {
-	return s.whileHeld(ctx, name, func(ctx context.Context) error {
-		_, err := s.client.PutItem(ctx, &dynamodb.PutItemInput{
-			TableName:                 put.TableName,
-			Item:                      put.Item,
-			ConditionExpression:       put.ConditionExpression,
-			ExpressionAttributeNames:  put.ExpressionAttributeNames,
-			ExpressionAttributeValues: put.ExpressionAttributeValues,
-		})
-		return err
-	})
 }
 
 // delete frees a key whose record this attempt created. Its condition keeps it from undoing a commit that landed.
