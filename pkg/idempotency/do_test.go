@@ -28,8 +28,8 @@ func returning(value string, err error) func(context.Context) (string, error) {
 }
 
 func TestDo(t *testing.T) {
-	guard := newGuard(t,
-		idempotency.Config{Client: dynamotest.New(t, idempotency.TableDefinition("idempotency")).Client()})
+	db := dynamotest.New(t, idempotency.TableDefinition("idempotency"))
+	guard := newGuard(t, idempotency.Config{Client: db.Client()})
 	large, failure := strings.Repeat("x", idempotency.MaxResponseBytes), errors.New("no")
 	for _, c := range []struct {
 		key, payload, want string
@@ -48,6 +48,9 @@ func TestDo(t *testing.T) {
 		if got != c.want || !errors.Is(err, c.wantErr) {
 			t.Errorf("%s %s: got %.20q (%v), want %.20q (%v)", c.key, c.payload, got, err, c.want, c.wantErr)
 		}
+	}
+	if records := len(db.Items(t, "idempotency")); records != 2 {
+		t.Errorf("%d records, want one for each of the 2 keys", records)
 	}
 }
 

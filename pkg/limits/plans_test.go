@@ -115,6 +115,19 @@ func TestAHotKeySharesWritesAndStaysExact(t *testing.T) {
 	}
 }
 
+func TestALoneRequestWaitsForNothing(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		limiter := configured(t, testdb.Embedded(t), limits.Config{Policies: burstAndMinute})
+		start := time.Now()
+		for range 3 {
+			if d, err := limiter.Allow(t.Context(), "customer"); !d.Allowed || time.Since(start) > 0 {
+				t.Errorf("%+v (%v) after %s on the fake clock", d, err, time.Since(start))
+			}
+		}
+	})
+}
+
 func TestACancelledCallerFailsNobodyElse(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {

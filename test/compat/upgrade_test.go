@@ -2,6 +2,7 @@ package compat
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -31,6 +32,7 @@ func TestUpgrade(t *testing.T) {
 				"responses replay":                       d.responsesReplay,
 				"cursors go on":                          d.cursorsGoOn,
 				"an import resumes":                      d.importResumes,
+				"a released rejects file loads":          d.rejectsLoad,
 				"the released commands pass":             d.releasedCommandsPass,
 				"both versions serve at once":            d.bothServeAtOnce,
 			} {
@@ -198,6 +200,35 @@ func (d deployment) importResumes(t *testing.T) {
 		if page := parse[client.Page[any]](t, today.get("/v1/leads/"+lead.ID+"/activities")); len(page.Data) != 1 {
 			t.Errorf("%s was loaded %d times", lead.Name, len(page.Data))
 		}
+	}
+}
+
+func (d deployment) rejectsLoad(t *testing.T) {
+	a, dir := d.released.newAccount(t, "CR"), t.TempDir()
+	file, rejects := filepath.Join(dir, "export.csv"), filepath.Join(dir, "export.rejects.csv")
+	const rows = "Nombre,Teléfono,Zona\nAna,8888 0101,Norte\nBeto,+506 88x,=Sur\n"
+	if err := os.WriteFile(file, []byte(rows), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	out, _ := d.released.command(t, a.env(d.released.url), "import", file, "--source", "crm").CombinedOutput()
+	refused, err := os.ReadFile(rejects)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	corrected := strings.Replace(string(refused), "+506 88x", "+506 8888 0102", 1)
+	if err := os.WriteFile(rejects, []byte(corrected), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	d.today.run(t, a.env(d.today.url), "import", rejects, "--source", "crm")
+
+	today := d.today.as(t, a)
+	found := today.leads("phone=88880102").Data
+	if len(found) != 1 || found[0].Name != "Beto" {
+		t.Fatalf("the corrected row gave %+v", found)
+	}
+	activities := parse[client.Page[client.Activity]](t, today.get("/v1/leads/"+found[0].ID+"/activities")).Data
+	if len(activities) != 1 || !maps.Equal(activities[0].Metadata, map[string]string{"Zona": "=Sur"}) {
+		t.Errorf("the corrected row has the activities %+v", activities)
 	}
 }
 

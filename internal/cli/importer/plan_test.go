@@ -114,6 +114,22 @@ func TestAPlanAccountsForEveryRowAndWarns(t *testing.T) {
 	}
 }
 
+func TestADryRunNamesTheMainZoneThatItTook(t *testing.T) {
+	file := save(t, t.TempDir(), "a.csv", "tel,Fecha\n5555550101,2024-03-15\n")
+	im, err := Open(t.Context(), Options{File: file, Source: "crm", Country: "MX"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer im.Close()
+	var out strings.Builder
+	im.Describe(&out)
+	for _, want := range []string{"in America/Mexico_City", "the main time zone of MX"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("no %q in:\n%s", want, &out)
+		}
+	}
+}
+
 func TestEveryCountryHasAZone(t *testing.T) {
 	for country := range phonenumbers.GetSupportedRegions() {
 		zone := mainZone(country)
