@@ -45,7 +45,7 @@ compat: ## check the Go API and stored data against every release; needs the git
 # ENDPOINT is any DynamoDB. With an https:// one the tests use your AWS credentials.
 test-engine: ## run the storage and HTTP tests on the DynamoDB at ENDPOINT=URL
 	@test -n "$(ENDPOINT)" || { echo "make test-engine needs ENDPOINT=URL" >&2; exit 2; }
-	LETSREALTY_TEST_ENDPOINT=$(ENDPOINT) go test $(RACE) -count=1 -p 1 -parallel 1 -timeout 60m ./pkg/limits ./pkg/idempotency ./internal/api ./internal/accounts
+	LETSREALTY_TEST_ENDPOINT=$(ENDPOINT) go test $(RACE) -count=1 -p 1 -parallel 1 -timeout 60m ./pkg/dynamotest/engine ./pkg/limits ./pkg/idempotency ./internal/api ./internal/accounts
 
 test-moto: ## run them on moto; needs Python with moto[server]
 	$(PYTHON) scripts/with_moto.py $(MAKE) test-engine

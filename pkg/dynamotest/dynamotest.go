@@ -6,8 +6,8 @@
 //
 // Interceptors sit in the SDK's HTTP client, so the SDK's own retries run as they do in production.
 //
-// The engine is github.com/truora/minidyn. It keeps everything in memory, never deletes expired items, and
-// accepts some requests that DynamoDB refuses, such as an item over 400 KB. Import this package from tests
+// The engine wraps github.com/truora/minidyn. It keeps everything in memory, and never deletes expired items. It has
+// DynamoDB's limits on expressions and transactions, but accepts an item over 400 KB. Import this package from tests
 // only: the libraries themselves do not link it.
 package dynamotest
 

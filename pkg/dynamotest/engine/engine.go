@@ -1,42 +1,99 @@
 // Package engine runs the embedded, in-memory DynamoDB engine of local runs and tests.
 // It wraps github.com/truora/minidyn, and production code should never import it.
+//
+// minidyn decides what every request means, but it copies or walks whole tables to do so. So the items wait here, in
+// key order, and each request runs in a minidyn that holds only the items that the request can touch.
 package engine
 
 import (
-	"bytes"
+	"context"
+	"encoding/json"
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/truora/minidyn/server"
 )
 
+// An Engine serves DynamoDB's HTTP protocol.
+type Engine struct {
+	mu sync.Mutex
+	// scratch has every table, and between requests no item.
+	scratch *server.Client
+	tables  map[string]*table
+}
+
+// New returns an empty engine.
+func New() *Engine { return &Engine{scratch: server.NewClient(), tables: map[string]*table{}} }
+
 // Handler returns a new, empty engine.
-func Handler() http.Handler {
-	var mu sync.Mutex // minidyn crashes on concurrent CreateTable
-	db := server.NewServer()
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// The network stays outside the lock, so that a stalled client holds up no other.
-		body, err := io.ReadAll(r.Body)
-		if err != nil {
-			http.Error(w, "incomplete request", http.StatusBadRequest)
-			return
-		}
-		r = r.WithContext(r.Context())
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		reply := httptest.NewRecorder()
-		func() {
-			mu.Lock()
-			defer mu.Unlock()
-			db.ServeHTTP(reply, r)
-		}()
-		w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
-		w.WriteHeader(reply.Code)
-		_, _ = reply.Body.WriteTo(w)
-	})
+func Handler() http.Handler { return New() }
+
+// ServeHTTP answers one request. The network stays outside the lock, so that a stalled client holds up no other.
+func (e *Engine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		http.Error(w, "incomplete request", http.StatusBadRequest)
+		return
+	}
+	_, operation, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
+	reply, err := e.call(r.Context(), operation, body)
+	w.Header().Set("Content-Type", "application/x-amz-json-1.0")
+	if err != nil {
+		w.WriteHeader(http.StatusBadRequest)
+		reply = exceptionOf(err)
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(reply) // fails only if the caller has gone
+}
+
+func (e *Engine) call(ctx context.Context, operation string, body []byte) (any, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	defer e.scratch.ClearAllTables()
+	switch operation {
+	case "CreateTable":
+		return decoded(ctx, body, e.createTable)
+	case "UpdateTable":
+		return decoded(ctx, body, e.scratch.UpdateTable)
+	case "DeleteTable":
+		return decoded(ctx, body, e.deleteTable)
+	case "DescribeTable":
+		return decoded(ctx, body, e.describeTable)
+	case "GetItem":
+		return decoded(ctx, body, e.getItem)
+	case "BatchGetItem":
+		return decoded(ctx, body, e.batchGetItem)
+	case "TransactGetItems":
+		return decoded(ctx, body, e.transactGetItems)
+	case "Query":
+		return decoded(ctx, body, e.query)
+	case "Scan":
+		return decoded(ctx, body, e.scan)
+	case "PutItem":
+		return decoded(ctx, body, e.putItem)
+	case "UpdateItem":
+		return decoded(ctx, body, e.updateItem)
+	case "DeleteItem":
+		return decoded(ctx, body, e.deleteItem)
+	case "BatchWriteItem":
+		return decoded(ctx, body, e.batchWriteItem)
+	case "TransactWriteItems":
+		return decoded(ctx, body, e.transactWriteItems)
+	}
+	return nil, &exception{Type: "UnknownOperationException", Message: "unsupported operation " + operation}
+}
+
+func decoded[In, Out any](ctx context.Context, body []byte, run func(context.Context, *In) (*Out, error)) (any, error) {
+	var input In
+	if err := json.Unmarshal(body, &input); err != nil {
+		return nil, &exception{Type: "SerializationException", Message: err.Error()}
+	}
+	return run(ctx, &input)
 }
 
 // Serve runs a new engine on the listener until stop is called.
