@@ -38,13 +38,13 @@ func (b Book) Erase(ctx context.Context, id string, ok Precondition) (Writes, er
 // detach is the first step. It returns the ids whose activities must be swept.
 func (b Book) detach(ctx context.Context, id string, ok Precondition) (leadIDs []string, err error) {
 	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
-		fates, err := b.resolve(ctx, id)
-		lead := fates[id].lead
+		lookups, err := b.resolve(ctx, id)
+		lead := lookups[id].lead
 		switch {
 		case err != nil:
 			return false, err
-		case fates[id].erasing != nil:
-			leadIDs = fates[id].erasing
+		case lookups[id].erasing != nil:
+			leadIDs = lookups[id].erasing
 			return true, nil
 		case lead == nil:
 			return false, ErrNotFound

@@ -151,7 +151,7 @@ func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change
 			activityKeys = append(activityKeys, activityPrefix(c.LeadID)+c.ActivityID)
 		}
 	}
-	fates, err := b.resolve(ctx, leadIDs...)
+	lookups, err := b.resolve(ctx, leadIDs...)
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +161,7 @@ func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change
 	}
 	changes := make([]Change, len(numbered))
 	for i, c := range numbered {
-		lead := fates[c.LeadID].lead
+		lead := lookups[c.LeadID].lead
 		changes[i] = Change{
 			ID: fmt.Sprintf("chg_%012d", c.number), Type: c.Type, LeadID: c.LeadID, MergedInto: c.MergedInto, At: c.At,
 			Lead: lead, number: c.number,

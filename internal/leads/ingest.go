@@ -25,7 +25,7 @@ type Ingested struct {
 
 // Ingest records an event as an activity of its person's lead, which it creates or fills in as needed. Set again
 // when the writes of an earlier call for the same event were cancelled: it then makes one more read.
-func (b Book) Ingest(ctx context.Context, event ValidEvent, again bool) (Ingested, Writes, error) {
+func (b Book) Ingest(ctx context.Context, event ValidEvent, verifyCopies bool) (Ingested, Writes, error) {
 	var contacts []contact.Contact
 	for _, c := range event.contacts {
 		// Matching on 0000 0000 would make one lead of everyone who has no phone.
@@ -33,7 +33,7 @@ func (b Book) Ingest(ctx context.Context, event ValidEvent, again bool) (Ingeste
 			contacts = append(contacts, c.Contact)
 		}
 	}
-	candidates, err := b.owners(ctx, contacts, again)
+	candidates, err := b.owners(ctx, contacts, verifyCopies)
 	if err != nil {
 		return Ingested{}, nil, err
 	}

@@ -15,14 +15,14 @@ const MaxMerged = 50
 // Merge has the lead id absorb the lead otherID. Leads that are already one need no writes. It fails with
 // ErrNotFound, ErrStale, ErrTooManyContacts or ErrTooManyMerges.
 func (b Book) Merge(ctx context.Context, id, otherID string, ok Precondition) (Lead, Writes, error) {
-	fates, err := b.resolve(ctx, id, otherID)
+	lookups, err := b.resolve(ctx, id, otherID)
 	if err != nil {
 		return Lead{}, nil, err
 	}
-	if fates[id].lead == nil || fates[otherID].lead == nil {
+	if lookups[id].lead == nil || lookups[otherID].lead == nil {
 		return Lead{}, nil, ErrNotFound
 	}
-	before, other := *fates[id].lead, *fates[otherID].lead
+	before, other := *lookups[id].lead, *lookups[otherID].lead
 	if !ok(before) {
 		return Lead{}, nil, ErrStale
 	}

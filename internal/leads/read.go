@@ -11,18 +11,18 @@ import (
 
 // Get returns the lead that answers for an id, which after a merge is the survivor, or ErrNotFound.
 func (b Book) Get(ctx context.Context, id string) (Lead, error) {
-	fates, err := b.resolve(ctx, id)
+	lookups, err := b.resolve(ctx, id)
 	if err != nil {
 		return Lead{}, err
 	}
-	if fates[id].lead == nil {
+	if lookups[id].lead == nil {
 		return Lead{}, ErrNotFound
 	}
-	return *fates[id].lead, nil
+	return *lookups[id].lead, nil
 }
 
-// A fate is what became of an id. The zero value means that the table knows nothing of it.
-type fate struct {
+// A lookup is what became of an id. The zero value means that the table knows nothing of it.
+type lookup struct {
 	lead *Lead
 	// erasing lists the ids that an unfinished erasure of the lead still has to sweep.
 	erasing []string
@@ -30,11 +30,11 @@ type fate struct {
 
 // resolve follows each id through any merges. It reads a lead before the item that replaces it, so that a merge
 // between the two reads cannot hide both.
-func (b Book) resolve(ctx context.Context, leadIDs ...string) (map[string]fate, error) {
+func (b Book) resolve(ctx context.Context, leadIDs ...string) (map[string]lookup, error) {
 	leadIDs = slices.DeleteFunc(slices.Clone(leadIDs), func(id string) bool { return !ids.Lead.Valid(id) })
-	fates := map[string]fate{}
+	lookups := map[string]lookup{}
 	if len(leadIDs) == 0 {
-		return fates, nil
+		return lookups, nil
 	}
 	live, err := b.readLeads(ctx, leadIDs)
 	if err != nil {
@@ -43,7 +43,7 @@ func (b Book) resolve(ctx context.Context, leadIDs ...string) (map[string]fate, 
 	var formerKeys []string
 	for _, id := range leadIDs {
 		if lead, ok := live[id]; ok {
-			fates[id] = fate{lead: &lead}
+			lookups[id] = lookup{lead: &lead}
 		} else {
 			formerKeys = append(formerKeys, formerKey(id))
 		}
@@ -60,12 +60,12 @@ func (b Book) resolve(ctx context.Context, leadIDs ...string) (map[string]fate, 
 	survivors, err := b.resolve(ctx, survivorIDs...)
 	for _, id := range leadIDs {
 		if former, ok := formers[formerKey(id)]; ok && former.MergedInto != "" {
-			fates[id] = survivors[former.MergedInto]
+			lookups[id] = survivors[former.MergedInto]
 		} else if ok {
-			fates[id] = fate{erasing: former.Erasing}
+			lookups[id] = lookup{erasing: former.Erasing}
 		}
 	}
-	return fates, err
+	return lookups, err
 }
 
 // readLeads returns the leads that are stored under the sort keys, by lead id. Of two copies, the newer wins.

@@ -134,7 +134,7 @@ func (a *attempt) runOnce(ctx context.Context) (res result, staged stagedWrites)
 
 // commit applies the staged writes, together with the record of the response if there is a key.
 func (a *attempt) commit(ctx context.Context, res response, staged stagedWrites) error {
-	ctx, cancel := a.toKeepAResult(ctx)
+	ctx, cancel := a.commitContext(ctx)
 	defer cancel()
 	return a.store.commit(ctx, a.completed(res), staged)
 }
@@ -176,7 +176,7 @@ func (a *attempt) settle(ctx context.Context, res result) error {
 	if res.verdict == failed {
 		return a.releaseAfterFailure(ctx)
 	}
-	ctx, cancel := a.toKeepAResult(ctx)
+	ctx, cancel := a.commitContext(ctx)
 	defer cancel()
 	if res.verdict == rejected {
 		return a.release(ctx)
@@ -207,7 +207,7 @@ func (a *attempt) release(ctx context.Context) error {
 }
 
 func (a *attempt) releaseAfterFailure(ctx context.Context) error {
-	ctx, cancel := a.toCleanUp(ctx)
+	ctx, cancel := a.cleanupContext(ctx)
 	defer cancel()
 	return a.release(ctx)
 }
@@ -223,7 +223,7 @@ func (a *attempt) answerFromTable(ctx context.Context) (response, error) {
 }
 
 func (a *attempt) read(ctx context.Context) (record, error) {
-	ctx, cancel := a.toCleanUp(ctx)
+	ctx, cancel := a.cleanupContext(ctx)
 	defer cancel()
 	return a.store.read(ctx, *a.claim)
 }

@@ -78,7 +78,7 @@ func (a *attempt) recordStep(ctx context.Context, key string, value any) error {
 		return fmt.Errorf("%w: its result takes %d bytes, and may take %d", ErrInvalidWrites, len(encoded), MaxStepBytes)
 	}
 	if a.claim != nil {
-		ctx, cancel := a.toKeepAResult(context.WithoutCancel(ctx))
+		ctx, cancel := a.commitContext(context.WithoutCancel(ctx))
 		defer cancel()
 		err = a.store.saveSteps(ctx, *a.claim, map[string][]byte{key: encoded})
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func fingerprintOfPOST(target, body string) string {
-	return fingerprintOf(headOf(httptest.NewRequest(http.MethodPost, target, nil), ""), []byte(body))
+	return fingerprintOf(requestLine(httptest.NewRequest(http.MethodPost, target, nil), ""), []byte(body))
 }
 
 var (

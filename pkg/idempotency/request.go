@@ -36,7 +36,7 @@ func (x *exchange) readRequest() (err error) {
 		return err
 	}
 	if bytes.HasPrefix(x.body, []byte(byteOrderMark)) && x.cfg.Fingerprint == nil {
-		x.claim.formerFingerprint = bytewiseFingerprint(headOf(x.r, x.r.URL.RawQuery), x.body)
+		x.claim.formerFingerprint = bytewiseFingerprint(requestLine(x.r, x.r.URL.RawQuery), x.body)
 	}
 	return nil
 }
@@ -62,9 +62,9 @@ func (x *exchange) readBody() (err error) {
 // would then get each other's responses.
 func (x *exchange) fingerprint() (string, error) {
 	if x.cfg.Fingerprint != nil {
-		return fingerprintOf(headOf(x.r, ""), x.cfg.Fingerprint(x.r, x.body)), nil
+		return fingerprintOf(requestLine(x.r, ""), x.cfg.Fingerprint(x.r, x.body)), nil
 	}
-	head := headOf(x.r, x.r.URL.RawQuery)
+	head := requestLine(x.r, x.r.URL.RawQuery)
 	if !x.bodyWasRead() {
 		return fingerprintOf(head, x.body), nil
 	}
@@ -108,8 +108,8 @@ func encodeMultipart(form *multipart.Form) ([]byte, error) {
 	return encoded, nil
 }
 
-// headOf encodes what identifies a request besides its body.
-func headOf(r *http.Request, query string) []byte {
+// requestLine encodes what identifies a request besides its body.
+func requestLine(r *http.Request, query string) []byte {
 	// The path is unescaped one segment at a time, so that %3A equals a colon but %2F does not equal a slash.
 	segments := strings.Split(r.URL.EscapedPath(), "/")
 	for i, segment := range segments {

@@ -95,7 +95,7 @@ var errNoItem = errors.New(
 // decide answers every request of a batch. One write is enough, unless the batch turns out to fit only in part.
 func (l *Limiter) decide(ctx context.Context, key keyHash, batch []*request) {
 	now := l.cfg.Now()
-	last, _ := l.sightings.Get(key)
+	last, _ := l.snapshots.Get(key)
 	for {
 		known := l.knownTally(last, now)
 		var chosen []*request
@@ -113,7 +113,7 @@ func (l *Limiter) decide(ctx context.Context, key keyHash, batch []*request) {
 			}
 			return
 		}
-		l.sightings.Add(key, &seen)
+		l.snapshots.Add(key, &seen)
 		late := l.isLate(now)
 		if charged && !late {
 			admit(chosen, seen.tally, now, ch.cost)

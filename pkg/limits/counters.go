@@ -90,8 +90,8 @@ func newCounters(cfg Config) (*counters, error) {
 	return c, nil
 }
 
-// A sighting is a key's item as a call returned it.
-type sighting struct {
+// A snapshot is a key's item as a call returned it.
+type snapshot struct {
 	itemID string
 	tally  tally
 	// removable are the counters that a later write should remove, once their slots are past.
@@ -113,14 +113,14 @@ type charge struct {
 	atMost []int
 }
 
-// charge makes one write, which also removes past counters. last is the key's last sighting, if there is one.
+// charge makes one write, which also removes past counters. last is the key's last snapshot, if there is one.
 func (c *counters) charge(
 	ctx context.Context,
 	key keyHash,
 	now time.Time,
 	ch charge,
-	last *sighting,
-) (seen sighting, charged bool, err error) {
+	last *snapshot,
+) (seen snapshot, charged bool, err error) {
 	token, id := rand.Text()[:16], c.layout.itemID(key, now)
 	names := map[string]string{"#e": TTLAttribute, "#l": lastAttribute}
 	values := item{":n": number(int64(ch.cost)), ":l": &types.AttributeValueMemberS{Value: token}}
@@ -144,7 +144,7 @@ func (c *counters) charge(
 		ExpressionAttributeValues: values,
 	})
 	if err != nil {
-		return sighting{}, false, err
+		return snapshot{}, false, err
 	}
 	if lastToken, ok := stored[lastAttribute].(*types.AttributeValueMemberS); ok && lastToken.Value == token {
 		charged = true
@@ -154,7 +154,7 @@ func (c *counters) charge(
 }
 
 // peek reads with a write whose condition cannot hold, so that Client needs no other method or permission.
-func (c *counters) peek(ctx context.Context, key keyHash, now time.Time) (sighting, error) {
+func (c *counters) peek(ctx context.Context, key keyHash, now time.Time) (snapshot, error) {
 	id := c.layout.itemID(key, now)
 	stored, _, err := c.write(ctx, id, &dynamodb.UpdateItemInput{
 		UpdateExpression:          aws.String("SET #e = :e"),
@@ -163,7 +163,7 @@ func (c *counters) peek(ctx context.Context, key keyHash, now time.Time) (sighti
 		ExpressionAttributeValues: item{":e": number(0)},
 	})
 	if err != nil {
-		return sighting{}, err
+		return snapshot{}, err
 	}
 	return c.read(id, stored, now)
 }
@@ -190,8 +190,8 @@ func (c *counters) write(
 // maxSlotsAhead bounds a series, whatever an instance with a wrong clock has written.
 const maxSlotsAhead = 10 * slicesPerWindow
 
-func (c *counters) read(id string, stored item, now time.Time) (sighting, error) {
-	seen := sighting{itemID: id, tally: emptyTally(c.policies, now)}
+func (c *counters) read(id string, stored item, now time.Time) (snapshot, error) {
+	seen := snapshot{itemID: id, tally: emptyTally(c.policies, now)}
 	for i, p := range c.policies {
 		current, isRemovable := p.slotAt(now), c.needsRemoval(p)
 		for name, value := range stored {
@@ -209,7 +209,7 @@ func (c *counters) read(id string, stored item, now time.Time) (sighting, error)
 			}
 			n, err := strconv.Atoi(count.Value)
 			if err != nil {
-				return sighting{}, fmt.Errorf("counter of policy %q: %w", p.Name, err)
+				return snapshot{}, fmt.Errorf("counter of policy %q: %w", p.Name, err)
 			}
 			seen.tally[i].set(slot, n)
 		}

@@ -50,7 +50,7 @@ type Limiter struct {
 	policyHeader string
 	slides       bool
 	counters     *counters
-	sightings    *lru.Cache[keyHash, *sighting]
+	snapshots    *lru.Cache[keyHash, *snapshot]
 	queues       *queues
 }
 
@@ -74,7 +74,7 @@ func New(cfg Config) (*Limiter, error) {
 		return nil, fmt.Errorf("limits: %w", err)
 	}
 	cfg = cfg.withDefaults()
-	sightings, err := lru.New[keyHash, *sighting](cfg.RememberedKeys)
+	snapshots, err := lru.New[keyHash, *snapshot](cfg.RememberedKeys)
 	if err != nil {
 		return nil, fmt.Errorf("limits: RememberedKeys: %w", err)
 	}
@@ -83,7 +83,7 @@ func New(cfg Config) (*Limiter, error) {
 		return nil, fmt.Errorf("limits: %w", err)
 	}
 	return &Limiter{
-		cfg: cfg, policyHeader: formatPolicies(cfg.Policies), counters: counters, sightings: sightings,
+		cfg: cfg, policyHeader: formatPolicies(cfg.Policies), counters: counters, snapshots: snapshots,
 		slides: slices.ContainsFunc(cfg.Policies, func(p Policy) bool { return p.Sliding }),
 		queues: &queues{waiting: map[keyHash][]*request{}},
 	}, nil
@@ -121,7 +121,7 @@ func (l *Limiter) AllowN(ctx context.Context, key string, cost int) (Decision, e
 		return Decision{}, err
 	}
 	hash, now := hashOf(key), l.cfg.Now()
-	if last, ok := l.sightings.Get(hash); ok && !last.tally.fits(policies, now, cost) {
+	if last, ok := l.snapshots.Get(hash); ok && !last.tally.fits(policies, now, cost) {
 		d := refused(policies, last.tally, now, cost)
 		d.Remembered = true
 		return l.withPolicies(d, policies), nil
@@ -192,7 +192,7 @@ func (l *Limiter) withPolicies(d Decision, policies []Policy) Decision {
 	return d
 }
 
-func (l *Limiter) knownTally(last *sighting, now time.Time) tally {
+func (l *Limiter) knownTally(last *snapshot, now time.Time) tally {
 	if last == nil {
 		return emptyTally(l.cfg.Policies, now)
 	}

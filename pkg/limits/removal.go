@@ -39,8 +39,8 @@ func (c *counters) oldestKept(p Policy, now time.Time) int64 {
 	return p.slotAt(now.Add(-max(c.skew, fixedCountersStay)))
 }
 
-// pastCounters returns what to remove from an item. Without a sighting of it, it guesses the latest past windows.
-func (c *counters) pastCounters(id string, now time.Time, last *sighting) (past []counter) {
+// pastCounters returns what to remove from an item. Without a snapshot of it, it guesses the latest past windows.
+func (c *counters) pastCounters(id string, now time.Time, last *snapshot) (past []counter) {
 	if last != nil && last.itemID == id {
 		for _, k := range last.removable {
 			if k.slot < c.oldestKept(c.policies[k.policy], now) {
@@ -85,7 +85,7 @@ func (c *counters) newest(all []counter) []counter {
 
 // sweep removes past counters with a write of its own, if an item is overgrown. That happens only when no process
 // sees a key twice, and without it such an item would grow until DynamoDB refused it.
-func (c *counters) sweep(ctx context.Context, seen sighting, now time.Time) error {
+func (c *counters) sweep(ctx context.Context, seen snapshot, now time.Time) error {
 	if _, rotates := c.layout.(rotating); rotates || len(seen.removable) < maxRemembered {
 		return nil
 	}
