@@ -23,7 +23,7 @@ type Ingested struct {
 	Ignored []FieldError
 }
 
-// Ingest records an event as an activity of its person's lead, which it creates or fills in as needed. Set again
+// Ingest records an event as an activity of its person's lead, which it creates or fills in as needed. Set verifyCopies
 // when the writes of an earlier call for the same event were cancelled: it then makes one more read.
 func (b Book) Ingest(ctx context.Context, event ValidEvent, verifyCopies bool) (Ingested, Writes, error) {
 	var contacts []contact.Contact

@@ -1,8 +1,10 @@
 package idempotency
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"time"
 )
 
@@ -18,11 +20,15 @@ type attempt struct {
 	deadline time.Time
 	// reserve is the time before the deadline that is set aside to commit and respond.
 	reserve time.Duration
+	// leaseDeadline is how long the claim keeps the key before it must be renewed. It is deadline, except in a long job.
+	leaseDeadline time.Time
 	// onPanic is the result that a panic of the work counts as.
 	onPanic result
 
-	steps  *steps
-	lease  *lease
+	steps *steps
+	lease *lease
+	// fault is the first failure that the answer may not show, such as a failed save.
+	fault  error
 	report Report
 }
 
@@ -49,10 +55,42 @@ type result struct {
 	err      error
 }
 
-// execute returns the response to give, or the reason why there is none. When ctx is cancelled, only the work
-// hears of it: a claim or a commit is never abandoned half way.
+// An ending is how an attempt came out: a response, or an error in its place.
+type ending struct {
+	outcome  Outcome
+	response response
+	err      error
+}
+
+// execute returns the response to give, or the reason why there is none.
 func (a *attempt) execute(ctx context.Context) (response, error) {
-	a.report.Outcome, a.steps = Failed, newSteps()
+	end := ending{outcome: Failed, err: ErrPanicked}
+	defer func() { a.conclude(end) }()
+	end = a.proceed(ctx)
+	return end.response, end.err
+}
+
+// conclude is the only place that reports an outcome and its cause.
+func (a *attempt) conclude(end ending) {
+	if a.claim == nil && (end.outcome == Executed || end.outcome == Released) {
+		end.outcome = Unkeyed
+	}
+	a.report.Outcome, a.report.Err = end.outcome, a.fault
+	// An answer to what the caller sent is no failure.
+	_, isRefusal := errors.AsType[refusal](end.err)
+	isAnswer := isRefusal || end.outcome == InFlight || end.outcome == Reused ||
+		(end.outcome == Invalid && answerTo(end.err).Status < http.StatusInternalServerError)
+	if end.err != nil && !isAnswer && !errors.Is(a.fault, end.err) {
+		a.report.Err = errors.Join(end.err, a.fault)
+	}
+}
+
+func (a *attempt) note(fault error) { a.fault = cmp.Or(a.fault, fault) }
+
+// proceed follows the protocol. When ctx is cancelled, only the work hears of it: a claim or a commit is never
+// abandoned half way.
+func (a *attempt) proceed(ctx context.Context) ending {
+	a.steps = newSteps()
 	workCtx, cancel := context.WithDeadline(ctx, a.workDeadline())
 	defer cancel()
 	ctx = context.WithoutCancel(ctx)
@@ -61,7 +99,7 @@ func (a *attempt) execute(ctx context.Context) (response, error) {
 		before, claimed, err := a.takeKey(ctx)
 		switch {
 		case errors.Is(err, ErrContended):
-			return a.refuse(InFlight, ErrInFlight)
+			return ending{outcome: InFlight, err: ErrInFlight}
 		case err != nil:
 			return a.abandon(ctx, err)
 		case !claimed:
@@ -70,14 +108,14 @@ func (a *attempt) execute(ctx context.Context) (response, error) {
 	}
 	for {
 		res, staged := a.runOnce(workCtx)
-		if res.verdict != succeeded || len(staged.writes) == 0 {
+		if res.verdict != succeeded || len(staged) == 0 {
 			return a.finishWithoutWrites(ctx, res)
 		}
 		err := a.commit(ctx, res.response, staged)
 		refused, isRefusal := errors.AsType[refusal](err)
 		switch {
 		case err == nil:
-			return a.succeed(res.response)
+			return ending{outcome: Executed, response: res.response}
 		case isRefusal:
 			return a.finishWithoutWrites(ctx, result{verdict: rejected, err: refused})
 		case errors.Is(err, errNotHeld):
@@ -92,37 +130,32 @@ func (a *attempt) execute(ctx context.Context) (response, error) {
 func (a *attempt) takeKey(ctx context.Context) (before record, claimed bool, err error) {
 	ctx, cancel := context.WithDeadline(ctx, a.workDeadline())
 	defer cancel()
-	a.lease = newLease(a.Guard, *a.claim, a.deadline)
-	if before, claimed, err = a.store.claim(ctx, *a.claim, a.lease.end()); !claimed {
-		return before, false, err
+	a.lease = newLease(a.Guard, *a.claim, a.leaseDeadline, a.deadline)
+	if before, claimed, err = a.store.claim(ctx, *a.claim, a.lease.end()); claimed {
+		a.report.TookOver = before.status == statusInFlight && before.holder != a.claim.holder
+		a.steps.inherit(*a.claim, before)
 	}
-	a.report.TookOver = before.status == statusInFlight && before.holder != a.claim.holder
-	if before.origin != "" && before.expired {
-		// The key starts afresh, so the steps of the expired request must not count for this one.
-		before, err = record{}, asUnavailable(a.store.restart(ctx, *a.claim))
-	}
-	a.steps.inherit(*a.claim, before)
-	return record{}, true, err
+	return before, claimed, err
 }
 
 // runOnce runs the work, renewing the lease if the work overruns.
 func (a *attempt) runOnce(ctx context.Context) (res result, staged stagedWrites) {
 	a.report.Runs++
-	current := &run{attempt: a}
+	current := newRun(ctx, a)
 	stopRenewing := a.lease.renewWhileRunning(ctx)
 	returned := false
 	defer func() {
 		stopRenewing()
 		// A panic goes on to the caller with its stack. Only the key is settled here.
 		if !returned && a.claim != nil {
-			a.report.Err = a.settle(context.WithoutCancel(ctx), a.onPanic)
+			a.note(a.settle(context.WithoutCancel(ctx), a.onPanic))
 		}
 	}()
-	res = a.work(context.WithValue(ctx, runKey{}, current))
+	res = a.work(context.WithValue(context.WithValue(ctx, runKey{}, current), stepKey{}, nil))
 	returned = true
 	staged, err := current.close()
 	if err != nil {
-		a.report.Err = err
+		a.note(err)
 		// The work's own error stands, but is never kept, because its cause was not the request.
 		if res.verdict == succeeded || res.verdict == undecided {
 			res = result{err: err}
@@ -140,14 +173,9 @@ func (a *attempt) commit(ctx context.Context, res response, staged stagedWrites)
 }
 
 // finishWithoutWrites ends a request that has nothing to commit.
-func (a *attempt) finishWithoutWrites(ctx context.Context, res result) (response, error) {
-	if a.claim == nil {
-		a.report.Outcome = Unkeyed
-		return res.response, res.err
-	}
-	if res.verdict == undecided {
-		a.report.Outcome = Released
-		return res.response, nil
+func (a *attempt) finishWithoutWrites(ctx context.Context, res result) ending {
+	if a.claim == nil || res.verdict == undecided {
+		return ending{outcome: Released, response: res.response, err: res.err}
 	}
 	err := a.settle(ctx, res)
 	if errors.Is(err, errNotHeld) {
@@ -156,19 +184,19 @@ func (a *attempt) finishWithoutWrites(ctx context.Context, res result) (response
 		if found, err = a.read(ctx); found.status == statusCompleted && a.claim.matches(found) {
 			return a.answerFrom(found)
 		}
+		if res.verdict == succeeded || res.verdict == failedForGood {
+			a.note(cmp.Or(err, asUnavailable(errNotHeld)))
+		}
 	}
-	if err != nil {
-		a.report.Err = err
-	}
+	a.note(err)
 	switch {
 	case res.verdict == succeeded || res.verdict == failedForGood:
 		// The work has acted, whether or not its response was saved. An error would only invite a second run.
-		return a.succeed(res.response)
+		return ending{outcome: Executed, response: res.response}
 	case res.verdict == rejected && err != nil:
-		return a.refuse(Failed, err)
+		return ending{outcome: Failed, err: err}
 	}
-	a.report.Outcome = Released
-	return res.response, res.err
+	return ending{outcome: Released, response: res.response, err: res.err}
 }
 
 // settle saves the response or frees the key, as the verdict says.
@@ -179,45 +207,48 @@ func (a *attempt) settle(ctx context.Context, res result) error {
 	ctx, cancel := a.commitContext(ctx)
 	defer cancel()
 	if res.verdict == rejected {
-		return a.release(ctx)
+		return a.release(ctx, anyRequest)
 	}
 	return a.store.save(ctx, *a.completed(res.response))
 }
 
 // abandon follows a claim or a commit that may or may not have landed. Releasing the key settles which: from
 // then on, a late commit fails its condition.
-func (a *attempt) abandon(ctx context.Context, cause error) (response, error) {
-	a.report.Err = cause
+func (a *attempt) abandon(ctx context.Context, cause error) ending {
+	a.note(cause)
 	if a.claim != nil && errors.Is(a.releaseAfterFailure(ctx), errNotHeld) && a.report.Runs > 0 {
 		return a.answerFromTable(ctx)
 	}
-	return a.refuse(Failed, cause)
+	return ending{outcome: Failed, err: cause}
 }
 
 // release frees the key. The record stays if a later attempt could need what it says about steps.
-func (a *attempt) release(ctx context.Context) error {
-	if !a.steps.mayExist() {
+func (a *attempt) release(ctx context.Context, next binding) error {
+	if _, mayExist := a.steps.state(); !mayExist {
 		err := a.store.delete(ctx, *a.claim)
 		// After a claim that got no answer, the record can turn out to be an earlier attempt's.
 		if !errors.Is(err, errNotHeld) || a.report.Runs > 0 {
 			return err
 		}
 	}
-	return a.store.vacate(ctx, *a.claim, a.steps.unsaved())
+	return a.store.vacate(ctx, *a.claim, a.steps.unsaved(), next)
 }
 
+// releaseAfterFailure keeps the key for this request if it has begun a step, which may have acted even if it failed.
 func (a *attempt) releaseAfterFailure(ctx context.Context) error {
 	ctx, cancel := a.cleanupContext(ctx)
 	defer cancel()
-	return a.release(ctx)
+	if begun, _ := a.steps.state(); begun {
+		return a.release(ctx, sameRequest)
+	}
+	return a.release(ctx, asBefore)
 }
 
 // answerFromTable follows the loss of the key, to this attempt's own commit or to another attempt.
-func (a *attempt) answerFromTable(ctx context.Context) (response, error) {
+func (a *attempt) answerFromTable(ctx context.Context) ending {
 	found, err := a.read(ctx)
 	if err != nil {
-		a.report.Err = err
-		return a.refuse(Failed, err)
+		return ending{outcome: Failed, err: err}
 	}
 	return a.answerFrom(found)
 }
@@ -229,27 +260,24 @@ func (a *attempt) read(ctx context.Context) (record, error) {
 }
 
 // answerFrom answers from a record that this attempt does not hold.
-func (a *attempt) answerFrom(found record) (response, error) {
+func (a *attempt) answerFrom(found record) ending {
 	switch {
-	case found.status != "" && !a.claim.matches(found):
-		return a.refuse(Reused, ErrKeyReused)
+	case found.status != "" && !a.claim.matches(found), found.bound != "" && found.bound != a.claim.identity():
+		return ending{outcome: Reused, err: ErrKeyReused}
 	// An in-flight record of this attempt's own is a late copy of its claim, which landed after its release.
 	case found.status == "", found.status == statusInFlight && found.holder == a.claim.holder:
-		if a.report.Err != nil {
-			return a.refuse(Failed, a.report.Err)
-		}
-		return a.refuse(Failed, asUnavailable(errNotHeld))
+		return ending{outcome: Failed, err: cmp.Or(a.fault, asUnavailable(errNotHeld))}
 	case found.status != statusCompleted:
-		return a.refuse(InFlight, ErrInFlight)
+		return ending{outcome: InFlight, err: ErrInFlight}
 	}
-	a.report.Outcome = Executed
+	end := ending{outcome: Executed, response: found.response}
 	if found.holder != a.claim.holder {
-		a.report.Outcome = Replayed
+		end.outcome = Replayed
 	}
 	if found.bodyDropped {
-		return found.response, ErrResultNotKept
+		end.err = ErrResultNotKept
 	}
-	return found.response, nil
+	return end
 }
 
 // completed is the record that keeps a response, or nil without a key.
@@ -259,17 +287,4 @@ func (a *attempt) completed(res response) *record {
 	}
 	kept, whole := res.kept(a.cfg.KeepHeaders)
 	return &record{claim: *a.claim, status: statusCompleted, response: kept, bodyDropped: !whole}
-}
-
-func (a *attempt) succeed(res response) (response, error) {
-	a.report.Outcome = Executed
-	if a.claim == nil {
-		a.report.Outcome = Unkeyed
-	}
-	return res, nil
-}
-
-func (a *attempt) refuse(outcome Outcome, err error) (response, error) {
-	a.report.Outcome = outcome
-	return response{}, err
 }

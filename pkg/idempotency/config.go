@@ -10,41 +10,34 @@ import (
 
 // Config describes a [Guard]. Zero values take the stated defaults.
 type Config struct {
-	// Client is usually a *dynamodb.Client. Required.
+	// Required.
+
+	// Client is usually a *dynamodb.Client.
 	Client Client
-	// Table names a table like [TableDefinition]. Required.
+	// Table names a table like [TableDefinition].
 	Table string
-	// Scope names whose keys a request uses, so that no caller can replay another's
-	// response. [Guard.Wrap] requires it. All requests whose scope is empty share one space of keys.
+	// Scope names whose keys a request uses, so that no caller can replay another's response. All requests whose scope
+	// is empty share one space of keys. [Do] does not use it.
 	Scope func(*http.Request) string
-	// RequireScope fails a request that has a key and an empty scope with [ErrEmptyScope].
-	RequireScope bool
-	// RequireKey answers 400 to a guarded request that has no Idempotency-Key.
-	RequireKey bool
-	// Fingerprint chooses what makes two requests the same, besides their method and path. What it returns takes
-	// the place of the query and the body, and is compared as a body is.
-	Fingerprint func(r *http.Request, body []byte) []byte
-	// TrustReruns vouches that calling the wrapped handler twice for one request reaches your code twice. Without
-	// it, a rerun that writes and stages nothing, or answers 404 or 405, is taken for a router that lost its place:
-	// the key is freed and the answer is 503.
-	TrustReruns bool
+
+	// Which requests are accepted, and when two are the same.
 
 	// Methods are guarded; others pass through. The default is POST and PATCH.
 	Methods []string
-	// Retention is how long a response is kept. The default is 24 hours.
-	Retention time.Duration
-	// Timeout bounds a request whose context has no earlier deadline, and with it
-	// how long a dead attempt blocks its key. The default is 30 s.
-	Timeout time.Duration
-	// MaxLease is how long after its start work that overruns can keep its key. The default is 15 minutes.
-	MaxLease time.Duration
-	// StoreTimeout bounds each call to DynamoDB, retries included. The default is 3 s.
-	StoreTimeout time.Duration
-	// MaxRuns bounds the calls of a handler whose staged writes keep meeting other
-	// requests' writes; after the last the answer is 503. The default is 6.
-	MaxRuns int
+	// RequireKey answers 400 to a guarded request that has no Idempotency-Key.
+	RequireKey bool
+	// RequireScope fails a request that has a key and an empty scope with [ErrEmptyScope].
+	RequireScope bool
 	// MaxBodyBytes bounds a request's body; a larger one gets 413. The default is 1 MiB.
 	MaxBodyBytes int64
+	// Fingerprint chooses what makes two requests the same, besides their method and path. What it returns takes
+	// the place of the query and the body, and is compared as a body is.
+	Fingerprint func(r *http.Request, body []byte) []byte
+
+	// What is kept.
+
+	// Retention is how long a response is kept. The default is 24 hours.
+	Retention time.Duration
 	// KeepHeaders are replayed besides Content-Type, Content-Encoding and Location.
 	KeepHeaders []string
 	// KeepServerErrors keeps 5xx responses and panics, and replays them, for handlers
@@ -54,6 +47,29 @@ type Config struct {
 	// are still dropped.
 	KeepStatuses []int
 
+	// Reruns, after a staged condition fails.
+
+	// MaxRuns bounds the calls of a handler whose staged writes keep meeting other
+	// requests' writes; after the last the answer is 503. The default is 6.
+	MaxRuns int
+	// Set TrustReruns if a second call of the wrapped handler reaches your code. With some routers it does not. So by
+	// default, a rerun that writes and stages nothing, or answers 404 or 405, frees the key and gets 503.
+	TrustReruns bool
+
+	// Time.
+
+	// Timeout bounds a request whose context has no earlier deadline, and with it how long a dead attempt blocks its
+	// key. The default is 30 s. It bounds [Do] only if it is set.
+	Timeout time.Duration
+	// MaxLease is how long after its start work can keep its key. The default is 15 minutes.
+	MaxLease time.Duration
+	// StoreTimeout bounds each call to DynamoDB, retries included. The default is 3 s.
+	StoreTimeout time.Duration
+	// Now is the clock of leases and expiry. The default is [time.Now].
+	Now func() time.Time
+
+	// Errors and logs.
+
 	// WriteError writes the responses that the guard gives in the handler's place,
 	// with Retry-After already set where it applies. The default is
 	// application/problem+json.
@@ -62,8 +78,6 @@ type Config struct {
 	Observe func(*http.Request, Report)
 	// ObserveOperation is Observe for [Do].
 	ObserveOperation func(Operation, Report)
-	// Now is the clock of leases and expiry. The default is [time.Now].
-	Now func() time.Time
 }
 
 func (c Config) validate() error {

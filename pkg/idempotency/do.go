@@ -24,20 +24,25 @@ type Operation struct {
 // If run returns an error, nothing is written or kept, the key is free, and Do returns that error. Do can also
 // fail with [ErrInFlight], [ErrKeyReused] or this package's other errors.
 //
+// run has ctx's time, less a little for the commit, up to [Config.MaxLease] or a [Config.Timeout] that is set.
 // Cancelling ctx cancels run's context, but never a commit that has begun.
 func Do[T any](ctx context.Context, g *Guard, op Operation, run func(context.Context) (T, error)) (T, error) {
-	var none T
+	var none, value T
+	a := g.newAttempt(ctx, g.jobTimeout)
+	defer func() { g.cfg.ObserveOperation(op, a.report) }()
+	fail := func(outcome Outcome, err error) (T, error) {
+		a.conclude(ending{outcome: outcome, err: err})
+		return none, err
+	}
 	if op.Key == "" {
-		return none, errors.New("idempotency: the operation has no Key")
+		return fail(Invalid, errors.New("idempotency: the operation has no Key"))
 	}
 	if err := ctx.Err(); err != nil {
-		return none, err
+		return fail(Failed, err)
 	}
-	a := g.newAttempt(ctx)
 	if err := a.setKey(op.Scope, op.Key, fingerprintOf(nil, op.Payload)); err != nil {
-		return none, err
+		return fail(Invalid, err)
 	}
-	var value T
 	a.work = func(ctx context.Context) result {
 		var err error
 		if value, err = run(ctx); err != nil {
@@ -49,8 +54,6 @@ func Do[T any](ctx context.Context, g *Guard, op Operation, run func(context.Con
 		}
 		return result{response: response{status: http.StatusOK, body: encoded, isFresh: true}}
 	}
-	defer func() { g.cfg.ObserveOperation(op, a.report) }()
-
 	res, err := a.execute(ctx)
 	if refused, ok := errors.AsType[refusal](err); ok {
 		err = refused.error
@@ -63,7 +66,7 @@ func Do[T any](ctx context.Context, g *Guard, op Operation, run func(context.Con
 	}
 	var kept T
 	if err := json.Unmarshal(res.body, &kept); err != nil {
-		return none, fmt.Errorf("idempotency: the kept result does not fit its type: %w", err)
+		return fail(Failed, fmt.Errorf("idempotency: the kept result does not fit its type: %w", err))
 	}
 	return kept, nil
 }

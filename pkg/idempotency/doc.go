@@ -22,14 +22,16 @@
 //	same key while the first runs    409 with Retry-After                   ErrInFlight
 //	same key, another request        422                                    ErrKeyReused
 //	the work fails                   nothing is written, the key is free    the same
-//	the first attempt died           409 until its lease ends, then runs    ErrInFlight, then runs
+//	a changed request after that     422 if a step began and it was no 4xx  ErrKeyReused if a step began
+//	the first attempt died            409 until its lease ends, then runs    ErrInFlight, then runs
 //	no key                           runs; staged writes commit together    an error
 //	DynamoDB fails or throttles      503 with Retry-After                   ErrUnavailable, ErrThrottled
 //	DynamoDB calls a write invalid   500                                    ErrInvalidWrites
 //
-// A request is its method, path, query and body. JSON bodies are compared as values, with numbers as written, and
-// other bodies byte for byte. If earlier middleware has parsed a form, the form is compared. If it has read any other
-// body, the request fails with [ErrBodyAlreadyRead].
+// A request is its method, path, query and body. JSON bodies are compared as values, with numbers as written,
+// multipart bodies by their parts, and others byte for byte. If earlier middleware has parsed a form, the form is
+// compared. If it has read any other body, the request fails with [ErrBodyAlreadyRead]. The exception is a chunked
+// body that it has read and left open, which looks like an empty one: mount the guard before such middleware.
 //
 // # What runs how often
 //
@@ -38,7 +40,7 @@
 // Use [StageOr] when a failed condition is an answer, such as "out of stock".
 //
 // An outside effect inside [Once] is not repeated after it has been recorded. Between the effect and its record, the
-// key that Once passes to the provider covers it.
+// key that Once passes to the provider covers it. What a step stages is recorded too, and commits with the request.
 //
 // Any other effect is not repeated while the work runs, or after its result is saved. It is repeated by a rerun, and
 // by a retry if the process dies or DynamoDB fails before that save. Set [Config.KeepServerErrors] if such a handler
@@ -73,6 +75,8 @@
 // A request has until its context's deadline or [Config.Timeout], whichever is first, and its lease ends 2 s later.
 // The work's context ends early enough to leave time for the commit. A handler is not cancelled when the caller hangs
 // up: it finishes, so that the retry finds a result.
+//
+// A job has its context's time, up to [Config.MaxLease]. Its lease is renewed, so a dead job frees its key within 32 s.
 //
 // Work that overruns keeps its key. The guard renews the lease every 2 s, up to [Config.MaxLease], and saves the
 // result on a fresh deadline. An attempt that has lost its key can neither commit nor record a step.

@@ -46,6 +46,15 @@ var (
 	// ErrNotGuarded is returned by [Stage] and [Once] outside running, guarded work.
 	ErrNotGuarded = errors.New("idempotency: Stage and Once need the context of work that a Guard is running")
 
+	// ErrDuplicateStep means that one run called [Once] twice with one name.
+	ErrDuplicateStep = errors.New("idempotency: two steps of one run have the same name")
+	// ErrStepWritesLost means that a step has run, but what it staged cannot be staged again: the writes took over
+	// [MaxStepBytes] or were invalid, or steps that ran at once staged with the handler's context.
+	ErrStepWritesLost = errors.New("idempotency: the step has run, and its staged writes cannot be repeated: " +
+		"stage them after the step, or with the step's context")
+	// ErrPanicked is reported for work that panicked. The panic itself goes on to the caller.
+	ErrPanicked = errors.New("idempotency: the work panicked")
+
 	errNoResponse = errors.New("idempotency: the handler staged writes and wrote no response, " +
 		"which under echo means that it returned an error: call c.Error inside the guard")
 )
@@ -107,9 +116,9 @@ func explainCancellation(reasons []types.CancellationReason, staged stagedWrites
 		switch {
 		case code == "ValidationError" || code == "ItemCollectionSizeLimitExceeded":
 			return fmt.Errorf("%w: %s: %s: %s", ErrInvalidWrites, staged.describe(i), code, aws.ToString(reason.Message))
-		case code == "ConditionalCheckFailed" && staged.refusals[i] != nil:
+		case code == "ConditionalCheckFailed" && i < len(staged) && staged[i].ifFailed != nil:
 			if refused == nil {
-				refused = refusal{staged.refusals[i]}
+				refused = refusal{staged[i].ifFailed}
 			}
 		case code == "ConditionalCheckFailed" || code == "TransactionConflict":
 			contended = cancellation{fmt.Errorf("%w: %s: %s", ErrContended, staged.describe(i), code)}

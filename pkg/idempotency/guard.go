@@ -1,6 +1,7 @@
 package idempotency
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"time"
@@ -10,6 +11,8 @@ import (
 type Guard struct {
 	cfg   Config
 	store store
+	// jobTimeout bounds [Do].
+	jobTimeout time.Duration
 }
 
 // New checks the configuration and returns a Guard. It makes no call.
@@ -17,18 +20,24 @@ func New(cfg Config) (*Guard, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
 	}
+	timeout := cfg.Timeout
 	cfg = cfg.withDefaults()
 	return &Guard{
-		cfg:   cfg,
-		store: store{client: cfg.Client, table: cfg.Table, retention: cfg.Retention, timeout: cfg.StoreTimeout, now: cfg.Now},
+		jobTimeout: cmp.Or(timeout, cfg.MaxLease),
+		cfg:        cfg,
+		store:      store{client: cfg.Client, table: cfg.Table, retention: cfg.Retention, timeout: cfg.StoreTimeout, now: cfg.Now},
 	}, nil
 }
 
-// newAttempt returns an attempt without a key, which ends at ctx's deadline or after the Timeout.
-func (g *Guard) newAttempt(ctx context.Context) *attempt {
-	a := &attempt{Guard: g, deadline: time.Now().Add(g.cfg.Timeout), onPanic: result{verdict: failed}}
-	if deadline, ok := ctx.Deadline(); ok && deadline.Before(a.deadline) {
-		a.deadline = deadline
+// newAttempt returns an attempt without a key, which ends at ctx's deadline or after the timeout.
+func (g *Guard) newAttempt(ctx context.Context, timeout time.Duration) *attempt {
+	now := time.Now()
+	if deadline, ok := ctx.Deadline(); ok {
+		timeout = min(timeout, deadline.Sub(now))
+	}
+	a := &attempt{
+		Guard: g, onPanic: result{verdict: failed},
+		deadline: now.Add(timeout), leaseDeadline: now.Add(min(timeout, g.cfg.Timeout)),
 	}
 	a.reserve = min(time.Until(a.deadline)/5, g.cfg.StoreTimeout)
 	return a

@@ -20,9 +20,10 @@ const (
 
 // A lease is how long an attempt's claim keeps other attempts out. A nil lease is that of a request without a key.
 type lease struct {
-	store    store
-	claim    claim
-	deadline time.Time
+	store store
+	claim claim
+	// renewFrom is when the renewals begin.
+	renewFrom time.Time
 	// limit is the latest that the lease may end, by the configured clock.
 	limit time.Time
 
@@ -30,12 +31,18 @@ type lease struct {
 	until time.Time
 }
 
-func newLease(g *Guard, c claim, deadline time.Time) *lease {
+// newLease returns a lease that lasts until a little after firstEnd, for work that should end by deadline.
+func newLease(g *Guard, c claim, firstEnd, deadline time.Time) *lease {
 	now := g.cfg.Now()
-	return &lease{
-		store: g.store, claim: c, deadline: deadline,
-		limit: now.Add(g.cfg.MaxLease), until: now.Add(time.Until(deadline) + leaseGrace),
+	l := &lease{
+		store: g.store, claim: c, renewFrom: firstEnd.Add(firstRenewal),
+		limit: now.Add(g.cfg.MaxLease), until: now.Add(time.Until(firstEnd) + leaseGrace),
 	}
+	if firstEnd.Before(deadline) {
+		// The work is expected to outlast this lease, so it must survive a renewal that fails.
+		l.renewFrom = firstEnd.Add(leaseGrace - renewalLength)
+	}
+	return l
 }
 
 func (l *lease) end() time.Time {
@@ -44,15 +51,14 @@ func (l *lease) end() time.Time {
 	return l.until
 }
 
-// renewWhileRunning keeps the lease alive from the request's deadline until stop is called. Work that ends in time
-// causes no call.
+// renewWhileRunning keeps the lease alive until stop is called. Work that ends before the first renewal causes no call.
 func (l *lease) renewWhileRunning(ctx context.Context) (stop func()) {
 	if l == nil {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan struct{})
-	timer := time.AfterFunc(time.Until(l.deadline)+firstRenewal, func() {
+	timer := time.AfterFunc(time.Until(l.renewFrom), func() {
 		defer close(done)
 		for l.end().Before(l.limit) && !errors.Is(l.renew(ctx), errNotHeld) {
 			select {

@@ -23,12 +23,10 @@ func (g *Guard) Wrap(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		x := &exchange{attempt: g.newAttempt(r.Context()), next: next, w: w, r: r}
+		x := &exchange{attempt: g.newAttempt(r.Context(), g.cfg.Timeout), next: next, w: w, r: r}
 		defer func() { g.cfg.Observe(r, x.report) }()
 		if err := x.readRequest(); err != nil {
-			if x.report.Outcome = Invalid; answerTo(err).Status >= http.StatusInternalServerError {
-				x.report.Err = err
-			}
+			x.conclude(ending{outcome: Invalid, err: err})
 			x.writeError(err)
 			return
 		}
@@ -45,6 +43,8 @@ type exchange struct {
 	w    http.ResponseWriter
 	r    *http.Request
 	body []byte
+	// bodyWasClosed tells that earlier middleware closed the body.
+	bodyWasClosed bool
 	// awaited is the recorder of a run to which echo may still write an error.
 	awaited *recorder
 }
@@ -61,14 +61,12 @@ func (x *exchange) callHandler(ctx context.Context) result {
 	x.next.ServeHTTP(w, r)
 
 	isSilent := w.status == 0
-	hasStaged, _ := ctx.Value(runKey{}).(*run).state()
+	hasStaged := ctx.Value(runKey{}).(*run).hasStaged()
 	switch {
 	case x.report.Runs > 1 && !x.cfg.TrustReruns &&
 		((isSilent && !hasStaged) || w.status == http.StatusNotFound || w.status == http.StatusMethodNotAllowed):
-		x.report.Err = ErrUntrustedRerun
 		return result{verdict: failed, err: ErrUntrustedRerun}
 	case isSilent && writesErrorsLater(x.w) && hasStaged:
-		x.report.Err = errNoResponse
 		return result{verdict: failed, err: errNoResponse}
 	case isSilent && writesErrorsLater(x.w):
 		x.awaited = w

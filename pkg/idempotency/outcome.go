@@ -30,8 +30,9 @@ type Report struct {
 	TookOver bool
 	// Runs counts the calls of the handler.
 	Runs int
-	// Err is the cause of a 500 or 503 of the guard's own, or a failure to save or release. It is for developers.
-	// It wraps one of this package's errors, such as [ErrThrottled] or [ErrInvalidWrites].
+	// Err is the cause of whatever failed: a 500 or 503 of the guard's own, a panic, an error that [Do] returns, or a
+	// save or release. It is nil for a handler's own response, and for answers to what the caller sent, such as 409,
+	// 422 and the error of [StageOr]. It is for developers; test it with [errors.Is].
 	Err error
 	// KeyHash identifies the scope and the key without revealing them. It is empty without a key.
 	KeyHash string

@@ -1,6 +1,7 @@
 package idempotency
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -27,6 +28,10 @@ const (
 	attrBodyDropped    = "body_dropped"
 	// attrOrigin is the holder of the request's first attempt. It tells the request from a later one with its key.
 	attrOrigin = "origin"
+	// attrParts is a second fingerprint, of a multipart body without its boundary.
+	attrParts = "parts"
+	// attrBound identifies the only request that may claim the record, because it has begun a step.
+	attrBound = "bound"
 	// stepPrefix and a step's key name the attribute with the step's result.
 	stepPrefix = "step_"
 
@@ -59,13 +64,19 @@ type claim struct {
 	fingerprint string
 	// formerFingerprint is what the first release stored for the same request, if that differs.
 	formerFingerprint string
+	// parts is set for a multipart body.
+	parts string
 }
+
+// identity is the same for every try of one request.
+func (c claim) identity() string { return cmp.Or(c.parts, c.fingerprint) }
 
 func (c claim) key() item { return item{attrID: text(c.id)} }
 
 // matches tells whether a record is of the same request.
 func (c claim) matches(r record) bool {
-	return r.fingerprint == c.fingerprint || (c.formerFingerprint != "" && r.fingerprint == c.formerFingerprint)
+	return r.fingerprint == c.fingerprint || (c.formerFingerprint != "" && r.fingerprint == c.formerFingerprint) ||
+		(c.parts != "" && r.parts == c.parts)
 }
 
 // A record is what the table says of a key. Its status is empty if the key is free.
@@ -76,7 +87,9 @@ type record struct {
 	response              response
 	bodyDropped           bool
 
-	// These are set only on the record that a claim has replaced.
+	bound string
+
+	// These are set only on the record that a claim has met.
 	origin  string
 	steps   map[string][]byte
 	expired bool
@@ -90,13 +103,6 @@ func stepAttributes(results map[string][]byte) item {
 	return attributes
 }
 
-// vacancy returns the attributes that free a key and keep the results of its steps.
-func vacancy(results map[string][]byte) item {
-	attributes := stepAttributes(results)
-	attributes[attrHolder], attributes[attrLeaseUntil] = text(vacant), number(0)
-	return attributes
-}
-
 // completedItem omits empty values, which local engines do not all return intact.
 func (r record) completedItem(expiry time.Time) item {
 	stored := item{
@@ -106,6 +112,9 @@ func (r record) completedItem(expiry time.Time) item {
 		attrFingerprint:    text(r.fingerprint),
 		attrResponseStatus: number(int64(r.response.status)),
 		TTLAttribute:       secondsRoundedUp(expiry),
+	}
+	if r.parts != "" {
+		stored[attrParts] = text(r.parts + r.fingerprint)
 	}
 	if len(r.response.header) > 0 {
 		headers := item{}
@@ -138,6 +147,11 @@ func parseHead(stored item) record {
 		status:     textOf(stored[attrStatus]),
 		leaseUntil: time.UnixMilli(numberOf(stored[attrLeaseUntil])),
 		expiresAt:  time.Unix(numberOf(stored[TTLAttribute]), 0),
+	}
+	r.bound = textOf(stored[attrBound])
+	// An earlier release can replace the fingerprint and leave the parts, so they name the one that they belong to.
+	if parts, ok := strings.CutSuffix(textOf(stored[attrParts]), r.fingerprint); ok {
+		r.parts = parts
 	}
 	if r.holder == vacant {
 		r.status = ""

@@ -2,13 +2,10 @@ package idempotency
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"mime/multipart"
 	"net/http"
 	"net/url"
 	"slices"
@@ -35,8 +32,14 @@ func (x *exchange) readRequest() (err error) {
 	if err := x.setKey(x.cfg.Scope(x.r), key, fingerprint); err != nil {
 		return err
 	}
-	if bytes.HasPrefix(x.body, []byte(byteOrderMark)) && x.cfg.Fingerprint == nil {
+	if x.cfg.Fingerprint != nil {
+		return nil
+	}
+	if bytes.HasPrefix(x.body, []byte(byteOrderMark)) {
 		x.claim.formerFingerprint = bytewiseFingerprint(requestLine(x.r, x.r.URL.RawQuery), x.body)
+	}
+	if parts, ok := encodeParts(x.r.Header.Get("Content-Type"), x.body); ok {
+		x.claim.parts = digest(slices.Concat(requestLine(x.r, x.r.URL.RawQuery), []byte{'M'}, parts))
 	}
 	return nil
 }
@@ -50,8 +53,9 @@ func (x *exchange) readBody() (err error) {
 	case isTooLarge:
 		detail := fmt.Sprintf("The body must not exceed %d bytes.", tooLarge.Limit)
 		return &Error{Status: http.StatusRequestEntityTooLarge, Code: CodeBodyTooLarge, Detail: detail}
-	// Middleware that has read the body and closed it is found out by fingerprint.
-	case err != nil && !errors.Is(err, http.ErrBodyReadAfterClose):
+	case errors.Is(err, http.ErrBodyReadAfterClose):
+		x.bodyWasClosed = true
+	case err != nil:
 		detail := "The body did not arrive whole. Send the request again."
 		return &Error{Status: http.StatusBadRequest, Code: CodeUnreadableBody, Detail: detail}
 	}
@@ -69,7 +73,7 @@ func (x *exchange) fingerprint() (string, error) {
 		return fingerprintOf(head, x.body), nil
 	}
 	if form := x.r.MultipartForm; form != nil && len(form.Value)+len(form.File) > 0 {
-		encoded, err := encodeMultipart(form)
+		encoded, err := encodeParsedForm(form)
 		return fingerprintOf(head, encoded), err
 	}
 	if len(x.r.PostForm) > 0 {
@@ -82,30 +86,14 @@ func (x *exchange) fingerprint() (string, error) {
 // place, which is taken to be whole if it is decompressed or a JSON object or array.
 func (x *exchange) bodyWasRead() bool {
 	if len(x.body) == 0 {
-		return x.r.ContentLength != 0 || len(x.r.PostForm) > 0
+		// A chunked body states no length, and can really be empty.
+		return x.r.ContentLength > 0 || (x.r.ContentLength < 0 && (x.bodyWasClosed || x.r.MultipartForm != nil)) ||
+			len(x.r.PostForm) > 0
 	}
 	if int64(len(x.body)) >= x.r.ContentLength || x.r.Header.Get("Content-Encoding") != "" {
 		return false
 	}
 	return !json.Valid(x.body) || !bytes.ContainsAny(bytes.TrimSpace(x.body)[:1], "{[")
-}
-
-func encodeMultipart(form *multipart.Form) ([]byte, error) {
-	encoded := appendText(nil, url.Values(form.Value).Encode())
-	for _, name := range slices.Sorted(maps.Keys(form.File)) {
-		for _, header := range form.File[name] {
-			file, err := header.Open()
-			if err != nil {
-				return nil, ErrBodyAlreadyRead
-			}
-			content := sha256.New()
-			if _, err := io.Copy(content, file); errors.Join(err, file.Close()) != nil {
-				return nil, ErrBodyAlreadyRead
-			}
-			encoded = content.Sum(appendText(appendText(encoded, name), header.Filename))
-		}
-	}
-	return encoded, nil
 }
 
 // requestLine encodes what identifies a request besides its body.

@@ -38,9 +38,11 @@ func StageOr(ctx context.Context, ifFailed error, writes ...types.TransactWriteI
 	if r.closed {
 		return ErrNotGuarded
 	}
-	err := r.staged.add(writes, ifFailed)
-	r.err = cmp.Or(r.err, err)
-	return err
+	staged := make([]stagedWrite, len(writes))
+	for i, write := range writes {
+		staged[i] = stagedWrite{TransactWriteItem: write, ifFailed: ifFailed}
+	}
+	return r.add(staged, r.stepsAround(ctx))
 }
 
 // Key returns the key of the running work, or "" if it has none.
@@ -56,25 +58,55 @@ type runKey struct{}
 // A run is one call of the work, as the functions that the work calls see it.
 type run struct {
 	attempt *attempt
+	// outerSteps counts the steps of other guarded work inside which this run began.
+	outerSteps int
 
 	mu     sync.Mutex
 	staged stagedWrites
+	// calls has the run's steps by name, and failedIn those inside which Stage has failed.
+	calls    map[string]*stepCall
+	failedIn []*stepCall
 	// err is the first failure of Stage or Once, which fails the run.
 	err    error
 	closed bool
 }
 
+func newRun(ctx context.Context, a *attempt) *run {
+	r := &run{attempt: a, calls: map[string]*stepCall{}}
+	if ctx.Value(runKey{}) != nil {
+		r.outerSteps = stepsOnStack()
+	}
+	return r
+}
+
 func (r *run) fail(err error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return r.failLocked(err)
+}
+
+func (r *run) failLocked(err error) error {
 	r.err = cmp.Or(r.err, err)
 	return err
 }
 
-func (r *run) state() (hasStaged, closed bool) {
+func (r *run) hasStaged() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.staged.writes) > 0, r.closed
+	return len(r.staged) > 0
+}
+
+// add stages writes as part of the steps. The caller holds the lock.
+func (r *run) add(writes []stagedWrite, steps []*stepCall) error {
+	for _, write := range writes {
+		if err := r.staged.admits(write); err != nil {
+			r.failedIn = append(r.failedIn, steps...)
+			return r.failLocked(err)
+		}
+		write.steps = steps
+		r.staged = append(r.staged, write)
+	}
+	return nil
 }
 
 func (r *run) close() (stagedWrites, error) {
@@ -84,40 +116,35 @@ func (r *run) close() (stagedWrites, error) {
 	return r.staged, r.err
 }
 
-type stagedWrites struct {
-	writes []types.TransactWriteItem
-	// refusals has the errors given to StageOr, by the index of their write.
-	refusals map[int]error
+type stagedWrite struct {
+	types.TransactWriteItem
+	// ifFailed is the error given to StageOr.
+	ifFailed error
+	// steps are those inside which the write was staged.
+	steps []*stepCall
 }
 
-func (s *stagedWrites) add(writes []types.TransactWriteItem, ifFailed error) error {
-	if total := len(s.writes) + len(writes); total > MaxStagedWrites {
-		return fmt.Errorf("%w: %d writes staged, and a request may have %d", ErrInvalidWrites, total, MaxStagedWrites)
+type stagedWrites []stagedWrite
+
+func (s stagedWrites) admits(write stagedWrite) error {
+	if len(s) == MaxStagedWrites {
+		return fmt.Errorf("%w: a request may stage %d writes, and this one has more", ErrInvalidWrites, MaxStagedWrites)
 	}
-	for _, write := range writes {
-		for i, earlier := range s.writes {
-			if targetOf(write).isSameItem(targetOf(earlier)) {
-				return fmt.Errorf("%w: staged writes %d and %d act on the same item, which DynamoDB refuses",
-					ErrInvalidWrites, i+1, len(s.writes)+1)
-			}
+	for i, earlier := range s {
+		if targetOf(write).isSameItem(targetOf(earlier)) {
+			return fmt.Errorf("%w: staged writes %d and %d act on the same item, which DynamoDB refuses",
+				ErrInvalidWrites, i+1, len(s)+1)
 		}
-		if ifFailed != nil {
-			if s.refusals == nil {
-				s.refusals = map[int]error{}
-			}
-			s.refusals[len(s.writes)] = ifFailed
-		}
-		s.writes = append(s.writes, write)
 	}
 	return nil
 }
 
 // describe names a write for a developer, without the item's key, which can be personal data.
-func (s *stagedWrites) describe(index int) string {
-	if index >= len(s.writes) {
+func (s stagedWrites) describe(index int) string {
+	if index >= len(s) {
 		return "the guard's record"
 	}
-	return fmt.Sprintf("staged write %d, on table %s", index+1, targetOf(s.writes[index]).table)
+	return fmt.Sprintf("staged write %d, on table %s", index+1, targetOf(s[index]).table)
 }
 
 // A target is the item that a write acts on. For a Put, attributes is the whole item, and for the others its key.
@@ -127,7 +154,7 @@ type target struct {
 	isPut      bool
 }
 
-func targetOf(w types.TransactWriteItem) target {
+func targetOf(w stagedWrite) target {
 	switch {
 	case w.Put != nil:
 		return target{table: aws.ToString(w.Put.TableName), attributes: w.Put.Item, isPut: true}

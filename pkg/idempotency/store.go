@@ -31,10 +31,14 @@ type Client interface {
 }
 
 const (
-	// A key can be claimed if it has no record, if the record has expired, or if its lease has ended. The expiry is
-	// compared here because time to live deletes days late. The holder's own token passes, because the SDK may
-	// repeat a claim that had landed.
-	claimable = "attribute_not_exists(#s) OR #e <= :sec OR (#s = :s AND (#l <= :ms OR #h = :h))"
+	// The expiry is compared in conditions, because time to live deletes days late.
+	//
+	// A key can be claimed if it has no record, or an expired one that can have no steps, or a live one whose lease has
+	// ended and that is not bound to another request. The holder's own token passes, because the SDK may repeat a
+	// claim that had landed.
+	claimable = "attribute_not_exists(#s) OR (#e <= :sec AND attribute_not_exists(#o)) OR " +
+		"(#s = :s AND #e > :sec AND (#l <= :ms OR #h = :h) AND (attribute_not_exists(#b) OR #b = :b))"
+	restartable = "attribute_not_exists(#s) OR #e <= :sec"
 	// stillHeld is the condition of every later write, so an attempt that has lost its key can change nothing.
 	stillHeld = "#s = :s AND #h = :h"
 )
@@ -53,31 +57,73 @@ func (s store) claim(ctx context.Context, c claim, leaseEnd time.Time) (before r
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	now := s.now()
-	var sends sendCounter
-	out, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
-		TableName:           &s.table,
-		Key:                 c.key(),
-		UpdateExpression:    aws.String("SET #s = :s, #h = :h, #f = :f, #l = :l, #e = :e, #o = if_not_exists(#o, :h)"),
-		ConditionExpression: aws.String(claimable),
+	input := s.claimInput(c, leaseEnd, now, "if_not_exists(#o, :h)")
+	input.ConditionExpression = aws.String(claimable)
+	input.ExpressionAttributeValues[":ms"] = number(now.UnixMilli())
+	input.ExpressionAttributeValues[":b"] = text(c.identity())
+	before, claimed, err = s.sendClaim(ctx, input, now)
+	switch {
+	case err != nil || !before.expired:
+		return before, claimed, err
+	case claimed:
+		return record{}, true, nil
+	}
+
+	// The key starts afresh. One write takes it and drops the expired steps, so no failure can bring them back.
+	input = s.claimInput(c, leaseEnd, now, ":h")
+	input.ConditionExpression = aws.String(restartable)
+	*input.UpdateExpression += " REMOVE #b"
+	for i, key := range slices.Sorted(maps.Keys(before.steps)) {
+		if i < maxStepsRemoved {
+			input.ExpressionAttributeNames[fmt.Sprint("#r", i)] = stepPrefix + key
+			*input.UpdateExpression += fmt.Sprint(", #r", i)
+		}
+	}
+	if before, claimed, err = s.sendClaim(ctx, input, now); claimed || before.holder == c.holder {
+		return record{}, true, nil
+	}
+	return before, false, err
+}
+
+// maxStepsRemoved keeps an expression within its limits. Steps that stay only take room: their keys are never used again.
+const maxStepsRemoved = 100
+
+func (s store) claimInput(c claim, leaseEnd, now time.Time, origin string) *dynamodb.UpdateItemInput {
+	input := &dynamodb.UpdateItemInput{
+		TableName:        &s.table,
+		Key:              c.key(),
+		UpdateExpression: aws.String("SET #s = :s, #h = :h, #f = :f, #l = :l, #e = :e, #o = " + origin),
 		ExpressionAttributeNames: map[string]string{
-			"#s": attrStatus,
-			"#h": attrHolder,
-			"#f": attrFingerprint,
-			"#l": attrLeaseUntil,
-			"#e": TTLAttribute,
-			"#o": attrOrigin,
+			"#s": attrStatus, "#h": attrHolder, "#f": attrFingerprint, "#l": attrLeaseUntil,
+			"#e": TTLAttribute, "#o": attrOrigin, "#b": attrBound,
 		},
 		ExpressionAttributeValues: item{
 			":s": text(statusInFlight), ":h": text(c.holder), ":f": text(c.fingerprint),
-			":l": number(leaseEnd.UnixMilli()), ":e": s.expiryAfter(leaseEnd),
-			":sec": number(now.Unix()), ":ms": number(now.UnixMilli()),
+			":l": number(leaseEnd.UnixMilli()), ":e": s.expiryAfter(leaseEnd), ":sec": number(now.Unix()),
 		},
 		ReturnValues:                        types.ReturnValueAllOld,
 		ReturnValuesOnConditionCheckFailure: types.ReturnValuesOnConditionCheckFailureAllOld,
-	}, sends.install)
+	}
+	if c.parts != "" {
+		*input.UpdateExpression += ", #p = :p"
+		input.ExpressionAttributeNames["#p"], input.ExpressionAttributeValues[":p"] = attrParts, text(c.parts+c.fingerprint)
+	}
+	return input
+}
+
+func (s store) sendClaim(
+	ctx context.Context,
+	input *dynamodb.UpdateItemInput,
+	now time.Time,
+) (before record, claimed bool, err error) {
+	var sends sendCounter
+	out, err := s.client.UpdateItem(ctx, input, sends.install)
 	if taken, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
-		before, err = parseRecord(taken.Item)
-		return before, false, err
+		if before = parseReplaced(taken.Item, now); before.status == statusCompleted && !before.expired {
+			before, err = parseRecord(taken.Item)
+			return before, false, err
+		}
+		return before, false, nil
 	}
 	// If the SDK sent the claim twice, the conflict may be with the first copy, and the key may be this attempt's.
 	if isConflict(err) && !sends.repeated() {
@@ -99,10 +145,13 @@ func (s store) expiryAfter(leaseEnd time.Time) types.AttributeValue {
 func (s store) commit(ctx context.Context, completed *record, staged stagedWrites) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	writes := staged.writes
+	var writes []types.TransactWriteItem
 	if completed != nil {
 		// The record goes first, because some engines report only a transaction's first failure.
-		writes = slices.Concat([]types.TransactWriteItem{{Put: s.completion(*completed)}}, writes)
+		writes = append(writes, types.TransactWriteItem{Put: s.completion(*completed)})
+	}
+	for _, write := range staged {
+		writes = append(writes, write.TransactWriteItem)
 	}
 	var sends sendCounter
 	_, err := s.client.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{
@@ -114,7 +163,7 @@ func (s store) commit(ctx context.Context, completed *record, staged stagedWrite
 	if !ok || len(cancelled.CancellationReasons) == 0 || (completed == nil && sends.repeated()) {
 		return explain("commit", err)
 	}
-	firstStaged := len(writes) - len(staged.writes)
+	firstStaged := len(writes) - len(staged)
 	own, ofStaged := cancelled.CancellationReasons[:firstStaged], cancelled.CancellationReasons[firstStaged:]
 	if len(own) > 0 && aws.ToString(own[0].Code) == "ConditionalCheckFailed" {
 		return errNotHeld
@@ -167,13 +216,34 @@ func (s store) delete(ctx context.Context, c claim) error {
 	})
 }
 
+// A binding says which requests may take a key after an attempt has freed it.
+type binding int
+
+const (
+	// asBefore leaves the record bound or unbound, as it is.
+	asBefore binding = iota
+	sameRequest
+	anyRequest
+)
+
 // vacate frees a key and keeps its record, adding the results of steps that could not be saved before.
-func (s store) vacate(ctx context.Context, c claim, unsaved map[string][]byte) error {
-	return s.set(ctx, "release", c, vacancy(unsaved))
+func (s store) vacate(ctx context.Context, c claim, unsaved map[string][]byte, next binding) error {
+	attributes := stepAttributes(unsaved)
+	attributes[attrHolder], attributes[attrLeaseUntil] = text(vacant), number(0)
+	switch next {
+	case sameRequest:
+		attributes[attrBound] = text(c.identity())
+	case anyRequest:
+		attributes[attrBound] = nil
+	}
+	return s.set(ctx, "release", c, attributes)
 }
 
-func (s store) saveSteps(ctx context.Context, c claim, results map[string][]byte) error {
-	return s.set(ctx, "record a step", c, stepAttributes(results))
+// saveStep also binds the record, in case the attempt dies.
+func (s store) saveStep(ctx context.Context, c claim, key string, result []byte) error {
+	attributes := stepAttributes(map[string][]byte{key: result})
+	attributes[attrBound] = text(c.identity())
+	return s.set(ctx, "record a step", c, attributes)
 }
 
 func (s store) renew(ctx context.Context, c claim, until time.Time) error {
@@ -181,24 +251,27 @@ func (s store) renew(ctx context.Context, c claim, until time.Time) error {
 		item{attrLeaseUntil: number(until.UnixMilli()), TTLAttribute: s.expiryAfter(until)})
 }
 
-// restart makes this attempt the first of its request, which changes the keys of all steps.
-func (s store) restart(ctx context.Context, c claim) error {
-	return s.set(ctx, "claim", c, item{attrOrigin: text(c.holder)})
-}
-
-// set changes attributes of a record that is still held.
+// set changes attributes of a record that is still held, and removes those that are nil.
 func (s store) set(ctx context.Context, name string, c claim, attributes item) error {
 	names, values := heldNames(), heldValues(c)
-	var assignments []string
+	var assignments, removals []string
 	for i, attribute := range slices.Sorted(maps.Keys(attributes)) {
-		names[fmt.Sprint("#a", i)], values[fmt.Sprint(":a", i)] = attribute, attributes[attribute]
+		if names[fmt.Sprint("#a", i)] = attribute; attributes[attribute] == nil {
+			removals = append(removals, fmt.Sprint("#a", i))
+			continue
+		}
+		values[fmt.Sprint(":a", i)] = attributes[attribute]
 		assignments = append(assignments, fmt.Sprintf("#a%d = :a%[1]d", i))
+	}
+	update := "SET " + strings.Join(assignments, ", ")
+	if removals != nil {
+		update += " REMOVE " + strings.Join(removals, ", ")
 	}
 	return s.whileHeld(ctx, name, func(ctx context.Context) error {
 		_, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
 			TableName:                 &s.table,
 			Key:                       c.key(),
-			UpdateExpression:          aws.String("SET " + strings.Join(assignments, ", ")),
+			UpdateExpression:          &update,
 			ConditionExpression:       aws.String(stillHeld),
 			ExpressionAttributeNames:  names,
 			ExpressionAttributeValues: values,

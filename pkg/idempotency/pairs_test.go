@@ -1,0 +1,165 @@
+package idempotency_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/pkg/dynamotest"
+	"letsrealty.io/api/pkg/idempotency"
+)
+
+// forEachPair runs the test with every feature alone, and with every two together.
+func forEachPair(t *testing.T, features []string, test func(t *testing.T, has func(string) bool)) {
+	for i, first := range features {
+		for _, second := range features[i:] {
+			t.Run(first+" with "+second, func(t *testing.T) {
+				t.Parallel()
+				synctest.Test(t, func(t *testing.T) {
+					test(t, func(feature string) bool { return feature == first || feature == second })
+				})
+			})
+		}
+	}
+}
+
+// A purchase charges a card in a step, which stages a receipt, and then stages an order.
+type purchase struct {
+	t       *testing.T
+	db      *testdb.DB
+	has     func(string) bool
+	charges []string
+}
+
+func (p *purchase) put(id string) types.TransactWriteItem {
+	return types.TransactWriteItem{Put: &types.Put{TableName: &p.db.Tables.Keys, Item: dynamo.Item{"pk": dynamo.Text(id)}}}
+}
+
+func (p *purchase) work(outer context.Context, fails bool) (string, error) {
+	charge := func(ctx context.Context) (string, error) {
+		return idempotency.Once(ctx, "charge", func(ctx context.Context, key string) (string, error) {
+			p.charges = append(p.charges, key)
+			if p.has("the handler's context") {
+				ctx = outer
+			}
+			return key, idempotency.Stage(ctx, p.put("receipt "+key))
+		})
+	}
+	inner := charge
+	if p.has("nested steps") {
+		charge = func(ctx context.Context) (string, error) {
+			return idempotency.Once(ctx, "pay", func(ctx context.Context, _ string) (string, error) { return inner(ctx) })
+		}
+	}
+	receipt, err := charge(outer)
+	if p.has("overrun") {
+		time.Sleep(time.Minute)
+	}
+	if fails {
+		err = errors.New("the mail server is down")
+	}
+	return receipt, errors.Join(err, idempotency.Stage(outer, p.put("order "+receipt)))
+}
+
+// try makes one attempt on a new instance, and returns its HTTP status or the like of it.
+func (p *purchase) try(body string, fails bool, interceptors ...dynamotest.Interceptor) int {
+	if p.has("rerun") {
+		interceptors = append(interceptors, dynamotest.Once("TransactWriteItems", conflict))
+	}
+	if p.has("lost replies") {
+		calls := 0
+		interceptors = append(interceptors, func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+			if calls++; calls%2 == 1 {
+				return dynamotest.LoseReply(c, send)
+			}
+			return send()
+		})
+	}
+	guard, err := idempotency.New(idempotency.Config{
+		Client: p.db.Client(interceptors...), Table: p.db.Tables.Idempotency,
+		Scope: func(*http.Request) string { return "customer" },
+	})
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	if p.has("Do") {
+		_, err := idempotency.Do(p.t.Context(), guard, idempotency.Operation{Key: "k", Payload: []byte(body)},
+			func(ctx context.Context) (string, error) { return p.work(ctx, fails) })
+		switch {
+		case errors.Is(err, idempotency.ErrKeyReused):
+			return 422
+		case err != nil:
+			return 503
+		}
+		return 200
+	}
+	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body))
+	r.Header.Set(idempotency.KeyHeader, "k")
+	guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, err := p.work(r.Context(), fails); err != nil {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	})).ServeHTTP(w, r)
+	return w.Code
+}
+
+func TestEveryPairOfFeaturesChargesOnceAndLosesNoWrite(t *testing.T) {
+	forEachPair(t, []string{
+		"Do", "the handler's context", "nested steps", "rerun", "overrun", "lost replies",
+		"a failure", "a death", "a changed body", "expiry", "a restart that fails",
+	}, func(t *testing.T, has func(string) bool) {
+		p, wantCharges := &purchase{t: t, db: testdb.Embedded(t), has: has}, 1
+		want := func(got, want int) {
+			t.Helper()
+			if got != want {
+				t.Fatalf("status %d, want %d", got, want)
+			}
+		}
+		expires := has("expiry") || has("a restart that fails")
+		if has("a death") {
+			want(p.try("1", false, dynamotest.Die(dynamotest.Death{Op: "TransactWriteItems"})), 503)
+			time.Sleep(time.Minute)
+		} else if has("a failure") || has("a changed body") || expires {
+			want(p.try("1", true), 503)
+		}
+		if has("a changed body") {
+			want(p.try("2", false), 422)
+		}
+		if expires {
+			time.Sleep(25 * time.Hour)
+			wantCharges++
+		}
+		if has("a restart that fails") {
+			want(p.try("1", false, dynamotest.Die(dynamotest.Death{Skip: 1})), 503)
+			time.Sleep(time.Minute)
+		}
+		// Work that has overrun has no time left for a rerun, so the caller's retry does it.
+		if has("rerun") && has("overrun") {
+			want(p.try("1", false), 503)
+			p.has = func(feature string) bool { return feature == "overrun" }
+		}
+		want(p.try("1", false), 200)
+		want(p.try("1", false), 200)
+
+		var stored []string
+		for _, item := range p.db.Items(t, p.db.Tables.Keys) {
+			stored = append(stored, dynamo.TextOf(item["pk"]))
+		}
+		last := p.charges[len(p.charges)-1]
+		if slices.Sort(stored); len(slices.Compact(p.charges)) != wantCharges || len(p.charges) != wantCharges ||
+			fmt.Sprint(stored) != fmt.Sprintf("[order %s receipt %[1]s]", last) {
+			t.Errorf("the charges %q left %q, want %d", p.charges, stored, wantCharges)
+		}
+	})
+}
