@@ -35,7 +35,7 @@ suite ./test/simulation 'TestSimulation$'
 without "the holder check" pkg/idempotency/store.go \
 	's/stillHeld = "#s = :s AND #h = :h"/stillHeld = "#s = :s AND (#h = :h OR #h <> :h)"/' "an old holder's"
 without "the expiry check" pkg/idempotency/store.go \
-	's/OR #e <= :sec OR/OR (#e <= :sec AND #e > :sec) OR/' "effects once the record had expired"
+	's/#e <= :sec/(#e <= :sec AND #e > :sec)/' "effects once the record had expired"
 without "the burst condition" pkg/limits/counters.go \
 	's/number(int64(ch.atMost\[i\]))/number(int64(max(ch.atMost[i], ch.atMost[len(ch.atMost)-1])))/' "a window of 1s admitted"
 without "the condition on a new contact" internal/leads/write.go \
@@ -52,8 +52,10 @@ without "the condition on a known person's lead" internal/leads/ingest.go \
 without "the ids that a merged lead had absorbed" internal/leads/merge.go \
 	's/slices.Concat(lead.merged, other.ids())/slices.Concat(lead.merged, []string{other.ID})/' "is lost"
 suite ./test/simulation TestSimulationOfJobs
-without "the steps in a claimed record" pkg/idempotency/once.go \
-	's/maps.Copy(s.results, before.steps)//' "a recorded step ran again"
+without "the steps in a claimed record" pkg/idempotency/steps.go \
+	's/s.results\[key\] = decodeStep(stored)/_, _ = key, stored/' "a recorded step ran again"
+without "the writes of a recorded step" pkg/idempotency/once.go \
+	's/r.add(recorded.writes, /r.add(nil, /' "a job had"
 without "the kept result of Do" pkg/idempotency/attempt.go \
 	's/a.store.commit(ctx, a.completed(res), staged)/a.store.commit(ctx, nil, staged)/' "a job had"
 without "the renewal of a lease" pkg/idempotency/lease.go \
@@ -62,7 +64,21 @@ suite ./test/simulation TestSimulationOfSliding
 without "the later counters of a sliding window" pkg/limits/policy.go \
 	's/return slicesPerWindow$/return slicesPerWindow \/ 2/' "a stretch of"
 without "the whole cost of a batch" pkg/limits/counters.go \
-	's/number(int64(ch.cost))/number(int64(min(ch.cost, 3)))/' "a stretch of"
+	's/number(int64(ch.costs\[i\]))/number(int64(min(ch.costs[i], 3)))/' "a stretch of"
+suite ./pkg/limits 'TestAClock|TestAWriteWhose'
+without "the check for a late write" pkg/limits/batch.go \
+	's/Sub(sent) > l.cfg.MaxClockSkew/Sub(sent) > 10*l.cfg.MaxClockSkew/' "a late write was admitted"
+without "the skew margin of a check" pkg/limits/counters.go \
+	's/p.lookahead(c.skew)/p.lookahead(0)/' "a later request was overlooked"
+without "the skew margin of a removal" pkg/limits/removal.go \
+	's/now.Add(-c.staysFor(p))/now/' "a counter was removed too soon"
+suite ./pkg/idempotency 'TestAStep|TestEveryPair'
+without "the limit on a step's result" pkg/idempotency/once.go \
+	's/size > MaxStepBytes/size < 0/' "a result of"
+without "the unsaved steps in a release" pkg/idempotency/once.go \
+	's/result, err != nil && /result, err == nil \&\& /' "the card was charged"
+without "the binding of a key to its request" pkg/idempotency/store.go \
+	's/OR #b = :b/OR #b = :b OR #b <> :b/' "status 200, want 422"
 
 # The upgrade test needs the git history.
 git rev-parse --verify --quiet "$(sed '/^#/d' releases.txt | head -n 1)^{commit}" >/dev/null 2>&1 ||

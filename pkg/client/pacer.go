@@ -112,7 +112,10 @@ func (p *pacer) finish(res *http.Response, finishedBefore int) {
 			p.policies[item.name].quota, p.policies[item.name].window = item.count, item.period
 		}
 		p.learned = p.learned || len(p.policies) > 0 || res.StatusCode < http.StatusBadRequest
-		reported = parseLimits(res.Header, "RateLimit", "r", "t")
+		// A proposed revision of the header's draft renames r and t to a and w.
+		if reported = parseLimits(res.Header, "RateLimit", "r", "t"); reported == nil {
+			reported = parseLimits(res.Header, "RateLimit", "a", "w")
+		}
 	}
 	for name, policy := range p.policies {
 		if i := slices.IndexFunc(reported, func(item limitItem) bool { return item.name == name }); i >= 0 {

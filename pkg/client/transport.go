@@ -17,7 +17,11 @@ import (
 	"unicode"
 )
 
-const keyHeader = "Idempotency-Key"
+const (
+	keyHeader = "Idempotency-Key"
+	// maxAttemptTimeout is a little more than the longest that a Lambda function can run.
+	maxAttemptTimeout = 16 * time.Minute
+)
 
 // Transport is an http.RoundTripper that paces and retries requests to the API. The
 // zero value is ready to use, and safe for concurrent use.
@@ -33,7 +37,8 @@ type Transport struct {
 	// returned. The default is 10, which outlasts the lease of an attempt that died.
 	// A 429 for a spent quota is not counted: only the context ends that wait.
 	MaxAttempts int
-	// AttemptTimeout bounds one try. The default is 15 s.
+	// AttemptTimeout bounds one try. The default is a minute, and doubles after each try that runs out of it, so that
+	// a slow request can finish.
 	AttemptTimeout time.Duration
 	// Reserve is the share of each limit, from 0 to 1, that this Transport leaves for the agency's other callers.
 	// With 0.25, others can make 15 ingests a minute, evenly spread, without being refused. The reserve shrinks as a
@@ -88,8 +93,12 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 func (t *Transport) retry(req *http.Request, body []byte, traced *trace) (*http.Response, error) {
 	ctx := req.Context()
 
+	timeout := cmp.Or(t.AttemptTimeout, time.Minute)
 	for failures := 0; ; {
-		res, resBody, err := t.attempt(req, body)
+		res, resBody, err := t.attempt(req, body, timeout)
+		if errors.Is(err, context.DeadlineExceeded) && t.AttemptTimeout == 0 {
+			timeout = min(2*timeout, maxAttemptTimeout)
+		}
 		if err != nil && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -119,7 +128,7 @@ func (t *Transport) retry(req *http.Request, body []byte, traced *trace) (*http.
 }
 
 // attempt waits for its turn, sends the request once and reads the whole response.
-func (t *Transport) attempt(req *http.Request, body []byte) (res *http.Response, resBody []byte, err error) {
+func (t *Transport) attempt(req *http.Request, body []byte, timeout time.Duration) (res *http.Response, resBody []byte, err error) {
 	if p := t.pacerOf(req); p != nil {
 		finish, err := p.wait(req.Context())
 		if err != nil {
@@ -127,7 +136,7 @@ func (t *Transport) attempt(req *http.Request, body []byte) (res *http.Response,
 		}
 		defer func() { finish(res) }()
 	}
-	ctx, cancel := context.WithTimeout(req.Context(), cmp.Or(t.AttemptTimeout, 15*time.Second))
+	ctx, cancel := context.WithTimeout(req.Context(), timeout)
 	defer cancel()
 	try := req.Clone(ctx)
 	// Without GetBody, net/http cannot send a POST again behind the pacer's back.

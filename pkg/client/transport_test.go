@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
 	"time"
 
 	"letsrealty.io/api/pkg/client"
@@ -153,4 +155,36 @@ func TestTransportAloneAddsAKeyAndLeavesTheRequestAsItWas(t *testing.T) {
 			t.Errorf("sent the keys %q, and left the headers %v", network.keys, req.Header)
 		}
 	})
+}
+
+func TestTheDefaultsLetASlowRequestFinish(t *testing.T) {
+	for takes, wantTries := range map[time.Duration]int{20 * time.Second: 1, 3 * time.Minute: 3} {
+		synctest.Test(t, func(t *testing.T) {
+			network := &script{steps: []roundTrip{func(r *http.Request) (*http.Response, error) {
+				select {
+				case <-time.After(takes):
+					return answer(200, "{}")(r)
+				case <-r.Context().Done():
+					return nil, r.Context().Err()
+				}
+			}}}
+			_, err := (&client.Transport{Base: network}).RoundTrip(httptest.NewRequest(http.MethodPost, "/v1/x", nil))
+			wantSame(t, wantTries, len(network.keys), err)
+		})
+	}
+}
+
+func TestBothSpellingsOfTheRateLimitHeaderPace(t *testing.T) {
+	for _, header := range []string{`"minute";r=0;t=40`, `"minute";a=0;w=40`} {
+		synctest.Test(t, func(t *testing.T) {
+			network := &script{steps: []roundTrip{answer(200, "{}", "RateLimit-Policy", `"minute";q=9;w=60`, "RateLimit", header)}}
+			transport := &client.Transport{Base: network}
+			for range 2 {
+				_, _ = transport.RoundTrip(httptest.NewRequest(http.MethodGet, "/v1/x", nil))
+			}
+			if waited := network.times[1].Sub(network.times[0]); waited < 39*time.Second {
+				t.Errorf("waited %s after %s", waited, header)
+			}
+		})
+	}
 }

@@ -2,8 +2,6 @@ package limits
 
 import (
 	"context"
-	"errors"
-	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -12,12 +10,13 @@ import (
 
 // A request waits for one decision.
 type request struct {
-	ctx      context.Context
-	policies []Policy
-	cost     int
+	ctx context.Context
+	demand
 	// hasCalled tells that a write has been made for the request, so its refusal is not from memory alone.
 	hasCalled bool
-	done      chan outcome
+	// wasLate tells that a write for it came too late to count.
+	wasLate bool
+	done    chan outcome
 	// left is closed when the caller has stopped waiting.
 	left chan struct{}
 }
@@ -88,104 +87,96 @@ func (l *Limiter) drain(key keyHash, batch []*request) {
 	}
 }
 
-var errNoItem = errors.New(
-	"the write was refused without its item: the engine must support ReturnValuesOnConditionCheckFailure",
-)
-
 // decide answers every request of a batch. One write is enough, unless the batch turns out to fit only in part.
 func (l *Limiter) decide(ctx context.Context, key keyHash, batch []*request) {
 	now := l.cfg.Now()
 	last, _ := l.snapshots.Get(key)
+	known := l.knownTally(last, now)
 	for {
-		known := l.knownTally(last, now)
-		var chosen []*request
-		if chosen, batch = choose(batch, known, now); len(chosen) == 0 {
+		chosen, rest, ch := choose(batch, known, now)
+		if len(chosen) == 0 {
 			return
 		}
-		ch := chargeOf(chosen)
 		seen, charged, err := l.counters.charge(ctx, key, now, ch, last)
-		if err == nil && !charged && ch.fits(l.cfg.Policies, seen.tally, now) {
-			err = errNoItem
-		}
 		if err != nil {
-			for _, r := range slices.Concat(chosen, batch) {
+			for _, r := range slices.Concat(chosen, rest) {
 				r.done <- outcome{err: err}
 			}
 			return
 		}
-		l.snapshots.Add(key, &seen)
-		late := l.isLate(now)
-		if charged && !late {
-			admit(chosen, seen.tally, now, ch.cost)
-		} else {
-			batch = slices.Concat(chosen, batch)
+		slow := l.isSlow(now)
+		switch {
+		case !charged:
+			batch = slices.Concat(chosen, rest)
+		case slow && l.counters.wasOvertaken(seen, now):
+			batch = slices.Concat(withoutThoseLateTwice(chosen), rest)
+		default:
+			batch = rest
+			admit(chosen, seen.tally, now, ch)
+			l.counters.sweep(ctx, &seen, now, ch)
 		}
+		l.snapshots.Add(key, &seen)
 		for _, r := range batch {
 			r.hasCalled = true
 		}
-		if last == nil {
-			_ = l.counters.sweep(ctx, seen, now) // the next process to see the item tries again
-		}
-		if last = &seen; late {
+		if last, known = &seen, seen.tally; slow {
 			now = l.cfg.Now()
 		}
 	}
 }
 
-// isLate tells that a write took longer than sliding windows allow for. The counters that it was checked against
-// may have been removed meanwhile, so it does not count as an admission.
-func (l *Limiter) isLate(sent time.Time) bool {
+// isSlow tells that a write took longer than sliding windows allow for. If it was also overtaken, it is late: it
+// has been charged, but does not count as an admission.
+func (l *Limiter) isSlow(sent time.Time) bool {
 	return l.slides && l.cfg.Now().Sub(sent) > l.cfg.MaxClockSkew
 }
 
+// withoutThoseLateTwice fails the requests whose second write was late, so that a slow network cannot spend a
+// whole quota on them.
+func withoutThoseLateTwice(late []*request) (again []*request) {
+	for _, r := range late {
+		if r.wasLate {
+			r.done <- outcome{err: errLate}
+			continue
+		}
+		r.wasLate, again = true, append(again, r)
+	}
+	return again
+}
+
 // choose answers the requests that have gone or cannot fit. Of the others it chooses, in order, those that fit
-// together, and returns the rest to wait for the result.
-func choose(batch []*request, known tally, now time.Time) (chosen, rest []*request) {
-	total := 0
+// together, and returns their charge. The rest wait for the result.
+func choose(batch []*request, known tally, now time.Time) (chosen, rest []*request, ch charge) {
+	ch = emptyCharge(len(known))
 	for _, r := range batch {
-		switch {
-		case !known.fits(r.policies, now, r.cost):
-			d := refused(r.policies, known, now, r.cost)
+		switch together := ch.with(r.demand); {
+		case !r.fits(known, now):
+			d := refused(r.demand, known, now)
 			d.Remembered = !r.hasCalled
 			r.done <- outcome{decision: d}
 		case r.ctx.Err() != nil:
-			r.done <- outcome{err: r.ctx.Err()}
-		case r.cost <= math.MaxInt-total && known.fits(r.policies, now, total+r.cost):
-			chosen, total = append(chosen, r), total+r.cost
+			r.done <- outcome{err: explain(r.ctx.Err())}
+		case together.fits(r.policies, known, now):
+			chosen, ch = append(chosen, r), together
 		default:
 			rest = append(rest, r)
 		}
 	}
-	return chosen, rest
-}
-
-// chargeOf returns the charge that holds only if each request, taken in order, fits its own quotas.
-func chargeOf(chosen []*request) charge {
-	ch := charge{atMost: slices.Repeat([]int{math.MaxInt}, len(chosen[0].policies))}
-	for _, r := range chosen {
-		ch.cost += r.cost
-		for i, p := range r.policies {
-			ch.atMost[i] = min(ch.atMost[i], p.Quota-ch.cost)
-		}
-	}
-	return ch
-}
-
-func (ch charge) fits(policies []Policy, t tally, now time.Time) bool {
-	for i, p := range policies {
-		if t[i].usedIn(p, p.slotAt(now)) > ch.atMost[i] {
-			return false
-		}
-	}
-	return true
+	return chosen, rest, ch
 }
 
 // admit gives each request the decision that it would have had from a write of its own.
-func admit(chosen []*request, after tally, now time.Time, total int) {
-	later := total
+func admit(chosen []*request, after tally, now time.Time, ch charge) {
+	// The tally has the whole charge, so each request sees it without the costs of those behind it.
+	behind := make([]int, len(ch.costs))
+	for i := range behind {
+		behind[i] = -ch.costs[i]
+	}
 	for _, r := range chosen {
-		later -= r.cost
-		r.done <- outcome{decision: admitted(r.policies, after.plus(r.policies, now, -later), now, r.cost)}
+		for i, cost := range r.costs {
+			behind[i] += cost
+		}
+		r.done <- outcome{decision: admitted(r.demand, after.plus(r.policies, now, behind), now)}
 	}
 }
 
@@ -201,6 +192,6 @@ func (r *request) wait() outcome {
 	case result := <-r.done:
 		return result
 	default:
-		return outcome{err: r.ctx.Err()}
+		return outcome{err: explain(r.ctx.Err())}
 	}
 }

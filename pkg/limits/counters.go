@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -23,8 +22,9 @@ const (
 	lastAttribute = "last"
 	// An item outlives its counters, so that a slow clock cannot find it gone and start again.
 	keptAfterWindow = time.Hour
-	// maxExpressionBytes is DynamoDB's limit.
+	// DynamoDB's limits on one expression.
 	maxExpressionBytes = 4096
+	maxOperators       = 300
 )
 
 // Client is the part of *dynamodb.Client that a Limiter uses. The condition and the
@@ -56,61 +56,64 @@ type counters struct {
 	policies []Policy
 	prefixes []string
 	skew     time.Duration
-	// placeholders stand for the counters that a charge adds to, policy by policy.
-	placeholders      []string
-	update, condition string
+	// terms has each policy's part of a charge's expressions.
+	terms []terms
 }
+
+type terms struct {
+	// placeholders stand for the counters that a charge adds to, and the first checked of them must have room.
+	placeholders         []string
+	checked              int
+	additions, condition string
+}
+
+// notRepeated keeps a write that the SDK sends again from being charged again.
+const notRepeated = "(attribute_not_exists(#l) OR #l <> :l)"
 
 func newCounters(cfg Config) (*counters, error) {
 	c := &counters{
 		client: cfg.Client, table: cfg.Table, layout: layoutFor(cfg.Budget, cfg.Policies), policies: cfg.Policies,
 		skew: cfg.MaxClockSkew,
 	}
-	var additions []string
-	conditions := []string{"(attribute_not_exists(#l) OR #l <> :l)"}
+	// Each check has three operators, and an AND joins it to the one before.
+	operators, conditionBytes, sliding, next := 3, len(notRepeated), 0, 0
 	for i, p := range c.policies {
-		c.prefixes = append(c.prefixes, c.layout.prefix(p))
-		for offset := range p.reach() + 1 {
-			name := "#c" + strconv.Itoa(len(c.placeholders))
-			c.placeholders, additions = append(c.placeholders, name), append(additions, name+" :n")
-			if offset <= p.lookahead(c.skew) {
-				conditions = append(conditions, fmt.Sprintf("(attribute_not_exists(%[1]s) OR %[1]s <= :m%d)", name, i))
+		t := terms{checked: int(p.lookahead(c.skew)) + 1}
+		for offset := range int(p.reach()) + 1 {
+			name := "#c" + strconv.Itoa(next)
+			next++
+			t.placeholders, t.additions = append(t.placeholders, name), t.additions+fmt.Sprintf(", %s :n%d", name, i)
+			if offset < t.checked {
+				t.condition += fmt.Sprintf(" AND (attribute_not_exists(%[1]s) OR %[1]s <= :m%d)", name, i)
 			}
 		}
+		if p.Sliding {
+			sliding++
+		}
+		operators, conditionBytes = operators+4*t.checked, conditionBytes+len(t.condition)
+		c.prefixes, c.terms = append(c.prefixes, c.layout.prefix(p)), append(c.terms, t)
 	}
-	c.update, c.condition = "SET #e = :e, #l = :l ADD "+strings.Join(additions, ", "), strings.Join(conditions, " AND ")
-	// Above the limit on sliding policies, writes would add counters faster than they can remove them.
-	if sliding := (len(c.placeholders) - len(c.policies)) / slicesPerWindow; sliding > maxSliding ||
-		len(c.condition) > maxExpressionBytes {
-		return nil, fmt.Errorf(
-			"the policies do not fit in one DynamoDB write, which takes up to %d sliding ones: use a second limiter",
-			maxSliding,
-		)
+	const doNotFit = "the policies do not fit in one DynamoDB write"
+	switch {
+	// Above this limit, writes would add counters faster than they can remove them.
+	case sliding > maxSliding:
+		return nil, fmt.Errorf("%s, which takes up to %d sliding ones: use a second limiter", doNotFit, maxSliding)
+	case operators > maxOperators || conditionBytes > maxExpressionBytes:
+		return nil, fmt.Errorf("%s: their condition has %d operators and %d bytes, and may have %d and %d: "+
+			"lower MaxClockSkew, or use a second limiter", doNotFit, operators, conditionBytes, maxOperators, maxExpressionBytes)
 	}
 	return c, nil
 }
 
-// A snapshot is a key's item as a call returned it.
-type snapshot struct {
-	itemID string
-	tally  tally
-	// removable are the counters that a later write should remove, once their slots are past.
-	removable []counter
-}
-
-type counter struct {
-	policy int
-	slot   int64
-}
-
-func (c *counters) nameOf(k counter) string {
-	return c.prefixes[k.policy] + c.layout.suffix(c.policies[k.policy], k.slot)
-}
-
-// A charge adds cost to every policy, provided that none has spent more than its entry in atMost.
-type charge struct {
-	cost   int
-	atMost []int
+// expiryAt returns when an item that is charged at now may be deleted.
+func (c *counters) expiryAt(now time.Time) types.AttributeValue {
+	lastUse := now
+	for _, p := range c.policies {
+		if end := p.slotStart(p.slotAt(now) + p.reach() + 1); end.After(lastUse) {
+			lastUse = end
+		}
+	}
+	return number(lastUse.Add(keptAfterWindow).Unix())
 }
 
 // charge makes one write, which also removes past counters. last is the key's last snapshot, if there is one.
@@ -123,23 +126,29 @@ func (c *counters) charge(
 ) (seen snapshot, charged bool, err error) {
 	token, id := rand.Text()[:16], c.layout.itemID(key, now)
 	names := map[string]string{"#e": TTLAttribute, "#l": lastAttribute}
-	values := item{":n": number(int64(ch.cost)), ":l": &types.AttributeValueMemberS{Value: token}}
-	next, lastUse := 0, now
-	for i, p := range c.policies {
-		values[":m"+strconv.Itoa(i)] = number(int64(ch.atMost[i]))
-		for offset := range p.reach() + 1 {
-			names[c.placeholders[next]] = c.nameOf(counter{policy: i, slot: p.slotAt(now) + offset})
-			next++
+	values := item{":e": c.expiryAt(now), ":l": &types.AttributeValueMemberS{Value: token}}
+	update, additions, condition := "SET #e = :e, #l = :l", "", notRepeated
+	for i, t := range c.terms {
+		var used []string
+		if ch.atMost[i] != unchecked {
+			values[":m"+strconv.Itoa(i)] = number(int64(ch.atMost[i]))
+			condition, used = condition+t.condition, t.placeholders[:t.checked]
 		}
-		if end := p.slotStart(p.slotAt(now) + p.reach() + 1); end.After(lastUse) {
-			lastUse = end
+		if ch.costs[i] > 0 {
+			values[":n"+strconv.Itoa(i)] = number(int64(ch.costs[i]))
+			additions, used = additions+t.additions, t.placeholders
+		}
+		for offset, placeholder := range used {
+			names[placeholder] = c.nameOf(counter{policy: i, slot: c.policies[i].slotAt(now) + int64(offset)})
 		}
 	}
-	values[":e"] = number(lastUse.Add(keptAfterWindow).Unix())
+	if additions != "" {
+		update += " ADD" + additions[1:]
+	}
 
 	stored, charged, err := c.write(ctx, id, &dynamodb.UpdateItemInput{
-		UpdateExpression:          aws.String(c.update + c.removal(c.pastCounters(id, now, last), names)),
-		ConditionExpression:       &c.condition,
+		UpdateExpression:          aws.String(update + c.removal(c.toRemove(id, now, ch, last), names)),
+		ConditionExpression:       &condition,
 		ExpressionAttributeNames:  names,
 		ExpressionAttributeValues: values,
 	})
@@ -149,7 +158,9 @@ func (c *counters) charge(
 	if lastToken, ok := stored[lastAttribute].(*types.AttributeValueMemberS); ok && lastToken.Value == token {
 		charged = true
 	}
-	seen, err = c.read(id, stored, now)
+	if seen, err = c.read(id, stored, now); err == nil && !charged && ch.fits(c.policies, seen.tally, now) {
+		err = errNoItem
+	}
 	return seen, charged, err
 }
 
@@ -182,40 +193,9 @@ func (c *counters) write(
 		return failed.Item, false, nil
 	}
 	if err != nil {
-		return nil, false, err
+		return nil, false, explain(err)
 	}
 	return out.Attributes, true, nil
-}
-
-// maxSlotsAhead bounds a series, whatever an instance with a wrong clock has written.
-const maxSlotsAhead = 10 * slicesPerWindow
-
-func (c *counters) read(id string, stored item, now time.Time) (snapshot, error) {
-	seen := snapshot{itemID: id, tally: emptyTally(c.policies, now)}
-	for i, p := range c.policies {
-		current, isRemovable := p.slotAt(now), c.needsRemoval(p)
-		for name, value := range stored {
-			suffix, isOwn := strings.CutPrefix(name, c.prefixes[i])
-			count, isNumber := value.(*types.AttributeValueMemberN)
-			if !isOwn || !isNumber {
-				continue
-			}
-			slot, ok := c.layout.slotOf(p, suffix, now)
-			if ok && isRemovable {
-				seen.removable = append(seen.removable, counter{policy: i, slot: slot})
-			}
-			if !ok || slot < current || slot > current+maxSlotsAhead {
-				continue
-			}
-			n, err := strconv.Atoi(count.Value)
-			if err != nil {
-				return snapshot{}, fmt.Errorf("counter of policy %q: %w", p.Name, err)
-			}
-			seen.tally[i].set(slot, n)
-		}
-	}
-	seen.removable = c.newest(seen.removable)
-	return seen, nil
 }
 
 func number(n int64) types.AttributeValue {

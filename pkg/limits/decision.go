@@ -1,6 +1,9 @@
 package limits
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Decision is the answer to one request.
 type Decision struct {
@@ -8,7 +11,7 @@ type Decision struct {
 	Allowed bool
 	// Policy is the tightest: one with nothing left, or too little for a refused cost, and of several the last to
 	// recover; otherwise the one with the smallest share of its quota left when the request arrived. A tie goes to
-	// the longer window.
+	// the longer window. It is the zero Policy if all are [Unlimited].
 	Policy Policy
 	// Remaining is what Policy has left after this request. If it is above 0, a request that costs 1 would be
 	// admitted. After a refusal it is the largest cost that would.
@@ -20,7 +23,7 @@ type Decision struct {
 	Violated []string
 	// Remembered tells that the refusal needed no call to DynamoDB.
 	Remembered bool
-	// Policies are those that applied to the key, if [Config.Quotas] is set.
+	// Policies are those that applied to the key, without the unlimited ones, if [Config.Quotas] is set.
 	Policies []Policy
 }
 
@@ -33,39 +36,45 @@ type standing struct {
 	onArrival int
 }
 
-// admitted reports on a request whose cost is already in the tally. With a cost of 0 it reports without one.
-func admitted(policies []Policy, t tally, now time.Time, cost int) Decision {
-	d := tightest(policies, t, now, 1, cost)
-	d.Allowed, d.Violated = true, nil
-	return d
+// admitted reports on a request whose costs are already in the tally.
+func admitted(d demand, t tally, now time.Time) Decision {
+	next := demand{policies: d.policies, costs: slices.Repeat([]int{1}, len(d.policies))}
+	decision := tightest(next, t, now, d.costs)
+	decision.Allowed, decision.Violated = true, nil
+	return decision
 }
 
 // refused reports on a request that does not fit the tally.
-func refused(policies []Policy, t tally, now time.Time, cost int) Decision {
-	d := tightest(policies, t, now, cost, 0)
-	for i, p := range policies {
-		d.Remaining = min(d.Remaining, max(p.Quota-t[i].usedIn(p, p.slotAt(now)), 0))
+func refused(d demand, t tally, now time.Time) Decision {
+	decision := tightest(d, t, now, make([]int, len(d.policies)))
+	if d.isUniform() {
+		for i, p := range d.policies {
+			decision.Remaining = min(decision.Remaining, max(p.Quota-t[i].usedIn(p, p.slotAt(now)), 0))
+		}
 	}
-	return d
+	return decision
 }
 
-// tightest reports on the policy that most holds back a next request of the cost. spent is what this one took.
-func tightest(policies []Policy, t tally, now time.Time, nextCost, spent int) Decision {
-	var worst standing
+// tightest reports on the policy that most holds back the next request. spent is what this one took.
+func tightest(next demand, t tally, now time.Time, spent []int) Decision {
+	worst := standing{Decision: Decision{Remaining: Unlimited}}
 	var violated []string
-	for i, p := range policies {
-		remaining := max(p.Quota-t[i].usedIn(p, p.slotAt(now)), 0)
+	for i, p := range next.policies {
+		if p.isUnlimited() {
+			continue
+		}
+		room := p.Quota - t[i].usedIn(p, p.slotAt(now))
 		s := standing{
-			Decision:  Decision{Policy: p, Remaining: remaining},
-			blocks:    remaining < nextCost,
-			onArrival: remaining + spent,
+			Decision:  Decision{Policy: p, Remaining: max(room, 0)},
+			blocks:    room < next.costs[i],
+			onArrival: max(room, 0) + spent[i],
 		}
 		if s.blocks {
-			s.Reset, violated = t[i].waitUntil(p, now, p.Quota-nextCost), append(violated, p.Name)
+			s.Reset, violated = t[i].waitUntil(p, now, p.Quota-next.costs[i]), append(violated, p.Name)
 		} else {
 			s.Reset = t[i].waitUntil(p, now, 0)
 		}
-		if i == 0 || s.tighterThan(worst) {
+		if worst.Policy == (Policy{}) || s.tighterThan(worst) {
 			worst = s
 		}
 	}

@@ -20,7 +20,7 @@
 //
 // One conditional write decides all of a limiter's policies, up to four of them sliding, so a refused request spends nothing in
 // any of them. [Limiter.AllowN] charges a cost, [Limiter.Peek] charges nothing, and [Config.Quotas] gives each key
-// the quotas of its plan. A process remembers what it has seen spent, and refuses without a call what cannot fit.
+// the quotas of its plan, from 0 to [Unlimited]. A process remembers what it has seen spent, and refuses without a call what cannot fit.
 //
 // # Clocks
 //
@@ -38,7 +38,9 @@
 //
 // No failure admits more than a quota, but one can spend quota for nothing. When a reply is lost and the SDK sends the
 // write again, it is charged twice if another write for its key came in between. With a sliding policy, a write that
-// takes longer than MaxClockSkew is made again.
+// takes longer than MaxClockSkew and is overtaken by another is made again, once; if that one is too, the request fails.
+//
+// Only [ErrUnavailable] means that DynamoDB could not be reached, and [Middleware.FailOpen] opens on nothing else.
 //
 // # The table
 //
@@ -46,10 +48,11 @@
 // only permission used is dynamodb:UpdateItem. Limiters can share a table.
 //
 // A key's counters are one item, and a counter takes about 10 bytes. Each write removes the past counters that its
-// process has seen, which keeps the item under 1 KB, one write unit, for fixed policies and for up to two sliding ones.
-// A key that comes seldom and to a different process each time leaves more behind with sliding policies. At about 4 KB
-// a request clears those with a second write.
+// process has seen or can guess, which keeps the item near 1 KB, one write unit, for fixed policies and for up to two
+// sliding ones. A key that comes seldom and to a different process each time leaves more behind with sliding
+// policies. At about 2 KB a request clears those with a second write.
 //
 // Changing quotas keeps the counts. They start afresh if Budget changes, if the longest of all-fixed windows changes,
-// or when a limiter gains its first sliding policy or a window that does not divide the longest.
+// or when a limiter gains its first sliding policy or a window that does not divide the longest. The default Budget is
+// the policies' names in order, so set Budget before you add, rename or reorder policies.
 package limits

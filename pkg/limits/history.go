@@ -3,7 +3,6 @@ package limits
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -41,15 +40,15 @@ func (l *Limiter) History(ctx context.Context, reader Reader, key string) ([]Usa
 			Key: item{keyAttribute: &types.AttributeValueMemberS{Value: layout.itemID(hashOf(key), start)}},
 		})
 		if err != nil {
-			return nil, fmt.Errorf("limits: %w", err)
+			return nil, explain(err)
 		}
-		seen, err := l.counters.read("", out.Item, start)
-		if err != nil {
-			return nil, fmt.Errorf("limits: %w", err)
-		}
-		usage := Usage{Start: start}
-		for _, s := range seen.tally {
-			usage.Spent = append(usage.Spent, slices.Max(append(s.counts, 0)))
+		usage := Usage{Start: start, Spent: make([]int, len(l.cfg.Policies))}
+		for k, text := range l.counters.in(out.Item, start) {
+			n, err := l.counters.parseCount(k, text)
+			if err != nil {
+				return nil, err
+			}
+			usage.Spent[k.policy] = max(usage.Spent[k.policy], n)
 		}
 		history = append(history, usage)
 	}

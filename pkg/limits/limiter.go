@@ -13,9 +13,6 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-// ErrInvalidCost means that a cost is below 1, or above a quota, so that no wait would let it in.
-var ErrInvalidCost = errors.New("limits: the cost can never be admitted")
-
 // Config describes one budget: policies that are charged together.
 type Config struct {
 	// Client is usually a *dynamodb.Client. Required.
@@ -25,10 +22,11 @@ type Config struct {
 	// Policies must all admit a request. Required.
 	Policies []Policy
 	// Budget keeps this limiter's counters apart from others' in the table.
-	// The default is the policies' names.
+	// The default is the policies' names in order, so renaming or reordering them starts the counts afresh.
 	Budget string
 	// Quotas gives a key its own quotas, such as those of its plan, by policy name. A policy that the map lacks
-	// keeps its Quota. What a key has spent stays spent when its quotas change. It is called for every decision.
+	// keeps its Quota. [Unlimited] leaves a policy out of the decision and the headers, and 0 refuses every request.
+	// What a key has spent stays spent when its quotas change. It is called for every decision.
 	Quotas func(ctx context.Context, key string) (map[string]int, error)
 	// Timeout bounds a decision, the SDK's retries included. The default is 3 s.
 	Timeout time.Duration
@@ -46,12 +44,11 @@ type Config struct {
 
 // A Limiter decides requests against one budget. It is safe for concurrent use.
 type Limiter struct {
-	cfg          Config
-	policyHeader string
-	slides       bool
-	counters     *counters
-	snapshots    *lru.Cache[keyHash, *snapshot]
-	queues       *queues
+	cfg       Config
+	slides    bool
+	counters  *counters
+	snapshots *lru.Cache[keyHash, *snapshot]
+	queues    *queues
 }
 
 // keyHash stands for a key, so that neither the table nor memory holds callers' text.
@@ -83,7 +80,7 @@ func New(cfg Config) (*Limiter, error) {
 		return nil, fmt.Errorf("limits: %w", err)
 	}
 	return &Limiter{
-		cfg: cfg, policyHeader: formatPolicies(cfg.Policies), counters: counters, snapshots: snapshots,
+		cfg: cfg, counters: counters, snapshots: snapshots,
 		slides: slices.ContainsFunc(cfg.Policies, func(p Policy) bool { return p.Sliding }),
 		queues: &queues{waiting: map[keyHash][]*request{}},
 	}, nil
@@ -117,25 +114,35 @@ func (l *Limiter) AllowN(ctx context.Context, key string, cost int) (Decision, e
 	if err != nil {
 		return Decision{}, err
 	}
-	if err := checkCost(policies, cost); err != nil {
+	d, err := uniformDemand(policies, cost)
+	if err != nil {
 		return Decision{}, err
 	}
-	hash, now := hashOf(key), l.cfg.Now()
-	if last, ok := l.snapshots.Get(hash); ok && !last.tally.fits(policies, now, cost) {
-		d := refused(policies, last.tally, now, cost)
-		d.Remembered = true
-		return l.withPolicies(d, policies), nil
-	}
+	result := l.spend(ctx, hashOf(key), d)
+	return result.decision, result.err
+}
 
-	ctx, cancel := context.WithTimeout(ctx, l.cfg.Timeout)
-	defer cancel()
-	r := &request{ctx: ctx, policies: policies, cost: cost, done: make(chan outcome, 1), left: make(chan struct{})}
-	l.submit(hash, r)
-	result := r.wait()
-	if result.err != nil {
-		return Decision{}, fmt.Errorf("limits: %w", result.err)
+// spend decides a demand, with no call if memory is enough.
+func (l *Limiter) spend(ctx context.Context, key keyHash, d demand) (result outcome) {
+	now := l.cfg.Now()
+	last, _ := l.snapshots.Get(key)
+	switch known := l.knownTally(last, now); {
+	case d.isUnlimited():
+		result.decision = admitted(d, known, now)
+	case !d.fits(known, now):
+		result.decision = refused(d, known, now)
+		result.decision.Remembered = true
+	default:
+		ctx, cancel := context.WithTimeout(ctx, l.cfg.Timeout)
+		defer cancel()
+		r := &request{ctx: ctx, demand: d, done: make(chan outcome, 1), left: make(chan struct{})}
+		l.submit(key, r)
+		if result = r.wait(); result.err != nil {
+			return result
+		}
 	}
-	return l.withPolicies(result.decision, policies), nil
+	result.decision = l.withPolicies(result.decision, d.policies)
+	return result
 }
 
 // Peek tells how key stands, and spends nothing. Allowed is whether a request that costs 1 would be admitted, and
@@ -145,29 +152,22 @@ func (l *Limiter) Peek(ctx context.Context, key string) (Decision, error) {
 	if err != nil {
 		return Decision{}, err
 	}
+	next, err := uniformDemand(policies, 1)
+	if err != nil {
+		return Decision{}, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, l.cfg.Timeout)
 	defer cancel()
 	now := l.cfg.Now()
 	seen, err := l.counters.peek(ctx, hashOf(key), now)
 	switch {
 	case err != nil:
-		return Decision{}, fmt.Errorf("limits: %w", err)
-	case seen.tally.fits(policies, now, 1):
-		return l.withPolicies(admitted(policies, seen.tally, now, 0), policies), nil
+		return Decision{}, err
+	case next.fits(seen.tally, now):
+		free := demand{policies: policies, costs: make([]int, len(policies))}
+		return l.withPolicies(admitted(free, seen.tally, now), policies), nil
 	}
-	return l.withPolicies(refused(policies, seen.tally, now, 1), policies), nil
-}
-
-func checkCost(policies []Policy, cost int) error {
-	if cost < 1 {
-		return fmt.Errorf("%w: it is %d, and must be at least 1", ErrInvalidCost, cost)
-	}
-	for _, p := range policies {
-		if cost > p.Quota {
-			return fmt.Errorf("%w: it is %d, and the quota of policy %q is %d", ErrInvalidCost, cost, p.Name, p.Quota)
-		}
-	}
-	return nil
+	return l.withPolicies(refused(next, seen.tally, now), policies), nil
 }
 
 func (l *Limiter) policiesOf(ctx context.Context, key string) ([]Policy, error) {
@@ -176,7 +176,11 @@ func (l *Limiter) policiesOf(ctx context.Context, key string) ([]Policy, error) 
 	}
 	quotas, err := l.cfg.Quotas(ctx, key)
 	if err != nil {
-		return nil, fmt.Errorf("limits: Quotas: %w", err)
+		// An ErrUnavailable from another limiter inside Quotas must not make this one fail open.
+		if errors.Is(err, ErrUnavailable) {
+			return nil, fmt.Errorf("%w: %s", ErrQuotas, err.Error())
+		}
+		return nil, fmt.Errorf("%w: %w", ErrQuotas, err)
 	}
 	policies, err := withQuotas(l.cfg.Policies, quotas)
 	if err != nil {
@@ -187,7 +191,7 @@ func (l *Limiter) policiesOf(ctx context.Context, key string) ([]Policy, error) 
 
 func (l *Limiter) withPolicies(d Decision, policies []Policy) Decision {
 	if l.cfg.Quotas != nil {
-		d.Policies = policies
+		d.Policies = limitedOf(policies)
 	}
 	return d
 }

@@ -1,6 +1,7 @@
 package limits
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,14 +19,14 @@ type Middleware struct {
 	Key func(*http.Request) string
 	// Cost says how much a request spends. The default is 1. A cost that can never be admitted gets 400.
 	Cost func(*http.Request) int
-	// FailOpen serves requests, uncounted, while DynamoDB cannot be reached.
-	// By default they get 503.
+	// FailOpen serves requests, uncounted, while DynamoDB cannot be reached: that is, on [ErrUnavailable] and on no
+	// other error. By default they get 503.
 	FailOpen bool
 	// Refused writes the response to a refusal, whose headers are already set.
 	// The default is a 429 in application/problem+json.
 	Refused func(http.ResponseWriter, *http.Request, Decision)
-	// Unavailable writes the response when DynamoDB cannot be reached, with
-	// Retry-After already set. The default is a 503 in application/problem+json.
+	// Unavailable writes the response when there is no decision. The default is application/problem+json: a 503 for
+	// [ErrUnavailable] and [ErrQuotas], whose Retry-After is already set, and a 500 for a mistake in the configuration.
 	Unavailable func(http.ResponseWriter, *http.Request, error)
 	// Observe, if set, is told of each decision or failure, for logs and metrics.
 	Observe func(*http.Request, Decision, error)
@@ -49,39 +50,41 @@ func (m Middleware) Wrap(next http.Handler) http.Handler {
 		m.Unavailable = writeUnavailable
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		header, cost := w.Header(), m.Cost(r)
-		outer := header.Get("RateLimit-Policy")
-		// Without a count, the list is not an outer limiter's but this one's own, from SetPolicyHeader.
-		if outer == m.Limiter.policyHeader && header.Get("RateLimit") == "" {
-			outer = ""
-		}
+		cost := m.Cost(r)
 		decision, err := m.Limiter.AllowN(r.Context(), m.Key(r), cost)
-		policies := m.Limiter.policyHeader
-		if decision.Policies != nil {
-			policies = formatPolicies(decision.Policies)
+		policies := decision.Policies
+		if policies == nil {
+			policies = m.Limiter.cfg.Policies
 		}
-		header.Set("RateLimit-Policy", listAfter(outer, policies))
+		stacked := stackOf(r).listing(policies)
+		setPolicyHeader(w.Header(), stacked.policies)
 		if m.Observe != nil {
 			m.Observe(r, decision, err)
 		}
 		switch {
 		case errors.Is(err, ErrInvalidCost):
 			writeInvalidCost(w, cost)
-		// Hanging up fails the call too, and must not be a way around the limit.
-		case err != nil && m.FailOpen && r.Context().Err() == nil:
-			next.ServeHTTP(w, r)
+		// A deadline of the request's own fails the call too, and must not be a way around the limit.
+		case errors.Is(err, ErrUnavailable) && m.FailOpen && r.Context().Err() == nil:
+			next.ServeHTTP(w, stacked.onto(r))
 		case err != nil:
-			w.Header().Set("Retry-After", "1")
+			if isPassing(err) {
+				w.Header().Set("Retry-After", "1")
+			}
 			m.Unavailable(w, r, err)
-		case decision.Allowed:
-			tightestOfStack(header, decision, cost).SetHeaders(header)
-			next.ServeHTTP(w, r)
 		default:
-			decision = tightestOfStack(header, decision, cost)
-			decision.SetHeaders(header)
-			m.Refused(w, r, decision)
+			stacked, decision = stacked.with(decision, cost)
+			if decision.SetHeaders(w.Header()); decision.Allowed {
+				next.ServeHTTP(w, stacked.onto(r))
+			} else {
+				m.Refused(w, r, decision)
+			}
 		}
 	})
+}
+
+func isPassing(err error) bool {
+	return errors.Is(err, ErrUnavailable) || errors.Is(err, ErrQuotas) || errors.Is(err, context.Canceled)
 }
 
 type problem struct {
@@ -116,10 +119,10 @@ func writeInvalidCost(w http.ResponseWriter, cost int) {
 	}.write(w)
 }
 
-func writeUnavailable(w http.ResponseWriter, _ *http.Request, _ error) {
-	problem{
-		Type:   "about:blank",
-		Status: http.StatusServiceUnavailable,
-		Detail: "The rate limit could not be checked. Retry shortly.",
-	}.write(w)
+func writeUnavailable(w http.ResponseWriter, _ *http.Request, err error) {
+	status, detail := http.StatusInternalServerError, "The rate limit is not set up correctly on our side."
+	if isPassing(err) {
+		status, detail = http.StatusServiceUnavailable, "The rate limit could not be checked. Retry shortly."
+	}
+	problem{Type: "about:blank", Status: status, Detail: detail}.write(w)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -190,9 +189,7 @@ func TestStackedLimitersListAllPoliciesAndReportTheTightest(t *testing.T) {
 }
 
 func TestItemsStaySmall(t *testing.T) {
-	if os.Getenv(testdb.EndpointVariable) == "" {
-		t.Skip("the embedded engine ignores REMOVE; make test-moto runs this")
-	}
+	t.Parallel()
 	second := limits.Policy{Name: "second", Quota: 1000, Window: time.Second}
 	hour := limits.Policy{Name: "hour", Quota: 100_000, Window: time.Hour}
 	sliding := []limits.Policy{
@@ -214,7 +211,7 @@ func TestItemsStaySmall(t *testing.T) {
 		{policies: []limits.Policy{second, {Name: "day", Quota: 50_000, Window: 24 * time.Hour}}, gap: 400 * time.Second, writes: 120, instances: 3, maxBytes: 1024},
 		{policies: sliding, gap: 220 * time.Millisecond, writes: 40, instances: 3, maxBytes: 1024},
 		{policies: sliding, gap: time.Hour, writes: 8, instances: 1, maxBytes: 1024},
-		{policies: sliding, gap: time.Hour, writes: 20, instances: 20, maxBytes: 5 << 10},
+		{policies: sliding, gap: time.Hour, writes: 20, instances: 20, maxBytes: 2 << 10},
 	} {
 		var clock dynamotest.Clock
 		db, largest := testdb.New(t), 0

@@ -4,16 +4,23 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
 )
 
+// Unlimited is the quota that leaves a policy out of the decision and the headers. Nothing is counted in it.
+const Unlimited = math.MaxInt
+
+// maxQuota is the largest integer that a structured header can hold. Any quota above it is unlimited.
+const maxQuota = min(999_999_999_999_999, Unlimited-1)
+
 // A Policy admits Quota requests, or that much cost, in each Window.
 type Policy struct {
 	// Name identifies the policy in headers: printable ASCII without quotes or backslashes.
 	Name string
-	// Quota is at least 1.
+	// Quota is at least 1, or [Unlimited].
 	Quota int
 	// Window is a whole number of seconds.
 	Window time.Duration
@@ -58,6 +65,19 @@ func (p Policy) lookahead(skew time.Duration) int64 {
 
 func (p Policy) seconds() int64 { return int64(p.Window / time.Second) }
 
+func (p Policy) isUnlimited() bool { return p.Quota > maxQuota }
+
+func limitedOf(policies []Policy) []Policy {
+	if !slices.ContainsFunc(policies, Policy.isUnlimited) {
+		return policies
+	}
+	return slices.DeleteFunc(slices.Clone(policies), Policy.isUnlimited)
+}
+
+func indexOf(policies []Policy, name string) int {
+	return slices.IndexFunc(policies, func(p Policy) bool { return p.Name == name })
+}
+
 func (p Policy) validate() error {
 	unsafeInHeader := func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }
 	switch {
@@ -95,14 +115,14 @@ func validatePolicies(policies []Policy) error {
 func withQuotas(policies []Policy, quotas map[string]int) ([]Policy, error) {
 	policies = slices.Clone(policies)
 	for name, quota := range quotas {
-		i := slices.IndexFunc(policies, func(p Policy) bool { return p.Name == name })
+		i := indexOf(policies, name)
 		if i < 0 {
 			return nil, fmt.Errorf("there is no policy %q", name)
 		}
-		policies[i].Quota = quota
-		if err := policies[i].validate(); err != nil {
-			return nil, err
+		if quota < 0 {
+			return nil, fmt.Errorf("policy %q: the quota must not be negative", name)
 		}
+		policies[i].Quota = quota
 	}
 	return policies, nil
 }

@@ -22,6 +22,8 @@ const (
 	// maxRemoved is more than maxSliding policies add in a write. moto cannot parse a much longer list.
 	maxRemoved = 100
 	maxSliding = 4
+	// maxGuessedSlots is how far back a write guesses at the counters that other processes have added.
+	maxGuessedSlots = 3 * slicesPerWindow
 	// maxRemembered bounds the memory of one key.
 	maxRemembered = 400
 )
@@ -31,31 +33,42 @@ func (c *counters) needsRemoval(p Policy) bool {
 	return !rotates || r.longest.Window/p.Window > maxKeptCounters
 }
 
-// oldestKept returns the first slot that an instance whose clock is behind could still be using.
-func (c *counters) oldestKept(p Policy, now time.Time) int64 {
+// staysFor is how long after its slot an instance whose clock is behind could still be using a counter.
+func (c *counters) staysFor(p Policy) time.Duration {
 	if p.Sliding {
-		return p.slotAt(now.Add(-c.skew))
+		return c.skew
 	}
-	return p.slotAt(now.Add(-max(c.skew, fixedCountersStay)))
+	return max(c.skew, fixedCountersStay)
 }
 
-// pastCounters returns what to remove from an item. Without a snapshot of it, it guesses the latest past windows.
-func (c *counters) pastCounters(id string, now time.Time, last *snapshot) (past []counter) {
+func (c *counters) oldestKept(p Policy, now time.Time) int64 {
+	return p.slotAt(now.Add(-c.staysFor(p)))
+}
+
+// isPast tells whether a charge may remove a counter. Only one that adds to the counter's policy may, because its
+// additions are how a slow write learns that it was overtaken.
+func (c *counters) isPast(k counter, now time.Time, ch charge) bool {
+	return ch.costs[k.policy] > 0 && k.slot < c.oldestKept(c.policies[k.policy], now)
+}
+
+// toRemove returns the past counters in the item's last snapshot, and then a guess at those that other processes
+// have added since, latest first.
+func (c *counters) toRemove(id string, now time.Time, ch charge, last *snapshot) (past []counter) {
+	seenUpTo := make([]int64, len(c.policies))
 	if last != nil && last.itemID == id {
+		seenUpTo = last.newest
 		for _, k := range last.removable {
-			if k.slot < c.oldestKept(c.policies[k.policy], now) {
+			if c.isPast(k, now, ch) {
 				past = append(past, k)
 			}
 		}
-		return past
 	}
-	for i, p := range c.policies {
-		if p.Sliding || !c.needsRemoval(p) {
-			continue
-		}
-		kept := c.oldestKept(p, now)
-		for slot := max(kept-maxKeptCounters, c.layout.firstSlot(p, now)); slot < kept; slot++ {
-			past = append(past, counter{policy: i, slot: slot})
+	for back := int64(1); back <= maxGuessedSlots && len(past) < maxRemoved; back++ {
+		for i, p := range c.policies {
+			k := counter{policy: i, slot: c.oldestKept(p, now) - back}
+			if k.slot > seenUpTo[i] && k.slot >= c.layout.firstSlot(p, now) && c.needsRemoval(p) && c.isPast(k, now, ch) {
+				past = append(past, k)
+			}
 		}
 	}
 	return past
@@ -83,21 +96,24 @@ func (c *counters) newest(all []counter) []counter {
 	return slices.Clone(all[:maxRemembered])
 }
 
-// sweep removes past counters with a write of its own, if an item is overgrown. That happens only when no process
-// sees a key twice, and without it such an item would grow until DynamoDB refused it.
-func (c *counters) sweep(ctx context.Context, seen snapshot, now time.Time) error {
-	if _, rotates := c.layout.(rotating); rotates || len(seen.removable) < maxRemembered {
-		return nil
+// sweep follows a charge with a write of its own, if the item still has enough past counters to fill one. That
+// happens when a key comes seldom and to a different process each time, so that no guess finds them.
+func (c *counters) sweep(ctx context.Context, seen *snapshot, now time.Time, ch charge) {
+	if _, rotates := c.layout.(rotating); rotates || len(seen.removable) < maxRemoved {
+		return
+	}
+	past := slices.DeleteFunc(slices.Clone(seen.removable), func(k counter) bool { return !c.isPast(k, now, ch) })
+	if len(past) < maxRemoved {
+		return
 	}
 	names := map[string]string{"#e": TTLAttribute}
-	clause := c.removal(c.pastCounters(seen.itemID, now, &seen), names)
-	if clause == "" {
-		return nil
-	}
-	_, _, err := c.write(ctx, seen.itemID, &dynamodb.UpdateItemInput{
-		UpdateExpression:         aws.String(strings.TrimSpace(clause)),
+	stored, _, err := c.write(ctx, seen.itemID, &dynamodb.UpdateItemInput{
+		UpdateExpression:         aws.String(strings.TrimSpace(c.removal(past, names))),
 		ConditionExpression:      aws.String("attribute_exists(#e)"),
 		ExpressionAttributeNames: names,
 	})
-	return err
+	// After a failure, the next process to see the item tries again.
+	if swept, unreadable := c.read(seen.itemID, stored, now); err == nil && unreadable == nil {
+		seen.removable = swept.removable
+	}
 }

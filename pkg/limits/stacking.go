@@ -1,55 +1,57 @@
 package limits
 
 import (
-	"fmt"
+	"context"
 	"net/http"
-	"strconv"
-	"strings"
+	"slices"
 	"time"
 )
 
-// Stacked limiters find each other's work in the response's headers, so they need not know of each other.
+type stackKey struct{}
 
-// listAfter adds policies to those that outer limiters have listed.
-func listAfter(outer, policies string) string {
-	switch {
-	case outer == "":
-		return policies
-	case strings.Contains(", "+outer+", ", ", "+policies+", "):
-		return outer
-	}
-	return outer + ", " + policies
+// A stack is what the limiters around a handler have decided about its request. It travels in the request's context.
+type stack struct {
+	policies []Policy
+	// tightest is nil until a limiter has a count to report.
+	tightest *standing
 }
 
-// reportedStanding reads back the decision of an outer limiter, which has admitted the request.
-func reportedStanding(h http.Header, cost int) (s standing, found bool) {
-	reported := h.Get("RateLimit")
-	if reported == "" {
-		return s, false
-	}
-	var reset, window int
-	if _, err := fmt.Sscanf(reported, "%q;r=%d;t=%d", &s.Policy.Name, &s.Remaining, &reset); err != nil {
-		return s, false
-	}
-	s.Policy.Quota, _ = strconv.Atoi(h.Get("X-RateLimit-Limit"))
-	_, rest, _ := strings.Cut(h.Get("RateLimit-Policy"), fmt.Sprintf("%q;q=%d;w=", s.Policy.Name, s.Policy.Quota))
-	_, _ = fmt.Sscanf(rest, "%d", &window) // it only breaks ties
-	s.Policy.Window, s.Reset = time.Duration(window)*time.Second, time.Duration(reset)*time.Second
-	s.blocks, s.onArrival = s.Remaining == 0, s.Remaining+cost
-	return s, s.Policy.Quota > 0
+func stackOf(r *http.Request) stack {
+	s, _ := r.Context().Value(stackKey{}).(stack)
+	return s
 }
 
-// tightestOfStack returns the decision to report: d, with an outer limiter's policy if that is tighter.
-func tightestOfStack(h http.Header, d Decision, cost int) Decision {
-	outer, found := reportedStanding(h, cost)
+func (s stack) onto(r *http.Request) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), stackKey{}, s))
+}
+
+func (s stack) listing(policies []Policy) stack {
+	s.policies = slices.Clip(s.policies)
+	for _, p := range policies {
+		if !slices.Contains(s.policies, p) {
+			s.policies = append(s.policies, p)
+		}
+	}
+	return s
+}
+
+// with adds an inner limiter's decision, for which its tightest policy was charged cost. It also returns the
+// decision to report: the inner one, with an outer limiter's policy if that is tighter.
+func (s stack) with(d Decision, cost int) (stack, Decision) {
+	if d.Policy == (Policy{}) {
+		return s, d
+	}
 	own := standing{Decision: d, blocks: !d.Allowed || d.Remaining == 0, onArrival: d.Remaining + cost}
+	// The limiters read the clock at different moments, so only the seconds in the headers can be compared.
 	own.Reset = time.Duration(d.ResetSeconds()) * time.Second
-	if found && outer.tighterThan(own) {
-		d.Policy, d.Reset = outer.Policy, outer.Reset
-		d.Remaining = outer.Remaining
+	outer := s.tightest
+	if outer != nil && outer.tighterThan(own) {
+		d.Policy, d.Reset, d.Remaining = outer.Policy, outer.Reset, outer.Remaining
+	} else {
+		s.tightest = &own
 	}
-	if found && outer.blocks {
+	if outer != nil && outer.blocks {
 		d.Remaining = 0
 	}
-	return d
+	return s, d
 }

@@ -36,6 +36,9 @@ func (s series) waitUntil(p Policy, now time.Time, atMost int) time.Duration {
 	if !p.Sliding {
 		return p.slotStart(slot + 1).Sub(now)
 	}
+	if atMost < 0 { // the quota is 0, and no wait is enough
+		return p.Window
+	}
 	for s.usedIn(p, slot) > atMost {
 		slot++
 	}
@@ -50,24 +53,14 @@ func emptyTally(policies []Policy, now time.Time) tally {
 	return t
 }
 
-// fits tells whether every policy has room for the cost.
-func (t tally) fits(policies []Policy, now time.Time, cost int) bool {
-	for i, p := range policies {
-		if cost > p.Quota-t[i].usedIn(p, p.slotAt(now)) {
-			return false
-		}
-	}
-	return true
-}
-
-// plus returns the tally after a charge at now. A negative cost gives the tally before it.
-func (t tally) plus(policies []Policy, now time.Time, cost int) tally {
+// plus returns the tally after a charge at now. Negative costs give the tally before it.
+func (t tally) plus(policies []Policy, now time.Time, costs []int) tally {
 	after := slices.Clone(t)
 	for i, p := range policies {
 		start := int(p.slotAt(now) - t[i].first)
 		counts := slices.Concat(t[i].counts, make([]int, max(start+int(p.reach())+1-len(t[i].counts), 0)))
 		for index := max(start, 0); index <= start+int(p.reach()); index++ {
-			counts[index] += cost
+			counts[index] += costs[i]
 		}
 		after[i].counts = counts
 	}

@@ -15,10 +15,11 @@ func TestAGreedyCallerGets95PercentOfASlidingQuotaAndNoStretchHasMore(t *testing
 		start := time.Unix(1_800_000_059, 999_000_000)
 		const length = 21 * time.Minute
 		counts := emptyTally(policies, start)
+		one, _ := uniformDemand(policies, 1)
 		var times []time.Time
 		for now := start; now.Sub(start) < length; now = now.Add(7 * time.Millisecond) {
-			if counts.fits(policies, now, 1) {
-				counts, times = counts.plus(policies, now, 1), append(times, now)
+			if one.fits(counts, now) {
+				counts, times = counts.plus(policies, now, one.costs), append(times, now)
 				for i, p := range policies { // as a read does, to stay small
 					past := p.slotAt(now) - counts[i].first
 					counts[i] = series{first: p.slotAt(now), counts: counts[i].counts[past:]}

@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -8,7 +9,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -24,35 +27,64 @@ type version struct {
 }
 
 // A deployment is a release and today's code on the same tables, as in the middle of a deploy.
-type deployment struct{ released, today version }
-
-func deploy(t *testing.T, commit string) deployment {
-	source := repo.Checkout(t, commit)
-	db := httptest.NewServer(engine.Handler())
-	t.Cleanup(db.Close)
-	return deployment{released: start(t, source, db.URL), today: start(t, repo.Path("."), db.URL)}
+type deployment struct {
+	released, today version
+	// source is the release's checkout, and isFirst tells that it is the first release.
+	source  string
+	isFirst bool
+	// failingSweeps has the agencies whose batch deletes fail.
+	failingSweeps *sync.Map
 }
 
+func deploy(t *testing.T, commit string) deployment {
+	d := deployment{source: repo.Checkout(t, commit), isFirst: commit == repo.Releases(t)[0], failingSweeps: &sync.Map{}}
+	tables := engine.Handler()
+	db := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if _, fails := d.failingSweeps.Load(string(agencyID.Find(body))); fails &&
+			strings.HasSuffix(r.Header.Get("X-Amz-Target"), "BatchWriteItem") {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		tables.ServeHTTP(w, r)
+	}))
+	t.Cleanup(db.Close)
+	d.released, d.today = start(t, d.source, db.URL), start(t, repo.Path("."), db.URL)
+	return d
+}
+
+var agencyID = regexp.MustCompile(`agency_\w{26}`)
+
 func start(t *testing.T, source, endpoint string) version {
-	dir := t.TempDir()
-	v := version{binary: filepath.Join(dir, "letsrealty"), endpoint: endpoint}
+	v := version{binary: filepath.Join(t.TempDir(), "letsrealty"), endpoint: endpoint}
 	repo.Go(t, source, "build", "-trimpath", "-buildvcs=false", "-o", v.binary, "./cmd/letsrealty")
-	envFile := filepath.Join(dir, "dev.env")
-	dev := v.command(t, nil, "dev", "--addr", "127.0.0.1:0", "--dynamodb-endpoint", endpoint, "--env-file", envFile)
+	env, _ := v.serve(t, "--dynamodb-endpoint", endpoint)
+	v.url = env["LETSREALTY_API_URL"]
+	return v
+}
+
+// serve runs dev until the test ends, and returns the variables of its env file.
+func (v version) serve(t *testing.T, args ...string) (map[string]string, *os.Process) {
+	envFile := filepath.Join(t.TempDir(), "dev.env")
+	dev := v.command(t, nil, append([]string{"dev", "--addr", "127.0.0.1:0", "--env-file", envFile}, args...)...)
 	if err := dev.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = dev.Wait() }) // the end of the test's context kills it
 	for range 3000 {
 		if text, err := os.ReadFile(envFile); err == nil {
-			_, rest, _ := strings.Cut(string(text), "LETSREALTY_API_URL=")
-			v.url, _, _ = strings.Cut(rest, "\n")
-			return v
+			env := map[string]string{}
+			for word := range strings.FieldsSeq(string(text)) {
+				name, value, _ := strings.Cut(word, "=")
+				env[name] = value
+			}
+			return env, dev.Process
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
 	t.Fatal("dev wrote no env file")
-	return v
+	return nil, nil
 }
 
 func (v version) command(t *testing.T, env []string, args ...string) *exec.Cmd {

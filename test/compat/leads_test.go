@@ -19,7 +19,11 @@ func (c caller) merge(id, otherID string) client.Lead {
 func (d deployment) oldLeadsCanBeChanged(t *testing.T) {
 	a := d.released.newAccount(t, "CR")
 	released, today := d.released.as(t, a), d.today.as(t, a)
-	lead := released.ingest(`{"phone":"2222-0100/01","email":"ana@xn--pea-8ma.example"}`, 201).Lead
+	phone := "2222-0100"
+	if d.isFirst {
+		phone += "/01"
+	}
+	lead := released.ingest(fmt.Sprintf(`{"phone":%q,"email":"ana@xn--pea-8ma.example"}`, phone), 201).Lead
 	other := released.ingest(`{"phone":"8888 0002"}`, 201).Lead
 	today.ingest(`{"email":"ana@peña.example","phone":"8888 0003"}`, 200)
 	// What the release stored can be sent back, though it would not be stored today.
@@ -35,7 +39,7 @@ func (d deployment) oldLeadsCanBeChanged(t *testing.T) {
 		t.Errorf("the release cannot read today's items: %+v", found)
 	}
 	today.send(request{method: http.MethodDelete, path: "/v1/leads/" + other.ID, want: 204})
-	for _, query := range []string{"", "phone=2222-0100/01", "phone=88880002", "email=ana@xn--pea-8ma.example"} {
+	for _, query := range []string{"", "phone=" + phone, "phone=88880002", "email=ana@xn--pea-8ma.example"} {
 		if found := released.leads(query).Data; len(found) > 0 {
 			t.Errorf("%q still finds %+v", query, found)
 		}

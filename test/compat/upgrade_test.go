@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,11 +24,11 @@ func TestUpgrade(t *testing.T) {
 	for _, commit := range repo.Releases(t) {
 		t.Run(commit, func(t *testing.T) {
 			d := deploy(t, commit)
-			for name, test := range map[string]func(*testing.T){
+			tests := map[string]func(*testing.T){
 				"records read back whole":                d.recordsReadBackWhole,
 				"spellings find their leads":             d.spellingsFindTheirLeads,
 				"old leads can be changed":               d.oldLeadsCanBeChanged,
-				"two old leads on one line":              d.twoOldLeadsOnOneLine,
+				"the libraries share their tables":       d.librariesShareTheirTables,
 				"a rewrite by the release loses nothing": d.aRewriteLosesNothing,
 				"responses replay":                       d.responsesReplay,
 				"cursors go on":                          d.cursorsGoOn,
@@ -35,7 +36,15 @@ func TestUpgrade(t *testing.T) {
 				"a released rejects file loads":          d.rejectsLoad,
 				"the released commands pass":             d.releasedCommandsPass,
 				"both versions serve at once":            d.bothServeAtOnce,
-			} {
+			}
+			if d.isFirst {
+				tests["two old leads on one line"] = d.twoOldLeadsOnOneLine
+			} else {
+				tests["merges and feed cursors go on"] = d.mergesAndFeedCursorsGoOn
+				tests["an unfinished erasure finishes"] = d.anUnfinishedErasureFinishes
+				tests["a data folder opens"] = d.aDataFolderOpens
+			}
+			for name, test := range tests {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
 					test(t)
@@ -84,6 +93,8 @@ func (d deployment) recordsReadBackWhole(t *testing.T) {
 	}
 }
 
+var storedOnlyByTheFirstRelease = []string{"15 5555-0104", "98888-0104", "2222-0100/01"}
+
 func (d deployment) spellingsFindTheirLeads(t *testing.T) {
 	for _, c := range []struct {
 		country, field string
@@ -101,6 +112,9 @@ func (d deployment) spellingsFindTheirLeads(t *testing.T) {
 		a := d.released.newAccount(t, c.country)
 		released, today := d.released.as(t, a), d.today.as(t, a)
 		for _, sent := range c.texts {
+			if !d.isFirst && slices.Contains(storedOnlyByTheFirstRelease, sent) {
+				continue
+			}
 			lead := released.ingest(fmt.Sprintf(`{%q:%q}`, c.field, sent), 201).Lead
 			for _, text := range []string{sent, lead.Phone + lead.Email} {
 				if found := today.leads(url.Values{c.field: {text}}.Encode()).Data; len(found) != 1 || found[0].ID != lead.ID {

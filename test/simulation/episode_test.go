@@ -54,7 +54,7 @@ func TestASeedGivesOneHistory(t *testing.T) {
 	}
 }
 
-// An episode has its own engine, because the embedded one slows as it fills.
+// An episode is one seed's deployment and callers.
 type episode struct {
 	*world
 	instances []*instance

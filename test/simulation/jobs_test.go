@@ -17,7 +17,8 @@ import (
 	"letsrealty.io/api/pkg/idempotency"
 )
 
-// A workshop runs jobs through idempotency.Do. Each job charges a card with Once, and stages one item.
+// A workshop runs jobs through idempotency.Do. Each job charges a card with Once, stages a receipt inside that step,
+// and stages one item after it.
 type workshop struct {
 	*world
 
@@ -52,12 +53,15 @@ func (s *workshop) newWorker(skew time.Duration) *instance {
 		s.t.Fatal(err)
 	}
 	return &instance{skew: skew, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		a := attemptOf(r.Context())
 		result, err := idempotency.Do(r.Context(), guard,
-			idempotency.Operation{Scope: "jobs", Key: attemptOf(r.Context()).key}, s.work)
+			idempotency.Operation{Scope: "jobs", Key: a.key, Payload: []byte(a.body)}, s.work)
 		w.Header().Set("Retry-After", "1")
 		switch {
 		case errors.Is(err, idempotency.ErrInFlight):
 			w.WriteHeader(http.StatusConflict)
+		case errors.Is(err, idempotency.ErrKeyReused):
+			w.WriteHeader(http.StatusUnprocessableEntity)
 		case err != nil:
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
@@ -68,7 +72,7 @@ func (s *workshop) newWorker(skew time.Duration) *instance {
 func (s *workshop) work(ctx context.Context) (string, error) {
 	a := attemptOf(ctx)
 	defer s.enter(a)()
-	receipt, err := idempotency.Once(ctx, "charge", func(_ context.Context, key string) (string, error) {
+	receipt, err := idempotency.Once(ctx, "charge", func(ctx context.Context, key string) (string, error) {
 		s.jobsMu.Lock()
 		defer s.jobsMu.Unlock()
 		if s.recorded[a.key] && !a.dead {
@@ -78,7 +82,7 @@ func (s *workshop) work(ctx context.Context) (string, error) {
 			s.failf(a, "the provider's key changed")
 		}
 		s.providerKeys[a.key] = key
-		return "receipt " + key, nil
+		return "receipt " + key, s.stage(ctx, "receipt of "+a.key)
 	})
 	if err != nil {
 		return "", err
@@ -89,9 +93,18 @@ func (s *workshop) work(ctx context.Context) (string, error) {
 	if a.overruns {
 		time.Sleep(max(time.Until(a.deadline), 0) + 4*time.Second + s.upTo(100*time.Millisecond))
 	}
-	item := dynamo.Item{"pk": dynamo.Text(rand.Text()), "job": dynamo.Text(a.key)}
-	return receipt + rand.Text(), idempotency.Stage(ctx,
-		types.TransactWriteItem{Put: &types.Put{TableName: &s.Tables.Keys, Item: item}})
+	return receipt + rand.Text(), s.stage(ctx, a.key)
+}
+
+func (s *workshop) stage(ctx context.Context, job string) error {
+	item := dynamo.Item{"pk": dynamo.Text(rand.Text()), "job": dynamo.Text(job)}
+	return idempotency.Stage(ctx, types.TransactWriteItem{Put: &types.Put{TableName: &s.Tables.Keys, Item: item}})
+}
+
+func (s *workshop) hasCharged(job string) bool {
+	s.jobsMu.Lock()
+	defer s.jobsMu.Unlock()
+	return s.recorded[job]
 }
 
 // enter checks that a job is never taken from an attempt that is alive and has met no fault.
@@ -124,8 +137,8 @@ func (s *workshop) checkJobs() {
 		effects[dynamo.TextOf(item["job"])]++
 	}
 	for _, a := range s.attempts {
-		if effects[a.key] != 1 {
-			s.failf(a, "a job had %d effects", effects[a.key])
+		if receipts := effects["receipt of "+a.key]; effects[a.key] != 1 || receipts != 1 {
+			s.failf(a, "a job had %d effects and %d receipts", effects[a.key], receipts)
 		}
 		if body := a.response.Body.String(); a.succeeded() {
 			if first := results[a.key]; (first != "" && first != body) ||
@@ -167,7 +180,29 @@ func TestSimulationOfJobs(t *testing.T) {
 				after(&deliveries, e.upTo(time.Second), func() { e.succeed(jobOf(fmt.Sprint("job ", n), n%3 == 0)) })
 			}
 		}
+		// Once a card has been charged, the job's key takes no other payload, whatever has failed since.
+		for n := range 16 {
+			changed := jobOf(fmt.Sprint("job ", n%8), false)
+			changed.body = `{"changed":true}`
+			after(&deliveries, e.upTo(40*time.Second), func() {
+				if !s.hasCharged(changed.key) {
+					return
+				}
+				if a := s.try(changed, e.instances[0], e.randomFaults()); a.succeeded() {
+					s.failf(a, "a changed payload ran")
+				}
+			})
+		}
 		deliveries.Wait()
 		s.checkJobs()
+		for _, a := range s.attempts[:1] {
+			time.Sleep(25 * time.Hour)
+			expired := s.providerKeys[a.key]
+			s.providerKeys[a.key], s.recorded[a.key] = "", false
+			if e.succeed(jobOf(a.key, false)); s.providerKeys[a.key] == "" || s.providerKeys[a.key] == expired {
+				s.failf(a, "an expired step came back")
+			}
+		}
+		s.late.Wait()
 	})
 }

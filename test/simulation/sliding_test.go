@@ -31,8 +31,12 @@ func TestSimulationOfSlidingWindowsAndBatches(t *testing.T) {
 		for range 3 {
 			on := &instance{skew: e.upTo(900 * time.Millisecond)}
 			now := func() time.Time { return time.Now().Add(on.skew) }
+			// Requests of one batch can have different quotas, while a change of plan spreads.
+			plan := func(context.Context, string) (map[string]int, error) {
+				return map[string]int{"burst": []int{0, 10, 20, 20, 20, 20}[e.intN(6)]}, nil
+			}
 			limiter, err := limits.New(
-				limits.Config{Client: e.Client(e.network), Table: e.Tables.Limits, Policies: policies, Now: now},
+				limits.Config{Client: e.Client(e.network), Table: e.Tables.Limits, Policies: policies, Now: now, Quotas: plan},
 			)
 			if err != nil {
 				e.t.Fatal(err)

@@ -1,0 +1,70 @@
+package compat
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"letsrealty.io/api/pkg/client"
+)
+
+// The first release stored none of what these tests hand over.
+
+func (d deployment) mergesAndFeedCursorsGoOn(t *testing.T) {
+	a := d.released.newAccount(t, "CR")
+	released, today := d.released.as(t, a), d.today.as(t, a)
+	lead := released.ingest(`{"name":"Ana Mora","phones":["8888 0001","2222 0001"],"email":"ana@example.com"}`, 201).Lead
+	other := released.ingest(`{"name":"Beto Rojas","phone":"8888 0002"}`, 201).Lead
+	cursor := parse[client.Page[any]](t, released.get("/v1/changes?limit=3")).NextCursor
+	released.merge(lead.ID, other.ID)
+	for _, path := range []string{"/v1/leads/" + other.ID, "/v1/leads/" + lead.ID + "/activities", "/v1/changes?cursor=" + cursor} {
+		before, now := parse[map[string]any](t, released.get(path)), parse[map[string]any](t, today.get(path))
+		if delete(before, "next_cursor"); !includes(now, before) {
+			t.Errorf("%s does not read back whole:\n was %v\n is  %v", path, before, now)
+		}
+	}
+	released.get("/v1/changes?cursor=" + parse[client.Page[any]](t, today.get("/v1/changes")).NextCursor)
+}
+
+// abandonErasure leaves a lead whose erasure the release began and could not finish.
+func (d deployment) abandonErasure(t *testing.T, a account) (leadID string) {
+	released := d.released.as(t, a)
+	leadID = released.ingest(`{"name":"Ana Mora","phone":"8888 0001"}`, 201).Lead.ID
+	d.failingSweeps.Store(a.agencyID, true)
+	defer d.failingSweeps.Delete(a.agencyID)
+	released.send(request{method: http.MethodDelete, path: "/v1/leads/" + leadID, want: 503})
+	return leadID
+}
+
+func (d deployment) anUnfinishedErasureFinishes(t *testing.T) {
+	a := d.released.newAccount(t, "CR")
+	erase := request{method: http.MethodDelete, path: "/v1/leads/" + d.abandonErasure(t, a), want: 204}
+	d.today.as(t, a).send(erase)
+	erase.want = 404
+	d.today.as(t, a).send(erase)
+}
+
+func (d deployment) aDataFolderOpens(t *testing.T) {
+	data := filepath.Join(t.TempDir(), "data")
+	var lead, secret string
+	for i, v := range []version{d.released, d.today, d.today} {
+		t.Run(fmt.Sprint("start ", i), func(t *testing.T) {
+			env, process := v.serve(t, "--dynamodb-addr", "127.0.0.1:0", "--data", data)
+			v.url = env["LETSREALTY_API_URL"]
+			if i == 0 {
+				secret = env["LETSREALTY_API_KEY"]
+				lead = v.as(t, account{secret: secret}).ingest(`{"name":"Ana","phone":"8888 0001"}`, 201).Lead.ID
+			}
+			c := v.as(t, account{secret: secret})
+			if got := c.ingest(`{"phone":"8888 0001"}`, 200).Lead; got.ID != lead || got.Name != "Ana" {
+				t.Errorf("got %+v", got)
+			}
+			if got := len(parse[client.Page[any]](t, c.get("/v1/leads/"+lead+"/activities")).Data); got != i+2 {
+				t.Errorf("%d activities, want %d", got, i+2)
+			}
+			_ = process.Signal(os.Interrupt)
+		})
+	}
+}
