@@ -1,7 +1,11 @@
 // Package contact decides when two ways of writing a phone or an email are the same one.
 package contact
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // A Kind is what a contact is. Stored keys begin with it.
 type Kind string
@@ -22,6 +26,8 @@ type Contact struct {
 	Spellings []string
 	// Twin is another form that Value can take for the same line, if there is one.
 	Twin string
+	// Identity is the same for every spelling of one line or mailbox.
+	Identity string
 	// Placeholder marks one digit repeated, such as 0000 0000, which people type when they have no phone.
 	Placeholder bool
 }
@@ -33,7 +39,18 @@ func (c Contact) Is(stored string) bool { return slices.Contains(c.Spellings, st
 // rules would write it differently or refuse it.
 func Stored(kind Kind, value string) Contact {
 	c, _ := Parse(kind, value, "")
-	return Contact{Kind: kind, Value: value, Spellings: distinct(append([]string{value}, c.Spellings...)), Twin: c.Twin}
+	return Contact{
+		Kind: kind, Value: value, Spellings: distinct(append([]string{value}, c.Spellings...)),
+		Twin: c.Twin, Identity: cmp.Or(c.Identity, value),
+	}
+}
+
+// KindOf tells a phone from an email, stored or as written.
+func KindOf(text string) Kind {
+	if strings.Contains(text, "@") && !whatsAppID.MatchString(strings.TrimSpace(text)) {
+		return Email
+	}
+	return Phone
 }
 
 // Parse reads a phone in the country, or an email.

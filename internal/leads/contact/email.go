@@ -47,7 +47,8 @@ func ParseEmail(text string) (Contact, error) {
 			spellings = append(spellings, l+"@"+d)
 		}
 	}
-	return Contact{Kind: Email, Value: local + "@" + domain, Spellings: distinct(spellings)}, nil
+	value := local + "@" + domain
+	return Contact{Kind: Email, Value: value, Identity: value, Spellings: distinct(spellings)}, nil
 }
 
 // withoutInvisible drops the characters that copying from a chat or a web page leaves behind, such as

@@ -1,6 +1,7 @@
 package contact
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -38,12 +39,38 @@ func CountryOfCallingCode(digits string) string {
 	return country
 }
 
-// ParsePhone reads a number in the country unless it names its own. It drops a label before the number and an
-// extension after it. Its Value is in E.164.
+// ParsePhone is [ParsePhoneAsWritten], but digits that cannot be a number in the country are read as a foreign one
+// that has lost its plus sign, as happens in WhatsApp and in spreadsheets.
+func ParsePhone(text, country string) (Contact, error) {
+	c, err := ParsePhoneAsWritten(text, country)
+	if err == nil || c.Placeholder {
+		return c, err
+	}
+	digits, _ := digitsOf(text)
+	if strings.HasPrefix(digits, "+") || lacksOnlyItsAreaCode(digits, country) {
+		return c, err
+	}
+	// Nothing but its being a known number says that it is foreign, so having the right form is not enough.
+	foreign, _ := ParsePhoneAsWritten("+"+digits, country)
+	if number, unread := phonenumbers.Parse(foreign.Value, ""); unread != nil || !phonenumbers.IsValidNumber(number) {
+		return c, err
+	}
+	foreign.Spellings = distinct(append(foreign.Spellings, c.Spellings...))
+	return foreign, nil
+}
+
+func lacksOnlyItsAreaCode(digits, country string) bool {
+	plan := planOf(phonenumbers.GetCountryCodeForRegion(country))
+	lengths := slices.Concat(plan.GetFixedLine().GetPossibleLengthLocalOnly(), plan.GetMobile().GetPossibleLengthLocalOnly())
+	return slices.Contains(lengths, int32(len(digits)))
+}
+
+// ParsePhoneAsWritten reads a number in the country unless it names its own. It drops a label before the number and
+// an extension after it. Its Value is in E.164.
 //
 // The first item format stored any digits of a possible length. For such digits that cannot be a number, the
 // error comes with a Contact that has only Spellings, so that the leads that have them can still be found.
-func ParsePhone(text, country string) (Contact, error) {
+func ParsePhoneAsWritten(text, country string) (Contact, error) {
 	digits, err := digitsOf(text)
 	if err != nil {
 		return Contact{}, err
@@ -64,6 +91,7 @@ func ParsePhone(text, country string) (Contact, error) {
 		return c, notANumber
 	}
 	c.Value, c.Twin = current.e164(), current.twin()
+	c.Identity = min(c.Value, cmp.Or(c.Twin, c.Value))
 	c.Spellings = distinct(slices.Concat(c.Spellings, []string{c.Value, c.Twin}, current.formerSpellings()))
 	return c, nil
 }
@@ -72,6 +100,36 @@ func ParsePhone(text, country string) (Contact, error) {
 func IsMobile(e164 string) bool {
 	number, err := phonenumbers.Parse(e164, "")
 	return err == nil && phonenumbers.GetNumberType(number) == phonenumbers.MOBILE
+}
+
+// A LineType says how personal a phone is.
+type LineType int
+
+// The types, from the least personal to the most.
+const (
+	NotAPhone LineType = iota
+	Landline
+	// MobileOrLandline is any number of a plan that does not tell them apart, such as Mexico's.
+	MobileOrLandline
+	Mobile
+)
+
+// LineType tells what the numbering plan says of a contact.
+func (c Contact) LineType() LineType {
+	if c.Kind != Phone {
+		return NotAPhone
+	}
+	number, err := phonenumbers.Parse(c.Value, "")
+	if err != nil {
+		return MobileOrLandline
+	}
+	switch kind := phonenumbers.GetNumberType(number); {
+	case kind == phonenumbers.MOBILE:
+		return Mobile
+	case kind == phonenumbers.FIXED_LINE_OR_MOBILE || kind == phonenumbers.UNKNOWN || c.Twin != "":
+		return MobileOrLandline
+	}
+	return Landline
 }
 
 // digitsOf returns the digits of one number, after a plus sign if it has one. The library would read letters

@@ -30,6 +30,11 @@ func TestSpellingsOfOneLine(t *testing.T) {
 		{country: "BR", want: "+553133330101", texts: []string{"(31) 3333-0101", "(31) 3333-0101 ramal 2"}},
 		{country: "CO", want: "+576012345601", texts: []string{"601 234 5601", "(1) 234 5601", "+57 1 234 5601", "5712345601"}},
 		{country: "CO", want: "+573001234504", texts: []string{"300 123 4504", "573001234504"}},
+		// Foreign numbers that have lost their plus sign.
+		{country: "CR", want: "+34612345678", texts: []string{"34612345678", "34 612 34 56 78"}},
+		{country: "CR", want: "+13055550102", texts: []string{"13055550102", "1 (305) 555-0102"}},
+		{country: "CO", want: "+525555550101", texts: []string{"5215555550101", "525555550101"}},
+		{country: "MX", want: "+50688880000", texts: []string{"50688880000"}},
 		// Ranges that the library does not list yet.
 		{country: "CR", want: "+50659990101", texts: []string{"5999 0101"}},
 		{country: "CO", want: "+573991234504", texts: []string{"399 123 4504"}},
@@ -57,7 +62,7 @@ func TestDigitsThatCannotBeANumber(t *testing.T) {
 		},
 		"MX": {"5555 0101", "000 000 0000", "123 456 7890"},
 		"AR": {"5555-0101", "15 5555-0104"},
-		"BR": {"98888-0104", "3333-0103", "00 0000-0000"},
+		"BR": {"98888-0104", "3333-0103", "2902-2158", "00 0000-0000"},
 		"CO": {"234 5601"},
 		"US": {"555-2671", "000 000 0000", "123 456 7890", "999 999 9999"},
 	} {

@@ -1,0 +1,165 @@
+// Package match decides who is who: whether two names agree, and which lead an event belongs to. It stores nothing.
+//
+// Titles, nicknames and the other words that it knows are in the files under words/.
+package match
+
+import (
+	"slices"
+
+	"letsrealty.io/api/internal/leads/contact"
+)
+
+// An Event is what a caller says of a person.
+type Event struct {
+	Name     string
+	Contacts []contact.Contact
+}
+
+// A Candidate is a lead that owns or shares one of an event's contacts.
+type Candidate struct {
+	// Names are those that the lead is known by. See [Learn].
+	Names         []string
+	Owned, Shared []string
+}
+
+func (c Candidate) owns(wanted contact.Contact) bool { return slices.ContainsFunc(c.Owned, wanted.Is) }
+
+func (c Candidate) has(wanted contact.Contact) bool {
+	return c.owns(wanted) || slices.ContainsFunc(c.Shared, wanted.Is)
+}
+
+// Choose returns the index of the candidate that the event joins. In doubt it joins none, because two leads are
+// easier to merge than one is to split. The candidates must be all the leads that have the event's contacts.
+func Choose(e Event, candidates []Candidate) (index int, found bool) {
+	var all []evidence
+	for i := range candidates {
+		all = append(all, weigh(e, candidates, i))
+	}
+	for _, rule := range []func(evidence) bool{
+		func(v evidence) bool { return v.names == Agree && !v.isNamesake },
+		func(v evidence) bool { return v.unshared >= 2 && (v.names != Differ || !v.hasOtherMobile) },
+		func(v evidence) bool { return v.names == SayNothing && v.unshared > 0 && !v.conflicts },
+	} {
+		passing := slices.DeleteFunc(slices.Clone(all), func(v evidence) bool { return !rule(v) })
+		slices.SortStableFunc(passing, func(a, b evidence) int { return slices.Compare(b.strength(), a.strength()) })
+		// Candidates that each have a contact to themselves are not rivals: the event says that they are one person.
+		if len(passing) == 1 ||
+			(len(passing) > 1 && (passing[0].unshared > 0 || !slices.Equal(passing[0].strength(), passing[1].strength()))) {
+			return passing[0].index, true
+		}
+	}
+	return 0, false
+}
+
+// evidence is what speaks for and against one candidate.
+type evidence struct {
+	index      int
+	names      Verdict
+	isSameName bool
+	// fitsFullName tells that a name of the candidate has every word of the event's.
+	fitsFullName bool
+	// These count the event's contacts that the candidate has, owns, and has to itself.
+	had, owned, ownedEmails, unshared, unsharedEmails int
+	// conflicts tells that the event and the candidate each have a phone, or each an email, that the other lacks.
+	conflicts bool
+	// hasOtherMobile is the same for mobiles alone.
+	hasOtherMobile bool
+	// isNamesake tells that the names agree, but the contacts show two people, such as a father and a son.
+	isNamesake bool
+}
+
+// strength ranks the candidates that pass one rule. Who owns a shared contact is only who sent it first, so an owner
+// gives way to a sharer whose name explains more of the event's.
+func (v evidence) strength() []int {
+	return []int{v.unshared, v.unsharedEmails, v.had, countOf(v.fitsFullName), v.owned, v.ownedEmails, countOf(v.isSameName)}
+}
+
+func countOf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func weigh(e Event, candidates []Candidate, index int) evidence {
+	c, v := candidates[index], evidence{index: index}
+	var privateLine contact.LineType
+	onlyOnLandlines := true
+	for _, sent := range e.Contacts {
+		if !c.has(sent) {
+			continue
+		}
+		isEmail, line := countOf(sent.Kind == contact.Email), sent.LineType()
+		v.had++
+		onlyOnLandlines = onlyOnLandlines && line == contact.Landline
+		if c.owns(sent) {
+			v.owned, v.ownedEmails = v.owned+1, v.ownedEmails+isEmail
+		}
+		if isUnshared(sent, candidates, index) {
+			v.unshared, v.unsharedEmails = v.unshared+1, v.unsharedEmails+isEmail
+			privateLine = max(privateLine, line)
+		}
+	}
+	v.compareNames(parseName(e.Name), c.Names, privateLine)
+
+	differsIn := func(kind contact.Kind, counts func(contact.Contact) bool) bool {
+		eventHasOwn := slices.ContainsFunc(e.Contacts, func(sent contact.Contact) bool {
+			return sent.Kind == kind && sent.Value != "" && !c.has(sent) && counts(sent)
+		})
+		return eventHasOwn && slices.ContainsFunc(c.Owned, func(value string) bool {
+			isSent := slices.ContainsFunc(e.Contacts, func(sent contact.Contact) bool { return sent.Is(value) })
+			return contact.KindOf(value) == kind && !isSent && counts(contact.Stored(kind, value))
+		})
+	}
+	always := func(contact.Contact) bool { return true }
+	isPersonal := func(c contact.Contact) bool { return c.LineType() != contact.Landline }
+	otherEmails := differsIn(contact.Email, always)
+	v.conflicts = otherEmails || differsIn(contact.Phone, always)
+	v.hasOtherMobile = differsIn(contact.Phone, isPersonal)
+	if v.isSameName {
+		v.isNamesake = onlyOnLandlines && otherEmails && v.hasOtherMobile
+	} else {
+		v.isNamesake = (onlyOnLandlines && otherEmails) || (v.unshared == 0 && v.hasOtherMobile)
+	}
+	return v
+}
+
+// isUnshared tells that nobody but the candidate has the contact. Leads that have one mobile and agree in name are
+// one person who has not been merged yet, and so are two old leads that own two spellings of one line.
+func isUnshared(c contact.Contact, candidates []Candidate, index int) bool {
+	own := candidates[index]
+	for i, other := range candidates {
+		if i == index || !other.has(c) {
+			continue
+		}
+		isSamePerson := other.owns(c) || (c.LineType() == contact.Mobile && CompareAll(own.Names, other.Names) == Agree)
+		if !own.owns(c) || !isSamePerson {
+			return false
+		}
+	}
+	return true
+}
+
+// compareNames notes the best verdict on any of a lead's names. privateLine is the most personal kind of phone that
+// only the event and this lead have.
+func (v *evidence) compareNames(sent name, names []string, privateLine contact.LineType) {
+	// Where a number does not show whether it is a mobile, a word that is a known given name still counts.
+	isProfile := func(n name) bool {
+		return n.isOneWord() &&
+			(privateLine == contact.Mobile || (privateLine == contact.MobileOrLandline && !known().given[n.words[0]]))
+	}
+	if len(names) == 0 {
+		v.names = SayNothing
+	}
+	for _, text := range names {
+		n := parseName(text)
+		one := sent.compare(n)
+		if one == Differ && (isProfile(sent) || isProfile(n)) {
+			one = SayNothing
+		}
+		if v.names = max(v.names, one); one == Agree {
+			v.isSameName = v.isSameName || sent.isVerySame(n)
+			v.fitsFullName = v.fitsFullName || len(n.words) >= len(sent.words)
+		}
+	}
+}
