@@ -171,7 +171,12 @@ Resources:
                 Action: ["dynamodb:UpdateItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:GetItem"]
                 Resource: !GetAtt IdempotencyTable.Arn
               - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:ConditionCheckItem"]
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:PutItem
+                  - dynamodb:DeleteItem
+                  - dynamodb:ConditionCheckItem
                 Resource: !GetAtt LeadsTable.Arn
               - Effect: Allow
                 Action: ["logs:CreateLogStream", "logs:PutLogEvents"]

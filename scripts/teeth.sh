@@ -38,19 +38,31 @@ without "the expiry check" pkg/idempotency/store.go \
 	's/#e <= :sec/(#e <= :sec AND #e > :sec)/' "effects once the record had expired"
 without "the burst condition" pkg/limits/counters.go \
 	's/number(int64(ch.atMost\[i\]))/number(int64(max(ch.atMost[i], ch.atMost[len(ch.atMost)-1])))/' "a window of 1s admitted"
-without "the condition on a new contact" internal/leads/write.go \
-	's/t.put(key, item, absent)/t.put(key, item, always)/' "two leads have"
+without "the condition on a new contact" internal/leads/edit.go \
+	's/t.put(key, item, absent)/t.put(key, item, always)/' "audit found two_owners"
 without "the feed's entry for an erasure" internal/leads/erase.go \
-	's/t.announce(.*//' "the feed gives other leads"
+	's/Type: LeadErased/Type: LeadUpdated/' "the feed gives other leads"
 without "the condition on the feed's pending items" internal/leads/feeditems.go \
 	's/items\[i\]), present)/items[i]), always)/; s/run.Last}, headAsRead)/run.Last}, always); _ = headAsRead/' "feed"
 suite ./test/simulation TestEveryRequestOvertaken
 without "the condition on a note's lead" internal/leads/ingest.go \
-	's/t.check(lead.ID, present)//' "is orphaned"
+	's/t.check(lead.ID, present)//' "audit found orphaned_activity"
 without "the condition on a known person's lead" internal/leads/ingest.go \
-	's/t.check(lead.ID, unchanged(before))//' "is orphaned"
+	's/t.check(lead.ID, unchanged(before))//' "audit found orphaned_activity"
 without "the ids that a merged lead had absorbed" internal/leads/merge.go \
-	's/slices.Concat(lead.merged, other.ids())/slices.Concat(lead.merged, []string{other.ID})/' "is lost"
+	's/slices.Concat(lead.Merged, other.ids())/slices.Concat(lead.Merged, []string{other.ID})/' "is lost"
+without "the condition on a list of sharers" internal/leads/edit.go \
+	's/equals("version", dynamo.Text(before.Version))/always; _ = dynamo.Text/' "audit found [a-z]*_sharer"
+without "the removal of an erased sharer" internal/leads/edit.go \
+	's/list.Leads = slices.DeleteFunc(slices.Clone(list.Leads), isGone)//' "audit found stale_sharer"
+without "the erasure of a lead's copies" internal/leads/edit.go \
+	's/t.delete(key, always)/_ = key/' "audit found stale_copy"
+without "the contact that an heir keeps" internal/leads/edit.go \
+	's/&& heir.own(c)/\&\& func() bool { heir.drop(c); return true }()/' "a sharer has lost its contact"
+without "the removal of a moved activity" internal/leads/split.go \
+	's/t.delete(keys\[0\], present)//' "audit found activity_on_two_leads"
+without "the feed's entries for moved activities" internal/leads/split.go \
+	's/range leaving.activities/range leaving.activities[:0]/' "the feed gives other activities"
 suite ./test/simulation TestSimulationOfJobs
 without "the steps in a claimed record" pkg/idempotency/steps.go \
 	's/s.results\[key\] = decodeStep(stored)/_, _ = key, stored/' "a recorded step ran again"
@@ -90,10 +102,13 @@ without "a released attribute's name" internal/leads/items.go \
 	's/dynamodbav:"message,/dynamodbav:"text2,/' "does not read back whole"
 suite ./test/compat 'TestUpgrade/.*/spellings'
 without "the released spellings" internal/leads/contact/email.go \
-	's/Spellings: distinct(spellings)/Spellings: []string{local + "@" + domain, spellings[0][:0] + "x"}/' "does not find its lead"
+'s/Spellings: distinct(spellings)/Spellings: []string{local + "@" + domain, spellings[0][:0] + "x"}/' "does not find its lead"
+suite ./test/compat 'TestUpgrade/.*/shar'
+without "the spare copy of shared contacts" internal/leads/released.go \
+	's/lead.restore(key, spare)/_ = spare/' "has lost its shared contact"
 suite ./test/compat 'TestUpgrade/.*/rewrite'
-without "the spare copy of new attributes" internal/leads/read.go \
-	's/item.extras = spares\[extraKey(item.ID)\]/_ = spares/' "lost part of the lead"
+without "the spare copy of new attributes" internal/leads/released.go \
+'s/items\[i\].extras = spares\[extraKey(item.ID)\]/_ = spares/' "lost part of the lead"
 suite ./test/compat 'TestUpgrade/.*/responses'
 without "the released fingerprint" pkg/idempotency/fingerprint.go \
 	"s/(head), 'J')/(head), 'K')/" "status 422"

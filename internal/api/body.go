@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"mime"
 	"net/http"
 	"reflect"
@@ -119,6 +120,18 @@ func dropBlanks(registry huma.Registry, schema *huma.Schema, value any) {
 			blankNullEntries(entries)
 		default:
 			dropBlanks(registry, memberSchema, member)
+		}
+	}
+}
+
+// dropBlanksButLists is dropBlanks for a body in which an empty list says "none".
+func dropBlanksButLists(registry huma.Registry, schema *huma.Schema, value any) {
+	members, _ := value.(map[string]any)
+	sent := maps.Clone(members)
+	dropBlanks(registry, schema, value)
+	for name, member := range sent {
+		if _, isList := member.([]any); isList {
+			members[name] = member
 		}
 	}
 }

@@ -32,7 +32,9 @@ var (
 	codeContactTaken = newCode(http.StatusBadRequest, "contact_taken",
 		"The phone or email belongs to another lead, which lead_id names.")
 	codeTooManyContacts = newCode(http.StatusBadRequest, "too_many_contacts",
-		"The two leads have more than five phones, or five emails, between them.")
+		"The two leads have more than five phones, five emails or five shared contacts between them.")
+	codeTooLargeToSplit = newCode(http.StatusBadRequest, "too_large_to_split",
+		"The lead to bring back has over 1,000 activities, or the split does not fit one transaction.")
 	codeTooManyMerges = newCode(http.StatusBadRequest, "too_many_merges",
 		"The lead would have absorbed more than 50 others.")
 	codeUnauthorized = newCode(http.StatusUnauthorized, "unauthorized",
@@ -41,6 +43,8 @@ var (
 		"The agency is suspended, and none of its keys works until it is resumed.")
 	codeLeadNotFound = newCode(http.StatusNotFound, "lead_not_found",
 		"The agency has no such lead.")
+	codeDuplicateNotFound = newCode(http.StatusNotFound, "duplicate_not_found",
+		"The agency has no such entry among its duplicates.")
 	codeRouteNotFound = newCode(http.StatusNotFound, "route_not_found",
 		"There is no such route.")
 	codeMethodNotAllowed = newCode(http.StatusMethodNotAllowed, "method_not_allowed",

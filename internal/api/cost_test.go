@@ -44,6 +44,13 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 			f.ingest(fmt.Sprint("full", status), event(fullPerson)).want(status)
 		})
 	}
+	f.lead(201, `{"name":"Eva Mora","phone":"2222 0000"}`)
+	spend("a contact that becomes shared", limit+claim+" BatchGetItem TransactWriteItems", func() {
+		f.ingest("shares", event(`{"name":"Luis Mora","phone":"2222 0000"}`)).want(201)
+	})
+	spend("a contact that is already shared", limit+claim+" BatchGetItem BatchGetItem TransactWriteItems", func() {
+		f.ingest("shared", event(`{"name":"Luis","phone":"2222 0000"}`)).want(200)
+	})
 	first, second := f.lead(201, personNumber(1)), f.lead(201, personNumber(2))
 	spend("a correction", limit+claim+" BatchGetItem BatchGetItem TransactWriteItems", func() {
 		f.do("PATCH", pathOf(first), `{"email":"new@example.com"}`, "Idempotency-Key", "p").want(200)
@@ -52,7 +59,7 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 		f.post(pathOf(first)+"/merge", "m", `{"lead_id":"`+second.ID+`"}`).want(200)
 	})
 	const sweep = " Query BatchWriteItem"
-	spend("an erasure", limit+claim+" BatchGetItem TransactWriteItems"+sweep+sweep+" TransactWriteItems", func() {
+	spend("an erasure", limit+claim+" BatchGetItem BatchGetItem TransactWriteItems"+sweep+sweep+" TransactWriteItems", func() {
 		f.do("DELETE", pathOf(first), "", "Idempotency-Key", "d").want(204)
 	})
 	cursor := f.changes("limit=100").NextCursor

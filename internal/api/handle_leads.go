@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -25,6 +26,9 @@ type leadQuery struct {
 	Paging
 	Phone         string `query:"phone" doc:"Finds the lead with this phone, however it is written."`
 	Email         string `query:"email" doc:"Finds the lead with this email, in any case."`
+	Shared        bool   `query:"shared" doc:"With phone or email, lists all the leads that have it."`
+	Name          string `query:"name" doc:"Only leads whose name has all these words, whatever their order, case and accents."`
+	UpdatedAfter  string `query:"updated_after" doc:"Only leads changed after this RFC 3339 time."`
 	Source        string `query:"source" doc:"Only leads with exactly this source."`
 	CreatedAfter  string `query:"created_after" doc:"Only leads created after this RFC 3339 time."`
 	CreatedBefore string `query:"created_before" doc:"Only leads created before this RFC 3339 time."`
@@ -56,7 +60,7 @@ func (q *leadQuery) filter() (filter leads.Filter, faults []leads.FieldError) {
 		return &instant
 	}
 	filter = leads.Filter{
-		Source:       strings.TrimSpace(q.Source),
+		Source: strings.TrimSpace(q.Source), Name: strings.TrimSpace(q.Name), UpdatedAfter: bound("updated_after", q.UpdatedAfter),
 		CreatedAfter: bound("created_after", q.CreatedAfter), CreatedBefore: bound("created_before", q.CreatedBefore),
 	}
 	return filter, faults
@@ -72,11 +76,13 @@ func (q *leadQuery) wanted(country string) (c contact.Contact, faults []leads.Fi
 	case q.sent.Has("phone"):
 		if c, err = contact.ParsePhone(q.Phone, country); err != nil && strings.HasPrefix(q.Phone, " ") {
 			international, _ := contact.ParsePhone("+"+q.Phone, country)
-			c.Kind, c.Spellings = contact.Phone, append(c.Spellings, international.Spellings...)
+			c.Kind, c.Spellings, c.Identity = contact.Phone, append(c.Spellings, international.Spellings...), international.Identity
 		}
 	case q.sent.Has("email"):
 		field = "email"
 		c, err = contact.ParseEmail(withPlusSigns(q.Email))
+	case q.Shared:
+		field, err = "shared", errors.New("needs phone or email; GET /v1/duplicates lists all shared contacts")
 	}
 	if err != nil && len(c.Spellings) == 0 {
 		faults = append(faults, leads.FieldError{Field: field, Message: err.Error()})
@@ -89,6 +95,10 @@ func (s *server) listLeads(ctx context.Context, in *leadQuery) (*reply[List[Lead
 	wanted, contactFaults := in.wanted(callerOf(ctx).Agency.Country)
 	if faults := slices.Concat(filterFaults, contactFaults); len(faults) > 0 {
 		return nil, invalid(faults...)
+	}
+	if in.Shared {
+		page, err := s.book(ctx).FindAll(ctx, wanted, filter, in.Limit, in.Cursor)
+		return listReply(page, WireLead), err
 	}
 	if len(wanted.Spellings) > 0 {
 		page, err := s.book(ctx).Find(ctx, wanted, filter)
@@ -111,6 +121,16 @@ type activityQuery struct {
 func (s *server) listActivities(ctx context.Context, in *activityQuery) (*reply[List[Activity]], error) {
 	page, err := s.book(ctx).Activities(ctx, in.ID, in.Limit, in.Cursor)
 	return listReply(page, WireActivity), err
+}
+
+type duplicateQuery struct {
+	Paging
+	Likely bool `query:"likely" doc:"Only the entries whose leads may be one person."`
+}
+
+func (s *server) listDuplicates(ctx context.Context, in *duplicateQuery) (*reply[List[Duplicate]], error) {
+	page, err := s.book(ctx).Duplicates(ctx, in.Likely, in.Limit, in.Cursor)
+	return listReply(page, wireDuplicate), err
 }
 
 func (s *server) listChanges(ctx context.Context, in *Paging) (*reply[Changes], error) {

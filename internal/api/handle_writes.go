@@ -23,12 +23,19 @@ type ingestReply struct {
 	Body     Ingested
 }
 
-func (s *server) ingestLead(ctx context.Context, in *Payload) (*ingestReply, error) {
-	event, shapeFaults, err := decode[Event](*in, s.schemas(), dropBlanks)
+type ingestRequest struct {
+	Payload
+	Preferences
+}
+
+func (s *server) ingestLead(ctx context.Context, in *ingestRequest) (*ingestReply, error) {
+	event, shapeFaults, err := decode[Event](in.Payload, s.schemas(), dropBlanks)
 	if err != nil {
 		return nil, err
 	}
-	valid, valueFaults := event.toDomain().Validate(callerOf(ctx).Agency.Country)
+	sent := event.toDomain()
+	sent.Lenient = in.isLenient()
+	valid, valueFaults := sent.Validate(callerOf(ctx).Agency.Country)
 	if faults := slices.Concat(shapeFaults, valueFaults); len(faults) > 0 {
 		return nil, invalid(faults...)
 	}
@@ -82,6 +89,30 @@ func (s *server) mergeLeads(ctx context.Context, in *changeRequest) (*leadReply,
 		return nil, invalid(leads.FieldError{Field: "lead_id", Message: "must be another lead than the one in the path"})
 	}
 	return replyWith(lead), stage(ctx, writes, err)
+}
+
+type splitReply struct {
+	Location string `header:"Location" doc:"The path of the lead that was split off."`
+	ETag     string `header:"ETag" doc:"This version of that lead, for If-Match."`
+	Body     Lead
+}
+
+func (s *server) splitLead(ctx context.Context, in *changeRequest) (*splitReply, error) {
+	split, err := decodeValid[Split](in.Payload, s.schemas(), dropBlanksButLists)
+	if err != nil {
+		return nil, err
+	}
+	lead, writes, err := s.book(ctx).Split(ctx, in.ID, leads.Split(split), callerOf(ctx).Agency.Country, in.holds)
+	return &splitReply{Location: "/v1/leads/" + lead.ID, ETag: etagOf(lead), Body: WireLead(lead)}, stage(ctx, writes, err)
+}
+
+type duplicatePath struct {
+	ID string `path:"id"`
+}
+
+func (s *server) dismissDuplicate(ctx context.Context, in *duplicatePath) (*struct{}, error) {
+	writes, err := s.book(ctx).Dismiss(ctx, in.ID)
+	return &struct{}{}, stage(ctx, writes, err)
 }
 
 type eraseRequest struct {

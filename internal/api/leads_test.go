@@ -34,7 +34,7 @@ func TestAnEventIsReadBackWhole(t *testing.T) {
 	).want(201)
 	got := parse[api.Ingested](r)
 	wantSame(t, fmt.Sprintf(`{"lead":{"id":%[1]q,"name":"Ana","phone":"+50688880001","email":"ana@example.com",`+
-		`"phones":["+50688880001"],"emails":["ana@example.com"],"source":"web",`+
+		`"phones":["+50688880001"],"emails":["ana@example.com"],"shared_contacts":[],"merged_ids":[],"source":"web",`+
 		`"created_at":"2030-03-04T12:00:00Z","updated_at":"2030-03-04T12:00:00Z"},`+
 		`"activity":{"id":%[2]q,"lead_id":%[1]q,"type":"visit_request","source":"web","person":{"name":" Ana ","phone":"(506) 8888-0001","email":"Ana@Example.COM"},`+
 		`"message":"¿Mañana <a> las 3?","metadata":{"a.b #c :d":"=1"},"occurred_at":"2024-03-15T15:30:00Z","created_at":"2030-03-04T12:00:00Z"},"possible_duplicates":[]}`+"\n",
@@ -55,7 +55,7 @@ func TestAKnownPersonFillsEmptyFieldsAndOverwritesNothing(t *testing.T) {
 	wantSame(t, want, f.lead(200, `{"phone":"+506 8888-0001","email":"Ana@example.com"}`))
 	f.nextSecond()
 	want.Name, want.Phones, want.UpdatedAt = new("Ana"), []string{"+50688880001", "+50688880002"}, f.clock.Now()
-	wantSame(t, want, f.lead(200, `{"name":"Ana","email":"ANA@EXAMPLE.COM","phone":"8888 0002"}`))
+	wantSame(t, want, f.lead(200, `{"name":"Ana","email":"ANA@EXAMPLE.COM","phones":["8888 0002","8888 0001"]}`))
 	wantSame(t, want, f.lead(200, `{"name":"Otra","phone":"88880002"}`))
 	for _, query := range []string{"", "phone=8888-0001", "phone=%2B50688880001", "phone=+50688880001", "email=ANA@example.com", "phone=88880002"} {
 		wantSame(t, []api.Lead{want}, f.find(query))
@@ -67,6 +67,7 @@ func TestAKnownPersonFillsEmptyFieldsAndOverwritesNothing(t *testing.T) {
 func TestEmailWinsOverPhoneAndAPhoneKeepsItsLead(t *testing.T) {
 	f := setUp(t)
 	byEmail, byPhone := f.lead(201, `{"email":"ana@example.com"}`), f.lead(201, personNumber(1))
+	byEmail.SharedContacts = byPhone.Phones
 	wantSame(t, byEmail, f.lead(200, `{"email":"ana@example.com","phone":"8888 0001"}`))
 	wantSame(t, []api.Lead{byPhone}, f.find("phone=88880001"))
 }
@@ -89,7 +90,7 @@ func TestOnePersonIsOneLeadUnderConcurrentRequests(t *testing.T) {
 	instances := []caller{f.caller, f.via()}
 	got := concurrently(16, func(i int) response {
 		return instances[i%2].ingest(strings.Repeat("k", i),
-			event(fmt.Sprintf(`{"phone":"8888 0001","email":"a%d@example.com"}`, i%3)))
+			event(fmt.Sprintf(`{"name":"Ana","phone":"8888 0001","email":"a%d@example.com"}`, i%3)))
 	})
 	wantSame(t, map[int]int{201: 1, 200: 15}, got)
 	f.wantStored(1, 16)

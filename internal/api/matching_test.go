@@ -9,7 +9,7 @@ import (
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
-const fullPerson = `{"phone":"7000 0001","phones":["7000 0002","7000 0003","7000 0004","7000 0005"],
+const fullPerson = `{"name":"Ana","phone":"7000 0001","phones":["7000 0002","7000 0003","7000 0004","7000 0005"],
 	"emails":["1@example.com","2@example.com","3@example.com","4@example.com","5@example.com"]}`
 
 func pathOf(lead api.Lead) string { return "/v1/leads/" + lead.ID }
@@ -35,7 +35,7 @@ func TestEachOfFivePhonesAndEmailsFindsTheLeadAndASixthIsReported(t *testing.T) 
 		wantSame(t, []api.Lead{lead}, f.find(fmt.Sprint("phone=7000000", n)))
 		wantSame(t, []api.Lead{lead}, f.find(fmt.Sprintf("email=%d@example.com", n)))
 	}
-	got := f.ingested(200, `{"phones":[null,"7000 0006"," ","7000-0005","+50670000005"],"emails":[]}`)
+	got := f.ingested(200, `{"name":"Ana","phones":[null,"7000 0006"," ","7000-0005","+50670000005"],"emails":[]}`)
 	wantSame(t, lead, got.Lead)
 	wantSame(t, []api.FieldError{{Field: "person.phones[1]", Message: "does not fit: the lead already has 5 phones"}},
 		got.Ignored)

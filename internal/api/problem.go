@@ -121,7 +121,7 @@ func toProblem(ctx context.Context, err error) *Problem {
 		return invalid(e.Faults...)
 	}
 	if e, ok := errors.AsType[*leads.ContactTakenError](err); ok {
-		p := newProblem(codeContactTaken, e.Error()+". Merge the two leads, or remove it from that one first.")
+		p := newProblem(codeContactTaken, e.Error()+". Merge the two leads, remove it from that one first, or list it in shared_contacts.")
 		p.LeadID, p.Errors = e.LeadID, []FieldError{{Field: e.Field, Message: "belongs to another lead"}}
 		return p
 	}
@@ -129,13 +129,22 @@ func toProblem(ctx context.Context, err error) *Problem {
 	case errors.Is(err, leads.ErrStale):
 		return newProblem(codePreconditionFailed, "The lead has changed. Read it again, and send its new ETag.")
 	case errors.Is(err, leads.ErrTooManyContacts):
-		return newProblem(codeTooManyContacts, "A lead has at most 5 phones and 5 emails. Remove some with PATCH first.")
+		return newProblem(codeTooManyContacts, "A lead has at most 5 phones, 5 emails and 5 shared contacts. Remove some with PATCH first.")
+	case errors.Is(err, leads.ErrTooLargeToSplit):
+		return newProblem(codeTooLargeToSplit, fmt.Sprintf("Nothing was changed. A lead can come back with at most %d "+
+			"activities, and a split must fit one transaction. Move fewer at a time with activity_ids.", leads.MaxRestoredActivities))
+	case errors.Is(err, leads.ErrNoDuplicate):
+		return newProblem(codeDuplicateNotFound, "The agency has no entry with this id. GET /v1/duplicates lists them.")
+	case errors.Is(err, leads.ErrOtherNotFound):
+		p := newProblem(codeLeadNotFound, "The agency has no lead with the lead_id in the body. GET /v1/leads lists them.")
+		p.Errors = []FieldError{{Field: "lead_id", Message: "is not a lead of this agency"}}
+		return p
 	case errors.Is(err, leads.ErrTooManyMerges):
 		return newProblem(codeTooManyMerges, fmt.Sprintf("A lead can absorb at most %d others.", leads.MaxMerged))
 	case errors.Is(err, leads.ErrCursorExpired):
 		return newProblem(codeCursorExpired, "Changes are kept for 30 days. List the leads again, and start with no cursor.")
 	case errors.Is(err, leads.ErrNotFound):
-		return newProblem(codeLeadNotFound, "The agency has no lead with this id. GET /v1/leads lists them.")
+		return newProblem(codeLeadNotFound, "The agency has no lead with the id in the path. GET /v1/leads lists them.")
 	case errors.Is(err, leads.ErrBadCursor):
 		return invalid(leads.FieldError{Field: "cursor", Message: "must be a next_cursor of this same list"})
 	}

@@ -53,6 +53,27 @@ var routes = []route{
 		handler:   handle((*server).mergeLeads),
 	},
 	{
+		id: "splitLead", method: http.MethodPost, path: "/v1/leads/{id}/split", budget: GeneralBudget, guarded: true,
+		summary:   "Undo a wrong match or a wrong merge",
+		successes: map[int]string{http.StatusCreated: "The lead that was split off, or brought back from a merge."},
+		codes:     []code{codeLeadNotFound, codeContactTaken, codeTooLargeToSplit, codePreconditionFailed},
+		body:      Split{},
+		handler:   handle((*server).splitLead),
+	},
+	{
+		id: "listDuplicates", method: http.MethodGet, path: "/v1/duplicates", budget: GeneralBudget,
+		summary:   "List the contacts that several leads have",
+		successes: map[int]string{http.StatusOK: "A page of entries to review, in no particular order."},
+		handler:   handle((*server).listDuplicates),
+	},
+	{
+		id: "dismissDuplicate", method: http.MethodDelete, path: "/v1/duplicates/{id}", budget: GeneralBudget, guarded: true,
+		summary:   "Say that the leads of an entry are different people",
+		successes: map[int]string{http.StatusNoContent: "The entry is hidden until another lead joins it."},
+		codes:     []code{codeDuplicateNotFound},
+		handler:   handle((*server).dismissDuplicate),
+	},
+	{
 		id: "listChanges", method: http.MethodGet, path: "/v1/changes", budget: GeneralBudget,
 		summary:   "List what has changed since a cursor",
 		successes: map[int]string{http.StatusOK: "A page of changes, oldest first."},

@@ -43,7 +43,7 @@ func TestItemsOfTheFirstFormatStillOpen(t *testing.T) {
 	replay := f.ingest("año,1", body).want(201, "Idempotent-Replayed", "true", "RateLimit", `"ingest";r=58;t=60`)
 	want := parse[api.Ingested](replay)
 	want.Lead.Phones, want.Lead.Emails = []string{"+50688880001"}, []string{"ana@example.com"}
-	want.Lead.UpdatedAt = want.Lead.CreatedAt
+	want.Lead.UpdatedAt, want.Lead.SharedContacts, want.Lead.MergedIDs = want.Lead.CreatedAt, []string{}, []string{}
 	for _, query := range []string{"", "phone=88880001", "email=ana@example.com"} {
 		wantSame(t, []api.Lead{want.Lead}, f.find(query))
 	}

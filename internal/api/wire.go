@@ -13,21 +13,24 @@ type reply[T any] struct{ Body T }
 
 // A Lead is one person. A field that is not known yet is null.
 type Lead struct {
-	ID        string    `json:"id"`
-	Name      *string   `json:"name"`
-	Phone     *string   `json:"phone" doc:"The first of phones."`
-	Email     *string   `json:"email" doc:"The first of emails."`
-	Phones    []string  `json:"phones" nullable:"false" maxItems:"5" doc:"In E.164."`
-	Emails    []string  `json:"emails" nullable:"false" maxItems:"5" doc:"In lower case."`
-	Source    string    `json:"source" doc:"The source of the first event, unless it was corrected."`
-	CreatedAt time.Time `json:"created_at"`
-	UpdatedAt time.Time `json:"updated_at" doc:"When one of these fields last changed."`
+	ID             string    `json:"id"`
+	Name           *string   `json:"name"`
+	Phone          *string   `json:"phone" doc:"The first of phones."`
+	Email          *string   `json:"email" doc:"The first of emails."`
+	Phones         []string  `json:"phones" nullable:"false" maxItems:"5" doc:"In E.164."`
+	Emails         []string  `json:"emails" nullable:"false" maxItems:"5" doc:"In lower case."`
+	SharedContacts []string  `json:"shared_contacts" nullable:"false" maxItems:"5" doc:"Phones and emails that the lead has, but does not own."`
+	MergedIDs      []string  `json:"merged_ids" nullable:"false" doc:"The leads that this one has absorbed."`
+	Source         string    `json:"source" doc:"The source of the first event, unless it was corrected."`
+	CreatedAt      time.Time `json:"created_at"`
+	UpdatedAt      time.Time `json:"updated_at" doc:"When one of these fields last changed."`
 }
 
 // WireLead returns a lead as the API shows it.
 func WireLead(l leads.Lead) Lead {
 	lead := Lead{
 		ID: l.ID, Phones: append([]string{}, l.Phones...), Emails: append([]string{}, l.Emails...),
+		SharedContacts: append([]string{}, l.Shared...), MergedIDs: append([]string{}, l.Merged...),
 		Source: l.Source, CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt,
 	}
 	if l.Name != "" {
@@ -126,17 +129,43 @@ type Note struct {
 
 // A Correction replaces the fields that it has. Null or blank removes a value.
 type Correction struct {
-	Name   *string   `json:"name,omitempty" nullable:"true"`
-	Source *string   `json:"source,omitempty"`
-	Phone  *string   `json:"phone,omitempty" nullable:"true" doc:"Replaces the first phone."`
-	Email  *string   `json:"email,omitempty" nullable:"true" doc:"Replaces the first email."`
-	Phones *[]string `json:"phones,omitempty" doc:"Replaces all the phones, with up to 5."`
-	Emails *[]string `json:"emails,omitempty" doc:"Replaces all the emails, with up to 5."`
+	Name           *string   `json:"name,omitempty" nullable:"true"`
+	Source         *string   `json:"source,omitempty"`
+	Phone          *string   `json:"phone,omitempty" nullable:"true" doc:"Replaces the first phone."`
+	Email          *string   `json:"email,omitempty" nullable:"true" doc:"Replaces the first email."`
+	Phones         *[]string `json:"phones,omitempty" doc:"Replaces all the phones, with up to 5."`
+	Emails         *[]string `json:"emails,omitempty" doc:"Replaces all the emails, with up to 5."`
+	SharedContacts *[]string `json:"shared_contacts,omitempty" doc:"Replaces the phones and emails that it shares, with up to 5."`
 }
 
 // Merge is the body that merges two leads.
 type Merge struct {
 	LeadID string `json:"lead_id" doc:"The lead to absorb."`
+}
+
+// Split is the body that undoes a wrong match or merge. It has either activity_ids or lead_id.
+type Split struct {
+	ActivityIDs []string  `json:"activity_ids,omitempty" doc:"Up to 25 activities, which move to a new lead."`
+	LeadID      string    `json:"lead_id,omitempty" doc:"One of merged_ids, which comes back with its activities."`
+	Name        *string   `json:"name,omitempty" doc:"In place of the name that the activities give."`
+	Phones      *[]string `json:"phones,omitempty" doc:"In place of the phones that the activities give."`
+	Emails      *[]string `json:"emails,omitempty" doc:"In place of the emails that the activities give."`
+}
+
+// A Duplicate is a contact that several leads have.
+type Duplicate struct {
+	ID      string `json:"id"`
+	Contact string `json:"contact" doc:"The phone or the email."`
+	Leads   []Lead `json:"leads" nullable:"false" doc:"Its owner first, and then those who share it."`
+	Likely  bool   `json:"likely" doc:"True unless all their names differ."`
+}
+
+func wireDuplicate(d leads.Duplicate) Duplicate {
+	duplicate := Duplicate{ID: d.ID, Contact: d.Contact, Likely: d.Likely}
+	for _, lead := range d.Leads {
+		duplicate.Leads = append(duplicate.Leads, WireLead(lead))
+	}
+	return duplicate
 }
 
 // A Change is one entry of the feed.
@@ -147,7 +176,7 @@ type Change struct {
 	MergedInto string    `json:"merged_into,omitempty" doc:"For lead.merged, the lead that absorbed it."`
 	CreatedAt  time.Time `json:"created_at"`
 	Lead       *Lead     `json:"lead,omitempty" doc:"The lead that answers for lead_id now. Absent once it is erased."`
-	Activity   *Activity `json:"activity,omitempty" doc:"For activity.created, unless it has been erased."`
+	Activity   *Activity `json:"activity,omitempty" doc:"For activity.created, unless it has been erased or has moved on."`
 }
 
 // TransformSchema lists the types of change in the document.

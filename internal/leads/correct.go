@@ -1,6 +1,7 @@
 package leads
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +15,8 @@ import (
 type Correction struct {
 	Name, Source *string
 	// Phone and Email replace only the first of their list.
-	Phone, Email   *string
-	Phones, Emails *[]string
+	Phone, Email                   *string
+	Phones, Emails, SharedContacts *[]string
 }
 
 // Correct changes a lead, reading phones in the country. It fails with ErrNotFound, ErrStale, an *InvalidError or
@@ -38,12 +39,15 @@ func (b Book) Correct(
 	if err != nil || lead.sameValues(before) {
 		return before, nil, err
 	}
-	if err := b.checkFree(ctx, added, lead.ID); err != nil {
+	changed := slices.DeleteFunc(storedContacts(slices.Concat(before.owned(), before.Shared)...), func(c contact.Contact) bool {
+		return lead.owns(c) == before.owns(c) && lead.shares(c) == before.shares(c)
+	})
+	known, err := b.lookUp(ctx, append(identifying(added), changed...), false)
+	if err = cmp.Or(err, known.checkAdded(before, lead, added)); err != nil {
 		return Lead{}, nil, err
 	}
 	t := b.begin()
-	lead.lastChange = t.announce(before.lastChange, changeItem{Type: LeadUpdated, LeadID: lead.ID})
-	t.save(before, &lead, before.contactKeys())
+	t.applyWithHeirs(known, edit{before: before, after: &lead}, changeItem{Type: LeadUpdated, LeadID: lead.ID})
 	return lead, t.writes, t.err
 }
 
@@ -51,18 +55,23 @@ func (b Book) Correct(
 func (c Correction) applyTo(lead Lead, country string) (Lead, []sentContact, error) {
 	var f faults
 	if c.Name != nil {
-		lead.Name = strings.TrimSpace(*c.Name)
+		if name := strings.TrimSpace(*c.Name); name != lead.Name {
+			lead.rename(name)
+		}
 		f.check("name", checkLength(lead.Name, MaxNameLength))
 	}
 	if c.Source != nil {
 		lead.Source = strings.TrimSpace(*c.Source)
 		f.check("source", checkSource(lead.Source))
 	}
-	hadContacts := len(lead.contactKeys()) > 0
+	hadContacts := lead.hasContacts()
 	added := append(replacement{kind: contact.Phone, first: c.Phone, all: c.Phones}.applyTo(&lead, country, &f),
 		replacement{kind: contact.Email, first: c.Email, all: c.Emails}.applyTo(&lead, country, &f)...)
-	if hadContacts && len(f) == 0 && len(lead.contactKeys()) == 0 {
-		f.check("phones", errors.New("cannot be empty together with emails; to erase the lead, use DELETE"))
+	if c.SharedContacts != nil {
+		added = append(added, replaceShared(&lead, *c.SharedContacts, country, &f)...)
+	}
+	if hadContacts && len(f) == 0 && !lead.hasContacts() {
+		f.check("phones", errors.New("cannot be empty together with emails and shared_contacts; to erase the lead, use DELETE"))
 	}
 	if len(f) > 0 {
 		return Lead{}, nil, &InvalidError{Faults: f}
@@ -101,19 +110,16 @@ func (r replacement) applyTo(lead *Lead, country string, f *faults) (added []sen
 		if r.all != nil {
 			sent.field = fmt.Sprintf("%ss[%d]", field, i)
 		}
-		// A caller can always send back what the lead has, even if today's rules would change or refuse it.
 		var err error
-		if slices.Contains(old, text) {
-			sent.Contact = contact.Stored(r.kind, text)
-		} else if sent.Contact, err = contact.Parse(r.kind, text, country); err != nil {
+		if sent.Contact, err = readSent(r.kind, text, country, slices.Concat(old, lead.Shared)); err != nil {
 			f.check(sent.field, err)
 			continue
 		}
-		if lead.has(sent.Contact) {
+		if lead.owns(sent.Contact) {
 			continue
 		}
-		if !lead.add(sent.Contact) {
-			f.check(field+"s", fmt.Errorf("must have at most %d entries", MaxContacts))
+		if !lead.own(sent.Contact) {
+			f.check(field+"s", errTooManyEntries)
 			break
 		}
 		if !slices.Contains(old, sent.Value) {
@@ -123,19 +129,51 @@ func (r replacement) applyTo(lead *Lead, country string, f *faults) (added []sen
 	return added
 }
 
-// checkFree fails if a lead other than leadID has one of the contacts.
-func (b Book) checkFree(ctx context.Context, sent []sentContact, leadID string) error {
-	var contacts []contact.Contact
-	for _, c := range sent {
-		contacts = append(contacts, c.Contact)
+var errTooManyEntries = fmt.Errorf("must have at most %d entries", MaxContacts)
+
+// readSent lets a caller send back what the lead has, even if today's rules would change or refuse it.
+func readSent(kind contact.Kind, text, country string, had []string) (contact.Contact, error) {
+	if slices.Contains(had, text) {
+		return contact.Stored(kind, text), nil
 	}
-	owners, err := b.owners(ctx, contacts, false)
-	for _, c := range sent {
-		for _, owner := range owners {
-			if owner.ID != leadID && owner.has(c.Contact) {
-				return &ContactTakenError{Field: c.field, LeadID: owner.ID}
-			}
+	return contact.Parse(kind, text, country)
+}
+
+func replaceShared(lead *Lead, texts []string, country string, f *faults) (added []sentContact) {
+	old := lead.Shared
+	lead.Shared = nil
+	for i, text := range texts {
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		c, err := readSent(contact.KindOf(text), text, country, old)
+		sent := sentContact{Contact: c, field: fmt.Sprintf("shared_contacts[%d]", i)}
+		switch {
+		case err != nil:
+			f.check(sent.field, err)
+		case lead.owns(c):
+			f.check(sent.field, fmt.Errorf("is also among the lead's own %ss: send it in only one of the two", c.Kind))
+		case lead.shares(c):
+		case !lead.share(c):
+			f.check("shared_contacts", errTooManyEntries)
+		case !slices.Contains(old, c.Value):
+			added = append(added, sent)
 		}
 	}
-	return err
+	return added
+}
+
+// checkAdded fails if the lead would own another lead's contact, or gain a placeholder.
+func (d directory) checkAdded(before, lead Lead, added []sentContact) error {
+	for _, c := range added {
+		for _, other := range d.holders(c.Contact) {
+			if other.ID != lead.ID && other.owns(c.Contact) && lead.owns(c.Contact) {
+				return &ContactTakenError{Field: c.field, LeadID: other.ID}
+			}
+		}
+		if !before.has(c.Contact) && d.isPlaceholder(c.Contact) {
+			return &InvalidError{Faults: []FieldError{{Field: c.field, Message: errPlaceholder.Error()}}}
+		}
+	}
+	return nil
 }

@@ -26,13 +26,19 @@ func (b Book) Erase(ctx context.Context, id string, ok Precondition) (Writes, er
 		return nil, err
 	}
 	t := b.begin()
+	err = t.finishErasure(ctx, leadIDs)
+	return t.writes, err
+}
+
+// finishErasure is the second step, and adds the writes of the third.
+func (t *transaction) finishErasure(ctx context.Context, leadIDs []string) error {
 	for _, leadID := range leadIDs {
-		if err := b.sweep(ctx, under(activityPrefix(leadID))); err != nil {
-			return nil, err
+		if err := t.sweep(ctx, under(activityPrefix(leadID))); err != nil {
+			return err
 		}
 		t.delete(formerKey(leadID), always)
 	}
-	return t.writes, nil
+	return nil
 }
 
 // detach is the first step. It returns the ids whose activities must be swept.
@@ -52,13 +58,13 @@ func (b Book) detach(ctx context.Context, id string, ok Precondition) (leadIDs [
 			return false, ErrStale
 		}
 		leadIDs = lead.ids()
-		t := b.begin()
-		t.remove(*lead)
-		for _, key := range lead.contactKeys() {
-			t.delete(key, always)
+		known, err := b.lookUpSharers(ctx, storedContacts(slices.Concat(lead.owned(), lead.Shared)...))
+		if err != nil {
+			return false, err
 		}
+		t := b.begin()
 		t.put(formerKey(lead.ID), formerItem{Erasing: leadIDs}, always)
-		t.announce(lead.lastChange, changeItem{Type: LeadErased, LeadID: lead.ID})
+		t.applyWithHeirs(known, edit{before: *lead}, changeItem{Type: LeadErased, LeadID: lead.ID})
 		return t.commit(ctx)
 	})
 	return leadIDs, err

@@ -14,8 +14,14 @@ var (
 	ErrCursorExpired = errors.New("the changes after the cursor are gone")
 	// ErrStale means that a Precondition did not hold.
 	ErrStale = errors.New("the lead has changed")
-	// ErrTooManyContacts means that two leads have more than MaxContacts phones or emails between them.
+	// ErrTooManyContacts means that two leads have more than MaxContacts phones, emails or shared contacts between them.
 	ErrTooManyContacts = errors.New("the contacts of both leads do not fit in one")
+	// ErrTooLargeToSplit means that a split would move more than one transaction can.
+	ErrTooLargeToSplit = errors.New("too much to split off at once")
+	// ErrNoDuplicate means that the agency has no such entry among its duplicates.
+	ErrNoDuplicate = errors.New("no such duplicate")
+	// ErrOtherNotFound is ErrNotFound for the second lead of a merge.
+	ErrOtherNotFound = fmt.Errorf("%w to absorb", ErrNotFound)
 	// ErrTooManyMerges means that a lead would have absorbed more than MaxMerged others.
 	ErrTooManyMerges = errors.New("too many leads merged into one")
 )

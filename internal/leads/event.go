@@ -31,6 +31,8 @@ type Event struct {
 	Person              Person
 	Message, OccurredAt string
 	Metadata            map[string]string
+	// Lenient lets a malformed contact be ignored, if the person also has a usable one.
+	Lenient bool
 }
 
 // A ValidEvent has passed Validate.
@@ -45,8 +47,8 @@ type ValidEvent struct {
 type sentContact struct {
 	contact.Contact
 	field string
-	// unusable is set for digits that cannot be a number, but that the first release accepted. They are never
-	// stored, and refuse the event only if nothing else identifies the person.
+	// unusable is set for text that is no contact. It is never stored, and refuses the event only if nothing else
+	// identifies the person. Unless the event is lenient, it is only ever digits that the first release accepted.
 	unusable error
 }
 
@@ -60,8 +62,18 @@ func (e Event) Validate(country string) (ValidEvent, []FieldError) {
 	}
 	f.check("person.name", checkLength(e.Person.Name, MaxNameLength))
 	otherFaults := len(f)
-	valid.contacts = append(readContacts(&f, contact.Email, e.Person.Email, e.Person.Emails, country),
-		readContacts(&f, contact.Phone, e.Person.Phone, e.Person.Phones, country)...)
+	for field, further := range map[string][]string{"person.emails": e.Person.Emails, "person.phones": e.Person.Phones} {
+		if len(further) > MaxFurtherContacts {
+			f.check(field, fmt.Errorf("must have at most %d entries", MaxFurtherContacts))
+		}
+	}
+	valid.contacts = e.Person.contacts(country)
+	forgives := e.Lenient && slices.ContainsFunc(valid.contacts, func(c sentContact) bool { return c.unusable == nil })
+	for _, c := range valid.contacts {
+		if len(c.Spellings) == 0 && !forgives {
+			f.check(c.field, c.unusable)
+		}
+	}
 	if len(valid.contacts) == 0 && len(f) == otherFaults {
 		f.check("person", errors.New("needs a phone or an email"))
 	}
@@ -76,11 +88,15 @@ func (e Event) Validate(country string) (ValidEvent, []FieldError) {
 	return valid, f
 }
 
-// readContacts parses a person's phones or emails. One that is written twice comes back once.
-func readContacts(f *faults, kind contact.Kind, first string, further []string, country string) []sentContact {
+// contacts parses the person's emails and then their phones. One that is written twice comes back once.
+func (p Person) contacts(country string) []sentContact {
+	return append(readContacts(contact.Email, p.Email, p.Emails, country),
+		readContacts(contact.Phone, p.Phone, p.Phones, country)...)
+}
+
+func readContacts(kind contact.Kind, first string, further []string, country string) []sentContact {
 	field := "person." + string(kind)
 	if len(further) > MaxFurtherContacts {
-		f.check(field+"s", fmt.Errorf("must have at most %d entries", MaxFurtherContacts))
 		further = nil
 	}
 	var contacts []sentContact
@@ -94,13 +110,21 @@ func readContacts(f *faults, kind contact.Kind, first string, further []string, 
 		}
 		sent.Contact, sent.unusable = contact.Parse(kind, text, country)
 		same := slices.IndexFunc(contacts, func(c sentContact) bool { return c.unusable == nil && c.Is(sent.Value) })
-		switch {
-		case len(sent.Spellings) == 0:
-			f.check(sent.field, sent.unusable)
-		case same >= 0:
+		if same >= 0 {
 			contacts[same].Spellings = append(contacts[same].Spellings, sent.Spellings...)
-		default:
+		} else {
 			contacts = append(contacts, sent)
+		}
+	}
+	return contacts
+}
+
+// identifying leaves out what cannot tell who someone is. Matching on 0000 0000 would make one lead of everyone
+// who has no phone.
+func identifying(sent []sentContact) (contacts []contact.Contact) {
+	for _, c := range sent {
+		if !c.Placeholder && len(c.Spellings) > 0 {
+			contacts = append(contacts, c.Contact)
 		}
 	}
 	return contacts

@@ -146,7 +146,7 @@ func (b Book) oldestChanges(ctx context.Context, limit int, since time.Time) ([]
 func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change, error) {
 	var leadIDs, activityKeys []string
 	for _, c := range numbered {
-		leadIDs = append(leadIDs, c.LeadID)
+		leadIDs = append(leadIDs, c.LeadID, c.MergedInto)
 		if c.ActivityID != "" {
 			activityKeys = append(activityKeys, activityPrefix(c.LeadID)+c.ActivityID)
 		}
@@ -169,6 +169,25 @@ func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change
 		if item, ok := activities[activityPrefix(c.LeadID)+c.ActivityID]; ok && lead != nil {
 			changes[i].Activity = new(item.activity(lead.ID))
 		}
+		if c.Moved && lead == nil {
+			// A copy has this activity under its former lead, where the erasure of the new one would miss it.
+			changes[i].Activity = &Activity{ID: c.ActivityID, LeadID: c.LeadID, Type: "other", OccurredAt: c.At, CreatedAt: c.At}
+		}
+		if c.Type == LeadMerged {
+			changes[i].MergedInto = mergeTarget(c.changeItem, lead, lookups[c.MergedInto].lead)
+		}
 	}
 	return changes, nil
+}
+
+// mergeTarget is where a copy should move the activities of a merged lead. If the merge has been undone, and that lead
+// has absorbed others since, a late reader already has their activities under it. Those must stay with it.
+func mergeTarget(c changeItem, absorbed, survivor *Lead) string {
+	switch {
+	case absorbed == nil && survivor != nil:
+		return c.LeadID
+	case absorbed != nil && len(absorbed.Merged) > 0 && (survivor == nil || survivor.ID != absorbed.ID):
+		return absorbed.ID
+	}
+	return c.MergedInto
 }

@@ -36,6 +36,8 @@ const (
 	runPrefix   = "change#"
 	// pendingPerRun leaves room for the run and the head in a transaction of 100 actions.
 	pendingPerRun = 98
+	// changesPerRun keeps a run far below DynamoDB's 400 KB, however many activities splits have moved.
+	changesPerRun = 2 * MaxRestoredActivities
 )
 
 func runKey(last int) string { return fmt.Sprintf("%s%012d", runPrefix, last) }
@@ -46,6 +48,8 @@ type changeItem struct {
 	ActivityID string     `dynamodbav:"activity,omitempty"`
 	MergedInto string     `dynamodbav:"into,omitempty"`
 	At         time.Time  `dynamodbav:"at"`
+	// Moved marks an activity that readers already have under another lead.
+	Moved bool `dynamodbav:"moved,omitempty"`
 }
 
 // A feedItem is pending changes, a run or the head. The head has no changes and never expires.
@@ -96,16 +100,27 @@ func (b Book) numberPending(ctx context.Context, wanted int) (state backlog, err
 			if state.waitingSince = pending[0].Changes[0].At; state.head > wanted {
 				return true, nil
 			}
-			t, last := b.newRun(state.head, items, pending)
+			taken := fittingOneRun(pending)
+			t, last := b.newRun(state.head, items, pending[:taken])
 			if committed, err := t.commit(ctx); !committed {
 				return false, err
 			}
-			if state = (backlog{head: last}); !more {
+			if state = (backlog{head: last}); !more && taken == len(pending) {
 				return true, nil
 			}
 		}
 	})
 	return state, err
+}
+
+func fittingOneRun(pending []feedItem) int {
+	changes := 0
+	for i, p := range pending {
+		if changes += len(p.Changes); changes > changesPerRun && i > 0 {
+			return i
+		}
+	}
+	return len(pending)
 }
 
 // newRun moves pending changes to the numbers after head. Of two readers who try at once, only one can commit.
@@ -117,7 +132,7 @@ func (b Book) newRun(head int, items []dynamo.Item, pending []feedItem) (t *tran
 		t.delete(sortKeyOf(items[i]), present)
 	}
 	run.Last = head + len(run.Changes)
-	headAsRead := equals("last", head)
+	headAsRead := equals("last", dynamo.Number(head))
 	if head == 0 {
 		headAsRead = absent
 	}

@@ -3,12 +3,11 @@ package leads
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"letsrealty.io/api/internal/leads/contact"
+	"letsrealty.io/api/internal/leads/match"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
@@ -19,72 +18,76 @@ type Ingested struct {
 	Created  bool
 	// PossibleDuplicates are the ids of the other leads that have one of the event's contacts.
 	PossibleDuplicates []string
-	// Ignored are the contacts that no lead has, and that the lead could not take.
+	// Ignored are the contacts that the lead could not take.
 	Ignored []FieldError
 }
 
 // Ingest records an event as an activity of its person's lead, which it creates or fills in as needed. Set verifyCopies
 // when the writes of an earlier call for the same event were cancelled: it then makes one more read.
 func (b Book) Ingest(ctx context.Context, event ValidEvent, verifyCopies bool) (Ingested, Writes, error) {
-	var contacts []contact.Contact
-	for _, c := range event.contacts {
-		// Matching on 0000 0000 would make one lead of everyone who has no phone.
-		if !c.Placeholder {
-			contacts = append(contacts, c.Contact)
-		}
-	}
-	candidates, err := b.owners(ctx, contacts, verifyCopies)
+	known, err := b.lookUp(ctx, identifying(event.contacts), verifyCopies)
 	if err != nil {
 		return Ingested{}, nil, err
 	}
 	t := b.begin()
-	source, name := strings.TrimSpace(event.Source), strings.TrimSpace(event.Person.Name)
-	before := Lead{ID: b.ids.New(ids.Lead, t.at), Source: source, CreatedAt: t.at}
-	if i := slices.IndexFunc(candidates, func(l Lead) bool { return !isSomeoneElse(l, name, contacts) }); i >= 0 {
-		before = candidates[i]
-	}
-	result := Ingested{Lead: before, Created: before.Revision == 0}
-	lead := &result.Lead
-	lead.Name = cmp.Or(lead.Name, name)
-	result.Ignored = addFreeContacts(lead, event.contacts, candidates)
-	if len(candidates) == 0 && len(lead.contactKeys()) == 0 {
+	blank := Lead{ID: b.ids.New(ids.Lead, t.at), Source: strings.TrimSpace(event.Source), CreatedAt: t.at}
+	before, result := event.decide(known, blank)
+	if len(known.leads) == 0 && !result.Lead.hasContacts() {
 		return Ingested{}, nil, &InvalidError{Faults: result.Ignored}
 	}
-	for _, other := range candidates {
-		if other.ID != lead.ID {
-			result.PossibleDuplicates = append(result.PossibleDuplicates, other.ID)
-		}
-	}
-
-	result.Activity = event.activity(b.ids.New(ids.Activity, t.at), lead.ID, t.at)
-	added := changeItem{Type: ActivityCreated, LeadID: lead.ID, ActivityID: result.Activity.ID}
-	switch {
-	case result.Created:
-		lead.lastChange = t.announce("", changeItem{Type: LeadCreated, LeadID: lead.ID}, added)
-		t.save(before, lead, nil)
-	case !lead.sameValues(before) || before.rewritten:
-		lead.lastChange = t.announce(before.lastChange, changeItem{Type: LeadUpdated, LeadID: lead.ID}, added)
-		t.save(before, lead, before.contactKeys())
-	default:
-		t.announce(before.lastChange, added)
-		t.check(lead.ID, unchanged(before))
-	}
-	t.addActivity(result.Activity)
+	result.Activity = event.activity(b.ids.New(ids.Activity, t.at), result.Lead.ID, t.at)
+	t.record(known, before, &result)
 	return result, t.writes, t.err
 }
 
-// addFreeContacts gives the lead the contacts that none of the owners has, and returns those that it cannot take.
-func addFreeContacts(lead *Lead, contacts []sentContact, owners []Lead) (ignored faults) {
-	for _, c := range contacts {
+// decide chooses the event's lead among those that are known, or takes the blank one, and adds what the event says.
+func (e ValidEvent) decide(known directory, blank Lead) (before Lead, result Ingested) {
+	sent := match.Event{Name: strings.TrimSpace(e.Person.Name), Contacts: identifying(e.contacts)}
+	holders := known.holders(sent.Contacts...)
+	candidates := make([]match.Candidate, len(holders))
+	for i, lead := range holders {
+		candidates[i] = match.Candidate{Names: lead.names(), Owned: lead.owned(), Shared: lead.Shared}
+	}
+	before = blank
+	if i, found := match.Choose(sent, candidates); found {
+		before = holders[i]
+	}
+	result = Ingested{Lead: before, Created: before.ID == blank.ID}
+	result.Lead.learn(sent.Name)
+	for _, c := range e.contacts {
 		switch {
-		case slices.ContainsFunc(owners, func(owner Lead) bool { return owner.has(c.Contact) }):
-		case c.unusable != nil:
-			ignored.check(c.field, c.unusable)
-		case !lead.add(c.Contact):
-			ignored.check(c.field, fmt.Errorf("does not fit: the lead already has %d %ss", MaxContacts, c.Kind))
+		case c.unusable == nil:
+			(*faults)(&result.Ignored).check(c.field, known.give(&result.Lead, c.Contact))
+		case !result.Lead.has(c.Contact):
+			(*faults)(&result.Ignored).check(c.field, c.unusable)
 		}
 	}
-	return ignored
+	for _, other := range holders {
+		if other.ID != before.ID {
+			result.PossibleDuplicates = append(result.PossibleDuplicates, other.ID)
+		}
+	}
+	return before, result
+}
+
+// record writes the activity, and the lead if it has changed.
+func (t *transaction) record(known directory, before Lead, result *Ingested) {
+	lead := &result.Lead
+	changes := []changeItem{{Type: ActivityCreated, LeadID: lead.ID, ActivityID: result.Activity.ID}}
+	switch {
+	case result.Created:
+		changes = slices.Insert(changes, 0, changeItem{Type: LeadCreated, LeadID: lead.ID})
+	case !lead.sameValues(before) || before.rewritten:
+		changes = slices.Insert(changes, 0, changeItem{Type: LeadUpdated, LeadID: lead.ID})
+	}
+	lastChange := t.announce(before.lastChange, changes...)
+	if len(changes) > 1 || !slices.Equal(lead.knownAs, before.knownAs) {
+		lead.lastChange = lastChange
+		t.apply(known, edit{before: before, after: lead})
+	} else {
+		t.check(lead.ID, unchanged(before))
+	}
+	t.addActivity(result.Activity)
 }
 
 func (e ValidEvent) activity(id, leadID string, now time.Time) Activity {

@@ -14,18 +14,17 @@ import (
 //
 //	lead_…                 the lead
 //	phone#HASH, email#HASH a copy of the lead under each contact
-//	extra#lead_…           a spare copy of the attributes that the first format lacks
+//	shared#HASH            the ids of the leads that share a contact
 //	former#lead_…          what became of a lead that was merged, or is being erased
 //	activity#lead_…#act_…  an activity, under the lead that first had it
 //
-// feeditems.go has those of the feed.
+// feeditems.go has those of the feed, and released.go those that guard against earlier releases.
 
 func contactKey(kind contact.Kind, value string) string {
 	sum := sha256.Sum256([]byte(value))
 	return string(kind) + "#" + hex.EncodeToString(sum[:])
 }
 
-func extraKey(leadID string) string       { return "extra#" + leadID }
 func formerKey(leadID string) string      { return "former#" + leadID }
 func activityPrefix(leadID string) string { return "activity#" + leadID + "#" }
 
@@ -40,13 +39,7 @@ func (l *Lead) contactKeys() []string {
 	return keys
 }
 
-const (
-	currentFormat = 2
-	// During a deploy the first release can rewrite a lead. It keeps counting the revision, but drops every
-	// attribute that it does not know. Its own leads never pass revision 4, so a lead that has extras starts from
-	// this revision, and an item of the first format that has reached it is known to have lost them.
-	revisionWithExtras = 100
-)
+const currentFormat = 3
 
 // A leadItem is stored under the lead's id, and again under each of its contacts. The copies keep a contact
 // unique, and let one read both find the lead and return it.
@@ -64,18 +57,29 @@ type leadItem struct {
 	UpdatedAt  time.Time `dynamodbav:"updated_at"`
 	LastChange string    `dynamodbav:"last_change"`
 	extras
+	profile
 }
 
-// extras are the attributes whose loss would lose data.
+// extras are the attributes of the second format whose loss would lose data.
 type extras struct {
 	MorePhones []string `dynamodbav:"more_phones,omitempty"`
 	MoreEmails []string `dynamodbav:"more_emails,omitempty"`
 	Merged     []string `dynamodbav:"merged,omitempty"`
 }
 
-func (e extras) present() bool { return len(e.MorePhones)+len(e.MoreEmails)+len(e.Merged) > 0 }
+// A profile is the attributes of the third format.
+type profile struct {
+	Shared  []string `dynamodbav:"shared,omitempty"`
+	KnownAs []string `dynamodbav:"known_as,omitempty"`
+}
 
-func (i leadItem) lostExtras() bool { return i.Format == 0 && i.Revision >= revisionWithExtras }
+// orNil keeps the encoder from storing an empty list.
+func orNil(values []string) []string {
+	if len(values) == 0 {
+		return nil
+	}
+	return values
+}
 
 func itemOf(l Lead) leadItem {
 	item := leadItem{
@@ -84,7 +88,7 @@ func itemOf(l Lead) leadItem {
 	}
 	item.Phone, item.MorePhones = firstAndRest(l.Phones)
 	item.Email, item.MoreEmails = firstAndRest(l.Emails)
-	item.Merged = l.merged
+	item.Merged, item.Shared, item.KnownAs = orNil(l.Merged), orNil(l.Shared), orNil(l.knownAs)
 	return item
 }
 
@@ -107,14 +111,18 @@ func (i leadItem) lead() Lead {
 		ID: i.ID, Name: i.Name, Source: i.Source,
 		Phones: joined(i.Phone, i.MorePhones), Emails: joined(i.Email, i.MoreEmails),
 		CreatedAt: i.CreatedAt, UpdatedAt: cmp.Or(i.UpdatedAt, i.CreatedAt), Revision: i.Revision,
-		merged: i.Merged, lastChange: i.LastChange, rewritten: i.lostExtras(),
+		Merged: i.Merged, Shared: i.Shared, knownAs: i.KnownAs, lastChange: i.LastChange,
 	}
 }
 
-// A formerItem has exactly one of its fields.
+// A formerItem has either MergedInto or Erasing.
 type formerItem struct {
 	// MergedInto is the lead that now answers for this id.
 	MergedInto string `dynamodbav:"merged_into,omitempty"`
+	// AbsorbedBy is the lead that first absorbed this one, and Revision this one's last. Undoing the merge needs them.
+	// The second format has neither.
+	AbsorbedBy string `dynamodbav:"absorbed_by,omitempty"`
+	Revision   int    `dynamodbav:"revision,omitempty"`
 	// Erasing lists the ids whose activities an unfinished erasure still has to sweep.
 	Erasing []string `dynamodbav:"erasing,omitempty"`
 }

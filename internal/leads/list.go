@@ -7,18 +7,24 @@ import (
 	"strings"
 	"time"
 
+	"letsrealty.io/api/internal/leads/contact"
+	"letsrealty.io/api/internal/leads/match"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
 // A Filter selects leads. The zero value selects all of them.
 type Filter struct {
 	Source string
-	// Neither bound is included.
-	CreatedAfter, CreatedBefore *time.Time
+	// Name selects the leads whose name has all of its words.
+	Name string
+	// No bound is included.
+	CreatedAfter, CreatedBefore, UpdatedAfter *time.Time
 }
 
 func (f Filter) matches(l Lead) bool {
 	return (f.Source == "" || l.Source == f.Source) &&
+		(f.Name == "" || match.HasWords(l.Name, f.Name)) &&
+		(f.UpdatedAfter == nil || l.UpdatedAt.After(*f.UpdatedAfter)) &&
 		(f.CreatedAfter == nil || l.CreatedAt.After(*f.CreatedAfter)) &&
 		(f.CreatedBefore == nil || l.CreatedAt.Before(*f.CreatedBefore))
 }
@@ -58,6 +64,37 @@ func (b Book) List(ctx context.Context, filter Filter, limit int, cursor string)
 		size = leadsPerRead
 	}
 	return newPage(l, matched, limit, next, func(lead Lead) string { return lead.ID }), nil
+}
+
+// Find returns a page with the owner of the contact, if it passes the filter. Where leads of the first format have
+// one line under two spellings, the closer spelling decides. A contact that has no owner finds its first sharer.
+func (b Book) Find(ctx context.Context, c contact.Contact, filter Filter) (Page[Lead], error) {
+	holders, err := b.holdersOf(ctx, c)
+	if err != nil || len(holders) == 0 || !filter.matches(holders[0]) {
+		return Page[Lead]{}, err
+	}
+	return Page[Lead]{Items: holders[:1]}, nil
+}
+
+// FindAll returns a page of the leads that own or share the contact and pass the filter, newest first.
+func (b Book) FindAll(ctx context.Context, c contact.Contact, filter Filter, limit int, cursor string) (Page[Lead], error) {
+	l := list{agencyID: b.agencyID, kind: ids.Lead}
+	newest, err := l.parseCursor(cursor)
+	if err != nil {
+		return Page[Lead]{}, err
+	}
+	holders, err := b.holdersOf(ctx, c)
+	holders = slices.DeleteFunc(holders, func(lead Lead) bool { return lead.ID > newest || !filter.matches(lead) })
+	slices.SortFunc(holders, func(a, b Lead) int { return strings.Compare(b.ID, a.ID) })
+	return newPage(l, holders, limit, "", func(lead Lead) string { return lead.ID }), err
+}
+
+func (b Book) holdersOf(ctx context.Context, c contact.Contact) ([]Lead, error) {
+	known, err := b.lookUp(ctx, []contact.Contact{c}, false)
+	if err == nil && slices.ContainsFunc(known.holders(c), Lead.mayHaveOutdatedCopies) {
+		known, err = b.lookUp(ctx, []contact.Contact{c}, true)
+	}
+	return known.holders(c), err
 }
 
 // Activities returns a page of a lead's activities, newest first, or ErrNotFound.

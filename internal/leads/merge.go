@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-
-	"letsrealty.io/api/internal/leads/contact"
 )
 
 // MaxMerged is the most leads that one can absorb, counting those that they had absorbed. A merge redirects all
@@ -19,8 +17,11 @@ func (b Book) Merge(ctx context.Context, id, otherID string, ok Precondition) (L
 	if err != nil {
 		return Lead{}, nil, err
 	}
-	if lookups[id].lead == nil || lookups[otherID].lead == nil {
+	if lookups[id].lead == nil {
 		return Lead{}, nil, ErrNotFound
+	}
+	if lookups[otherID].lead == nil {
+		return Lead{}, nil, ErrOtherNotFound
 	}
 	before, other := *lookups[id].lead, *lookups[otherID].lead
 	if !ok(before) {
@@ -33,29 +34,51 @@ func (b Book) Merge(ctx context.Context, id, otherID string, ok Precondition) (L
 	if err != nil {
 		return Lead{}, nil, err
 	}
+	known, err := b.lookUpSharers(ctx, storedContacts(slices.Concat(before.Shared, other.Shared)...))
+	if err != nil {
+		return Lead{}, nil, err
+	}
+	formers, err := readItems[formerItem](ctx, b, mapped(other.Merged, formerKey))
+	if err != nil {
+		return Lead{}, nil, err
+	}
+	formers[formerKey(other.ID)] = formerItem{AbsorbedBy: lead.ID, Revision: other.Revision}
+
 	t := b.begin()
 	lead.lastChange = t.announce(max(before.lastChange, other.lastChange),
 		changeItem{Type: LeadMerged, LeadID: other.ID, MergedInto: lead.ID},
 		changeItem{Type: LeadUpdated, LeadID: lead.ID})
-	t.save(before, &lead, slices.Concat(before.contactKeys(), other.contactKeys()))
-	t.remove(other)
-	for _, formerID := range other.ids() {
-		t.put(formerKey(formerID), formerItem{MergedInto: lead.ID}, always)
-	}
+	t.apply(known, edit{before: before, after: &lead}, edit{before: other})
+	t.redirect(other.ids(), lead.ID, formers)
 	return lead, t.writes, t.err
+}
+
+// redirect makes ids answer as the survivor, and keeps what their items say of earlier merges.
+func (t *transaction) redirect(leadIDs []string, survivorID string, formers map[string]formerItem) {
+	for _, key := range mapped(leadIDs, formerKey) {
+		former := formers[key]
+		former.MergedInto = survivorID
+		t.put(key, former, always)
+	}
 }
 
 func absorb(lead, other Lead) (Lead, error) {
 	lead.Name = cmp.Or(lead.Name, other.Name)
-	if lead.merged = slices.Concat(lead.merged, other.ids()); len(lead.merged) > MaxMerged {
+	lead.learn(other.names()...)
+	// After half a merge has been restored, the survivor can list the other already.
+	lead.Merged = slices.DeleteFunc(slices.Clone(lead.Merged), func(id string) bool { return slices.Contains(other.ids(), id) })
+	if lead.Merged = slices.Concat(lead.Merged, other.ids()); len(lead.Merged) > MaxMerged {
 		return Lead{}, ErrTooManyMerges
 	}
-	for _, kind := range contactKinds {
-		for _, value := range *other.contacts(kind) {
-			// Two leads of the first format can have one line under two spellings.
-			if c := contact.Stored(kind, value); !lead.has(c) && !lead.add(c) {
-				return Lead{}, ErrTooManyContacts
-			}
+	// Two leads of the first format can own one line under two spellings.
+	for _, c := range storedContacts(other.owned()...) {
+		if !lead.owns(c) && !lead.own(c) {
+			return Lead{}, ErrTooManyContacts
+		}
+	}
+	for _, c := range storedContacts(other.Shared...) {
+		if !lead.has(c) && !lead.share(c) {
+			return Lead{}, ErrTooManyContacts
 		}
 	}
 	return lead, nil

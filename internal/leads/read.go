@@ -2,10 +2,10 @@ package leads
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
-	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
@@ -28,52 +28,91 @@ type lookup struct {
 	erasing []string
 }
 
-// resolve follows each id through any merges. It reads a lead before the item that replaces it, so that a merge
-// between the two reads cannot hide both.
+// maxRedirects is more than merges can add while one request reads. It ends a circle in damaged data.
+const maxRedirects = 8
+
+// resolve follows each id through any merges.
 func (b Book) resolve(ctx context.Context, leadIDs ...string) (map[string]lookup, error) {
+	return b.resolveWithin(ctx, maxRedirects, leadIDs)
+}
+
+func (b Book) resolveWithin(ctx context.Context, redirects int, leadIDs []string) (map[string]lookup, error) {
 	leadIDs = slices.DeleteFunc(slices.Clone(leadIDs), func(id string) bool { return !ids.Lead.Valid(id) })
 	lookups := map[string]lookup{}
-	if len(leadIDs) == 0 {
+	if len(leadIDs) == 0 || redirects < 0 {
 		return lookups, nil
 	}
-	live, err := b.readLeads(ctx, leadIDs)
-	if err != nil {
-		return nil, err
-	}
-	var formerKeys []string
-	for _, id := range leadIDs {
-		if lead, ok := live[id]; ok {
-			lookups[id] = lookup{lead: &lead}
-		} else {
-			formerKeys = append(formerKeys, formerKey(id))
-		}
-	}
-	formers, err := readItems[formerItem](ctx, b, formerKeys)
+	live, formers, err := b.readLeadsOrFormers(ctx, leadIDs)
 	if err != nil {
 		return nil, err
 	}
 	var survivorIDs []string
 	for _, former := range formers {
-		survivorIDs = append(survivorIDs, former.MergedInto)
+		if _, isRead := live[former.MergedInto]; !isRead {
+			survivorIDs = append(survivorIDs, former.MergedInto)
+		}
 	}
-	// A lead can only be merged into a live one, so this never goes round in a circle.
-	survivors, err := b.resolve(ctx, survivorIDs...)
+	survivors, err := b.resolveWithin(ctx, redirects-1, survivorIDs)
+	for id, lead := range live {
+		lookups[id] = lookup{lead: &lead}
+	}
 	for _, id := range leadIDs {
-		if former, ok := formers[formerKey(id)]; ok && former.MergedInto != "" {
-			lookups[id] = survivors[former.MergedInto]
-		} else if ok {
+		former, isFormer := formers[formerKey(id)]
+		switch survivor, isRead := live[former.MergedInto]; {
+		case !isFormer:
+		case former.MergedInto == "":
 			lookups[id] = lookup{erasing: former.Erasing}
+		case isRead:
+			lookups[id] = lookup{lead: &survivor}
+		default:
+			lookups[id] = survivors[former.MergedInto]
 		}
 	}
 	return lookups, err
 }
 
-// readLeads returns the leads that are stored under the sort keys, by lead id. Of two copies, the newer wins.
+// readLeadsOrFormers returns each id's lead by id, or else the item that has replaced it by sort key.
+func (b Book) readLeadsOrFormers(ctx context.Context, leadIDs []string) (map[string]Lead, map[string]formerItem, error) {
+	live, err := b.readLeads(ctx, leadIDs)
+	if err != nil {
+		return nil, nil, err
+	}
+	missing := slices.DeleteFunc(slices.Clone(leadIDs), func(id string) bool { return live[id].ID != "" })
+	formers, err := readItems[formerItem](ctx, b, mapped(missing, formerKey))
+	if err != nil {
+		return nil, nil, err
+	}
+	// Two reads can fall on either side of a merge or its undoing, or inside one. So an id is unknown only if one
+	// transactional read finds neither item.
+	missing = slices.DeleteFunc(missing, func(id string) bool { _, found := formers[formerKey(id)]; return found })
+	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(missing))), maxActions/2) {
+		stored, err := b.readAtOnce(ctx, slices.Concat(chunk, mapped(chunk, formerKey)))
+		if err != nil {
+			return nil, nil, err
+		}
+		items, leadErr := decodeItems[leadItem](stored, chunk)
+		replaced, formerErr := decodeItems[formerItem](stored, mapped(chunk, formerKey))
+		leads, err := b.openByID(ctx, items)
+		if err := errors.Join(leadErr, formerErr, err); err != nil {
+			return nil, nil, err
+		}
+		maps.Copy(live, leads)
+		maps.Copy(formers, replaced)
+	}
+	return live, formers, nil
+}
+
+// readLeads returns the leads that are stored under the sort keys, by lead id.
 func (b Book) readLeads(ctx context.Context, sortKeys []string) (map[string]Lead, error) {
 	items, err := readItems[leadItem](ctx, b, sortKeys)
 	if err != nil {
 		return nil, err
 	}
+	return b.openByID(ctx, items)
+}
+
+// openByID keeps the newer of two copies.
+func (b Book) openByID(ctx context.Context, items map[string]leadItem) (map[string]Lead, error) {
 	leads, err := b.open(ctx, slices.Collect(maps.Values(items)))
 	byID := map[string]Lead{}
 	for _, lead := range leads {
@@ -84,63 +123,10 @@ func (b Book) readLeads(ctx context.Context, sortKeys []string) (map[string]Lead
 	return byID, err
 }
 
-// open turns items into leads. It makes a call only to restore what the first release has dropped.
-func (b Book) open(ctx context.Context, items []leadItem) ([]Lead, error) {
-	var keys []string
-	for _, item := range items {
-		if item.lostExtras() {
-			keys = append(keys, extraKey(item.ID))
-		}
+func mapped[From, To any](values []From, f func(From) To) []To {
+	results := make([]To, len(values))
+	for i, value := range values {
+		results[i] = f(value)
 	}
-	spares, err := readItems[extras](ctx, b, keys)
-	if err != nil {
-		return nil, err
-	}
-	leads := make([]Lead, len(items))
-	for i, item := range items {
-		if item.lostExtras() {
-			item.extras = spares[extraKey(item.ID)]
-		}
-		leads[i] = item.lead()
-	}
-	return leads, nil
-}
-
-// owners returns the leads that have the contacts, in the order of the contacts and their spellings. It reads
-// the copies under every spelling in one call. With verify, it then reads the leads themselves, because a copy is
-// outdated if the first release has rewritten its lead.
-func (b Book) owners(ctx context.Context, contacts []contact.Contact, verify bool) ([]Lead, error) {
-	var keys []string
-	for _, c := range contacts {
-		for _, spelling := range c.Spellings {
-			keys = append(keys, contactKey(c.Kind, spelling))
-		}
-	}
-	found, err := b.readLeads(ctx, keys)
-	if err == nil && verify {
-		found, err = b.readLeads(ctx, slices.Collect(maps.Keys(found)))
-	}
-	var owners []Lead
-	for _, key := range keys {
-		for _, id := range slices.Sorted(maps.Keys(found)) {
-			if lead := found[id]; slices.Contains(lead.contactKeys(), key) {
-				owners = append(owners, lead)
-				delete(found, id)
-			}
-		}
-	}
-	return owners, err
-}
-
-// Find returns a page with the lead that has the contact, if there is one and it passes the filter. Where leads
-// of the first format have one line under two spellings, the closer spelling decides.
-func (b Book) Find(ctx context.Context, c contact.Contact, filter Filter) (Page[Lead], error) {
-	owners, err := b.owners(ctx, []contact.Contact{c}, false)
-	if err == nil && len(owners) > 0 && itemOf(owners[0]).present() {
-		owners, err = b.owners(ctx, []contact.Contact{c}, true)
-	}
-	if err != nil || len(owners) == 0 || !filter.matches(owners[0]) {
-		return Page[Lead]{}, err
-	}
-	return Page[Lead]{Items: owners[:1]}, nil
+	return results
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
-	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
@@ -28,11 +27,11 @@ var (
 	present = condition{expression: aws.String("attribute_exists(pk)")}
 )
 
-func equals(attribute string, n int) condition {
+func equals(attribute string, value types.AttributeValue) condition {
 	return condition{
 		expression: aws.String("#a = :n"),
 		names:      map[string]string{"#a": attribute},
-		values:     dynamo.Item{":n": dynamo.Number(n)},
+		values:     dynamo.Item{":n": value},
 	}
 }
 
@@ -41,7 +40,7 @@ func unchanged(lead Lead) condition {
 	if lead.Revision == 0 {
 		return absent
 	}
-	return equals("revision", lead.Revision)
+	return equals("revision", dynamo.Number(lead.Revision))
 }
 
 // A transaction collects the writes of one change.
@@ -60,6 +59,10 @@ func (t *transaction) put(sortKey string, record any, c condition) {
 		t.err = err
 		return
 	}
+	t.putItem(sortKey, item, c)
+}
+
+func (t *transaction) putItem(sortKey string, item dynamo.Item, c condition) {
 	item["pk"], item["sk"] = dynamo.Text(t.agencyID), dynamo.Text(sortKey)
 	t.writes = append(t.writes, types.TransactWriteItem{Put: &types.Put{
 		TableName: &t.table, Item: item,
@@ -79,55 +82,6 @@ func (t *transaction) check(sortKey string, c condition) {
 		TableName: &t.table, Key: t.key(sortKey),
 		ConditionExpression: c.expression, ExpressionAttributeNames: c.names, ExpressionAttributeValues: c.values,
 	}})
-}
-
-// save stores the next revision of a lead, and its copies. held are the keys of the contacts that the leads in
-// this transaction had when they were read. The conditions on those leads cover them; any other must be free.
-func (t *transaction) save(before Lead, lead *Lead, held []string) {
-	lead.Revision, lead.UpdatedAt, lead.rewritten = before.Revision+1, t.at, false
-	// Instances' clocks differ, and updated_at must not go back.
-	if lead.UpdatedAt.Before(before.UpdatedAt) {
-		lead.UpdatedAt = before.UpdatedAt
-	}
-	if spare := itemOf(*lead).extras; spare.present() {
-		lead.Revision = max(lead.Revision, revisionWithExtras)
-		t.put(extraKey(lead.ID), spare, always)
-	} else if itemOf(before).present() {
-		t.delete(extraKey(lead.ID), always)
-	}
-	item, keys := itemOf(*lead), lead.contactKeys()
-	t.put(lead.ID, item, unchanged(before))
-	for _, key := range keys {
-		if slices.Contains(held, key) {
-			t.put(key, item, always)
-		} else {
-			t.put(key, item, absent)
-		}
-	}
-	for _, key := range held {
-		if !slices.Contains(keys, key) {
-			t.delete(key, always)
-		}
-	}
-	// Another request could be storing a new phone under its other spelling at the same moment.
-	touched := slices.Concat(held, keys)
-	for _, phone := range lead.Phones {
-		if slices.Contains(held, contactKey(contact.Phone, phone)) {
-			continue
-		}
-		twin := contact.Stored(contact.Phone, phone).Twin
-		if key := contactKey(contact.Phone, twin); twin != "" && !slices.Contains(touched, key) {
-			t.check(key, absent)
-		}
-	}
-}
-
-// remove deletes a lead's own items. Its copies are the caller's to move or delete.
-func (t *transaction) remove(lead Lead) {
-	t.delete(lead.ID, unchanged(lead))
-	if itemOf(lead).present() {
-		t.delete(extraKey(lead.ID), always)
-	}
 }
 
 func (t *transaction) addActivity(activity Activity) {

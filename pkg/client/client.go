@@ -81,7 +81,13 @@ func WithIdempotencyKey(key string) PostOption {
 	return func(r *http.Request) { r.Header.Set(keyHeader, quoted) }
 }
 
-// IfMatch makes a correction, merge or erasure fail with [CodePreconditionFailed] if the lead has changed since
+// Lenient makes [Client.Ingest] accept a person with a malformed phone or email, if they also have a usable one.
+// [Ingested.Ignored] then names it.
+func Lenient() PostOption {
+	return func(r *http.Request) { r.Header.Set("Prefer", "handling=lenient") }
+}
+
+// IfMatch makes a correction, merge, split or erasure fail with [CodePreconditionFailed] if the lead has changed since
 // it had this ETag.
 func IfMatch(etag string) PostOption {
 	return func(r *http.Request) { r.Header.Set("If-Match", etag) }

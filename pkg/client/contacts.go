@@ -6,6 +6,9 @@ import "encoding/json"
 // with == and used as map keys. The zero value is the empty list.
 type Contacts struct{ encoded string }
 
+// IDs is a list of ids that can be compared with == in the same way.
+type IDs = Contacts
+
 // NewContacts returns the list of the values.
 func NewContacts(values ...string) Contacts {
 	if len(values) == 0 {

@@ -23,6 +23,8 @@ const (
 	CodeTooManyContacts    = "too_many_contacts"
 	CodePreconditionFailed = "precondition_failed"
 	CodeCursorExpired      = "cursor_expired"
+	CodeTooLargeToSplit    = "too_large_to_split"
+	CodeDuplicateNotFound  = "duplicate_not_found"
 	// CodeGateway marks an error that came from something in front of the API.
 	CodeGateway = "gateway_error"
 )

@@ -88,10 +88,17 @@ func (c *Client) LeadsPage(ctx context.Context, options PageOptions) (Page[Lead]
 // LeadsPageWhere returns one page of the leads that pass the filter. A page can be empty and still have a next.
 func (c *Client) LeadsPageWhere(ctx context.Context, filter LeadFilter, options PageOptions) (Page[Lead], error) {
 	query := options.query()
-	if filter.Source != "" {
-		query.Set("source", filter.Source)
+	for name, text := range map[string]string{"source": filter.Source, "name": filter.Name, "phone": filter.Phone, "email": filter.Email} {
+		if text != "" {
+			query.Set(name, text)
+		}
 	}
-	for name, bound := range map[string]time.Time{"created_after": filter.CreatedAfter, "created_before": filter.CreatedBefore} {
+	if filter.Phone+filter.Email != "" {
+		query.Set("shared", "true")
+	}
+	for name, bound := range map[string]time.Time{
+		"created_after": filter.CreatedAfter, "created_before": filter.CreatedBefore, "updated_after": filter.UpdatedAfter,
+	} {
 		if !bound.IsZero() {
 			query.Set(name, bound.UTC().Format(time.RFC3339Nano))
 		}

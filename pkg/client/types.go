@@ -50,6 +50,10 @@ type Lead struct {
 	Phones    Contacts  `json:"phones"`
 	Emails    Contacts  `json:"emails"`
 	UpdatedAt time.Time `json:"updated_at"`
+	// SharedContacts are the phones and emails that the lead has, but does not own.
+	SharedContacts Contacts `json:"shared_contacts"`
+	// MergedIDs are the leads that this one has absorbed.
+	MergedIDs IDs `json:"merged_ids"`
 }
 
 // A Correction replaces the fields that are not nil. An empty value removes the old one.
@@ -57,10 +61,11 @@ type Correction struct {
 	Name   *string `json:"name,omitempty"`
 	Source *string `json:"source,omitempty"`
 	// Phone and Email replace only the first of their list.
-	Phone  *string   `json:"phone,omitempty"`
-	Email  *string   `json:"email,omitempty"`
-	Phones *Contacts `json:"phones,omitempty"`
-	Emails *Contacts `json:"emails,omitempty"`
+	Phone          *string   `json:"phone,omitempty"`
+	Email          *string   `json:"email,omitempty"`
+	Phones         *Contacts `json:"phones,omitempty"`
+	Emails         *Contacts `json:"emails,omitempty"`
+	SharedContacts *Contacts `json:"shared_contacts,omitempty"`
 }
 
 // A LeadFilter selects leads. Its zero value selects all of them.
@@ -68,6 +73,11 @@ type LeadFilter struct {
 	Source string
 	// Neither bound is included.
 	CreatedAfter, CreatedBefore time.Time
+	// Name selects the leads whose name has all of its words, whatever their order, case and accents.
+	Name         string
+	UpdatedAfter time.Time
+	// Phone or Email selects all the leads that own or share it.
+	Phone, Email string
 }
 
 // An Activity is an ingested event, with its person as sent, or a note, with its Text.

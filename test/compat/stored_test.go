@@ -28,6 +28,54 @@ func (d deployment) mergesAndFeedCursorsGoOn(t *testing.T) {
 	released.get("/v1/changes?cursor=" + parse[client.Page[any]](t, today.get("/v1/changes")).NextCursor)
 }
 
+func (d deployment) oldMergesCanBeUndone(t *testing.T) {
+	a := d.released.newAccount(t, "CR")
+	released, today := d.released.as(t, a), d.today.as(t, a)
+	var ids []string
+	for n, name := range []string{"Ana Mora", "Luis Rojas", "Lucho", "Eva Cruz"} {
+		ids = append(ids, released.ingest(fmt.Sprintf(`{"name":%q,"phone":"8888 000%d"}`, name, n), 201).Lead.ID)
+	}
+	released.merge(ids[1], ids[2])
+	released.merge(ids[0], ids[1])
+	released.merge(ids[0], ids[3])
+	luis := parse[client.Lead](t, today.send(request{
+		method: http.MethodPost, path: "/v1/leads/" + ids[0] + "/split", body: fmt.Sprintf(`{"lead_id":%q}`, ids[1]), want: 201,
+	}).body)
+	if luis.Name != "Luis Rojas" || luis.MergedIDs != client.NewContacts(ids[2]) ||
+		luis.Phones != client.NewContacts("+50688880001", "+50688880002") {
+		t.Errorf("got %+v", luis)
+	}
+	if got := released.ingest(`{"phone":"8888 0002"}`, 200).Lead.ID; got != ids[1] {
+		t.Errorf("the release sends the next event to %s", got)
+	}
+	released.get("/v1/changes")
+}
+
+func (d deployment) sharersOutliveTheRelease(t *testing.T) {
+	a := d.released.newAccount(t, "CR")
+	released, today := d.released.as(t, a), d.today.as(t, a)
+	owner := released.ingest(`{"name":"Ana Mora","phone":"2222 0000"}`, 201).Lead
+	luis := today.ingest(`{"name":"Luis Mora","phones":["2222 0000","8888 0002"]}`, 201).Lead
+	wantSharer := func(id string) {
+		t.Helper()
+		if got := today.leads("phone=22220000&shared=true").Data; len(got) != 2 || got[0].ID != id {
+			t.Fatalf("the lead has lost its shared contact: %+v", got)
+		}
+	}
+	released.ingest(`{"name":"Luis Mora","phone":"8888 0002","email":"luis@example.com"}`, 200)
+	released.ingest(`{"name":"Ana Mora","phone":"2222 0000","email":"ana@example.com"}`, 200)
+	wantSharer(luis.ID)
+	survivor := released.merge(released.ingest(`{"phone":"8888 0003"}`, 201).Lead.ID, luis.ID)
+	wantSharer(survivor.ID)
+	if got := today.ingest(`{"name":"Luis","phone":"2222 0000"}`, 200).Lead.ID; got != survivor.ID {
+		t.Errorf("the next event went to %s", got)
+	}
+	released.send(request{method: http.MethodDelete, path: "/v1/leads/" + survivor.ID, want: 204})
+	if got := today.leads("phone=22220000&shared=true").Data; len(got) != 1 || got[0].ID != owner.ID {
+		t.Errorf("after the erasure: %+v", got)
+	}
+}
+
 // abandonErasure leaves a lead whose erasure the release began and could not finish.
 func (d deployment) abandonErasure(t *testing.T, a account) (leadID string) {
 	released := d.released.as(t, a)

@@ -42,6 +42,8 @@ func TestUpgrade(t *testing.T) {
 			} else {
 				tests["merges and feed cursors go on"] = d.mergesAndFeedCursorsGoOn
 				tests["an unfinished erasure finishes"] = d.anUnfinishedErasureFinishes
+				tests["the release's merges can be undone"] = d.oldMergesCanBeUndone
+				tests["sharers outlive the release's writes"] = d.sharersOutliveTheRelease
 				tests["a data folder opens"] = d.aDataFolderOpens
 			}
 			for name, test := range tests {

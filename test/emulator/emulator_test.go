@@ -120,6 +120,9 @@ func TestEverySampleEventOnTheRealBinaries(t *testing.T) {
 	for _, s := range []step{
 		{function: api, event: "correct-lead", edit: ids, status: 200, inBody: "Luis Prueba"},
 		{function: api, event: "merge-leads", edit: ids, status: 200, inBody: "+50688880009"},
+		{function: api, event: "split-lead", edit: ids, status: 201, inBody: "+50688880009"},
+		{function: api, event: "list-duplicates", status: 200, inBody: `"data":[]`},
+		{function: api, event: "dismiss-duplicate", status: 404, inBody: "duplicate_not_found"},
 		{function: api, event: "erase-lead", edit: ids, status: 204},
 		{function: api, event: "erase-lead", edit: ids, status: 204, replayed: true},
 		{function: api, event: "list-changes", status: 200, inBody: "lead.erased"},

@@ -17,7 +17,9 @@ type scenario struct {
 	request func(apiKey accounts.NewKey, leadPath string) request
 	// ofTwoLeads takes the place of request in a scenario that needs a second lead.
 	ofTwoLeads func(apiKey accounts.NewKey, leadPath, otherPath string) request
-	invalid    bool
+	// ofFamily does so in one that needs a shared contact and an earlier merge.
+	ofFamily func(twoLeads) request
+	invalid  bool
 	// changes is how the feed must end, after the entries of the first lead.
 	changes string
 }
@@ -37,9 +39,23 @@ var scenarios = []scenario{
 		ofTwoLeads: func(k accounts.NewKey, lead, other string) request { return mergeOf(k, "subject", lead, other) }},
 	{
 		name:    "erasure",
-		calls:   "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems Query BatchWriteItem TransactWriteItems",
+		calls:   "GetItem GetItem UpdateItem UpdateItem BatchGetItem BatchGetItem TransactWriteItems Query BatchWriteItem TransactWriteItems",
 		changes: "lead.erased",
 		request: func(k accounts.NewKey, lead string) request { return erasureOf(k, "subject", lead) },
+	},
+	{name: "new sharer", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem BatchGetItem TransactWriteItems",
+		ofFamily: func(l twoLeads) request { return relativeOf(l.apiKey, "subject", 5) }},
+	{
+		name:     "split",
+		calls:    "GetItem GetItem UpdateItem UpdateItem BatchGetItem BatchGetItem Query Query BatchGetItem BatchGetItem TransactWriteItems",
+		changes:  "lead.merged lead.updated lead.updated lead.created activity.created",
+		ofFamily: func(l twoLeads) request { return splitOf(l.apiKey, "subject", l.first, l.activity) },
+	},
+	{
+		name:     "undoing a merge",
+		calls:    "GetItem GetItem UpdateItem UpdateItem BatchGetItem BatchGetItem Query Query BatchGetItem TransactWriteItems",
+		changes:  "lead.merged lead.updated lead.updated lead.created activity.created",
+		ofFamily: func(l twoLeads) request { return splitOf(l.apiKey, "subject", l.first, l.absorbed) },
 	},
 	{name: "feed", calls: "GetItem GetItem UpdateItem Query GetItem TransactWriteItems Query BatchGetItem BatchGetItem",
 		request: func(k accounts.NewKey, _ string) request { return request{apiKey: k, path: "/v1/changes"} }},
@@ -94,9 +110,13 @@ func strike(t *testing.T, s scenario, p plan) *attempt {
 		return w.retry(r, calm).header("Location")
 	}
 	var r request
-	if s.ofTwoLeads != nil {
+	setUp := 2 // the feed's entries for the leads that the scenario needs
+	switch {
+	case s.ofFamily != nil:
+		r, setUp = s.ofFamily(w.newTwoLeads(apiKey, healthy)), 6
+	case s.ofTwoLeads != nil:
 		r = s.ofTwoLeads(apiKey, newLead(1), newLead(2))
-	} else {
+	default:
 		r = s.request(apiKey, newLead(1))
 	}
 
@@ -118,7 +138,7 @@ func strike(t *testing.T, s scenario, p plan) *attempt {
 	w.checkOnce(apiKey.AgencyID)
 	reader := &follower{apiKey: apiKey}
 	w.checkRecords(reader, healthy)
-	if got := strings.Join(reader.types[2:], " "); s.changes != "" && got != s.changes {
+	if got := strings.Join(reader.types[setUp:], " "); s.changes != "" && got != s.changes {
 		w.failf(first, "the feed ends with %q, want %q", got, s.changes)
 	}
 	w.checkLimits()

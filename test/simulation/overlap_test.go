@@ -1,17 +1,22 @@
 package simulation
 
 import (
-	"fmt"
+	"path"
+	"slices"
 	"testing"
 	"testing/synctest"
 
 	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/api"
 )
 
-// twoLeads are the paths of the leads of persons 1 and 2. The first has already absorbed a third.
+// twoLeads are the paths of the leads of persons 1 and 2. The first owns a landline that the second shares, and has
+// already absorbed a third.
 type twoLeads struct {
 	apiKey        accounts.NewKey
 	first, second string
+	// absorbed is the third's id, and activity one of the first's.
+	absorbed, activity string
 }
 
 var rivals = []struct {
@@ -20,6 +25,11 @@ var rivals = []struct {
 }{
 	{"ingest", func(l twoLeads, id string) request { return ingestOf(l.apiKey, id, 1) }},
 	{"ingest of a new person", func(l twoLeads, id string) request { return ingestOf(l.apiKey, id, 4) }},
+	{"ingest of a sharer", func(l twoLeads, id string) request { return relativeOf(l.apiKey, id, 2) }},
+	{"ingest of a new sharer", func(l twoLeads, id string) request { return relativeOf(l.apiKey, id, 5) }},
+	{"split", func(l twoLeads, id string) request { return splitOf(l.apiKey, id, l.first, l.activity) }},
+	{"undoing a merge", func(l twoLeads, id string) request { return splitOf(l.apiKey, id, l.first, l.absorbed) }},
+	{"erasure of a sharer", func(l twoLeads, id string) request { return erasureOf(l.apiKey, id, l.second) }},
 	{"note", func(l twoLeads, id string) request { return noteOf(l.apiKey, id, l.first) }},
 	{"correction", func(l twoLeads, id string) request { return correctionOf(l.apiKey, id, l.first, 4) }},
 	{"merge", func(l twoLeads, id string) request { return mergeOf(l.apiKey, id, l.first, l.second) }},
@@ -50,11 +60,7 @@ func TestEveryRequestOvertakenByEveryOtherAtEveryCall(t *testing.T) {
 func overtake(t *testing.T, slow, quick func(twoLeads, string) request, position int) (reached bool) {
 	w := newWorld(t, 1)
 	apiKey, on := w.NewAgency(), w.newInstance(0)
-	newLead := func(person int) string {
-		return w.retry(ingestOf(apiKey, fmt.Sprint("lead ", person), person), on.withoutFaults).header("Location")
-	}
-	l := twoLeads{apiKey: apiKey, first: newLead(1), second: newLead(2)}
-	w.wantStatus(w.retry(mergeOf(apiKey, "earlier merge", l.first, newLead(3)), on.withoutFaults), 200)
+	l := w.newTwoLeads(apiKey, on)
 
 	calls := 0
 	first := w.try(slow(l, "slow"), on, func(_ int, c call) *fault {
@@ -71,5 +77,24 @@ func overtake(t *testing.T, slow, quick func(twoLeads, string) request, position
 		w.failf(first, "ended in %d", first.status())
 	}
 	w.checkRecords(&follower{apiKey: apiKey}, on)
+	// Whatever became of the first lead, the second keeps the landline.
+	if second, err := w.Book(apiKey.AgencyID).Get(t.Context(), path.Base(l.second)); err == nil &&
+		second.Name == "Pariente 2" && !slices.Contains(append(second.Phones, second.Shared...), "+50622220000") {
+		w.failf(first, "a sharer has lost its contact")
+	}
 	return reached
+}
+
+func (w *world) newTwoLeads(apiKey accounts.NewKey, on *instance) twoLeads {
+	send := func(r request) *attempt {
+		r.addsNoActivity = true // it may be erased
+		return w.retry(r, on.withoutFaults)
+	}
+	first, second := send(relativeOf(apiKey, "lead 1", 1)), send(relativeOf(apiKey, "lead 2", 2))
+	third := send(ingestOf(apiKey, "lead 3", 3)).header("Location")
+	w.wantStatus(send(mergeOf(apiKey, "earlier merge", first.header("Location"), third)), 200)
+	return twoLeads{
+		apiKey: apiKey, first: first.header("Location"), second: second.header("Location"),
+		absorbed: path.Base(third), activity: bodyOf[api.Ingested](first).Activity.ID,
+	}
 }

@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -43,13 +44,8 @@ func eventsOf(n, market int, rng *rand.Rand) []client.Event {
 	mobile := func(line int) string { return fmt.Sprintf(m.mobile[rng.IntN(len(m.mobile))], line*1000+n) }
 	form := client.Person{Name: name, Phone: mobile(0), Email: email}
 	call := client.Person{Name: strings.ToUpper(name), Phone: mobile(0)}
-	// The first 55 share a contact, and avoid the two cases in which the contract's rule fuses relatives. A nickname
-	// can split off a lead that has only the shared contact, which then takes in whoever sends that contact next.
-	// And a name that starts with the family's surname does not clearly differ from theirs.
+	// The first 55 share a contact.
 	surnameFirst := "Prueba, " + first
-	if n < 55 {
-		nickname, surnameFirst = first, name
-	}
 	switch {
 	case n < 20: // nobody's email
 		form.Email = "notiene@example.com"
@@ -78,7 +74,7 @@ func eventsOf(n, market int, rng *rand.Rand) []client.Event {
 	return events
 }
 
-// The people come to ten agencies, each on its own engine, because the embedded one slows as it fills.
+// The people come to ten agencies in five countries.
 func TestAThousandPeopleAreNeverFused(t *testing.T) {
 	var splits struct{ noCommonContact, otherName int }
 	events := 0
@@ -121,24 +117,13 @@ func TestAThousandPeopleAreNeverFused(t *testing.T) {
 }
 
 func ingestAtOnce(t *testing.T, country string, events []client.Event) []client.Ingested {
-	var clock dynamotest.Clock
-	d := apitest.New(t, testdb.Embedded(t), clock.Now)
-	agency, err := d.Accounts.CreateAgency(t.Context(), "Agencia", country)
-	if err != nil {
-		t.Fatal(err)
-	}
-	api, err := client.New("http://127.0.0.1", d.NewKey(agency.ID).Secret,
-		client.WithTransport(dynamotest.InProcess(d.Handler())))
-	if err != nil {
-		t.Fatal(err)
-	}
+	api := newAgency(t, country)
 	const channels = 4
 	results := make([]client.Ingested, len(events))
 	var wg sync.WaitGroup
 	for channel := range channels {
 		wg.Go(func() {
 			for i := channel; i < len(events); i += channels {
-				clock.Advance(2 * time.Second) // so that no limit is met
 				var err error
 				if results[i], err = api.Ingest(t.Context(), events[i]); err != nil {
 					t.Errorf("%+v: %v", events[i].Person, err)
@@ -148,4 +133,30 @@ func ingestAtOnce(t *testing.T, country string, events []client.Event) []client.
 	}
 	wg.Wait()
 	return results
+}
+
+// An agency is a client, on a deployment whose clock moves on with each request so that no limit is met.
+type agency struct {
+	*client.Client
+	*apitest.Deployment
+	id string
+}
+
+func newAgency(t *testing.T, country string) agency {
+	var clock dynamotest.Clock
+	d := apitest.New(t, testdb.Embedded(t), clock.Now)
+	created, err := d.Accounts.CreateAgency(t.Context(), "Agencia", country)
+	if err != nil {
+		t.Fatal(err)
+	}
+	serve := dynamotest.InProcess(d.Handler())
+	api, err := client.New("http://127.0.0.1", d.NewKey(created.ID).Secret,
+		client.WithTransport(dynamotest.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
+			clock.Advance(2 * time.Second)
+			return serve(r)
+		})))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return agency{Client: api, Deployment: d, id: created.ID}
 }

@@ -2,19 +2,19 @@ package simulation
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads"
-	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/testkit/apitest"
 )
 
 func correctionOf(apiKey accounts.NewKey, id, leadPath string, person int) request {
@@ -33,6 +33,27 @@ func erasureOf(apiKey accounts.NewKey, id, leadPath string) request {
 	return request{apiKey: apiKey, method: http.MethodDelete, path: leadPath, key: id, addsNoActivity: true}
 }
 
+// relativeOf is an ingest by one of a few people, who each have their mobile and all give the family's landline.
+func relativeOf(apiKey accounts.NewKey, id string, person int) request {
+	r := ingestOf(apiKey, id, person)
+	r.body = strings.Replace(r.body, `"person":{`, fmt.Sprintf(`"person":{"name":"Pariente %d","phones":["2222 0000"],`, person), 1)
+	return r
+}
+
+// splitOf takes out an activity, or a lead that was merged.
+func splitOf(apiKey accounts.NewKey, id, leadPath, partID string) request {
+	body := fmt.Sprintf(`{"activity_ids":[%q]}`, partID)
+	if strings.HasPrefix(partID, "lead_") {
+		body = fmt.Sprintf(`{"lead_id":%q}`, partID)
+	}
+	return request{apiKey: apiKey, path: leadPath + "/split", key: id, body: body, addsNoActivity: true}
+}
+
+func bodyOf[T any](a *attempt) (body T) {
+	_ = json.Unmarshal(a.response.Body.Bytes(), &body) // an error's body leaves it empty
+	return body
+}
+
 // A desk is an agency whose clerks all work on the same few people at once.
 type desk struct {
 	*episode
@@ -40,6 +61,30 @@ type desk struct {
 
 	pathsMu sync.Mutex
 	paths   []string
+	// parts are what could be split off lately: a lead's path, and one of its activities or merged ids.
+	parts [][2]string
+}
+
+func (d *desk) recentSplit(id string) request {
+	d.pathsMu.Lock()
+	defer d.pathsMu.Unlock()
+	part := d.parts[len(d.parts)-1-d.intN(min(len(d.parts), 3))]
+	return splitOf(d.apiKey, id, part[0], part[1])
+}
+
+func (d *desk) remember(a *attempt) {
+	d.pathsMu.Lock()
+	defer d.pathsMu.Unlock()
+	if location := a.header("Location"); location != "" {
+		d.paths = append(d.paths, location)
+	}
+	if activity := bodyOf[api.Ingested](a).Activity; activity.ID != "" {
+		d.parts = append(d.parts, [2]string{a.header("Location"), activity.ID})
+	}
+	lead := bodyOf[api.Lead](a)
+	for _, id := range lead.MergedIDs {
+		d.parts = append(d.parts, [2]string{"/v1/leads/" + lead.ID, id})
+	}
 }
 
 // recentLead returns one of the last leads that an ingest named. It may have been merged or erased since.
@@ -53,8 +98,12 @@ func (d *desk) work(clerk int) {
 	for n := range 14 {
 		id := fmt.Sprint("desk-", clerk, "-", n)
 		r := ingestOf(d.apiKey, id, d.intN(6))
-		switch choice := d.intN(10); {
-		case n == 0 || choice < 3:
+		switch choice := d.intN(13); {
+		case n == 0 || choice < 1:
+		case choice >= 10:
+			r = d.recentSplit(id)
+		case choice < 5:
+			r = relativeOf(d.apiKey, id, d.intN(6))
 		case choice < 6:
 			r = noteOf(d.apiKey, id, d.recentLead())
 		case choice < 7:
@@ -65,11 +114,7 @@ func (d *desk) work(clerk int) {
 			r = erasureOf(d.apiKey, id, d.recentLead())
 		}
 		r.addsNoActivity = true // it may be refused or erased, so checkRecords accounts for it instead
-		if location := d.retry(r, d.anywhere).header("Location"); location != "" {
-			d.pathsMu.Lock()
-			d.paths = append(d.paths, location)
-			d.pathsMu.Unlock()
-		}
+		d.remember(d.retry(r, d.anywhere))
 		// The clerks start their next requests together, so that those overlap.
 		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)) + d.upTo(20*time.Millisecond))
 	}
@@ -84,109 +129,61 @@ func (d *desk) follow(f *follower) {
 
 // A follower keeps a copy of an agency's leads from the feed alone, as the guide says.
 type follower struct {
-	apiKey         accounts.NewKey
-	cursor         string
-	leads          map[string]api.Lead
+	apiKey accounts.NewKey
+	apitest.Copy
 	types, entries []string
-	activities     map[string]int
 }
 
 func (f *follower) read(w *world, limit int, next func() (*instance, plan)) (more bool) {
-	a := w.retry(request{apiKey: f.apiKey, path: fmt.Sprintf("/v1/changes?limit=%d&cursor=%s", limit, f.cursor)}, next)
+	a := w.retry(request{apiKey: f.apiKey, path: fmt.Sprintf("/v1/changes?limit=%d&cursor=%s", limit, f.Cursor)}, next)
 	var page api.Changes
 	if err := json.Unmarshal(a.response.Body.Bytes(), &page); err != nil || !a.succeeded() {
 		w.failf(a, "the feed answered %d", a.status())
 		return false
 	}
-	if f.leads == nil {
-		f.leads, f.activities = map[string]api.Lead{}, map[string]int{}
-	}
 	for _, change := range page.Data {
 		f.types, f.entries = append(f.types, change.Type), append(f.entries, change.ID+change.Type+change.LeadID)
-		if change.Type == leads.LeadMerged || change.Type == leads.LeadErased {
-			delete(f.leads, change.LeadID)
-		}
-		if change.Lead != nil {
-			f.leads[change.Lead.ID] = *change.Lead
-		}
-		if change.Activity != nil {
-			f.activities[change.Activity.ID]++
-		}
 	}
-	f.cursor = page.NextCursor
-	return page.HasMore
+	return f.Apply(page)
 }
 
-// checkRecords checks the invariants of an agency's records, once all its requests have ended.
+// checkRecords checks the invariants of an agency's records, once all its requests have ended. Those of the stored
+// items are the audit's.
 func (w *world) checkRecords(f *follower, on *instance) {
 	w.late.Wait()
-	calm := on.withoutFaults
-	for f.read(w, 100, calm) {
+	for f.read(w, 100, on.withoutFaults) {
 		continue
 	}
-	var list api.List[api.Lead]
-	_ = json.Unmarshal(w.retry(request{apiKey: f.apiKey, path: "/v1/leads?limit=100"}, calm).response.Body.Bytes(), &list)
-	listed, owners := map[string]api.Lead{}, map[string]string{}
-	for _, lead := range list.Data {
-		listed[lead.ID] = lead
-		for _, contact := range append(lead.Phones, lead.Emails...) {
-			if owners[contact] != "" {
-				w.t.Errorf("two leads have %s", contact)
-			}
-			owners[contact] = lead.ID
-		}
-	}
-	if diff := cmp.Diff(listed, f.leads); diff != "" {
-		w.t.Errorf("the feed gives other leads than the list (-list +feed)\n%s", diff)
-	}
-
-	_, activities := w.Stored(f.apiKey.AgencyID)
-	reachable := map[string]bool{}
-	for _, activity := range activities {
-		if reachable[activity.ID] = true; f.activities[activity.ID] != 1 {
-			w.t.Errorf("the feed has an activity %d times", f.activities[activity.ID])
-		}
-	}
-	w.checkNothingIsLeftOver(f.apiKey.AgencyID, reachable, len(owners))
-	w.checkNoActivityIsLost(f.apiKey.AgencyID, reachable)
+	w.WantSound(f.apiKey.AgencyID)
+	w.WantCopy(f.apiKey.AgencyID, &f.Copy)
+	w.checkNoActivityIsLost(f.apiKey.AgencyID, f.Activities)
 }
 
-func (w *world) checkNothingIsLeftOver(agencyID string, reachable map[string]bool, contacts int) {
-	copies := 0
-	for _, item := range w.Items(w.t, w.Tables.Leads) {
-		if dynamo.TextOf(item["pk"]) != agencyID {
-			continue
-		}
-		switch kind, _, _ := strings.Cut(dynamo.TextOf(item["sk"]), "#"); {
-		case kind == "phone" || kind == "email":
-			copies++
-		case kind == "activity" && !reachable[dynamo.TextOf(item["id"])]:
-			w.t.Errorf("an activity is orphaned: %s", dynamo.TextOf(item["sk"]))
-		case item["erasing"] != nil:
-			w.t.Error("an erasure was left unfinished")
-		}
+// checkNoActivityIsLost requires every activity that was confirmed to be listed, unless a lead that had it is gone.
+func (w *world) checkNoActivityIsLost(agencyID string, listed map[string]api.Activity) {
+	book, isErased := w.Book(agencyID), false
+	isGone := func(leadID string) bool {
+		_, err := book.Get(w.t.Context(), leadID)
+		return errors.Is(err, leads.ErrNotFound)
 	}
-	if copies != contacts {
-		w.t.Errorf("the leads have %d contacts, and %d find a lead", contacts, copies)
-	}
-}
-
-// checkNoActivityIsLost requires every activity that was confirmed to be listed, unless its lead is gone.
-func (w *world) checkNoActivityIsLost(agencyID string, reachable map[string]bool) {
-	book := leads.NewStore(w.Client(), w.Tables.Leads, time.Now).Of(agencyID)
 	for _, a := range w.attempts {
-		if a.apiKey.AgencyID != agencyID || !a.succeeded() || a.body == "" {
+		isErased = isErased || (a.apiKey.AgencyID == agencyID && a.method == http.MethodDelete)
+	}
+	for _, a := range w.attempts {
+		activity := bodyOf[api.Ingested](a).Activity
+		if strings.HasSuffix(a.path, "/notes") {
+			activity = bodyOf[api.Activity](a)
+		}
+		if a.apiKey.AgencyID != agencyID || !a.succeeded() || activity.ID == "" || listed[activity.ID].ID != "" {
 			continue
 		}
-		var ingested api.Ingested
-		_ = json.Unmarshal(a.response.Body.Bytes(), &ingested)
-		if strings.HasSuffix(a.path, "/notes") {
-			_ = json.Unmarshal(a.response.Body.Bytes(), &ingested.Activity)
-		}
-		if activity := ingested.Activity; activity.ID != "" && !reachable[activity.ID] {
-			if _, err := book.Get(w.t.Context(), activity.LeadID); err == nil {
-				w.failf(a, "an activity is lost")
-			}
+		// A response names the lead that answered then. A split may have taken the activity elsewhere since.
+		leftWithAnErasedLead := slices.ContainsFunc(w.attempts, func(split *attempt) bool {
+			return strings.HasSuffix(split.path, "/split") && split.succeeded() && isGone(bodyOf[api.Lead](split).ID) &&
+				(strings.Contains(split.body, activity.ID) || strings.Contains(split.body, "lead_id"))
+		})
+		if !isErased || (!isGone(activity.LeadID) && !leftWithAnErasedLead) {
+			w.failf(a, "an activity is lost")
 		}
 	}
 }

@@ -92,6 +92,21 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 	call("POST", "/v1/leads%3Aingest", apitest.OwnersBody, 200)
 	call("POST", api.IngestPath, apitest.OwnersBody, 200)
 	anotherPerson := func() string { return strings.Replace(apitest.OwnersBody, "0000", clock.Now().Format("0405"), 1) }
+	// An ingest deletes a list when its last sharer becomes the owner.
+	call("PATCH", lead, `{"phones":[],"shared_contacts":["8888 0000"]}`, 200)
+	call("POST", api.IngestPath, apitest.OwnersBody, 200)
+	// It reads transactionally when a list names a lead that an earlier release has erased.
+	relative := func(name string) string { return strings.Replace(apitest.OwnersBody, "Luis", name, 1) }
+	call("POST", api.IngestPath, relative("Luis Mora"), 200)
+	_, erased, _ := strings.Cut(call("POST", api.IngestPath, relative("Eva Cruz"), 201).Header().Get("Location"), "leads/")
+	must(d.Client().DeleteItem(t.Context(), &dynamodb.DeleteItemInput{
+		TableName: &d.Tables.Leads, Key: dynamo.Item{"pk": dynamo.Text(key.AgencyID), "sk": dynamo.Text(erased)},
+	}))
+	call("POST", api.IngestPath, relative("Ana Soto"), 201)
+	var duplicates api.List[api.Duplicate]
+	if err := json.Unmarshal(call("GET", "/v1/duplicates", "", 200).Body.Bytes(), &duplicates); err != nil {
+		t.Fatal(err)
+	}
 	var document struct{ Paths map[string]map[string]any }
 	if err := json.Unmarshal(call("GET", "/openapi.json", "", 200).Body.Bytes(), &document); err != nil {
 		t.Fatal(err)
@@ -100,7 +115,8 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 		for method := range operations {
 			lead := call("POST", api.IngestPath, anotherPerson(), 201).Header().Get("Location")
 			want := map[string]int{"get": 200, "post": 400, "patch": 200, "delete": 204}[method]
-			call(strings.ToUpper(method), strings.Replace(path, "/v1/leads/{id}", lead, 1), "{}", want)
+			target := strings.NewReplacer("/v1/leads/{id}", lead, "{id}", duplicates.Data[0].ID).Replace(path)
+			call(strings.ToUpper(method), target, "{}", want)
 			wantSame(t, "the ingest function has "+path, path == api.IngestPath,
 				template.FunctionFor(strings.ToUpper(method), path) == "IngestFunction")
 		}

@@ -89,6 +89,8 @@ func TestEachRuleCanFail(t *testing.T) {
 				res.Body = io.NopCloser(strings.NewReader("{}"))
 			}
 		}},
+		{rule: "a merge can be undone", request: func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "split", "merge", 1) }},
+		{rule: "duplicates can be", request: func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "duplicates", "me", 1) }},
 		{rule: "an erased lead", response: status(404, 200)},
 		{rule: "the feed of changes", request: func(r *http.Request) { r.URL.RawQuery = "limit=1" }},
 		{rule: "a spent limit gets 429", response: without("Retry-After")},

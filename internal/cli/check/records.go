@@ -52,6 +52,34 @@ func (r *run) mergeLeads(ctx context.Context) (err error) {
 	return cmp.Or(merged.wantStatus(http.StatusOK), other.wantStatus(http.StatusOK), differs)
 }
 
+// splitLeads undoes the merge, and makes it again so that the erasure takes both leads.
+func (r *run) splitLeads(ctx context.Context) error {
+	if r.absorbed == "" {
+		return errNoLeads
+	}
+	body := fmt.Sprintf(`{"lead_id":%q}`, path.Base(r.absorbed))
+	split := r.sendPatiently(ctx, request{path: r.survivor + "/split", body: body})
+	restored := r.sendPatiently(ctx, request{path: r.absorbed})
+	var differs error
+	if restored.body != split.body || strings.Contains(restored.body, path.Base(r.survivor)) {
+		differs = fmt.Errorf("the restored id answers %.200q", restored.body)
+	}
+	merged := r.sendPatiently(ctx, request{path: r.survivor + "/merge", body: body})
+	return cmp.Or(split.wantStatus(http.StatusCreated), differs, merged.wantStatus(http.StatusOK))
+}
+
+func (r *run) listDuplicates(ctx context.Context) error {
+	got := r.sendPatiently(ctx, request{path: "/v1/duplicates?limit=1"})
+	if err := got.wantStatus(http.StatusOK); err != nil {
+		return err
+	}
+	var page api.List[api.Duplicate]
+	if json.Unmarshal([]byte(got.body), &page) != nil || page.Data == nil || (len(page.Data) > 0 && len(page.Data[0].Leads) < 2) {
+		return errors.New("the answer is not a page of duplicates")
+	}
+	return nil
+}
+
 func (r *run) eraseLead(ctx context.Context) error {
 	if r.survivor == "" {
 		return errNoLeads

@@ -65,6 +65,8 @@ var rules = []rule{
 	}},
 	{"a lead is corrected, unless If-Match is stale", (*run).correctLead},
 	{"a merged lead answers as its survivor", (*run).mergeLeads},
+	{"a merge can be undone", (*run).splitLeads},
+	{"duplicates can be listed", (*run).listDuplicates},
 	{"an erased lead is gone", (*run).eraseLead},
 	{"the feed of changes can be followed", (*run).followChanges},
 	{"a spent limit gets 429, with Retry-After equal to t", (*run).spendGeneralBudget},

@@ -109,7 +109,7 @@ func readPhone(text, country string) (contactValue, error) {
 		}
 		return contactValue{text: text, value: digits}, nil
 	}
-	phone, err := contact.ParsePhone(text, country)
+	phone, err := contact.ParsePhoneAsWritten(text, country)
 	return contactValue{text: text, value: phone.Value}, err
 }
 

@@ -167,7 +167,7 @@ func (m *firstMapping) record(row sheet.Row, source, country string, zone *time.
 		Phone: phone,
 		Email: values[fieldEmail],
 	}
-	if parsed, _ := contact.ParsePhone(phone, country); len(parsed.Spellings) > 0 {
+	if parsed, _ := contact.ParsePhoneAsWritten(phone, country); len(parsed.Spellings) > 0 {
 		phone = parsed.Spellings[0]
 	}
 	content := digestOf(person.Name, phone, strings.ToLower(person.Email), eventType, values[fieldMessage], when.Time,

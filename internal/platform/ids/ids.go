@@ -56,3 +56,9 @@ func (k Kind) FirstAt(t time.Time) string {
 	milliseconds := min(uint64(max(t.UnixMilli(), 0)), ulid.MaxTime())
 	return string(k) + ulid.MustNew(milliseconds, nil).String()
 }
+
+// TimeOf returns when a valid identifier was made.
+func (k Kind) TimeOf(id string) time.Time {
+	parsed, _ := ulid.Parse(strings.TrimPrefix(id, string(k)))
+	return parsed.Timestamp().UTC()
+}

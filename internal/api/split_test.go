@@ -1,0 +1,133 @@
+package api_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/pkg/dynamotest"
+)
+
+func (f fixture) split(lead api.Lead, format string, args ...any) response {
+	f.t.Helper()
+	f.nextSecond()
+	return f.post(pathOf(lead)+"/split", "", fmt.Sprintf(format, args...))
+}
+
+func summary(l api.Lead) string {
+	return fmt.Sprint(*l.Name, " ", l.Phones, l.Emails, l.SharedContacts)
+}
+
+// wantCopy brings a copy up to date, and compares it with what is stored.
+func (f fixture) wantCopy(c *apitest.Copy) {
+	f.t.Helper()
+	for more := true; more; {
+		f.nextSecond()
+		more = c.Apply(f.changes("limit=100&cursor=" + c.Cursor))
+	}
+	f.WantCopy(f.key.AgencyID, c)
+	f.WantSound(f.key.AgencyID)
+}
+
+func TestASplitSharesOutNamesAndContacts(t *testing.T) {
+	f := setUp(t)
+	first := f.ingested(201, `{"name":"Luis Mora Rojas","phone":"2222 0000","email":"hijo@example.com"}`)
+	f.lead(200, `{"name":"Luis Mora","phones":["2222 0000","8888 0001"]}`)
+	var early apitest.Copy
+	f.wantCopy(&early)
+
+	body := fmt.Sprintf(`{"activity_ids":[%q,%[1]q]}`, first.Activity.ID)
+	f.as(f.NewAgency()).post(pathOf(first.Lead)+"/split", "", body).wantProblem(404, "lead_not_found")
+	r := f.post(pathOf(first.Lead)+"/split", "k", body).want(201)
+	f.post(pathOf(first.Lead)+"/split", "k", body).wantReplayOf(r)
+	son := parse[api.Lead](r.want(201, "Location", pathOf(parse[api.Lead](r))))
+	wantSame(t, "Luis Mora Rojas [] [hijo@example.com] [+50622220000]", summary(son))
+	wantSame(t, "Luis Mora [+50622220000 +50688880001] [] []", summary(f.read(first.Lead)))
+	wantSame(t, son.ID, f.lead(200, atHome("Luis Mora Rojas")).ID)
+	wantSame(t, first.Lead.ID, f.lead(200, atHome("Luis Mora")).ID)
+	f.wantCopy(new(early.Clone()))
+	f.wantCopy(&apitest.Copy{})
+
+	// A copy that hears of the split only after the erasure must still lose the activity.
+	f.erase(son).want(204)
+	f.wantCopy(&early)
+}
+
+func TestASplitThatCannotBeMadeChangesNothing(t *testing.T) {
+	f := setUp(t)
+	only := f.ingested(201, atHome("Ana Mora"))
+	other := f.ingested(201, `{"name":"Eva","phone":"8888 0002"}`)
+	f.split(only.Lead, `{"activity_ids":[%q]}`, only.Activity.ID).wantBadFields("activity_ids")
+	note := parse[api.Activity](f.post(pathOf(only.Lead)+"/notes", "", `{"text":"Llamó su hermano"}`))
+	for body, field := range map[string]string{
+		`{}`: "activity_ids", `{"lead_id":"` + other.Lead.ID + `"}`: "lead_id",
+		`{"activity_ids":["` + note.ID + `"],"lead_id":"x"}`:                   "activity_ids",
+		`{"activity_ids":["` + note.ID + `","` + other.Activity.ID + `","x"]}`: "activity_ids[1] activity_ids[2]",
+		`{"activity_ids":[` + strings.Repeat(`"x",`, 25) + `"x"]}`:             "activity_ids",
+		`{"activity_ids":["` + note.ID + `"]}`:                                 "phones",
+		`{"activity_ids":["` + note.ID + `"],"phones":["12"]}`:                 "phones[0]",
+	} {
+		f.split(only.Lead, "%s", body).wantBadFields(field)
+	}
+	f.split(only.Lead, `{"activity_ids":[%q],"phones":["8888 0002"]}`, note.ID).wantProblem(400, "contact_taken")
+	f.wantStored(2, 3)
+	brother := f.split(only.Lead, `{"activity_ids":[%q],"name":"Luis","phones":["8888 0003","2222 0000"]}`, note.ID)
+	wantSame(t, "Luis [+50688880003] [] [+50622220000]", summary(parse[api.Lead](brother.want(201))))
+	f.wantCopy(&apitest.Copy{})
+}
+
+func TestAMergeIsUndoneWithTheLeadsThatItBrought(t *testing.T) {
+	f := setUp(t)
+	var all []api.Lead
+	for n, name := range []string{"Ana Mora", "Luis Rojas", "Lucho R.", "Eva Cruz"} {
+		f.nextSecond()
+		all = append(all, f.lead(201, fmt.Sprintf(`{"name":%q,"phone":"8888 000%d"}`, name, n)))
+	}
+	ana, luis, eva := all[0], all[1], all[3]
+	before := f.merge(luis, all[2]).want(200)
+	f.merge(ana, luis).want(200)
+	wantSame(t, ana.ID, f.lead(200, `{"name":"Ana Mora","phone":"8888 0000"}`).ID)
+	var early apitest.Copy
+	f.wantCopy(&early)
+
+	restored := f.split(ana, `{"lead_id":%q}`, luis.ID).want(201)
+	want := parse[api.Lead](before)
+	want.UpdatedAt = f.clock.Now()
+	wantSame(t, want, parse[api.Lead](restored))
+	wantSame(t, luis.ID, f.read(all[2]).ID)
+	wantSame(t, "Ana Mora [+50688880000] [] []", summary(f.read(ana)))
+	f.patch(luis, `{"name":"x"}`, "If-Match", before.header.Get("ETag")).want(412)
+
+	// A late reader meets the first merge after it already has Eva's activity under Luis.
+	f.merge(luis, eva).want(200)
+	f.wantCopy(&early)
+	f.wantCopy(&apitest.Copy{})
+}
+
+func TestUndoingAMergeHasALimit(t *testing.T) {
+	f := setUp(t)
+	lead := f.lead(201, personNumber(0))
+	for n := range 4 {
+		other := f.lead(201, personNumber(n+1))
+		f.AddActivities(f.key.AgencyID, other.ID, leads.MaxRestoredActivities-1+n/3)
+		f.merge(lead, other).want(200)
+		if r := f.split(lead, `{"lead_id":%q}`, other.ID); n < 3 {
+			r.want(201)
+		} else {
+			r.wantProblem(400, "too_large_to_split")
+			wantSame(t, lead.ID, f.read(other).ID)
+		}
+	}
+	for feed := (api.Changes{HasMore: true}); feed.HasMore; {
+		f.nextSecond()
+		feed = f.changes("limit=100&cursor=" + feed.NextCursor)
+	}
+	for _, item := range f.Items(t, f.Tables.Leads) {
+		if size := dynamotest.Size(item); size > 300<<10 {
+			t.Errorf("an item has %d bytes", size)
+		}
+	}
+}

@@ -1,0 +1,194 @@
+package leads
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/internal/leads/contact"
+	"letsrealty.io/api/internal/platform/dynamo"
+)
+
+// An edit is one lead as it was read, and as it is to be. A new lead has no revision before, and one that goes has
+// no after.
+type edit struct {
+	before Lead
+	after  *Lead
+}
+
+func (e edit) id() string {
+	if e.after != nil {
+		return e.after.ID
+	}
+	return e.before.ID
+}
+
+// apply stores the edits, and keeps every item that follows from them in step: the copies, the spares and the lists
+// of sharers. known must cover the contacts that a lead begins or ceases to share.
+func (t *transaction) apply(known directory, edits ...edit) {
+	// The conditions on the leads cover the copies that they held. Any other must be free.
+	var held, kept []string
+	for _, e := range edits {
+		held = append(held, e.before.contactKeys()...)
+	}
+	for _, e := range edits {
+		if e.after == nil {
+			t.keepSpares(e)
+			t.delete(e.before.ID, unchanged(e.before))
+			continue
+		}
+		t.save(e, held)
+		kept = append(kept, e.after.contactKeys()...)
+	}
+	for _, key := range held {
+		if !slices.Contains(kept, key) && !t.writesTo(key) {
+			t.delete(key, always)
+		}
+	}
+	for _, e := range edits {
+		t.checkTwins(e, held)
+	}
+	t.dropInheritedProfiles(edits)
+	t.updateSharers(known, edits)
+}
+
+// save stores the next revision of a lead, and its copies.
+func (t *transaction) save(e edit, held []string) {
+	lead := e.after
+	lead.Revision, lead.rewritten, lead.inherited = max(lead.Revision, e.before.Revision+1), false, nil
+	// Instances' clocks differ, and updated_at must not go back.
+	if (e.before.rewritten || !lead.sameValues(e.before) || lead.UpdatedAt.IsZero()) && t.at.After(lead.UpdatedAt) {
+		lead.UpdatedAt = t.at
+	}
+	t.keepSpares(e)
+	item := itemOf(*lead)
+	t.put(lead.ID, item, unchanged(e.before))
+	for _, key := range lead.contactKeys() {
+		if slices.Contains(held, key) {
+			t.put(key, item, always)
+		} else {
+			t.put(key, item, absent)
+		}
+	}
+}
+
+// checkTwins guards against another request that is storing a new phone under its other spelling.
+func (t *transaction) checkTwins(e edit, held []string) {
+	if e.after == nil {
+		return
+	}
+	for _, phone := range e.after.Phones {
+		if slices.Contains(held, contactKey(contact.Phone, phone)) {
+			continue
+		}
+		twin := contact.Stored(contact.Phone, phone).Twin
+		if key := contactKey(contact.Phone, twin); twin != "" && !t.writesTo(key) {
+			t.check(key, absent)
+		}
+	}
+}
+
+func (t *transaction) writesTo(sortKey string) bool {
+	return slices.ContainsFunc(t.writes, func(w types.TransactWriteItem) bool {
+		return (w.Put != nil && sortKeyOf(w.Put.Item) == sortKey) || (w.Delete != nil && sortKeyOf(w.Delete.Key) == sortKey)
+	})
+}
+
+var errNotLookedUp = errors.New("a lead's shared contacts changed without their lists being read")
+
+// updateSharers changes only the edited leads' entries. One that looks wrong may be of a transaction that was half
+// visible when the list was read.
+func (t *transaction) updateSharers(known directory, edits []edit) {
+	sharedKeys := func(l *Lead) []string {
+		if l == nil {
+			return nil
+		}
+		return mapped(storedContacts(l.Shared...), t.sharersKey)
+	}
+	lists := maps.Clone(known.lists)
+	for _, e := range edits {
+		before, after := sharedKeys(&e.before), sharedKeys(e.after)
+		for _, key := range slices.Concat(before, after) {
+			if _, isRead := lists[key]; !isRead && slices.Contains(before, key) != slices.Contains(after, key) {
+				t.err = cmp.Or(t.err, errNotLookedUp)
+			}
+		}
+		var owned []string
+		if e.after != nil && len(lists) > 0 {
+			owned = mapped(storedContacts(e.after.owned()...), t.sharersKey)
+		}
+		for key, list := range lists {
+			isGone := func(id string) bool {
+				return slices.Contains(e.before.ids(), id) && (id != e.id() || !slices.Contains(after, key))
+			}
+			list.Leads = slices.DeleteFunc(slices.Clone(list.Leads), isGone)
+			if slices.Contains(after, key) && !slices.Contains(list.Leads, e.id()) {
+				list.Leads = append(list.Leads, e.id())
+			}
+			if !slices.Contains(owned, key) {
+				list.Dismissed = slices.DeleteFunc(slices.Clone(list.Dismissed), isGone)
+			}
+			lists[key] = list
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(lists)) {
+		t.replaceSharers(key, known.lists[key], lists[key])
+	}
+}
+
+func (t *transaction) replaceSharers(key string, before, after sharersItem) {
+	asRead := equals("version", dynamo.Text(before.Version))
+	if before.Version == "" {
+		asRead = absent
+	}
+	switch {
+	case slices.Equal(before.Leads, after.Leads) && slices.Equal(before.Dismissed, after.Dismissed):
+	case len(after.Leads) == 0:
+		t.delete(key, asRead)
+	default:
+		t.put(key, sharersItem{Leads: after.Leads, Dismissed: orNil(after.Dismissed), Version: rand.Text()[:12]}, asRead)
+	}
+}
+
+// maxHeirs keeps a transaction within DynamoDB's limit. A contact that gets no heir stays with its sharers, and the
+// first of them to send it again owns it.
+const maxHeirs = 3
+
+// applyWithHeirs announces and applies an edit, and gives each contact that its lead has let go to the oldest lead
+// that shares it.
+func (t *transaction) applyWithHeirs(known directory, e edit, change changeItem) {
+	edits := []edit{e}
+	for _, c := range storedContacts(e.before.owned()...) {
+		if e.after != nil && e.after.has(c) {
+			continue
+		}
+		for _, sharer := range known.holders(c) {
+			i := slices.IndexFunc(edits, func(other edit) bool { return other.id() == sharer.ID })
+			heir := &sharer
+			if i > 0 {
+				heir = edits[i].after
+			}
+			if before := sharer; i != 0 && sharer.shares(c) && (i > 0 || len(edits) <= maxHeirs) && heir.own(c) {
+				if i < 0 {
+					edits = append(edits, edit{before: before, after: heir})
+				}
+				break
+			}
+		}
+	}
+	changes, previous := []changeItem{change}, e.before.lastChange
+	for _, heir := range edits[1:] {
+		changes, previous = append(changes, changeItem{Type: LeadUpdated, LeadID: heir.id()}), max(previous, heir.before.lastChange)
+	}
+	lastChange := t.announce(previous, changes...)
+	for _, e := range edits {
+		if e.after != nil {
+			e.after.lastChange = lastChange
+		}
+	}
+	t.apply(known, edits...)
+}

@@ -1,0 +1,59 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"net/url"
+)
+
+// A Duplicate is a phone or an email that several leads have.
+type Duplicate struct {
+	ID      string `json:"id"`
+	Contact string `json:"contact"`
+	// Leads begin with the contact's owner.
+	Leads []Lead `json:"leads"`
+	// Likely is true unless all their names differ.
+	Likely bool `json:"likely"`
+}
+
+// A DuplicateFilter selects duplicates. Its zero value selects all of them.
+type DuplicateFilter struct{ OnlyLikely bool }
+
+// Duplicates yields the entries to review. An error ends the sequence.
+func (c *Client) Duplicates(ctx context.Context, filter DuplicateFilter) iter.Seq2[Duplicate, error] {
+	return all(func(options PageOptions) (Page[Duplicate], error) { return c.DuplicatesPage(ctx, filter, options) })
+}
+
+// DuplicatesPage returns one page of entries. A page can be empty and still have a next.
+func (c *Client) DuplicatesPage(ctx context.Context, filter DuplicateFilter, options PageOptions) (Page[Duplicate], error) {
+	query := options.query()
+	if filter.OnlyLikely {
+		query.Set("likely", "true")
+	}
+	return get[Page[Duplicate]](ctx, c, "/v1/duplicates?"+query.Encode())
+}
+
+// DismissDuplicate says that an entry's leads are different people. It is hidden until another lead joins it.
+func (c *Client) DismissDuplicate(ctx context.Context, id string, options ...PostOption) error {
+	_, _, err := call[noContent](ctx, c, http.MethodDelete, "/v1/duplicates/"+url.PathEscape(id), nil, options)
+	return err
+}
+
+// A Split has either ActivityIDs or LeadID.
+type Split struct {
+	// ActivityIDs are up to 25 activities, which move to a new lead.
+	ActivityIDs []string `json:"activity_ids,omitempty"`
+	// LeadID is one of [Lead.MergedIDs], which comes back with the activities that it had.
+	LeadID string `json:"lead_id,omitempty"`
+	// Name, Phones and Emails, if set, replace what the activities give.
+	Name   string    `json:"name,omitempty"`
+	Phones *Contacts `json:"phones,omitempty"`
+	Emails *Contacts `json:"emails,omitempty"`
+}
+
+// Split undoes a wrong match or a wrong merge in the lead id, and returns the lead that it splits off.
+func (c *Client) Split(ctx context.Context, id string, split Split, options ...PostOption) (Lead, error) {
+	lead, _, err := call[Lead](ctx, c, http.MethodPost, leadPath(id)+"/split", split, options)
+	return lead, err
+}
