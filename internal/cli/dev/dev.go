@@ -31,17 +31,27 @@ type Options struct {
 }
 
 // Run serves until ctx ends. It writes how to call the API to out, and request lines to log.
-func Run(ctx context.Context, opts Options, out, log io.Writer) error {
+func Run(ctx context.Context, opts Options, out, log io.Writer) (err error) {
 	if opts.Data != "" && opts.DynamoDBEndpoint != "" {
 		return errors.New("--data is for the embedded engine, so it cannot go with --dynamodb-endpoint")
 	}
 	tables := engine.Handler()
 	if opts.Data != "" {
-		dir, err := datadir.Open(opts.Data, time.Now())
-		if err != nil {
-			return fmt.Errorf("--data %s: %w", opts.Data, err)
+		dir, openErr := datadir.Open(ctx, opts.Data, time.Now())
+		if errors.Is(openErr, context.Canceled) {
+			return nil
 		}
-		defer dir.Close()
+		if openErr != nil {
+			return fmt.Errorf("--data %s: %w", opts.Data, openErr)
+		}
+		if dir.CutEntry > 0 {
+			fmt.Fprintf(log, "letsrealty: --data %s: dropped the log's last entry, line %d, which was cut short\n", opts.Data, dir.CutEntry)
+		}
+		defer func() { err = errors.Join(err, dir.Close()) }()
+		defer every(ctx, compactionInterval, log, func(context.Context) error {
+			dir.DropExpired(time.Now())
+			return dir.Compact()
+		})()
 		tables = dir
 	}
 	return run(ctx, opts, tables, out, log)
@@ -75,12 +85,18 @@ func run(ctx context.Context, opts Options, tables http.Handler, out, log io.Wri
 	if err != nil {
 		return fmt.Errorf("set up the tables: %w", dynamo.ExplainLocal(err, endpoint))
 	}
-	handler, err := api.New(
-		api.Config{DB: db, Tables: dynamo.LocalTables(), Now: time.Now, Log: telemetry.NewLogger(log, "").Log},
-	)
+	logger := telemetry.NewLogger(log, "")
+	cfg := api.Config{DB: db, Tables: dynamo.LocalTables(), Now: time.Now, Log: logger.Log}
+	handler, err := api.New(cfg)
 	if err != nil {
 		return err
 	}
+	defer every(ctx, erasureInterval, log, func(ctx context.Context) error {
+		if result := api.FinishErasures(ctx, cfg); ctx.Err() == nil {
+			logger.LogErasures(ctx, result)
+		}
+		return nil
+	})()
 	if opts.EnvFile != "" {
 		env := append([]string{"LETSREALTY_API_URL=" + apiURL, "LETSREALTY_API_KEY=" + key.Secret},
 			dynamo.LocalTables().LocalEnv(endpoint)...)

@@ -40,6 +40,10 @@ func Seed(ctx context.Context, db *dynamodb.Client, embedded bool) (accounts.New
 // demoKeyIn returns the demo key of a data folder, seeding the engine the first time. The table has only a hash of
 // the secret, so the folder keeps the secret in a file.
 func demoKeyIn(ctx context.Context, folder string, db *dynamodb.Client) (key accounts.NewKey, err error) {
+	// The entry that a cut log has lost can be the creation of a table.
+	if err := dynamo.LocalTables().Create(ctx, db); err != nil {
+		return key, err
+	}
 	path := filepath.Join(folder, "demo-key.json")
 	if text, err := os.ReadFile(path); err == nil && json.Unmarshal(text, &key) == nil {
 		store := accounts.NewStore(db, dynamo.LocalTables().Keys, time.Now)

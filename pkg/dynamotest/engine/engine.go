@@ -24,6 +24,7 @@ type Engine struct {
 	// scratch has every table, and between requests no item.
 	scratch *server.Client
 	tables  map[string]*table
+	watch   func(Change)
 }
 
 // New returns an empty engine.

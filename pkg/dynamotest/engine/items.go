@@ -69,7 +69,9 @@ func (e *Engine) store(ctx context.Context, a action) error {
 	for _, name := range a.removed() {
 		delete(after.Item, name)
 	}
-	t.set(a.key, after.Item)
+	if t.set(a.key, after.Item); e.watch != nil {
+		e.watch(Change{Table: t.name, Key: t.keyOf(a.key), Item: after.Item})
+	}
 	return nil
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // An item is never changed once it is stored, so a reply can be encoded outside the lock.
-type item = map[string]*server.AttributeValue
+type item = Item
 
 // A position is an item's place in its table. Numbers are in the order of their text, as in minidyn.
 type position struct{ partition, sort string }

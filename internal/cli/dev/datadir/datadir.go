@@ -1,10 +1,12 @@
 // Package datadir makes the embedded engine's tables outlive its process. The engine has no storage of its own, so
-// this package logs each write that the engine accepts, and replays the log at the next start.
+// this package logs what each request changes, and loads the log at the next start.
 package datadir
 
 import (
 	"bytes"
 	"cmp"
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +14,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,57 +25,54 @@ import (
 
 // A Dir is an open data folder, and the engine that holds its tables.
 type Dir struct {
-	lock   *flock.Flock
-	engine http.Handler
+	// CutEntry is the line of the log that was incomplete and has been dropped, or 0.
+	CutEntry int
+
+	lock    *flock.Flock
+	logPath string
+	engine  *engine.Engine
+	// compacting lets one compaction run at a time.
+	compacting sync.Mutex
 
 	mu  sync.Mutex
 	log *os.File
+	// tables has the request that created each table.
+	tables map[string]json.RawMessage
+	// changes are those of the request that is being served.
+	changes []engine.Change
+	// holdsDeleted tells that the log has the text of something that has been erased or has expired.
+	holdsDeleted bool
 	// failure is a write that the engine took and the log did not. From then on the two differ, so nothing is served.
 	failure error
 }
 
 // Open locks the folder, which it creates if need be, and restores its tables without the items that have expired.
-func Open(path string, now time.Time) (d *Dir, err error) {
+// If it fails, it has changed nothing.
+func Open(ctx context.Context, path string, now time.Time) (*Dir, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
-	d = &Dir{lock: flock.New(filepath.Join(path, "lock"))}
+	d := &Dir{
+		lock: flock.New(filepath.Join(path, "lock")), logPath: filepath.Join(path, "tables.jsonl"),
+		engine: engine.New(), tables: map[string]json.RawMessage{},
+	}
 	if locked, err := d.lock.TryLock(); !locked {
 		return nil, cmp.Or(err, errors.New("another `letsrealty dev` is using this folder: stop it, or choose another"))
 	}
-	logPath := filepath.Join(path, "tables.jsonl")
-	if d.engine, err = restore(logPath, now); err == nil {
-		d.log, err = os.OpenFile(logPath, os.O_WRONLY|os.O_APPEND, 0o600)
-	}
-	if err != nil {
+	if err := d.load(ctx); err != nil {
 		return nil, errors.Join(err, d.lock.Unlock())
 	}
+	d.DropExpired(now)
+	d.engine.Watch(func(c engine.Change) { d.changes = append(d.changes, c) })
 	return d, nil
 }
 
-// restore replays the log, and replaces it with one write for each live item. That way a start takes time for what
-// is stored and for the last run's writes, but not for all the history.
-func restore(logPath string, now time.Time) (http.Handler, error) {
-	replayed := newReplay(engine.Handler())
-	if err := readLog(logPath, replayed.apply); err != nil {
-		return nil, err
-	}
-	writes, err := replayed.compact(now)
-	if err != nil {
-		return nil, err
-	}
-	return replayed.engine, writeLog(logPath, writes)
-}
-
 // Close frees the folder. It cannot lose anything, because every write has been synced.
-func (d *Dir) Close() {
+func (d *Dir) Close() error {
+	err := d.Compact()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	_, _ = d.log.Close(), d.lock.Unlock()
-}
-
-var loggedOperations = []string{
-	"CreateTable", "DeleteTable", "PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem", "TransactWriteItems",
+	return errors.Join(err, d.log.Close(), d.lock.Unlock())
 }
 
 // ServeHTTP is the engine, except that it confirms a write only once that is on disk.
@@ -85,7 +83,7 @@ func (d *Dir) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, operation, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
-	reply, err := d.call(write{Operation: operation, Body: body})
+	reply, err := d.call(operation, body)
 	if err != nil {
 		http.Error(w, fmt.Sprintf(`{"__type":"InternalServerError","message":%q}`, err), http.StatusInternalServerError)
 		return
@@ -95,25 +93,44 @@ func (d *Dir) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = reply.Body.WriteTo(w) // fails only if the caller has gone
 }
 
-func (d *Dir) call(w write) (*httptest.ResponseRecorder, error) {
+func (d *Dir) call(operation string, body []byte) (*httptest.ResponseRecorder, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.failure != nil {
 		return nil, d.failure
 	}
-	reply := send(d.engine, w)
-	if reply.Code == http.StatusOK && slices.Contains(loggedOperations, w.Operation) {
-		if err := appendLine(d.log, w); err != nil {
-			d.failure = fmt.Errorf("the data folder cannot be written, so restart `letsrealty dev` once it can: %w", err)
+	d.changes = nil
+	reply := d.send(operation, body)
+	var err error
+	switch {
+	case len(d.changes) > 0:
+		for _, c := range d.changes {
+			d.noteDeletion(c)
 		}
+		err = appendLine(d.log, entryOf(d.changes...))
+	case reply.Code == http.StatusOK && (operation == "CreateTable" || operation == "DeleteTable"):
+		err = appendLine(d.log, entry[json.RawMessage]{Operation: operation, Body: body})
+	}
+	if err != nil {
+		d.failure = fmt.Errorf("the data folder cannot be written, so restart `letsrealty dev` once it can: %w", err)
 	}
 	return reply, d.failure
 }
 
-func send(engine http.Handler, w write) *httptest.ResponseRecorder {
-	r, _ := http.NewRequest(http.MethodPost, "/", bytes.NewReader(w.Body)) // a constant method and URL
-	r.Header.Set("X-Amz-Target", "DynamoDB_20120810."+w.Operation)
+// send passes a request to the engine, and keeps track of the tables.
+func (d *Dir) send(operation string, body []byte) *httptest.ResponseRecorder {
+	r, _ := http.NewRequest(http.MethodPost, "/", bytes.NewReader(body)) // a constant method and URL
+	r.Header.Set("X-Amz-Target", "DynamoDB_20120810."+operation)
 	reply := httptest.NewRecorder()
-	engine.ServeHTTP(reply, r)
+	if d.engine.ServeHTTP(reply, r); reply.Code == http.StatusOK && strings.HasSuffix(operation, "Table") {
+		var request struct{ TableName string }
+		_ = json.Unmarshal(body, &request) // the engine has read it
+		switch operation {
+		case "CreateTable":
+			d.tables[request.TableName] = body
+		case "DeleteTable":
+			delete(d.tables, request.TableName)
+		}
+	}
 	return reply
 }

@@ -1,0 +1,37 @@
+package dev
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+)
+
+const (
+	// An erasure counts as abandoned after api.Timeout, so this finishes one within 15 s.
+	erasureInterval    = 2 * time.Second
+	compactionInterval = 15 * time.Second
+)
+
+// every does a chore at each interval until stop is called, and logs its failures.
+func every(ctx context.Context, interval time.Duration, log io.Writer, chore func(context.Context) error) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ticks := time.Tick(interval); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+			}
+			if err := chore(ctx); err != nil && ctx.Err() == nil {
+				fmt.Fprintln(log, "letsrealty:", err)
+			}
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
