@@ -47,6 +47,18 @@ Parameters:
     Type: String
     Default: ""
     Description: An optional SNS topic for the alarms.
+  ExistingKeysTable:
+    Type: String
+    Default: ""
+    Description: The name of a table to use in place of the stack's own keys table, such as a restored one.
+  ExistingLeadsTable:
+    Type: String
+    Default: ""
+    Description: The same for the leads table.
+  ExistingIdempotencyTable:
+    Type: String
+    Default: ""
+    Description: The same for the table of kept responses. After a restore, an empty one lets callers send lost writes again.
 
 Rules:
   DomainNeedsCertificate:
@@ -61,6 +73,10 @@ Conditions:
   HasDomain: !Not [!Equals [!Ref DomainName, ""]]
   HasDnsRecord: !And [!Condition HasDomain, !Not [!Equals [!Ref HostedZoneId, ""]]]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
+  # The stack keeps its own tables either way, so that emptying a parameter goes back to them.
+  UsesOwnKeysTable: !Equals [!Ref ExistingKeysTable, ""]
+  UsesOwnLeadsTable: !Equals [!Ref ExistingLeadsTable, ""]
+  UsesOwnIdempotencyTable: !Equals [!Ref ExistingIdempotencyTable, ""]
 
 Globals:
   Function:
@@ -72,10 +88,10 @@ Globals:
     Timeout: 10
     Environment:
       Variables:
-        LETSREALTY_KEYS_TABLE: !Ref KeysTable
-        LETSREALTY_LEADS_TABLE: !Ref LeadsTable
+        LETSREALTY_KEYS_TABLE: !If [UsesOwnKeysTable, !Ref KeysTable, !Ref ExistingKeysTable]
+        LETSREALTY_LEADS_TABLE: !If [UsesOwnLeadsTable, !Ref LeadsTable, !Ref ExistingLeadsTable]
         LETSREALTY_LIMITS_TABLE: !Ref LimitsTable
-        LETSREALTY_IDEMPOTENCY_TABLE: !Ref IdempotencyTable
+        LETSREALTY_IDEMPOTENCY_TABLE: !If [UsesOwnIdempotencyTable, !Ref IdempotencyTable, !Ref ExistingIdempotencyTable]
         LETSREALTY_STACK: !Ref AWS::StackName
         # Spares a garbage collection while packages initialise, before the function's own code can put it off.
         GOGC: "200"
@@ -145,6 +161,11 @@ Resources:
           Properties:
             ApiId: !Ref HttpApi
             PayloadFormatVersion: "2.0"
+        FinishErasures:
+          Type: Schedule
+          Properties:
+            Schedule: rate(1 minute)
+            Description: Finishes the erasures that were cut short and never retried.
 
   # A transaction needs the actions inside it: PutItem, DeleteItem and ConditionCheckItem.
   IngestRole:
@@ -163,13 +184,19 @@ Resources:
             Statement:
               - Effect: Allow
                 Action: ["dynamodb:GetItem"]
-                Resource: !GetAtt KeysTable.Arn
+                Resource: !If
+                  - UsesOwnKeysTable
+                  - !GetAtt KeysTable.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingKeysTable}
               - Effect: Allow
                 Action: ["dynamodb:UpdateItem"]
                 Resource: !GetAtt LimitsTable.Arn
               - Effect: Allow
                 Action: ["dynamodb:UpdateItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:GetItem"]
-                Resource: !GetAtt IdempotencyTable.Arn
+                Resource: !If
+                  - UsesOwnIdempotencyTable
+                  - !GetAtt IdempotencyTable.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingIdempotencyTable}
               - Effect: Allow
                 Action:
                   - dynamodb:GetItem
@@ -177,7 +204,10 @@ Resources:
                   - dynamodb:PutItem
                   - dynamodb:DeleteItem
                   - dynamodb:ConditionCheckItem
-                Resource: !GetAtt LeadsTable.Arn
+                Resource: !If
+                  - UsesOwnLeadsTable
+                  - !GetAtt LeadsTable.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingLeadsTable}
               - Effect: Allow
                 Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
                 Resource: !GetAtt IngestLogs.Arn
@@ -198,13 +228,19 @@ Resources:
             Statement:
               - Effect: Allow
                 Action: ["dynamodb:GetItem"]
-                Resource: !GetAtt KeysTable.Arn
+                Resource: !If
+                  - UsesOwnKeysTable
+                  - !GetAtt KeysTable.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingKeysTable}
               - Effect: Allow
                 Action: ["dynamodb:UpdateItem"]
                 Resource: !GetAtt LimitsTable.Arn
               - Effect: Allow
                 Action: ["dynamodb:UpdateItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:GetItem"]
-                Resource: !GetAtt IdempotencyTable.Arn
+                Resource: !If
+                  - UsesOwnIdempotencyTable
+                  - !GetAtt IdempotencyTable.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingIdempotencyTable}
               - Effect: Allow
                 Action:
                   - dynamodb:GetItem
@@ -214,14 +250,17 @@ Resources:
                   - dynamodb:DeleteItem
                   - dynamodb:BatchWriteItem
                   - dynamodb:ConditionCheckItem
-                Resource: !GetAtt LeadsTable.Arn
+                Resource: !If
+                  - UsesOwnLeadsTable
+                  - !GetAtt LeadsTable.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingLeadsTable}
               - Effect: Allow
                 Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
                 Resource: !GetAtt ApiLogs.Arn
 
   KeysTable:
     Type: AWS::DynamoDB::Table
-    DeletionPolicy: RetainExceptOnCreate
+    DeletionPolicy: Retain
     UpdateReplacePolicy: Retain
     Properties:
       DeletionProtectionEnabled: true
@@ -234,7 +273,7 @@ Resources:
 
   LeadsTable:
     Type: AWS::DynamoDB::Table
-    DeletionPolicy: RetainExceptOnCreate
+    DeletionPolicy: Retain
     UpdateReplacePolicy: Retain
     Properties:
       DeletionProtectionEnabled: true
@@ -367,6 +406,22 @@ Resources:
       AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
       OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
 
+  OverdueErasuresAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: An erasure is unfinished after 15 minutes. See OverdueErasuresAlarm in docs/runbook.md.
+      Namespace: LetsRealty
+      MetricName: OverdueErasures
+      Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
   LatencyAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -477,6 +532,7 @@ Resources:
               ["LetsRealty", "KeyReuses", "Stack", "${AWS::StackName}"]]}},
             {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Faults", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["LetsRealty", "StoreErrors", "Stack", "${AWS::StackName}"],
+              ["LetsRealty", "OverdueErasures", "Stack", "${AWS::StackName}"],
               ["LetsRealty", "LeaseTakeovers", "Stack", "${AWS::StackName}"],
               ["AWS/Lambda", "Errors", "FunctionName", "${Ingesting}"],
               ["AWS/Lambda", "Errors", "FunctionName", "${ApiFunction}"],
@@ -497,10 +553,10 @@ Outputs:
     Description: Where the DNS record of DomainName must point.
     Value: !GetAtt Domain.RegionalDomainName
   KeysTableName:
-    Value: !Ref KeysTable
+    Value: !If [UsesOwnKeysTable, !Ref KeysTable, !Ref ExistingKeysTable]
   LeadsTableName:
-    Value: !Ref LeadsTable
+    Value: !If [UsesOwnLeadsTable, !Ref LeadsTable, !Ref ExistingLeadsTable]
   LimitsTableName:
     Value: !Ref LimitsTable
   IdempotencyTableName:
-    Value: !Ref IdempotencyTable
+    Value: !If [UsesOwnIdempotencyTable, !Ref IdempotencyTable, !Ref ExistingIdempotencyTable]

@@ -38,19 +38,29 @@ without "the expiry check" pkg/idempotency/store.go \
 	's/#e <= :sec/(#e <= :sec AND #e > :sec)/' "effects once the record had expired"
 without "the burst condition" pkg/limits/counters.go \
 	's/number(int64(ch.atMost\[i\]))/number(int64(max(ch.atMost[i], ch.atMost[len(ch.atMost)-1])))/' "a window of 1s admitted"
-without "the condition on a new contact" internal/leads/edit.go \
-	's/t.put(key, item, absent)/t.put(key, item, always)/' "audit found two_owners"
 without "the feed's entry for an erasure" internal/leads/erase.go \
 	's/Type: LeadErased/Type: LeadUpdated/' "the feed gives other leads"
 without "the condition on the feed's pending items" internal/leads/feeditems.go \
-	's/items\[i\]), present)/items[i]), always)/; s/run.Last}, headAsRead)/run.Last}, always); _ = headAsRead/' "feed"
+'s/items\[i\]), present)/items[i]), always)/; s/mark}, headAsRead)/mark}, always); _ = headAsRead/' "feed"
+without "the list of erasures for the schedule" internal/leads/erase.go \
+	's/list.put(key, erasureItem{.*/_ = key/' "audit found unfinished_erasure"
+suite ./internal/cli/export TestEachActivity
+without "the export's second reading" internal/leads/moves.go \
+	's/other := c.MergedInto + c.SplitFrom/other := c.SplitFrom/' "an activity is in the export 0 times"
+suite ./test/simulation TestEveryReadOfSeveral
+without "the second read of the feed" internal/leads/feed.go \
+	's/const gapReads = 4/const gapReads = 1/' "status 410"
+without "the second read of a merged lead" internal/leads/read.go \
+	's/maps.Copy(formers, replaced)/_ = replaced/' "ended in 404"
 suite ./test/simulation TestEveryRequestOvertaken
+without "the condition on a new contact" internal/leads/edit.go \
+	's/t.put(key, item, absent)/t.put(key, item, always)/' "audit found two_owners"
 without "the condition on a note's lead" internal/leads/ingest.go \
 	's/t.check(lead.ID, present)//' "audit found orphaned_activity"
 without "the condition on a known person's lead" internal/leads/ingest.go \
 	's/t.check(lead.ID, unchanged(before))//' "audit found orphaned_activity"
 without "the ids that a merged lead had absorbed" internal/leads/merge.go \
-	's/slices.Concat(lead.Merged, other.ids())/slices.Concat(lead.Merged, []string{other.ID})/' "is lost"
+	's/slices.Concat(lead.Merged, other.ids())/slices.Concat(lead.Merged, []string{other.ID})/' "audit found unlisted_merge"
 without "the condition on a list of sharers" internal/leads/edit.go \
 	's/equals("version", dynamo.Text(before.Version))/always; _ = dynamo.Text/' "audit found [a-z]*_sharer"
 without "the removal of an erased sharer" internal/leads/edit.go \

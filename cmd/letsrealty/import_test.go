@@ -48,7 +48,7 @@ func TestAnImportKilledTwiceOnALossyConnectionLoadsEachRowOnce(t *testing.T) {
 	var export strings.Builder
 	export.WriteString("\uFEFFContactos;;\r\n\r\nNombre;Teléfono;Fecha\r\n")
 	for n := range rows {
-		fmt.Fprintf(&export, "Cliente %d;8888 %04d;%d/03/2024\r\n", n, n%20, n+1)
+		fmt.Fprintf(&export, "Cliente %d;8888 %04d;%d/03/2024\r\n", n%20, n%20, n+1)
 	}
 	file := filepath.Join(t.TempDir(), "contactos.csv")
 	if err := os.WriteFile(file, []byte(export.String()), 0o600); err != nil {
@@ -78,12 +78,12 @@ func TestAnImportKilledTwiceOnALossyConnectionLoadsEachRowOnce(t *testing.T) {
 	run(0, "0 created, 0 matched, 30 already loaded, 0 refused")
 
 	leads, activities := d.Stored(key.AgencyID)
-	names := map[string]bool{}
+	dates := map[string]bool{}
 	for _, activity := range activities {
-		names[activity.Person.Name] = true
+		dates[activity.OccurredAt.String()] = true
 	}
-	if len(leads) != 20 || len(activities) != rows || len(names) != rows || posts.Load() != sent {
+	if len(leads) != 20 || len(activities) != rows || len(dates) != rows || posts.Load() != sent {
 		t.Errorf("%d leads, %d activities of %d rows, %d POSTs in the last run",
-			len(leads), len(activities), len(names), posts.Load()-sent)
+			len(leads), len(activities), len(dates), posts.Load()-sent)
 	}
 }

@@ -30,6 +30,6 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(devCommand(), agenciesCommand(), keysCommand(), importCommand(), checkCommand(),
-		usageCommand(), idempotencyCommand(), exportCommand())
+		usageCommand(), idempotencyCommand(), exportCommand(), auditCommand())
 	return root
 }

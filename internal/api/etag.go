@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"letsrealty.io/api/internal/leads"
 )
 
@@ -17,6 +19,8 @@ func etagOf(lead leads.Lead) string {
 // Conditional is the header of the routes that change a lead.
 type Conditional struct {
 	IfMatch string `header:"If-Match" doc:"The lead's ETag. The request fails with 412 if the lead has changed since."`
+	// isSent tells an empty header, as from a variable that was never set, from none.
+	isSent bool
 }
 
 // holds also accepts a tag without its quotes, and one that a compressing proxy has marked as weak.
@@ -27,7 +31,24 @@ func (c Conditional) holds(lead leads.Lead) bool {
 			return true
 		}
 	}
-	return c.IfMatch == ""
+	return !c.isSent
+}
+
+func (c *Conditional) read(ctx huma.Context) {
+	lines := headerLines(ctx, "If-Match")
+	c.IfMatch, c.isSent = strings.Join(lines, ","), lines != nil
+}
+
+// Resolve implements huma.Resolver.
+func (r *changeRequest) Resolve(ctx huma.Context) []error {
+	r.read(ctx)
+	return r.Payload.Resolve(ctx)
+}
+
+// Resolve implements huma.Resolver.
+func (r *eraseRequest) Resolve(ctx huma.Context) []error {
+	r.read(ctx)
+	return nil
 }
 
 type leadReply struct {

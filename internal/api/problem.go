@@ -127,7 +127,7 @@ func toProblem(ctx context.Context, err error) *Problem {
 	}
 	switch {
 	case errors.Is(err, leads.ErrStale):
-		return newProblem(codePreconditionFailed, "The lead has changed. Read it again, and send its new ETag.")
+		return newProblem(codePreconditionFailed, "If-Match is not the lead's ETag. Read the lead again, and send its new one.")
 	case errors.Is(err, leads.ErrTooManyContacts):
 		return newProblem(codeTooManyContacts, "A lead has at most 5 phones, 5 emails and 5 shared contacts. Remove some with PATCH first.")
 	case errors.Is(err, leads.ErrTooLargeToSplit):
@@ -142,7 +142,7 @@ func toProblem(ctx context.Context, err error) *Problem {
 	case errors.Is(err, leads.ErrTooManyMerges):
 		return newProblem(codeTooManyMerges, fmt.Sprintf("A lead can absorb at most %d others.", leads.MaxMerged))
 	case errors.Is(err, leads.ErrCursorExpired):
-		return newProblem(codeCursorExpired, "Changes are kept for 30 days. List the leads again, and start with no cursor.")
+		return newProblem(codeCursorExpired, "The changes after this cursor are over 30 days old, or were lost in a restore. Start your copy afresh.")
 	case errors.Is(err, leads.ErrNotFound):
 		return newProblem(codeLeadNotFound, "The agency has no lead with the id in the path. GET /v1/leads lists them.")
 	case errors.Is(err, leads.ErrBadCursor):

@@ -48,8 +48,11 @@ func checkedQuery(known []string, next http.Handler) http.Handler {
 }
 
 // isNearMiss ignores case and punctuation, and allows one letter to be wrong, missing, added or swapped with
-// its neighbour.
+// its neighbour. The name under which a response gives the cursor is a near miss too.
 func isNearMiss(sent, right string) bool {
+	if right == "cursor" && isNearMiss(sent, "next_cursor") {
+		return true
+	}
 	a, b := lettersOf(sent), lettersOf(right)
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		a, b = a[1:], b[1:]

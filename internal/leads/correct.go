@@ -55,13 +55,13 @@ func (b Book) Correct(
 func (c Correction) applyTo(lead Lead, country string) (Lead, []sentContact, error) {
 	var f faults
 	if c.Name != nil {
-		if name := strings.TrimSpace(*c.Name); name != lead.Name {
+		if name := strings.TrimSpace(singleLine(*c.Name)); name != lead.Name {
 			lead.rename(name)
 		}
 		f.check("name", checkLength(lead.Name, MaxNameLength))
 	}
 	if c.Source != nil {
-		lead.Source = strings.TrimSpace(*c.Source)
+		lead.Source = strings.TrimSpace(singleLine(*c.Source))
 		f.check("source", checkSource(lead.Source))
 	}
 	hadContacts := lead.hasContacts()

@@ -21,7 +21,7 @@ func (t *testimony) add(a activityItem, country string) {
 	if t.activities++; a.Person == nil {
 		return
 	}
-	if name := strings.TrimSpace(a.Person.Name); name != "" && !slices.Contains(t.names, name) {
+	if name := strings.TrimSpace(singleLine(a.Person.Name)); name != "" && !slices.Contains(t.names, name) {
 		t.names = append(t.names, name)
 	}
 	for _, c := range identifying(Person(*a.Person).contacts(country)) {

@@ -123,6 +123,9 @@ func (b Book) Dismiss(ctx context.Context, id string) (Writes, error) {
 		return nil, ErrNoDuplicate
 	}
 	entries, err := b.readDuplicates(ctx, []string{listKeyOf(id)})
+	if err == nil && len(entries) == 0 { // the reads may have seen half a transaction
+		entries, err = b.readDuplicates(ctx, []string{listKeyOf(id)})
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 //  1. One transaction deletes the lead and its copies, and leaves a marker. From then on nothing can be added,
 //     because whatever adds to a lead has a condition on it.
 //  2. It sweeps the activities.
-//  3. The returned writes delete the marker. Until they commit, calling Erase again finishes the work.
+//  3. The returned writes delete the marker. Until they commit, Erase again or FinishErasures finishes the work.
 //
 // It fails with ErrNotFound or ErrStale.
 func (b Book) Erase(ctx context.Context, id string, ok Precondition) (Writes, error) {
@@ -38,6 +38,7 @@ func (t *transaction) finishErasure(ctx context.Context, leadIDs []string) error
 		}
 		t.delete(formerKey(leadID), always)
 	}
+	t.inErasures(leadIDs[0], func(list *transaction, key string) { list.delete(key, always) })
 	return nil
 }
 
@@ -64,6 +65,9 @@ func (b Book) detach(ctx context.Context, id string, ok Precondition) (leadIDs [
 		}
 		t := b.begin()
 		t.put(formerKey(lead.ID), formerItem{Erasing: leadIDs}, always)
+		t.inErasures(lead.ID, func(list *transaction, key string) {
+			list.put(key, erasureItem{AgencyID: b.agencyID, LeadID: lead.ID, At: t.at}, always)
+		})
 		t.applyWithHeirs(known, edit{before: *lead}, changeItem{Type: LeadErased, LeadID: lead.ID})
 		return t.commit(ctx)
 	})
@@ -91,14 +95,14 @@ func (b Book) deleteItems(ctx context.Context, items []dynamo.Item) error {
 	for _, item := range items {
 		requests = append(requests, types.WriteRequest{DeleteRequest: &types.DeleteRequest{Key: b.key(sortKeyOf(item))}})
 	}
-	return dynamo.UntilDone(ctx, func() (done bool, err error) {
+	return dynamo.UntilNoneLeft(ctx, len(requests), func() (left int, err error) {
 		out, err := b.db.BatchWriteItem(ctx, &dynamodb.BatchWriteItemInput{
 			RequestItems: map[string][]types.WriteRequest{b.table: requests},
 		})
 		if err != nil {
-			return false, err
+			return 0, err
 		}
 		requests = out.UnprocessedItems[b.table]
-		return len(requests) == 0, nil
+		return len(requests), nil
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"letsrealty.io/api/internal/leads/contact"
@@ -54,8 +55,9 @@ type sentContact struct {
 
 // Validate checks every field, reading phones in the country.
 func (e Event) Validate(country string) (ValidEvent, []FieldError) {
-	valid := ValidEvent{Event: e}
 	var f faults
+	e = e.withSingleLines(&f)
+	valid := ValidEvent{Event: e}
 	f.check("source", checkSource(e.Source))
 	if !slices.Contains(EventTypes(), e.Type) {
 		f.check("type", errors.New("must be one of "+strings.Join(EventTypes(), ", ")))
@@ -128,6 +130,37 @@ func identifying(sent []sentContact) (contacts []contact.Contact) {
 		}
 	}
 	return contacts
+}
+
+// singleLine turns line breaks and tabs into spaces, and drops the other control characters, such as NUL. Refusing
+// them would lose the leads of callers who have always sent some.
+func singleLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case !unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp):
+			return r
+		case unicode.IsSpace(r):
+			return ' '
+		}
+		return -1
+	}, text)
+}
+
+func (e Event) withSingleLines(f *faults) Event {
+	p := &e.Person
+	for _, text := range []*string{&e.Source, &p.Name, &p.Phone, &p.Email} {
+		*text = singleLine(*text)
+	}
+	p.Phones, p.Emails = orNil(mapped(p.Phones, singleLine)), orNil(mapped(p.Emails, singleLine))
+	metadata := map[string]string{}
+	for name, value := range e.Metadata {
+		metadata[singleLine(name)] = value
+	}
+	if len(metadata) < len(e.Metadata) {
+		f.check("metadata", errors.New("has two names that differ only in control characters"))
+	}
+	e.Metadata = metadata
+	return e
 }
 
 func checkSource(source string) error {

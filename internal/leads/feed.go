@@ -1,7 +1,9 @@
 package leads
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -35,7 +37,8 @@ type Change struct {
 	Lead     *Lead
 	Activity *Activity
 
-	number int
+	// before is the position of a reader who has not taken this change.
+	before feedPosition
 }
 
 // A Feed is a page of changes, oldest first. Its Next is never empty.
@@ -48,6 +51,8 @@ type Feed struct {
 type feedPosition struct {
 	// number is that of the last change read.
 	number int
+	// mark is that change's, or 0 if it is not known. A restored table gives the number to another change.
+	mark uint32
 	// unreadSince is the earliest time that an unread change can have. Pending changes expire before they have a
 	// number, so only this can tell that a reader has missed some.
 	unreadSince time.Time
@@ -56,7 +61,7 @@ type feedPosition struct {
 func (b Book) feedList() list { return list{agencyID: b.agencyID, prefix: runPrefix} }
 
 func (b Book) feedCursor(p feedPosition) string {
-	return b.feedList().cursor(fmt.Sprint(p.number, p.unreadSince.Unix()/3600))
+	return b.feedList().cursor(fmt.Sprint(p.number, p.unreadSince.Unix()/3600, p.mark))
 }
 
 func (b Book) parseFeedCursor(cursor string) (p feedPosition, err error) {
@@ -64,11 +69,12 @@ func (b Book) parseFeedCursor(cursor string) (p feedPosition, err error) {
 	if err != nil {
 		return p, err
 	}
-	var number, hour uint32
-	if _, err := fmt.Sscan(text, &number, &hour); err != nil {
+	// The second release's cursors have no mark.
+	var number, hour, mark uint32
+	if read, _ := fmt.Sscan(text, &number, &hour, &mark); read < 2 {
 		return p, ErrBadCursor
 	}
-	p = feedPosition{number: int(number), unreadSince: time.Unix(int64(hour)*3600, 0)}
+	p = feedPosition{number: int(number), mark: mark, unreadSince: time.Unix(int64(hour)*3600, 0)}
 	if b.now().Sub(p.unreadSince) > cursorLifetime {
 		return p, ErrCursorExpired
 	}
@@ -82,27 +88,65 @@ func (b Book) Changes(ctx context.Context, limit int, cursor string) (Feed, erro
 	var numbered []numberedChange
 	var state backlog
 	var err error
-	if cursor == "" {
-		numbered, state, err = b.oldestChanges(ctx, limit, now.Add(-ChangeRetention))
-	} else {
-		numbered, state, err = b.changesAfter(ctx, limit, cursor)
+	// A query can miss the run of a transaction whose head it has been told of. A gap is real only if it lasts.
+	for try := range gapReads {
+		if cursor == "" {
+			numbered, state, err = b.oldestChanges(ctx, limit, now.Add(-ChangeRetention))
+		} else {
+			numbered, state, err = b.changesAfter(ctx, limit, cursor)
+		}
+		if !errors.Is(err, errGap) || try == gapReads-1 || !pause(ctx, try) {
+			break
+		}
 	}
-	if err != nil {
+	switch {
+	case errors.Is(err, errGap) && cursor != "":
+		return Feed{}, cmp.Or(ctx.Err(), ErrCursorExpired)
+	case err != nil && !errors.Is(err, errGap):
 		return Feed{}, err
 	}
-	next := feedPosition{number: state.head, unreadSince: now}
+	next := feedPosition{number: state.head, mark: state.mark, unreadSince: now}
 	switch {
 	case len(numbered) > limit:
-		next = feedPosition{number: numbered[limit].number - 1, unreadSince: numbered[limit].At}
-		numbered = numbered[:limit]
+		next, numbered = positionBefore(numbered, limit), numbered[:limit]
 	case !state.waitingSince.IsZero():
 		next.unreadSince = state.waitingSince
 	}
 	feed := Feed{HasMore: next.number < state.head || !state.waitingSince.IsZero()}
 	feed.Next = b.feedCursor(next)
-	feed.cursorAt = func(c Change) string { return b.feedCursor(feedPosition{number: c.number - 1, unreadSince: c.At}) }
+	feed.cursorAt = func(c Change) string { return b.feedCursor(c.before) }
 	feed.Items, err = b.describe(ctx, numbered)
 	return feed, err
+}
+
+func positionBefore(changes []numberedChange, i int) feedPosition {
+	p := feedPosition{number: changes[i].number - 1, unreadSince: changes[i].At}
+	if i > 0 {
+		p.mark = changes[i-1].mark()
+	}
+	return p
+}
+
+const gapReads = 4
+
+var errGap = errors.New("changes are missing from the feed")
+
+func pause(ctx context.Context, try int) (hasTime bool) {
+	select {
+	case <-time.After(10 * time.Millisecond << try):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// checkGaps fails unless the changes follow the number after without a gap, and reach the limit or the head.
+func checkGaps(changes []numberedChange, after, head, limit int) error {
+	last := after + len(changes)
+	if (len(changes) > 0 && changes[len(changes)-1].number != last) || (len(changes) <= limit && last != head) {
+		return errGap
+	}
+	return nil
 }
 
 // changesAfter returns more than limit changes, or else all up to the head.
@@ -112,33 +156,52 @@ func (b Book) changesAfter(ctx context.Context, limit int, cursor string) ([]num
 		return nil, backlog{}, err
 	}
 	state, err := b.numberPending(ctx, from.number+limit)
+	if err != nil || (from.number == state.head && from.mark == state.mark) {
+		return nil, state, err
+	}
+	// The cursor's own change is read too, for its mark. It may have expired, unlike those after it.
+	changes, err := b.readRuns(ctx, max(from.number-1, 0), state.head, limit+1, time.Time{})
 	if err != nil {
 		return nil, state, err
 	}
-	changes, err := b.readRuns(ctx, from.number, state.head, limit, time.Time{})
-	if err != nil {
-		return nil, state, err
+	if len(changes) > 0 && changes[len(changes)-1].number == state.head {
+		state.mark = changes[len(changes)-1].mark()
 	}
-	// Numbers have no gaps, so a missing one has expired. A cursor past the head is from before a restore.
-	last := from.number + len(changes)
-	if (len(changes) > 0 && changes[len(changes)-1].number != last) || (len(changes) <= limit && last != state.head) {
-		return nil, state, ErrCursorExpired
+	if len(changes) > 0 && changes[0].number == from.number {
+		if from.mark != 0 && from.mark != changes[0].mark() {
+			return nil, state, ErrCursorExpired
+		}
+		changes = changes[1:]
 	}
-	return changes, state, nil
+	return changes, state, checkGaps(changes, from.number, state.head, limit)
 }
 
 // oldestChanges is changesAfter for a reader with no cursor. It passes over what has expired, deleted or not.
 func (b Book) oldestChanges(ctx context.Context, limit int, since time.Time) ([]numberedChange, backlog, error) {
-	for wanted := limit; ; {
+	for after, wanted := 0, limit; ; {
 		state, err := b.numberPending(ctx, wanted)
 		if err != nil {
 			return nil, state, err
 		}
-		changes, err := b.readRuns(ctx, 0, state.head, limit, since)
-		if err != nil || len(changes) > limit || state.waitingSince.IsZero() {
-			return changes, state, err
+		changes, err := b.readRuns(ctx, after, state.head, limit, since)
+		switch {
+		case err != nil:
+			return nil, state, err
+		case len(changes) <= limit && !state.waitingSince.IsZero():
+			if after, wanted = state.head, state.head+limit; len(changes) > 0 {
+				after = changes[0].number - 1
+			}
+		case len(changes) > 0:
+			return changes, state, checkGaps(changes, changes[0].number-1, state.head, limit)
+		default:
+			// Either all have expired, or the only run that has not is the one that a query can miss.
+			last, err := b.readAtOnce(ctx, []string{runKey(state.head)})
+			runs, _ := decodeItems[feedItem](last, []string{runKey(state.head)})
+			if run := runs[runKey(state.head)]; err == nil && run.hasChangeSince(since) {
+				err = errGap
+			}
+			return nil, state, err
 		}
-		wanted = state.head + limit
 	}
 }
 
@@ -164,7 +227,7 @@ func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change
 		lead := lookups[c.LeadID].lead
 		changes[i] = Change{
 			ID: fmt.Sprintf("chg_%012d", c.number), Type: c.Type, LeadID: c.LeadID, MergedInto: c.MergedInto, At: c.At,
-			Lead: lead, number: c.number,
+			Lead: lead, before: positionBefore(numbered, i),
 		}
 		if item, ok := activities[activityPrefix(c.LeadID)+c.ActivityID]; ok && lead != nil {
 			changes[i].Activity = new(item.activity(lead.ID))

@@ -3,6 +3,7 @@ package leads
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -48,6 +49,8 @@ type changeItem struct {
 	ActivityID string     `dynamodbav:"activity,omitempty"`
 	MergedInto string     `dynamodbav:"into,omitempty"`
 	At         time.Time  `dynamodbav:"at"`
+	// SplitFrom is, for a lead that a split has made, the lead that it came out of.
+	SplitFrom string `dynamodbav:"from,omitempty"`
 	// Moved marks an activity that readers already have under another lead.
 	Moved bool `dynamodbav:"moved,omitempty"`
 }
@@ -57,6 +60,8 @@ type feedItem struct {
 	Changes   []changeItem `dynamodbav:"changes,omitempty"`
 	Last      int          `dynamodbav:"last,omitempty"`
 	ExpiresAt int64        `dynamodbav:"expires_at,omitempty"`
+	// Mark is, in the head, that of the last change. The second release writes none.
+	Mark uint32 `dynamodbav:"mark,omitempty"`
 }
 
 // announce adds the transaction's changes to the feed, and returns the key of their item. The key sorts after
@@ -72,8 +77,9 @@ func (t *transaction) announce(previous string, changes ...changeItem) string {
 
 // A backlog is the state of the feed after numbering.
 type backlog struct {
-	// head is the highest number given.
+	// head is the highest number given, and mark is that change's, if it is known.
 	head int
+	mark uint32
 	// waitingSince is the time of the oldest change that is still pending, or zero if there is none.
 	waitingSince time.Time
 }
@@ -82,31 +88,32 @@ type backlog struct {
 func (b Book) numberPending(ctx context.Context, wanted int) (state backlog, err error) {
 	pendingKeys := under(string(ids.Pending))
 	pendingKeys.low = ids.Pending.FirstAt(b.now().Add(-feedItemLifetime))
-	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
+	// A reader who loses to another has still seen the head move on, which is progress.
+	err = dynamo.UntilNoneLeft(ctx, math.MaxInt, func() (left int, err error) {
 		for {
 			// The head is read last, so that it includes whatever another reader has just taken from pending.
 			items, more, err := b.query(ctx, pendingKeys, pendingPerRun)
 			if err != nil {
-				return false, err
+				return 0, err
 			}
 			var pending []feedItem
 			if err := attributevalue.UnmarshalListOfMaps(items, &pending); err != nil {
-				return false, err
+				return 0, err
 			}
-			if state.head, err = b.readHead(ctx); err != nil || len(pending) == 0 {
-				state.waitingSince = time.Time{}
-				return true, err
+			head, err := b.readHead(ctx)
+			if state = (backlog{head: head.Last, mark: head.Mark}); err != nil || len(pending) == 0 {
+				return 0, err
 			}
 			if state.waitingSince = pending[0].Changes[0].At; state.head > wanted {
-				return true, nil
+				return 0, nil
 			}
 			taken := fittingOneRun(pending)
-			t, last := b.newRun(state.head, items, pending[:taken])
+			t, numbered := b.newRun(state.head, items, pending[:taken])
 			if committed, err := t.commit(ctx); !committed {
-				return false, err
+				return math.MaxInt - state.head, err
 			}
-			if state = (backlog{head: last}); !more && taken == len(pending) {
-				return true, nil
+			if state = numbered; !more && taken == len(pending) {
+				return 0, nil
 			}
 		}
 	})
@@ -124,7 +131,7 @@ func fittingOneRun(pending []feedItem) int {
 }
 
 // newRun moves pending changes to the numbers after head. Of two readers who try at once, only one can commit.
-func (b Book) newRun(head int, items []dynamo.Item, pending []feedItem) (t *transaction, last int) {
+func (b Book) newRun(head int, items []dynamo.Item, pending []feedItem) (t *transaction, after backlog) {
 	t = b.begin()
 	var run feedItem
 	for i, p := range pending {
@@ -136,53 +143,19 @@ func (b Book) newRun(head int, items []dynamo.Item, pending []feedItem) (t *tran
 	if head == 0 {
 		headAsRead = absent
 	}
-	t.put(feedHeadKey, feedItem{Last: run.Last}, headAsRead)
+	mark := run.Changes[len(run.Changes)-1].mark()
+	t.put(feedHeadKey, feedItem{Last: run.Last, Mark: mark}, headAsRead)
 	t.put(runKey(run.Last), run, always)
-	return t, run.Last
+	return t, backlog{head: run.Last, mark: mark}
 }
 
-func (b Book) readHead(ctx context.Context) (int, error) {
+func (b Book) readHead(ctx context.Context) (head feedItem, err error) {
 	out, err := b.db.GetItem(ctx, &dynamodb.GetItemInput{
 		TableName: &b.table, Key: b.key(feedHeadKey), ConsistentRead: aws.Bool(true),
 	})
 	if err != nil {
-		return 0, fmt.Errorf("read the feed's head: %w", err)
+		return head, fmt.Errorf("read the feed's head: %w", err)
 	}
-	var head feedItem
 	err = attributevalue.UnmarshalMap(out.Item, &head)
-	return head.Last, err
-}
-
-// A numberedChange is a change with its place in the feed.
-type numberedChange struct {
-	changeItem
-	number int
-}
-
-// readRuns returns the kept changes whose numbers are above after, up to head. It stops once it has more than
-// limit of them, and skips those from before since.
-func (b Book) readRuns(ctx context.Context, after, head, limit int, since time.Time) ([]numberedChange, error) {
-	var changes []numberedChange
-	// A run holds one change or hundreds, so the first read is small.
-	for size, more := 2, true; more && len(changes) <= limit; size = limit + 1 - len(changes) {
-		var items []dynamo.Item
-		var err error
-		if items, more, err = b.query(ctx, keyRange{low: runKey(after + 1), high: runKey(head)}, size); err != nil {
-			return nil, err
-		}
-		var runs []feedItem
-		if err := attributevalue.UnmarshalListOfMaps(items, &runs); err != nil {
-			return nil, err
-		}
-		for _, run := range runs {
-			for i, change := range run.Changes {
-				number := run.Last - len(run.Changes) + 1 + i
-				if number > after && (len(changes) > 0 || !change.At.Before(since)) {
-					changes = append(changes, numberedChange{changeItem: change, number: number})
-				}
-			}
-			after = run.Last
-		}
-	}
-	return changes, nil
+	return head, err
 }

@@ -64,7 +64,7 @@ func (b Book) Split(ctx context.Context, id string, s Split, country string, ok 
 	}
 
 	lead := &leaving.lead
-	changes := []changeItem{{Type: LeadUpdated, LeadID: rest.ID}, {Type: LeadCreated, LeadID: lead.ID}}
+	changes := []changeItem{{Type: LeadUpdated, LeadID: rest.ID}, {Type: LeadCreated, LeadID: lead.ID, SplitFrom: rest.ID}}
 	for _, a := range leaving.activities {
 		changes = append(changes, changeItem{Type: ActivityCreated, LeadID: a.LeadID, ActivityID: a.ID, Moved: true})
 	}

@@ -119,18 +119,18 @@ func (b Book) readBatch(ctx context.Context, sortKeys []string) (map[string]dyna
 		for _, sortKey := range chunk {
 			keys = append(keys, b.key(sortKey))
 		}
-		err := dynamo.UntilDone(ctx, func() (done bool, err error) {
+		err := dynamo.UntilNoneLeft(ctx, len(keys), func() (left int, err error) {
 			out, err := b.db.BatchGetItem(ctx, &dynamodb.BatchGetItemInput{
 				RequestItems: map[string]types.KeysAndAttributes{b.table: {Keys: keys, ConsistentRead: aws.Bool(true)}},
 			})
 			if err != nil {
-				return false, err
+				return 0, err
 			}
 			for _, item := range out.Responses[b.table] {
 				found[sortKeyOf(item)] = item
 			}
 			keys = out.UnprocessedKeys[b.table].Keys
-			return len(keys) == 0, nil
+			return len(keys), nil
 		})
 		if err != nil {
 			return nil, fmt.Errorf("read items: %w", err)

@@ -18,19 +18,11 @@ func dryRun(b *testing.B, binary, file string, rows int) (seconds, peakMB float6
 	var out strings.Builder
 	cmd := exec.CommandContext(b.Context(), binary, "import", file, "--source", "bench", "--country", "CR", "--dry-run")
 	cmd.Env, cmd.Stdout = []string{}, &out
-	start := time.Now()
-	if err := cmd.Start(); err != nil {
-		b.Fatal(err)
-	}
-	done := make(chan error, 1)
-	go func() { done <- cmd.Wait() }()
-	for ; len(done) == 0; time.Sleep(5 * time.Millisecond) {
-		peakMB = max(peakMB, peakMemoryMB(cmd.Process.Pid))
-	}
-	if err := <-done; !strings.Contains(out.String(), fmt.Sprint(rows, " records")) {
+	seconds, peakMB, err := measure(b, cmd)
+	if !strings.Contains(out.String(), fmt.Sprint(rows, " records")) {
 		b.Fatalf("%v: %.1000s", err, &out)
 	}
-	return time.Since(start).Seconds(), peakMB
+	return seconds, peakMB
 }
 
 const (

@@ -84,6 +84,20 @@ func runFunction(
 	return ready, peakMemoryMB(cmd.Process.Pid)
 }
 
+// measure runs a command to its end.
+func measure(b *testing.B, cmd *exec.Cmd) (seconds, peakMB float64, err error) {
+	start := time.Now()
+	if err := cmd.Start(); err != nil {
+		b.Fatal(err)
+	}
+	done := make(chan error, 1)
+	go func() { done <- cmd.Wait() }()
+	for ; len(done) == 0; time.Sleep(5 * time.Millisecond) {
+		peakMB = max(peakMB, peakMemoryMB(cmd.Process.Pid))
+	}
+	return time.Since(start).Seconds(), peakMB, <-done
+}
+
 // peakMemoryMB does not use rusage, whose figure for a child starts at its parent's.
 func peakMemoryMB(pid int) float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))

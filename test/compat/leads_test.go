@@ -23,9 +23,9 @@ func (d deployment) oldLeadsCanBeChanged(t *testing.T) {
 	if d.isFirst {
 		phone += "/01"
 	}
-	lead := released.ingest(fmt.Sprintf(`{"phone":%q,"email":"ana@xn--pea-8ma.example"}`, phone), 201).Lead
+	lead := released.ingest(fmt.Sprintf(`{"name":"Ana P.","phone":%q,"email":"ana@xn--pea-8ma.example"}`, phone), 201).Lead
 	other := released.ingest(`{"phone":"8888 0002"}`, 201).Lead
-	today.ingest(`{"email":"ana@peña.example","phone":"8888 0003"}`, 200)
+	today.ingest(`{"name":"Ana","email":"ana@peña.example","phone":"8888 0003"}`, 200)
 	// What the release stored can be sent back, though it would not be stored today.
 	today.send(request{
 		method: http.MethodPatch, path: "/v1/leads/" + lead.ID, want: 200,

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"letsrealty.io/api/pkg/client"
@@ -74,6 +75,9 @@ func (d deployment) sharersOutliveTheRelease(t *testing.T) {
 	if got := today.leads("phone=22220000&shared=true").Data; len(got) != 1 || got[0].ID != owner.ID {
 		t.Errorf("after the erasure: %+v", got)
 	}
+	if out := d.today.run(t, nil, "audit", "--agency", a.agencyID, "--repair"); !strings.Contains(out, "1 faults, 1 repaired") {
+		t.Errorf("the release should leave only the erased lead's id in the list:\n%s", out)
+	}
 }
 
 // abandonErasure leaves a lead whose erasure the release began and could not finish.
@@ -92,6 +96,17 @@ func (d deployment) anUnfinishedErasureFinishes(t *testing.T) {
 	d.today.as(t, a).send(erase)
 	erase.want = 404
 	d.today.as(t, a).send(erase)
+
+	// The schedule does not know of the release's erasures.
+	leadID := d.abandonErasure(t, a)
+	if out, err := d.today.command(t, nil, "audit", "--agency", a.agencyID).Output(); err == nil ||
+		!strings.Contains(string(out), "unfinished_erasure "+leadID) {
+		t.Errorf("audit gave %v:\n%s", err, out)
+	}
+	d.today.run(t, nil, "audit", "--agency", a.agencyID, "--repair")
+	if out := d.today.run(t, nil, "audit", "--agency", a.agencyID); !strings.Contains(out, " 0 faults") {
+		t.Errorf("after the repair:\n%s", out)
+	}
 }
 
 func (d deployment) aDataFolderOpens(t *testing.T) {

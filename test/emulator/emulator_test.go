@@ -130,6 +130,11 @@ func TestEverySampleEventOnTheRealBinaries(t *testing.T) {
 		s.run(t)
 		sent[s.event] = true
 	}
+	scheduled, _ := os.ReadFile(repo.Path("events/finish-erasures.json"))
+	if got, err := api.Invoke(t.Context(), scheduled); err != nil || got.Body != `{"finished":0}` {
+		t.Errorf("the schedule's event gave %+v (%v)", got, err)
+	}
+	sent["finish-erasures"] = true
 	if files, _ := filepath.Glob(repo.Path("events/*.json")); len(files) != len(sent) {
 		t.Errorf("events/ has %d events and %d were sent", len(files), len(sent))
 	}

@@ -124,6 +124,7 @@ func (e *episode) run() {
 		start(func() { desk.follow(reader) })
 	}
 	callers.Wait()
+	e.runSchedule()
 
 	for _, reader := range readers {
 		e.checkRecords(reader, e.instances[0])

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,6 +97,10 @@ var faults = []*fault{
 		time.Sleep(time.Until(a.deadline) - 20*time.Millisecond - a.world.upTo(2500*time.Millisecond))
 		return r, err
 	}},
+}
+
+func faultNamed(name string) *fault {
+	return faults[slices.IndexFunc(faults, func(f *fault) bool { return f.name == name })]
 }
 
 func hang(c call) (reply, error) {

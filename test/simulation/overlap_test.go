@@ -17,12 +17,16 @@ type twoLeads struct {
 	first, second string
 	// absorbed is the third's id, and activity one of the first's.
 	absorbed, activity string
+	// cursor is from before all of them.
+	cursor string
 }
 
-var rivals = []struct {
+type rival struct {
 	name    string
 	request func(l twoLeads, id string) request
-}{
+}
+
+var rivals = []rival{
 	{"ingest", func(l twoLeads, id string) request { return ingestOf(l.apiKey, id, 1) }},
 	{"ingest of a new person", func(l twoLeads, id string) request { return ingestOf(l.apiKey, id, 4) }},
 	{"ingest of a sharer", func(l twoLeads, id string) request { return relativeOf(l.apiKey, id, 2) }},
@@ -90,11 +94,12 @@ func (w *world) newTwoLeads(apiKey accounts.NewKey, on *instance) twoLeads {
 		r.addsNoActivity = true // it may be erased
 		return w.retry(r, on.withoutFaults)
 	}
+	cursor := bodyOf[api.Changes](send(request{apiKey: apiKey, path: "/v1/changes"})).NextCursor
 	first, second := send(relativeOf(apiKey, "lead 1", 1)), send(relativeOf(apiKey, "lead 2", 2))
 	third := send(ingestOf(apiKey, "lead 3", 3)).header("Location")
 	w.wantStatus(send(mergeOf(apiKey, "earlier merge", first.header("Location"), third)), 200)
 	return twoLeads{
 		apiKey: apiKey, first: first.header("Location"), second: second.header("Location"),
-		absorbed: path.Base(third), activity: bodyOf[api.Ingested](first).Activity.ID,
+		cursor: cursor, absorbed: path.Base(third), activity: bodyOf[api.Ingested](first).Activity.ID,
 	}
 }

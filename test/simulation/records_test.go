@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -113,10 +114,28 @@ func (d *desk) work(clerk int) {
 		default:
 			r = erasureOf(d.apiKey, id, d.recentLead())
 		}
-		r.addsNoActivity = true // it may be refused or erased, so checkRecords accounts for it instead
-		d.remember(d.retry(r, d.anywhere))
+		r.addsNoActivity = true                             // it may be refused or erased, so checkRecords accounts for it instead
+		if r.method == http.MethodDelete && d.intN(3) > 0 { // the caller gives up after one try, on an instance that may die
+			on, dyingAt := d.instances[0], 4+d.intN(6)
+			d.try(r, on, func(n int, _ call) *fault { return map[int]*fault{dyingAt: faultNamed("instance dies before")}[n] })
+		} else {
+			d.remember(d.retry(r, d.anywhere))
+		}
 		// The clerks start their next requests together, so that those overlap.
 		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)) + d.upTo(20*time.Millisecond))
+	}
+}
+
+// runSchedule has the schedule's turns of 15 minutes. All but the last meet faults.
+func (e *episode) runSchedule() {
+	e.late.Wait()
+	for turn := range 15 {
+		time.Sleep(time.Minute)
+		a := &attempt{world: e.world, instance: e.instances[0], deadline: time.Now().Add(api.Timeout), hangUp: func() {}}
+		if turn < 14 {
+			a.plan = e.randomFaults()
+		}
+		api.FinishErasures(context.WithValue(e.t.Context(), attemptKey{}, a), e.Config(e.network, e.dynamoDB))
 	}
 }
 

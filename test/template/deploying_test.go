@@ -33,7 +33,7 @@ func TestEachStackKeepsItsBundlesUnderItsOwnName(t *testing.T) {
 
 func TestReleasedParametersRemain(t *testing.T) {
 	for name := range strings.FieldsSeq(`Architecture LogRetentionDays ThrottleRate ThrottleBurst IngestReservedConcurrency
-		DomainName CertificateArn HostedZoneId AlarmTopicArn`) {
+		DomainName CertificateArn HostedZoneId AlarmTopicArn SeparateIngestFunction`) {
 		if _, declared := template.Parameters[name]; !declared {
 			t.Errorf("%s is gone", name)
 		}

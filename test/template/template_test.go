@@ -121,6 +121,15 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 				template.FunctionFor(strings.ToUpper(method), path) == "IngestFunction")
 		}
 	}
+	d.AbandonErasure(key, strings.TrimPrefix(lead, "/v1/leads/"))
+	clock.Advance(time.Minute)
+	scheduled := api.FinishErasures(t.Context(), d.Config(func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+		for _, action := range c.Actions() {
+			used["ApiFunction"][d.Grant(action)] = true
+		}
+		return send()
+	}))
+	wantSame(t, "erasures finished on schedule", 1, scheduled.Finished)
 	for name := range functions {
 		wantSame(t, name, slices.Sorted(maps.Keys(used[name])), template.Grants(name))
 		for _, grant := range template.Grants(name) {
@@ -129,7 +138,9 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 			}
 		}
 		for _, event := range template.Resources[name].Properties.Events {
-			wantSame(t, "payload", "2.0", event.Properties["PayloadFormatVersion"])
+			if event.Type == "HttpApi" {
+				wantSame(t, "payload", "2.0", event.Properties["PayloadFormatVersion"])
+			}
 		}
 	}
 }
@@ -148,7 +159,7 @@ func TestVariablesAreThoseThatTheFunctionsReadUnderSamLocal(t *testing.T) {
 	read := map[string]bool{"GOGC": true} // by the Go runtime
 	getenv := func(name string) string { read[name] = true; return env[name] }
 	build := func(d lambda.Dependencies) (http.Handler, error) { return api.New(api.Config(d)) }
-	must(lambda.New(t.Context(), build, getenv, io.Discard))
+	must(lambda.New(t.Context(), build, nil, getenv, io.Discard))
 	wantSame(t, "variables", slices.Sorted(maps.Keys(read)), slices.Sorted(maps.Keys(declared)))
 	wantSame(t, "tables", dynamo.LocalTables(), must(dynamo.TablesFromEnv(getenv)))
 	wantSame(t, "the deployed endpoint", "", declared[dynamo.EndpointVariable])
@@ -179,7 +190,7 @@ func TestTablesMatchTheirDefinitions(t *testing.T) {
 		if *table.TableName == tables.Keys || *table.TableName == tables.Leads {
 			want["PointInTimeRecoverySpecification"] = map[string]any{"PointInTimeRecoveryEnabled": true}
 			want["DeletionProtectionEnabled"] = true
-			wantSame(t, "deletion", "RetainExceptOnCreate", resource.DeletionPolicy)
+			wantSame(t, "deletion", "Retain", resource.DeletionPolicy)
 		}
 		wantSame(t, *table.TableName, want, resource.Properties.Rest)
 	}

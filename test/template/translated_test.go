@@ -98,6 +98,15 @@ func (d deployment) facts(t *testing.T) (facts []string) {
 			resources[name] = d.evaluate(resource)
 		}
 	}
+	// Nothing that runs, grants or reports may still name a table that a parameter has replaced.
+	users := string(must(json.Marshal([]any{resources, d.evaluate(d.template["Outputs"])})))
+	for _, table := range []string{"KeysTable", "LeadsTable", "IdempotencyTable"} {
+		isReplaced := d.parameters["Existing"+table] != ""
+		usesOwn := strings.Contains(users, `"Ref":"`+table+`"`) || strings.Contains(users, `["`+table+`","Arn"]`)
+		if grants := strings.Count(users, "table/${Existing"+table+"}"); usesOwn == isReplaced || (grants == 2) != isReplaced {
+			t.Errorf("%s is replaced: %t, used: %t, and its replacement is granted %d times", table, isReplaced, usesOwn, grants)
+		}
+	}
 	for name, resource := range resources {
 		properties := resource.(object)["Properties"].(object)
 		for _, used := range regexp.MustCompile(`(?:"Ref":"|\$\{)(\w+Function)\b`).FindAllStringSubmatch(string(must(json.Marshal(properties))), -1) {
@@ -117,6 +126,10 @@ func (d deployment) facts(t *testing.T) (facts []string) {
 						fmt.Sprint("route ", method, " ", path, " -> ", functionName.FindString(fmt.Sprint(operation))))
 				}
 			}
+		case kind == "AWS::Events::Rule":
+			facts = append(facts, fmt.Sprint(properties["ScheduleExpression"], " runs ", functionName.FindString(fmt.Sprint(properties["Targets"]))))
+		case kind == "AWS::Lambda::Permission" && properties["Principal"] == "events.amazonaws.com":
+			facts = append(facts, "the schedule may call "+functionName.FindString(fmt.Sprint(properties["FunctionName"])))
 		case kind == "AWS::Lambda::Permission":
 			_, source, _ := strings.Cut(properties["SourceArn"].(object)["Fn::Sub"].([]any)[0].(string), "${__ApiId__}")
 			facts = append(facts, fmt.Sprint(properties["Principal"], " may call ",
@@ -143,6 +156,7 @@ func TestTheTranslatedTemplateUnderBothSettingsOfEachCondition(t *testing.T) {
 	always := []string{
 		"fail on warnings: true", "route x-amazon-apigateway-any-method /$default -> ApiFunction",
 		"apigateway.amazonaws.com may call ApiFunction for /${__Stage__}/*",
+		"rate(1 minute) runs ApiFunction", "the schedule may call ApiFunction",
 	}
 	ingest := []string{
 		"route post /v1/leads:ingest -> IngestFunction",
@@ -155,6 +169,8 @@ func TestTheTranslatedTemplateUnderBothSettingsOfEachCondition(t *testing.T) {
 		want       []string
 	}{
 		{want: slices.Concat(ingest, []string{silent})},
+		{parameters: map[string]string{"ExistingLeadsTable": "l"}, want: slices.Concat(ingest, []string{silent})},
+		{parameters: map[string]string{"ExistingKeysTable": "k", "ExistingIdempotencyTable": "i"}, want: slices.Concat(ingest, []string{silent})},
 		{parameters: map[string]string{"SeparateIngestFunction": "false", "IngestReservedConcurrency": "5"}, want: []string{silent}},
 		{
 			parameters: map[string]string{"IngestReservedConcurrency": "5", "DomainName": "api.example.com", "AlarmTopicArn": "topic"},

@@ -7,25 +7,112 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads"
 )
 
-// Write gives each lead one line: the lead as the API shows it, with one more member, "activities". Leads and
-// activities are newest first. It holds one page of each in memory, however many a lead has.
+// maxRounds bounds how often the same leads are read again while they keep being merged and split.
+const maxRounds = 100
+
+// Write gives each lead one line: the lead as the API shows it, with one more member, "activities". Each activity
+// that exists throughout is there once. Leads and activities are newest first, except that leads which were merged or
+// split meanwhile come last. It holds one page of each in memory, and writes to w only once it has read everything.
 func Write(ctx context.Context, w io.Writer, book leads.Book) error {
-	out := bufio.NewWriter(w)
+	lines, err := newSpool()
+	if err == nil {
+		defer lines.close()
+		err = fill(ctx, lines, book)
+	}
+	if err == nil {
+		err = lines.copyTo(w)
+	}
+	if err != nil {
+		return fmt.Errorf("the export is incomplete: %w", err)
+	}
+	return nil
+}
+
+// fill reads all the leads, and then again those that a move may have caught half read.
+func fill(ctx context.Context, lines *spool, book leads.Book) error {
+	watcher, err := book.WatchMoves(ctx)
+	if err != nil {
+		return err
+	}
 	for lead, err := range book.AllLeads(ctx) {
 		if err == nil {
-			err = writeLead(ctx, out, book, lead)
+			lines.beginLine(0, lead.ID)
+			err = writeLead(ctx, lines.Writer, book, lead)
 		}
 		if err != nil {
-			return errors.Join(errors.New("the export is incomplete"), err)
+			return err
 		}
 	}
-	return out.Flush()
+	// A move that touches none of the leads just read came after its own leads were read, so the export is whole
+	// without it. It waits, in case a later move makes one of its leads be read again.
+	var waiting [][]string
+	isJustRead := func(string) bool { return true }
+	for round := 1; round <= maxRounds; round++ {
+		// The second look finds a move whose transaction the first saw only in part.
+		for range 2 {
+			moves, err := watcher.Next(ctx)
+			if err != nil {
+				return err
+			}
+			waiting = append(waiting, moves...)
+		}
+		var outdated map[string]bool
+		if outdated, waiting = touching(waiting, isJustRead); len(outdated) == 0 {
+			return nil
+		}
+		if err := readAgain(ctx, lines, book, round, slices.Sorted(maps.Keys(outdated))); err != nil {
+			return err
+		}
+		isJustRead = func(id string) bool { return lines.lastRound[id] == round }
+	}
+	return errors.New("the same leads kept being merged and split: suspend the agency, or try again later")
+}
+
+// touching returns the leads of the moves that touch a chosen lead, directly or through each other, and the other moves.
+func touching(moves [][]string, isChosen func(id string) bool) (leadIDs map[string]bool, rest [][]string) {
+	leadIDs = map[string]bool{}
+	for count := -1; count != len(moves); {
+		count = len(moves)
+		moves = slices.DeleteFunc(moves, func(move []string) bool {
+			touches := slices.ContainsFunc(move, func(id string) bool { return leadIDs[id] || isChosen(id) })
+			for _, id := range move {
+				if touches {
+					leadIDs[id] = true
+				}
+			}
+			return touches
+		})
+	}
+	return leadIDs, moves
+}
+
+func readAgain(ctx context.Context, lines *spool, book leads.Book, round int, leadIDs []string) error {
+	written := map[string]bool{}
+	for _, id := range leadIDs {
+		lines.lastRound[id] = round
+		lead, err := book.Get(ctx, id)
+		if errors.Is(err, leads.ErrNotFound) || written[lead.ID] {
+			continue
+		}
+		if err == nil {
+			written[lead.ID], lines.lastRound[lead.ID] = true, round
+			lines.beginLine(round, lead.ID)
+			err = writeLead(ctx, lines.Writer, book, lead)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // writeLead checks only its last write, because a bufio.Writer keeps its first error.

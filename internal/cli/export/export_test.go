@@ -2,8 +2,10 @@ package export_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"letsrealty.io/api/internal/cli/export"
 	"letsrealty.io/api/internal/leads"
@@ -43,5 +45,65 @@ func TestALeadWithManyPagesOfActivitiesIsOneLineAndAFailureIsReported(t *testing
 	if _, err := write(dynamotest.Die(dynamotest.Death{Skip: 2})); err == nil ||
 		!strings.Contains(err.Error(), "incomplete") {
 		t.Errorf("a failed read gave %v", err)
+	}
+}
+
+func TestEachActivityIsExportedOnceWhateverRunsMeanwhile(t *testing.T) {
+	var clock dynamotest.Clock
+	d := apitest.New(t, testdb.Embedded(t), clock.Now)
+	key := d.NewAgency()
+	api, _ := client.New("http://127.0.0.1", key.Secret, client.WithTransport(dynamotest.InProcess(d.Handler())))
+	var people []client.Ingested
+	for n := range 150 {
+		clock.Advance(time.Second)
+		person := client.Person{Name: fmt.Sprint("Cliente ", n%130), Phone: fmt.Sprintf("8888 %04d", n%130)}
+		result, err := api.Ingest(t.Context(), client.Event{Source: "web", Type: client.Call, Person: person})
+		if err != nil {
+			t.Fatal(err)
+		}
+		people = append(people, result)
+	}
+	id := func(n int) string { return people[n].Lead.ID }
+	merge := func(into, other int) func() error {
+		return func() error { _, err := api.Merge(t.Context(), id(into), id(other)); return err }
+	}
+	split := func(from int, s client.Split) func() error {
+		return func() error { _, err := api.Split(t.Context(), id(from), s); return err }
+	}
+	// The export reads from 129 down to 0. Each change runs before the read of the activities of one lead.
+	for _, changes := range []map[int]func() error{
+		{100: merge(129, 5)},
+		{100: merge(6, 128)},
+		{100: split(7, client.Split{ActivityIDs: []string{people[137].Activity.ID}})},
+		{100: split(6, client.Split{LeadID: id(128)})},
+		{100: func() error { return api.Erase(t.Context(), id(127)) }},
+		{100: merge(126, 8), 0: merge(125, 124)},
+		{100: merge(123, 9), 9: merge(122, 123)},
+		{100: merge(121, 10), 50: func() error { _, err := api.ChangesPage(t.Context(), client.PageOptions{Limit: 100}); return err }},
+	} {
+		meanwhile := func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+			for n, change := range changes {
+				if strings.Contains(string(c.Body), "activity#"+id(n)) {
+					delete(changes, n)
+					if clock.Advance(time.Second); change() != nil {
+						t.Error("a change failed")
+					}
+				}
+			}
+			return send()
+		}
+		var out strings.Builder
+		if err := export.Write(t.Context(), &out, leads.NewStore(d.Client(meanwhile), d.Tables.Leads, clock.Now).Of(key.AgencyID)); err != nil {
+			t.Fatal(err)
+		}
+		all, activities := d.Stored(key.AgencyID)
+		for _, a := range activities {
+			if count := strings.Count(out.String(), `{"id":"`+a.ID+`","lead_id":"`+a.LeadID); count != 1 {
+				t.Errorf("an activity is in the export %d times", count)
+			}
+		}
+		if lines := strings.Count(out.String(), "\n"); lines != len(all) || strings.Count(out.String(), `{"id":"act_`) != len(activities) {
+			t.Errorf("%d lines for %d leads", lines, len(all))
+		}
 	}
 }

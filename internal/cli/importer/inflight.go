@@ -2,9 +2,10 @@ package importer
 
 import (
 	"context"
-	"maps"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"letsrealty.io/api/pkg/client"
 )
@@ -38,29 +39,30 @@ func (l *load) landed(ctx context.Context, r record) (bool, error) {
 
 // findActivity looks for any of the events among the activities of every lead that has one of their contacts.
 func (l *load) findActivity(ctx context.Context, events []client.Event) (bool, error) {
-	finders := map[string]func(context.Context, string) (client.Lead, bool, error){}
+	filters := map[client.LeadFilter]bool{}
 	for _, event := range events {
 		for _, phone := range append(event.Person.Phones.Values(), event.Person.Phone) {
-			finders[phone] = l.api.FindByPhone
+			filters[client.LeadFilter{Phone: phone}] = true
 		}
 		for _, email := range append(event.Person.Emails.Values(), event.Person.Email) {
-			finders[email] = l.api.FindByEmail
+			filters[client.LeadFilter{Email: email}] = true
 		}
 	}
-	delete(finders, "")
+	delete(filters, client.LeadFilter{})
 	searched := map[string]bool{}
-	for contact, find := range finders {
-		lead, found, err := find(ctx, contact)
-		if err != nil && refusalOf(err) == "" {
-			return false, err
-		}
-		if !found || searched[lead.ID] {
-			continue
-		}
-		searched[lead.ID] = true
-		for activity, err := range l.api.Activities(ctx, lead.ID) {
-			if err != nil || slices.ContainsFunc(events, func(e client.Event) bool { return isRecordOf(activity, e) }) {
-				return err == nil, err
+	for filter := range filters {
+		for lead, err := range l.api.LeadsWhere(ctx, filter) {
+			if err != nil && refusalOf(err) == "" {
+				return false, err
+			}
+			if err != nil || searched[lead.ID] {
+				continue
+			}
+			searched[lead.ID] = true
+			for activity, err := range l.api.Activities(ctx, lead.ID) {
+				if err != nil || slices.ContainsFunc(events, func(e client.Event) bool { return isRecordOf(activity, e) }) {
+					return err == nil, err
+				}
 			}
 		}
 	}
@@ -71,7 +73,20 @@ func isRecordOf(activity client.Activity, event client.Event) bool {
 	if event.OccurredAt.IsZero() {
 		event.OccurredAt = activity.CreatedAt
 	}
-	return activity.Source == event.Source && activity.Type == event.Type && activity.Person == event.Person &&
-		activity.Message == event.Message && activity.OccurredAt.Equal(event.OccurredAt) &&
-		maps.Equal(activity.Metadata, event.Metadata)
+	return activity.Type == event.Type && activity.Message == event.Message && activity.OccurredAt.Equal(event.OccurredAt) &&
+		slices.Equal(singleLinesOf(activity.Event), singleLinesOf(event))
+}
+
+// singleLinesOf lists an event's other texts without white space and control characters, which the API may change.
+func singleLinesOf(e client.Event) []string {
+	texts := slices.Concat([]string{e.Source, e.Person.Name, e.Person.Phone, e.Person.Email}, e.Person.Phones.Values(), e.Person.Emails.Values())
+	fixed := len(texts)
+	for name, value := range e.Metadata {
+		texts = append(texts, name+"="+value)
+	}
+	for i, text := range texts {
+		texts[i] = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), "")
+	}
+	slices.Sort(texts[fixed:])
+	return texts
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/awslabs/aws-lambda-go-api-proxy/core"
 )
 
-// A Handler is what lambda.Start takes.
+// A Handler answers the gateway's events.
 type Handler func(context.Context, events.APIGatewayV2HTTPRequest) (events.APIGatewayV2HTTPResponse, error)
 
 // Adapt serves API Gateway's payload 2.0 events with an http.Handler. It never returns an error, because the

@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/aws/aws-lambda-go/events"
 	awslambda "github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
@@ -32,11 +33,24 @@ type Dependencies struct {
 // A Builder returns the handler of the routes that a function serves.
 type Builder func(Dependencies) (http.Handler, error)
 
-// Start serves events until Lambda ends the process.
-func Start(build Builder) {
+// A Job is what a function does on its schedule.
+type Job func(context.Context, Dependencies) telemetry.Erasures
+
+// An Event is a request from the gateway, or the schedule's turn.
+type Event struct {
+	events.APIGatewayV2HTTPRequest
+	// Source is set only by EventBridge. A caller's request cannot reach the top level of an event.
+	Source string `json:"source"`
+}
+
+// A Function answers both kinds of event.
+type Function func(context.Context, Event) (events.APIGatewayV2HTTPResponse, error)
+
+// Start serves events until Lambda ends the process. job is nil for a function with no schedule.
+func Start(build Builder, job Job) {
 	// Nearly all that start-up allocates stays in use, so collecting garbage meanwhile would only delay it.
 	gcPercent := debug.SetGCPercent(-1)
-	handler, err := New(context.Background(), build, os.Getenv, os.Stdout)
+	handler, err := New(context.Background(), build, job, os.Getenv, os.Stdout)
 	debug.SetGCPercent(gcPercent)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "cannot start:", err)
@@ -46,7 +60,7 @@ func Start(build Builder) {
 }
 
 // New builds a function's handler from its environment.
-func New(ctx context.Context, build Builder, getenv func(string) string, log io.Writer) (Handler, error) {
+func New(ctx context.Context, build Builder, job Job, getenv func(string) string, log io.Writer) (Function, error) {
 	tables, err := dynamo.TablesFromEnv(getenv)
 	if err != nil {
 		return nil, err
@@ -56,16 +70,26 @@ func New(ctx context.Context, build Builder, getenv func(string) string, log io.
 		return nil, err
 	}
 	logger, endpoint := telemetry.NewLogger(log, getenv(StackVariable)), getenv(dynamo.EndpointVariable)
-	handler, err := build(Dependencies{
+	dependencies := Dependencies{
 		DB: dynamo.NewClient(aws), Tables: tables, Now: time.Now,
 		Log: func(ctx context.Context, r telemetry.Request) {
 			r.GatewayID = gatewayRequestID(ctx)
 			r.StoreError = dynamo.ExplainLocal(r.StoreError, endpoint)
 			logger.Log(ctx, r)
 		},
-	})
+	}
+	handler, err := build(dependencies)
 	if err != nil {
 		return nil, err
 	}
-	return Adapt(handler), nil
+	serve := Adapt(handler)
+	return func(ctx context.Context, event Event) (events.APIGatewayV2HTTPResponse, error) {
+		if event.Source != "aws.events" || job == nil {
+			return serve(ctx, event.APIGatewayV2HTTPRequest)
+		}
+		result := job(ctx, dependencies)
+		logger.LogErasures(ctx, result)
+		// Only a person who invokes the function by hand sees the response.
+		return events.APIGatewayV2HTTPResponse{StatusCode: http.StatusOK, Body: fmt.Sprintf(`{"finished":%d}`, result.Finished)}, result.Error
+	}, nil
 }

@@ -69,7 +69,28 @@ func MetricNames() []string {
 	for i, m := range metrics {
 		names[i] = m.name
 	}
-	return names
+	return append(names, overdueErasures)
+}
+
+const overdueErasures = "OverdueErasures"
+
+// Erasures is what the log says about one run of the schedule that finishes erasures.
+type Erasures struct {
+	Start             time.Time
+	Finished, Overdue int
+	Error             error
+}
+
+// LogErasures writes a line, unless there was nothing to do.
+func (l *Logger) LogErasures(ctx context.Context, e Erasures) {
+	attrs := []slog.Attr{slog.Int("finished", e.Finished)}
+	switch {
+	case e.Error != nil:
+		attrs = append(attrs, slog.String("error", e.Error.Error()))
+		l.log.LogAttrs(ctx, slog.LevelError, "erasures", append(attrs, l.embed(e.Start, slog.Int(overdueErasures, e.Overdue))...)...)
+	case e.Finished > 0:
+		l.log.LogAttrs(ctx, slog.LevelInfo, "erasures", attrs...)
+	}
 }
 
 // A Logger writes JSON lines. It is safe for concurrent use.
@@ -118,25 +139,32 @@ func (l *Logger) Log(ctx context.Context, r Request) {
 }
 
 func (l *Logger) embeddedMetrics(r Request) []slog.Attr {
+	var counts []slog.Attr
+	for _, m := range metrics {
+		if m.applies(r) {
+			counts = append(counts, slog.Int(m.name, 1))
+		}
+	}
+	return l.embed(r.Start, counts...)
+}
+
+// embed returns the attributes that make counts metrics.
+func (l *Logger) embed(at time.Time, attrs ...slog.Attr) []slog.Attr {
 	type definition struct{ Name, Unit string }
 	type directive struct {
 		Namespace  string
 		Dimensions [][]string
 		Metrics    []definition
 	}
-	var attrs []slog.Attr
 	var definitions []definition
-	for _, m := range metrics {
-		if m.applies(r) {
-			attrs = append(attrs, slog.Int(m.name, 1))
-			definitions = append(definitions, definition{m.name, "Count"})
-		}
+	for _, count := range attrs {
+		definitions = append(definitions, definition{count.Key, "Count"})
 	}
 	if l.stack == "" || len(attrs) == 0 {
 		return nil
 	}
 	return append(attrs, slog.String(Dimension, l.stack), slog.Group("_aws",
-		slog.Int64("Timestamp", r.Start.UnixMilli()),
+		slog.Int64("Timestamp", at.UnixMilli()),
 		slog.Any("CloudWatchMetrics", []directive{{Namespace, [][]string{{Dimension}}, definitions}}),
 	))
 }

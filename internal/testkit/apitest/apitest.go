@@ -125,6 +125,16 @@ func collect[T any](t testing.TB, items iter.Seq2[T, error]) (all []T) {
 	return all
 }
 
+// AbandonErasure begins to erase a lead, on an instance that dies before it has swept the activities.
+func (d *Deployment) AbandonErasure(key accounts.NewKey, leadID string) {
+	d.t.Helper()
+	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodDelete, "/v1/leads/"+leadID, nil)
+	r.Header.Set("Authorization", "Bearer "+key.Secret)
+	if d.Handler(dynamotest.Die(dynamotest.Death{Op: "BatchWriteItem"})).ServeHTTP(w, r); w.Code != http.StatusServiceUnavailable {
+		d.t.Fatalf("the erasure was not cut short: %d %s", w.Code, w.Body)
+	}
+}
+
 // AddActivities stores notes under a lead's id directly, which is much quicker than a request for each.
 func (d *Deployment) AddActivities(agencyID, leadID string, count int) {
 	d.t.Helper()

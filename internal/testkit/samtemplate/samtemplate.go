@@ -1,5 +1,6 @@
 // Package samtemplate reads template.yaml, so that tests can hold it against the code.
 // An intrinsic reads as its argument: !Ref KeysTable is "KeysTable", as under sam local.
+// A choice between the stack's own table and an existing one reads as the stack's own.
 package samtemplate
 
 import (
@@ -40,6 +41,7 @@ type Resource struct {
 	Properties     struct {
 		Role   string `yaml:"Role"`
 		Events map[string]struct {
+			Type       string            `yaml:"Type"`
 			Properties map[string]string `yaml:"Properties"`
 		} `yaml:"Events"`
 		Policies []struct {
@@ -58,11 +60,25 @@ type Resource struct {
 var Load = sync.OnceValues(func() (Template, error) {
 	var template Template
 	text, err := os.ReadFile(repo.Path("template.yaml"))
+	var document yaml.Node
 	if err == nil {
-		err = yaml.Unmarshal(text, &template)
+		err = yaml.Unmarshal(text, &document)
+	}
+	if err == nil {
+		chooseOwnTables(&document)
+		err = document.Decode(&template)
 	}
 	return template, err
 })
+
+func chooseOwnTables(node *yaml.Node) {
+	if node.Tag == "!If" && strings.HasPrefix(node.Content[0].Value, "UsesOwn") {
+		*node = *node.Content[1]
+	}
+	for _, child := range node.Content {
+		chooseOwnTables(child)
+	}
+}
 
 // Grants lists, sorted, what a function may do other than log, such as "dynamodb:GetItem KeysTable".
 func (t Template) Grants(function string) []string {
@@ -86,6 +102,7 @@ func (t Template) FunctionFor(method, path string) (function string) {
 	for name, resource := range t.Resources {
 		for _, event := range resource.Properties.Events {
 			switch route := event.Properties; {
+			case event.Type == "Schedule":
 			case route["Method"] == method && route["Path"] == path:
 				return name
 			case route["Path"] == "":

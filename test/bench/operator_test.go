@@ -1,0 +1,98 @@
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/cli/dev"
+	"letsrealty.io/api/internal/cli/dev/datadir"
+	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/telemetry"
+	"letsrealty.io/api/pkg/dynamotest"
+	"letsrealty.io/api/pkg/dynamotest/engine"
+)
+
+func clientOf(tables http.Handler) *dynamodb.Client {
+	cfg := dynamo.LocalConfig("http://127.0.0.1:8000")
+	cfg.HTTPClient = &http.Client{Transport: dynamotest.InProcess(tables)}
+	return dynamo.NewClient(cfg)
+}
+
+// The log is as a kill leaves it: every write of every ingest, with its kept response, and no compaction.
+func BenchmarkRestartWithData(b *testing.B) {
+	binary := bundle(b, "./cmd/letsrealty")
+	restart := func(count int) (seconds float64) {
+		folder, now := b.TempDir(), time.Now()
+		dir := must(datadir.Open(b.Context(), folder, now))
+		db := clientOf(dir)
+		secret := must(dev.Seed(b.Context(), db, false)).Secret
+		handler := must(api.New(api.Config{
+			DB: db, Tables: dynamo.LocalTables(), Now: func() time.Time { return now }, Log: telemetry.NewLogger(io.Discard, "").Log,
+		}))
+		for n := range count {
+			now = now.Add(time.Second)
+			w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, api.IngestPath, strings.NewReader(fmt.Sprintf(
+				`{"source":"bench","type":"call","person":{"name":"Cliente %d","phone":"88%06[1]d","email":"c%[1]d@example.com"}}`, n)))
+			r.Header = http.Header{
+				"Authorization": {"Bearer " + secret}, "Content-Type": {"application/json"}, "Idempotency-Key": {fmt.Sprint(n)},
+			}
+			if handler.ServeHTTP(w, r); w.Code != http.StatusCreated {
+				b.Fatal(w.Body)
+			}
+		}
+		if err := dir.Close(); err != nil {
+			b.Fatal(err)
+		}
+		cmd := exec.CommandContext(b.Context(), binary, "dev", "--addr", "127.0.0.1:0", "--dynamodb-addr", "127.0.0.1:0", "--data", folder)
+		out, start := must(cmd.StdoutPipe()), time.Now()
+		if err := cmd.Start(); err != nil {
+			b.Fatal(err)
+		}
+		defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+		must(out.Read(make([]byte, 1)))
+		return time.Since(start).Seconds()
+	}
+	small, large := restart(2500), restart(10_000)
+	report(b, large, "s-at-10k", 3)
+	report(b, large/small, "x-time-at-4x", 5)
+}
+
+func BenchmarkExportMemory(b *testing.B) {
+	binary, tables := bundle(b, "./cmd/letsrealty"), engine.Handler()
+	server, db := httptest.NewServer(tables), clientOf(tables)
+	defer server.Close()
+	agencyID, stored := must(dev.Seed(b.Context(), db, false)).AgencyID, 0
+	book := leads.NewStore(db, dynamo.LocalTables().Leads, time.Now).Of(agencyID)
+	peakAt := func(count int) float64 {
+		for ; stored < count; stored++ {
+			person := leads.Person{Name: "Cliente", Phone: fmt.Sprintf("88%06d", stored)}
+			event, _ := leads.Event{Source: "bench", Type: "call", Person: person}.Validate("CR")
+			_, writes, err := book.Ingest(b.Context(), event, false)
+			must(db.TransactWriteItems(b.Context(), &dynamodb.TransactWriteItemsInput{TransactItems: must(writes, err)}))
+		}
+		file := must(os.Create(filepath.Join(b.TempDir(), "leads.jsonl")))
+		cmd := exec.CommandContext(b.Context(), binary, "export", "--agency", agencyID)
+		cmd.Env, cmd.Stdout, cmd.Stderr = dynamo.LocalTables().LocalEnv(server.URL), file, os.Stderr
+		_, peak, err := measure(b, cmd)
+		if lines := bytes.Count(must(os.ReadFile(file.Name())), []byte("\n")); err != nil || lines != count || file.Close() != nil {
+			b.Fatalf("%d lines (%v)", lines, err)
+		}
+		return peak
+	}
+	small, large := peakAt(10_000), peakAt(100_000)
+	report(b, small, "MB-at-10k", 100)
+	report(b, large, "MB-at-100k", 1.2*small)
+}
