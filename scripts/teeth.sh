@@ -94,7 +94,12 @@ without "the skew margin of a check" pkg/limits/counters.go \
 	's/p.lookahead(c.skew)/p.lookahead(0)/' "a later request was overlooked"
 without "the skew margin of a removal" pkg/limits/removal.go \
 	's/now.Add(-c.staysFor(p))/now/' "a counter was removed too soon"
-suite ./pkg/idempotency 'TestAStep|TestEveryPair'
+suite ./pkg/limits TestReservationsMatch
+without "the single sending of a refund" pkg/limits/settle.go \
+	's/send(refunds, withoutRetries)/send(refunds)/' "the count is below what was used"
+without "the charged windows of a refund" pkg/limits/reserve.go \
+	's/reservedAt: r.at/reservedAt: l.cfg.Now()/' "the count is below what was used"
+suite ./pkg/idempotency  'TestAStep|TestEveryPair'
 without "the limit on a step's result" pkg/idempotency/once.go \
 	's/size > MaxStepBytes/size < 0/' "a result of"
 without "the unsaved steps in a release" pkg/idempotency/once.go \

@@ -15,10 +15,11 @@ import (
 
 // In each router the guard wraps the handler itself, so that a rerun reaches it.
 
-// NetHTTP serves POST /orders with the standard library.
+// NetHTTP serves POST /orders with the standard library, and the metered GET /descriptions/{product}.
 func (s *Shop) NetHTTP() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /orders", s.protect(http.HandlerFunc(s.serveOrder)))
+	mux.Handle("GET /descriptions/{product}", authenticated(s.metered(http.HandlerFunc(serveDescription))))
 	return mux
 }
 
@@ -45,13 +46,16 @@ func (s *Shop) Echo() http.Handler {
 
 // protect authenticates first, so that the limit and the keys are each customer's own.
 func (s *Shop) protect(next http.Handler) http.Handler {
-	protected := limits.Middleware{Limiter: s.limiter, Key: customerOf}.Wrap(s.guard.Wrap(next))
+	return authenticated(limits.Middleware{Limiter: s.limiter, Key: customerOf}.Wrap(s.guard.Wrap(next)))
+}
+
+func authenticated(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if customerOf(r) == "" {
 			http.Error(w, "Send X-Customer.", http.StatusUnauthorized)
 			return
 		}
-		protected.ServeHTTP(w, r)
+		next.ServeHTTP(w, r)
 	})
 }
 

@@ -68,6 +68,8 @@ type Shop struct {
 	authorize Authorize
 	guard     *idempotency.Guard
 	limiter   *limits.Limiter
+	// words meters the descriptions that the shop writes.
+	words *limits.Limiter
 }
 
 // New returns a shop on the [Tables].
@@ -81,7 +83,11 @@ func New(db *dynamodb.Client, authorize Authorize) (*Shop, error) {
 		Table:    "limits",
 		Policies: []limits.Policy{{Name: "orders", Quota: 60, Window: time.Minute, Sliding: true}},
 	})
-	return &Shop{db: db, authorize: authorize, guard: guard, limiter: limiter}, errors.Join(guardErr, limiterErr)
+	words, wordsErr := limits.New(limits.Config{Client: db, Table: "limits", Policies: []limits.Policy{
+		{Name: "descriptions", Quota: 20, Window: time.Minute},
+		{Name: "words", Quota: 500, Window: time.Minute, Sliding: true},
+	}})
+	return &Shop{db: db, authorize: authorize, guard: guard, limiter: limiter, words: words}, errors.Join(guardErr, limiterErr, wordsErr)
 }
 
 // place is the same under HTTP and SQS. It can be called again within one request, when two orders race for a number.

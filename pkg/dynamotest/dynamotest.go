@@ -41,6 +41,19 @@ func New(t testing.TB, tables ...*dynamodb.CreateTableInput) *DB {
 	return db
 }
 
+// Table describes a table with string keys, such as one that holds all of a service's items. sortKey may be empty.
+func Table(name, partitionKey, sortKey string) *dynamodb.CreateTableInput {
+	table := &dynamodb.CreateTableInput{TableName: &name, BillingMode: types.BillingModePayPerRequest}
+	for i, role := range []types.KeyType{types.KeyTypeHash, types.KeyTypeRange} {
+		if key := []string{partitionKey, sortKey}[i]; key != "" {
+			table.KeySchema = append(table.KeySchema, types.KeySchemaElement{AttributeName: &key, KeyType: role})
+			table.AttributeDefinitions = append(table.AttributeDefinitions,
+				types.AttributeDefinition{AttributeName: &key, AttributeType: types.ScalarAttributeTypeS})
+		}
+	}
+	return table
+}
+
 // Start is New for runnable examples and demos, which have no testing.TB. It panics if a table cannot be created.
 func Start(tables ...*dynamodb.CreateTableInput) *DB {
 	db, err := start(tables)

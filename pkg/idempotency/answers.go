@@ -64,6 +64,7 @@ var answers = []struct {
 	{cause: ErrInvalidWrites, answer: internal("its writes are invalid, such as too many, or two on the same item.")},
 	{cause: ErrEmptyScope, answer: internal("the scope of its Idempotency-Key is empty.")},
 	{cause: ErrBodyAlreadyRead, answer: internal("its body had already been read when the idempotency guard got it.")},
+	{cause: ErrTableMismatch, answer: internal("its idempotency guard is not set up for its table.")},
 	{cause: ErrDuplicateStep, answer: internal("two of its steps have the same name.")},
 	{cause: ErrStepWritesLost, answer: internal("the writes of a step that has run cannot be repeated.")},
 	{cause: errNoResponse, answer: internal("its handler wrote no response.")},

@@ -14,11 +14,17 @@ type Config struct {
 
 	// Client is usually a *dynamodb.Client.
 	Client Client
-	// Table names a table like [TableDefinition].
+	// Table names a table like [TableDefinition], or one of your own.
 	Table string
 	// Scope names whose keys a request uses, so that no caller can replay another's response. All requests whose scope
 	// is empty share one space of keys. [Do] does not use it.
 	Scope func(*http.Request) string
+
+	// A table of your own.
+
+	// PartitionKey, SortKey and TTLAttribute are its attributes. Its keys must be strings. The defaults are "pk", none
+	// and "expires_at".
+	PartitionKey, SortKey, TTLAttribute string
 
 	// Which requests are accepted, and when two are the same.
 
@@ -38,6 +44,9 @@ type Config struct {
 
 	// Retention is how long a response is kept. The default is 24 hours.
 	Retention time.Duration
+	// Compress stores large responses with gzip. A guard replays either form, whatever its own setting, but earlier
+	// releases of this package cannot. So turn it on only after every instance has been upgraded.
+	Compress bool
 	// KeepHeaders are replayed besides Content-Type, Content-Encoding and Location.
 	KeepHeaders []string
 	// KeepServerErrors keeps 5xx responses and panics, and replays them, for handlers

@@ -88,9 +88,17 @@
 //
 // # The table
 //
-// It needs a string partition key named "pk" and time to live on "expires_at"; [TableDefinition] describes it. Grant
-// dynamodb:UpdateItem, PutItem, DeleteItem and GetItem on it, and the actions that the work stages on its own tables.
-// A request makes two calls, and one more for each step. A replay makes one.
+// [TableDefinition] describes a table of its own. For one that you already have, set [Config.PartitionKey], SortKey and
+// TTLAttribute: the records' partition keys then begin with "idempotency#", and staged writes can be to that table too.
+// A wrong key fails with [ErrTableMismatch], which names it if dynamodb:DescribeTable is allowed. A wrong TTLAttribute
+// only keeps old records from being deleted. Records have an attribute "status", so they appear in an index on that.
+//
+// Grant dynamodb:UpdateItem, PutItem, DeleteItem and GetItem, and the actions that the work stages.
+//
+// A request makes two calls, and one more for each step. A replay makes one. DynamoDB bills each for the whole record,
+// by the KB, so [Config.Compress] pays for large responses. The steps share the record, which lets one write check that
+// the key is still held and one read bring them all back. Ten steps of 2 KB thus cost about 140 write units: return
+// an id from a step, not a document.
 //
 // # Testing
 //

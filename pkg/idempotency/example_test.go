@@ -101,3 +101,32 @@ func ExampleDo() {
 	// handled on delivery 0 <nil>
 	// handled on delivery 0 <nil>
 }
+
+func ExampleConfig_ownTable() {
+	db := dynamotest.Example(dynamotest.Table("app", "PK", "SK")) // the table that the service already has
+	guard, err := idempotency.New(idempotency.Config{
+		Client: db, Table: "app", PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl",
+		Compress: true,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for range 2 {
+		report, err := idempotency.Do(context.Background(), guard, idempotency.Operation{Scope: "reports", Key: "march"},
+			func(ctx context.Context) (string, error) {
+				fmt.Println("making the report")
+				// This item and the guard's record are in one table, and commit together.
+				return strings.Repeat("a line of the report\n", 1000), idempotency.Stage(ctx, types.TransactWriteItem{Put: &types.Put{
+					TableName: aws.String("app"),
+					Item: map[string]types.AttributeValue{
+						"PK": &types.AttributeValueMemberS{Value: "report#march"}, "SK": &types.AttributeValueMemberS{Value: "sent"},
+					},
+				}})
+			})
+		fmt.Println(len(report), err)
+	}
+	// Output:
+	// making the report
+	// 21000 <nil>
+	// 21000 <nil>
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"time"
 )
 
@@ -20,12 +21,16 @@ func New(cfg Config) (*Guard, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
 	}
+	table, err := tableOf(cfg)
+	if err != nil {
+		return nil, fmt.Errorf("idempotency: %w", err)
+	}
 	timeout := cfg.Timeout
 	cfg = cfg.withDefaults()
 	return &Guard{
 		jobTimeout: cmp.Or(timeout, cfg.MaxLease),
 		cfg:        cfg,
-		store:      store{client: cfg.Client, table: cfg.Table, retention: cfg.Retention, timeout: cfg.StoreTimeout, now: cfg.Now},
+		store:      store{client: cfg.Client, table: table, compress: cfg.Compress, retention: cfg.Retention, timeout: cfg.StoreTimeout, now: cfg.Now},
 	}, nil
 }
 

@@ -62,7 +62,7 @@ func (s *service) stage(r *http.Request, condition string) {
 func (s *service) post(key string, interceptors ...dynamotest.Interceptor) *httptest.ResponseRecorder {
 	s.t.Helper()
 	s.cfg.Client = s.db.Client(interceptors...)
-	guard, err := idempotency.New(s.cfg)
+	guard, err := idempotency.New(shaped(s.cfg))
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -69,7 +69,7 @@ func (p *purchase) work(outer context.Context, fails bool) (string, error) {
 	if fails {
 		err = errors.New("the mail server is down")
 	}
-	return receipt, errors.Join(err, idempotency.Stage(outer, p.put("order "+receipt)))
+	return strings.Repeat(receipt, 40), errors.Join(err, idempotency.Stage(outer, p.put("order "+receipt)))
 }
 
 // try makes one attempt on a new instance, and returns its HTTP status or the like of it.
@@ -86,10 +86,11 @@ func (p *purchase) try(body string, fails bool, interceptors ...dynamotest.Inter
 			return send()
 		})
 	}
-	guard, err := idempotency.New(idempotency.Config{
-		Client: p.db.Client(interceptors...), Table: p.db.Tables.Idempotency,
+	guard, err := idempotency.New(shaped(idempotency.Config{
+		Compress: p.has("Compress"),
+		Client:   p.db.Client(interceptors...), Table: p.db.Tables.Idempotency,
 		Scope: func(*http.Request) string { return "customer" },
-	})
+	}))
 	if err != nil {
 		p.t.Fatal(err)
 	}
@@ -116,7 +117,7 @@ func (p *purchase) try(body string, fails bool, interceptors ...dynamotest.Inter
 
 func TestEveryPairOfFeaturesChargesOnceAndLosesNoWrite(t *testing.T) {
 	forEachPair(t, []string{
-		"Do", "the handler's context", "nested steps", "rerun", "overrun", "lost replies",
+		"Do", "Compress", "the handler's context", "nested steps", "rerun", "overrun", "lost replies",
 		"a failure", "a death", "a changed body", "expiry", "a restart that fails",
 	}, func(t *testing.T, has func(string) bool) {
 		p, wantCharges := &purchase{t: t, db: testdb.Embedded(t), has: has}, 1

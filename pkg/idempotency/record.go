@@ -4,20 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
-// TTLAttribute is the attribute on which to enable the table's time to live.
-const TTLAttribute = "expires_at"
-
 const (
-	attrID             = "pk"
 	attrStatus         = "status"
 	attrHolder         = "holder"
 	attrFingerprint    = "fingerprint"
@@ -26,6 +21,10 @@ const (
 	attrHeaders        = "headers"
 	attrBody           = "body"
 	attrBodyDropped    = "body_dropped"
+	// A compressed response has these in place of its status and body. An earlier release then finds no status, and
+	// fails instead of replaying an empty body.
+	attrGzipStatus = "gzip_status"
+	attrGzipBody   = "gzip_body"
 	// attrOrigin is the holder of the request's first attempt. It tells the request from a later one with its key.
 	attrOrigin = "origin"
 	// attrParts is a second fingerprint, of a multipart body without its boundary.
@@ -43,16 +42,11 @@ const (
 	statusCompleted = "completed"
 )
 
-// TableDefinition describes an on-demand table for records. Once it exists, enable
-// time to live on [TTLAttribute]. Expiry does not depend on it; deletion does.
-func TableDefinition(name string) *dynamodb.CreateTableInput {
-	id := aws.String(attrID)
-	return &dynamodb.CreateTableInput{
-		TableName:            &name,
-		AttributeDefinitions: []types.AttributeDefinition{{AttributeName: id, AttributeType: types.ScalarAttributeTypeS}},
-		KeySchema:            []types.KeySchemaElement{{AttributeName: id, KeyType: types.KeyTypeHash}},
-		BillingMode:          types.BillingModePayPerRequest,
-	}
+func isOwnAttribute(name string) bool {
+	return strings.HasPrefix(name, stepPrefix) || slices.Contains([]string{
+		attrStatus, attrHolder, attrFingerprint, attrLeaseUntil, attrResponseStatus, attrHeaders, attrBody,
+		attrBodyDropped, attrGzipStatus, attrGzipBody, attrOrigin, attrParts, attrBound,
+	}, name)
 }
 
 type item = map[string]types.AttributeValue
@@ -70,8 +64,6 @@ type claim struct {
 
 // identity is the same for every try of one request.
 func (c claim) identity() string { return cmp.Or(c.parts, c.fingerprint) }
-
-func (c claim) key() item { return item{attrID: text(c.id)} }
 
 // matches tells whether a record is of the same request.
 func (c claim) matches(r record) bool {
@@ -104,14 +96,18 @@ func stepAttributes(results map[string][]byte) item {
 }
 
 // completedItem omits empty values, which local engines do not all return intact.
-func (r record) completedItem(expiry time.Time) item {
-	stored := item{
-		attrID:             text(r.id),
-		attrStatus:         text(statusCompleted),
-		attrHolder:         text(r.holder),
-		attrFingerprint:    text(r.fingerprint),
-		attrResponseStatus: number(int64(r.response.status)),
-		TTLAttribute:       secondsRoundedUp(expiry),
+func (t table) completedItem(r record, expiry time.Time, compress bool) item {
+	stored := t.keyOf(r.id)
+	stored[attrStatus], stored[attrHolder], stored[attrFingerprint] = text(statusCompleted), text(r.holder), text(r.fingerprint)
+	stored[t.ttl] = secondsRoundedUp(expiry)
+	statusName, bodyName, body := attrResponseStatus, attrBody, r.response.body
+	if compress {
+		if smaller := compressed(body); smaller != nil {
+			statusName, bodyName, body = attrGzipStatus, attrGzipBody, smaller
+		}
+	}
+	if stored[statusName] = number(int64(r.response.status)); len(body) > 0 {
+		stored[bodyName] = &types.AttributeValueMemberB{Value: body}
 	}
 	if r.parts != "" {
 		stored[attrParts] = text(r.parts + r.fingerprint)
@@ -127,9 +123,6 @@ func (r record) completedItem(expiry time.Time) item {
 		}
 		stored[attrHeaders] = &types.AttributeValueMemberM{Value: headers}
 	}
-	if len(r.response.body) > 0 {
-		stored[attrBody] = &types.AttributeValueMemberB{Value: r.response.body}
-	}
 	if r.bodyDropped {
 		stored[attrBodyDropped] = &types.AttributeValueMemberBOOL{Value: true}
 	}
@@ -137,16 +130,16 @@ func (r record) completedItem(expiry time.Time) item {
 }
 
 // parseHead reads what every record has.
-func parseHead(stored item) record {
+func (t table) parseHead(stored item) record {
 	r := record{
 		claim: claim{
-			id:          textOf(stored[attrID]),
+			id:          textOf(stored[t.partitionKey]),
 			holder:      textOf(stored[attrHolder]),
 			fingerprint: textOf(stored[attrFingerprint]),
 		},
 		status:     textOf(stored[attrStatus]),
 		leaseUntil: time.UnixMilli(numberOf(stored[attrLeaseUntil])),
-		expiresAt:  time.Unix(numberOf(stored[TTLAttribute]), 0),
+		expiresAt:  time.Unix(numberOf(stored[t.ttl]), 0),
 	}
 	r.bound = textOf(stored[attrBound])
 	// An earlier release can replace the fingerprint and leave the parts, so they name the one that they belong to.
@@ -159,9 +152,11 @@ func parseHead(stored item) record {
 	return r
 }
 
-func parseReplaced(stored item, now time.Time) record {
-	r := parseHead(stored)
-	r.origin, r.expired, r.steps = textOf(stored[attrOrigin]), !now.Before(r.expiresAt), map[string][]byte{}
+func (t table) parseReplaced(stored item, now time.Time) record {
+	r := t.parseHead(stored)
+	r.origin, r.steps = textOf(stored[attrOrigin]), map[string][]byte{}
+	// A record that was stored under another TTLAttribute has no expiry here, and must not pass for a free key.
+	r.expired = stored[t.ttl] != nil && !now.Before(r.expiresAt)
 	for name, value := range stored {
 		key, isStep := strings.CutPrefix(name, stepPrefix)
 		if result, ok := value.(*types.AttributeValueMemberB); ok && isStep {
@@ -171,12 +166,12 @@ func parseReplaced(stored item, now time.Time) record {
 	return r
 }
 
-func parseRecord(stored item) (record, error) {
-	r := parseHead(stored)
+func (t table) parseRecord(stored item) (record, error) {
+	r := t.parseHead(stored)
 	if r.status != statusCompleted {
 		return r, nil
 	}
-	r.response.status = int(numberOf(stored[attrResponseStatus]))
+	r.response.status = int(cmp.Or(numberOf(stored[attrResponseStatus]), numberOf(stored[attrGzipStatus])))
 	if r.response.status < http.StatusOK || r.response.status > 999 {
 		return record{}, fmt.Errorf("record %s is completed but has no valid %s", r.id, attrResponseStatus)
 	}
@@ -192,6 +187,13 @@ func parseRecord(stored item) (record, error) {
 	}
 	if body, ok := stored[attrBody].(*types.AttributeValueMemberB); ok {
 		r.response.body = body.Value
+	}
+	if stored[attrGzipStatus] != nil {
+		var err error
+		body, _ := stored[attrGzipBody].(*types.AttributeValueMemberB)
+		if r.response.body, err = expanded(cmp.Or(body, &types.AttributeValueMemberB{}).Value); err != nil {
+			return record{}, fmt.Errorf("record %s has a damaged %s: %w", r.id, attrGzipBody, err)
+		}
 	}
 	_, r.bodyDropped = stored[attrBodyDropped]
 	return r, nil

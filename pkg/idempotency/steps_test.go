@@ -243,7 +243,7 @@ func TestEveryFailureIsReportedWithItsCause(t *testing.T) {
 
 	failure := errors.New("no")
 	s.cfg.ObserveOperation = func(_ idempotency.Operation, report idempotency.Report) { s.report = report }
-	guard, _ := idempotency.New(s.cfg)
+	guard, _ := idempotency.New(shaped(s.cfg))
 	_, _ = idempotency.Do(t.Context(), guard, job, returning("", failure))
 	s.wantCause(failure)
 }

@@ -46,7 +46,8 @@ const (
 // A store makes the calls to the table of records.
 type store struct {
 	client    Client
-	table     string
+	table     table
+	compress  bool
 	retention time.Duration
 	timeout   time.Duration
 	now       func() time.Time
@@ -90,12 +91,12 @@ const maxStepsRemoved = 100
 
 func (s store) claimInput(c claim, leaseEnd, now time.Time, origin string) *dynamodb.UpdateItemInput {
 	input := &dynamodb.UpdateItemInput{
-		TableName:        &s.table,
-		Key:              c.key(),
+		TableName:        &s.table.name,
+		Key:              s.table.keyOf(c.id),
 		UpdateExpression: aws.String("SET #s = :s, #h = :h, #f = :f, #l = :l, #e = :e, #o = " + origin),
 		ExpressionAttributeNames: map[string]string{
 			"#s": attrStatus, "#h": attrHolder, "#f": attrFingerprint, "#l": attrLeaseUntil,
-			"#e": TTLAttribute, "#o": attrOrigin, "#b": attrBound,
+			"#e": s.table.ttl, "#o": attrOrigin, "#b": attrBound,
 		},
 		ExpressionAttributeValues: item{
 			":s": text(statusInFlight), ":h": text(c.holder), ":f": text(c.fingerprint),
@@ -119,8 +120,8 @@ func (s store) sendClaim(
 	var sends sendCounter
 	out, err := s.client.UpdateItem(ctx, input, sends.install)
 	if taken, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
-		if before = parseReplaced(taken.Item, now); before.status == statusCompleted && !before.expired {
-			before, err = parseRecord(taken.Item)
+		if before = s.table.parseReplaced(taken.Item, now); before.status == statusCompleted && !before.expired {
+			before, err = s.table.parseRecord(taken.Item)
 			return before, false, err
 		}
 		return before, false, nil
@@ -130,9 +131,9 @@ func (s store) sendClaim(
 		return record{}, false, ErrContended
 	}
 	if err != nil {
-		return record{}, false, explain("claim", err)
+		return record{}, false, cmp.Or(s.table.mismatch(ctx, s.client, err), explain("claim", err))
 	}
-	return parseReplaced(out.Attributes, now), true, nil
+	return s.table.parseReplaced(out.Attributes, now), true, nil
 }
 
 // expiryAfter keeps a record for the retention, and at least until its lease ends.
@@ -192,8 +193,8 @@ func (s store) save(ctx context.Context, completed record) error {
 
 func (s store) completion(completed record) *types.Put {
 	return &types.Put{
-		TableName:                 &s.table,
-		Item:                      completed.completedItem(s.now().Add(s.retention)),
+		TableName:                 &s.table.name,
+		Item:                      s.table.completedItem(completed, s.now().Add(s.retention), s.compress),
 		ConditionExpression:       aws.String(stillHeld),
 		ExpressionAttributeNames:  heldNames(),
 		ExpressionAttributeValues: heldValues(completed.claim),
@@ -206,8 +207,8 @@ func (s store) delete(ctx context.Context, c claim) error {
 	names["#o"] = attrOrigin
 	return s.whileHeld(ctx, "release", func(ctx context.Context) error {
 		_, err := s.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{
-			TableName:                 &s.table,
-			Key:                       c.key(),
+			TableName:                 &s.table.name,
+			Key:                       s.table.keyOf(c.id),
 			ConditionExpression:       aws.String(stillHeld + " AND #o = :h"),
 			ExpressionAttributeNames:  names,
 			ExpressionAttributeValues: heldValues(c),
@@ -248,7 +249,7 @@ func (s store) saveStep(ctx context.Context, c claim, key string, result []byte)
 
 func (s store) renew(ctx context.Context, c claim, until time.Time) error {
 	return s.set(ctx, "renew the lease", c,
-		item{attrLeaseUntil: number(until.UnixMilli()), TTLAttribute: s.expiryAfter(until)})
+		item{attrLeaseUntil: number(until.UnixMilli()), s.table.ttl: s.expiryAfter(until)})
 }
 
 // set changes attributes of a record that is still held, and removes those that are nil.
@@ -269,8 +270,8 @@ func (s store) set(ctx context.Context, name string, c claim, attributes item) e
 	}
 	return s.whileHeld(ctx, name, func(ctx context.Context) error {
 		_, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
-			TableName:                 &s.table,
-			Key:                       c.key(),
+			TableName:                 &s.table.name,
+			Key:                       s.table.keyOf(c.id),
 			UpdateExpression:          &update,
 			ConditionExpression:       aws.String(stillHeld),
 			ExpressionAttributeNames:  names,
@@ -284,11 +285,11 @@ func (s store) read(ctx context.Context, c claim) (record, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	out, err := s.client.GetItem(ctx,
-		&dynamodb.GetItemInput{TableName: &s.table, Key: c.key(), ConsistentRead: aws.Bool(true)})
+		&dynamodb.GetItemInput{TableName: &s.table.name, Key: s.table.keyOf(c.id), ConsistentRead: aws.Bool(true)})
 	if err != nil {
-		return record{}, explain("read", err)
+		return record{}, cmp.Or(s.table.mismatch(ctx, s.client, err), explain("read", err))
 	}
-	return parseRecord(out.Item)
+	return s.table.parseRecord(out.Item)
 }
 
 // whileHeld makes a conditional write, and waits out the transaction conflicts that the SDK does not retry.

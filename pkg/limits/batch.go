@@ -23,7 +23,9 @@ type request struct {
 
 type outcome struct {
 	decision Decision
-	err      error
+	// at is the date of an admission's charge.
+	at  time.Time
+	err error
 }
 
 // queues has an entry for each key with a write in flight. It lists the requests that have come since.
@@ -176,7 +178,7 @@ func admit(chosen []*request, after tally, now time.Time, ch charge) {
 		for i, cost := range r.costs {
 			behind[i] += cost
 		}
-		r.done <- outcome{decision: admitted(r.demand, after.plus(r.policies, now, behind), now)}
+		r.done <- outcome{at: now, decision: admitted(r.demand, after.plus(r.policies, now, behind), now)}
 	}
 }
 

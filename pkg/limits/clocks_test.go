@@ -94,13 +94,13 @@ func TestNewAcceptsOnlyWhatTheEngineDoes(t *testing.T) {
 			limits.Policy{Name: n.String(), Quota: 9, Window: (n + 1) * time.Second, Sliding: true})
 	}
 	for cfg.MaxClockSkew = time.Second; cfg.MaxClockSkew < 3*time.Second; cfg.MaxClockSkew += 100 * time.Millisecond {
-		if limiter, err := limits.New(cfg); err == nil {
+		if limiter, err := newShaped(cfg); err == nil {
 			if _, err := limiter.Allow(t.Context(), "customer"); err != nil {
 				t.Errorf("with a skew of %s: %v", cfg.MaxClockSkew, err)
 			}
 		}
 	}
-	if _, err := limits.New(cfg); err == nil || !strings.Contains(err.Error(), "319 operators") {
+	if _, err := newShaped(cfg); err == nil || !strings.Contains(err.Error(), "319 operators") {
 		t.Errorf("got %v", err)
 	}
 }

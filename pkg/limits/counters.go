@@ -1,10 +1,13 @@
 package limits
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -13,11 +16,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
-// TTLAttribute is the attribute on which to enable the table's time to live.
-const TTLAttribute = "expires_at"
-
 const (
-	keyAttribute = "pk"
+	// refundsAttribute marks an item on which a reservation has been made, so that its counters can fall.
+	refundsAttribute = "refunds"
 	// lastAttribute has a token of the last charge, which lets a write that the SDK repeats recognise itself.
 	lastAttribute = "last"
 	// An item outlives its counters, so that a slow clock cannot find it gone and start again.
@@ -33,25 +34,14 @@ type Client interface {
 	UpdateItem(context.Context, *dynamodb.UpdateItemInput, ...func(*dynamodb.Options)) (*dynamodb.UpdateItemOutput, error)
 }
 
-// TableDefinition describes an on-demand table for counters. Once it exists, enable
-// time to live on [TTLAttribute].
-func TableDefinition(name string) *dynamodb.CreateTableInput {
-	return &dynamodb.CreateTableInput{
-		TableName:   &name,
-		BillingMode: types.BillingModePayPerRequest,
-		KeySchema:   []types.KeySchemaElement{{AttributeName: aws.String(keyAttribute), KeyType: types.KeyTypeHash}},
-		AttributeDefinitions: []types.AttributeDefinition{
-			{AttributeName: aws.String(keyAttribute), AttributeType: types.ScalarAttributeTypeS},
-		},
-	}
-}
+func isOwnAttribute(name string) bool { return name == lastAttribute || name == refundsAttribute }
 
 type item = map[string]types.AttributeValue
 
 // counters makes the calls to the table. The policies' quotas play no part in it.
 type counters struct {
 	client   Client
-	table    string
+	table    table
 	layout   layout
 	policies []Policy
 	prefixes []string
@@ -71,8 +61,12 @@ type terms struct {
 const notRepeated = "(attribute_not_exists(#l) OR #l <> :l)"
 
 func newCounters(cfg Config) (*counters, error) {
+	t, err := tableOf(cfg)
+	if err != nil {
+		return nil, err
+	}
 	c := &counters{
-		client: cfg.Client, table: cfg.Table, layout: layoutFor(cfg.Budget, cfg.Policies), policies: cfg.Policies,
+		client: cfg.Client, table: t, layout: layoutFor(cfg.Budget, cfg.Policies), policies: cfg.Policies,
 		skew: cfg.MaxClockSkew,
 	}
 	// Each check has three operators, and an AND joins it to the one before.
@@ -91,7 +85,7 @@ func newCounters(cfg Config) (*counters, error) {
 			sliding++
 		}
 		operators, conditionBytes = operators+4*t.checked, conditionBytes+len(t.condition)
-		c.prefixes, c.terms = append(c.prefixes, c.layout.prefix(p)), append(c.terms, t)
+		c.prefixes, c.terms = append(c.prefixes, c.prefixOf(p)), append(c.terms, t)
 	}
 	const doNotFit = "the policies do not fit in one DynamoDB write"
 	switch {
@@ -103,6 +97,17 @@ func newCounters(cfg Config) (*counters, error) {
 			"lower MaxClockSkew, or use a second limiter", doNotFit, operators, conditionBytes, maxOperators, maxExpressionBytes)
 	}
 	return c, nil
+}
+
+// prefixOf names counters for their window, as earlier releases do. A further policy with the same window, such as
+// tokens a minute beside requests a minute, also has a hash of its name.
+func (c *counters) prefixOf(p Policy) string {
+	prefix := c.layout.prefix(p)
+	if !slices.Contains(c.prefixes, prefix) {
+		return prefix
+	}
+	hash := hashOf(p.Name)
+	return "~" + base64.RawURLEncoding.EncodeToString(hash[:4]) + prefix
 }
 
 // expiryAt returns when an item that is charged at now may be deleted.
@@ -124,34 +129,9 @@ func (c *counters) charge(
 	ch charge,
 	last *snapshot,
 ) (seen snapshot, charged bool, err error) {
-	token, id := rand.Text()[:16], c.layout.itemID(key, now)
-	names := map[string]string{"#e": TTLAttribute, "#l": lastAttribute}
-	values := item{":e": c.expiryAt(now), ":l": &types.AttributeValueMemberS{Value: token}}
-	update, additions, condition := "SET #e = :e, #l = :l", "", notRepeated
-	for i, t := range c.terms {
-		var used []string
-		if ch.atMost[i] != unchecked {
-			values[":m"+strconv.Itoa(i)] = number(int64(ch.atMost[i]))
-			condition, used = condition+t.condition, t.placeholders[:t.checked]
-		}
-		if ch.costs[i] > 0 {
-			values[":n"+strconv.Itoa(i)] = number(int64(ch.costs[i]))
-			additions, used = additions+t.additions, t.placeholders
-		}
-		for offset, placeholder := range used {
-			names[placeholder] = c.nameOf(counter{policy: i, slot: c.policies[i].slotAt(now) + int64(offset)})
-		}
-	}
-	if additions != "" {
-		update += " ADD" + additions[1:]
-	}
-
-	stored, charged, err := c.write(ctx, id, &dynamodb.UpdateItemInput{
-		UpdateExpression:          aws.String(update + c.removal(c.toRemove(id, now, ch, last), names)),
-		ConditionExpression:       &condition,
-		ExpressionAttributeNames:  names,
-		ExpressionAttributeValues: values,
-	})
+	token, id, u := newToken(), c.layout.itemID(key, now), newUpdate()
+	c.addCharge(u, id, now, ch, token, last)
+	stored, charged, err := c.write(ctx, id, u.input())
 	if err != nil {
 		return snapshot{}, false, err
 	}
@@ -164,13 +144,40 @@ func (c *counters) charge(
 	return seen, charged, err
 }
 
+func newToken() string { return rand.Text()[:16] }
+
+func (c *counters) addCharge(u *update, id string, now time.Time, ch charge, token string, last *snapshot) {
+	u.names["#e"], u.names["#l"] = c.table.ttl, lastAttribute
+	u.values[":e"], u.values[":l"] = c.expiryAt(now), &types.AttributeValueMemberS{Value: token}
+	u.assignments, u.conditions = "SET #e = :e, #l = :l", notRepeated
+	if ch.refundable {
+		u.names["#u"], u.values[":u"] = refundsAttribute, &types.AttributeValueMemberBOOL{Value: true}
+		u.assignments += ", #u = :u"
+	}
+	for i, t := range c.terms {
+		var used []string
+		if ch.atMost[i] != unchecked {
+			u.values[":m"+strconv.Itoa(i)] = number(int64(ch.atMost[i]))
+			u.conditions, used = u.conditions+t.condition, t.placeholders[:t.checked]
+		}
+		if ch.costs[i] > 0 {
+			u.values[":n"+strconv.Itoa(i)] = number(int64(ch.costs[i]))
+			u.additions, used = u.additions+t.additions, t.placeholders
+		}
+		for offset, placeholder := range used {
+			u.names[placeholder] = c.nameOf(counter{policy: i, slot: c.policies[i].slotAt(now) + int64(offset)})
+		}
+	}
+	u.removals = c.removal(c.toRemove(id, now, ch, last), u.names)
+}
+
 // peek reads with a write whose condition cannot hold, so that Client needs no other method or permission.
 func (c *counters) peek(ctx context.Context, key keyHash, now time.Time) (snapshot, error) {
 	id := c.layout.itemID(key, now)
 	stored, _, err := c.write(ctx, id, &dynamodb.UpdateItemInput{
 		UpdateExpression:          aws.String("SET #e = :e"),
 		ConditionExpression:       aws.String("attribute_exists(#e) AND attribute_not_exists(#e)"),
-		ExpressionAttributeNames:  map[string]string{"#e": TTLAttribute},
+		ExpressionAttributeNames:  map[string]string{"#e": c.table.ttl},
 		ExpressionAttributeValues: item{":e": number(0)},
 	})
 	if err != nil {
@@ -184,20 +191,29 @@ func (c *counters) write(
 	ctx context.Context,
 	id string,
 	input *dynamodb.UpdateItemInput,
+	options ...func(*dynamodb.Options),
 ) (stored item, applied bool, err error) {
-	input.TableName, input.Key = &c.table, item{keyAttribute: &types.AttributeValueMemberS{Value: id}}
+	input.TableName, input.Key = &c.table.name, c.table.keyOf(id)
 	input.ReturnValues = types.ReturnValueAllNew
 	input.ReturnValuesOnConditionCheckFailure = types.ReturnValuesOnConditionCheckFailureAllOld
-	out, err := c.client.UpdateItem(ctx, input)
+	out, err := c.client.UpdateItem(ctx, input, options...)
 	if failed, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
 		return failed.Item, false, nil
 	}
 	if err != nil {
-		return nil, false, explain(err)
+		return nil, false, cmp.Or(c.table.mismatch(ctx, c.client, err), explain(err))
 	}
 	return out.Attributes, true, nil
 }
 
 func number(n int64) types.AttributeValue {
 	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
+}
+
+// countOf returns 0 for a counter that is missing.
+func countOf(value types.AttributeValue) (n int) {
+	if stored, ok := value.(*types.AttributeValueMemberN); ok {
+		n, _ = strconv.Atoi(stored.Value)
+	}
+	return n
 }

@@ -11,7 +11,7 @@ type Decision struct {
 	Allowed bool
 	// Policy is the tightest: one with nothing left, or too little for a refused cost, and of several the last to
 	// recover; otherwise the one with the smallest share of its quota left when the request arrived. A tie goes to
-	// the longer window. It is the zero Policy if all are [Unlimited].
+	// the longer window, and then to the smaller share left after the request. It is the zero Policy if all are [Unlimited].
 	Policy Policy
 	// Remaining is what Policy has left after this request. If it is above 0, a request that costs 1 would be
 	// admitted. After a refusal it is the largest cost that would.
@@ -90,6 +90,8 @@ func (s standing) tighterThan(other standing) bool {
 		return s.Reset > other.Reset
 	case !s.blocks && s.shareOnArrival() != other.shareOnArrival():
 		return s.shareOnArrival() < other.shareOnArrival()
+	case !s.blocks && s.Policy.Window == other.Policy.Window:
+		return float64(s.Remaining)/float64(s.Policy.Quota) < float64(other.Remaining)/float64(other.Policy.Quota)
 	}
 	return s.Policy.Window > other.Policy.Window
 }

@@ -11,6 +11,8 @@ import (
 type demand struct {
 	policies []Policy
 	costs    []int
+	// refundable marks a reservation.
+	refundable bool
 }
 
 // uniformDemand has the same cost in every policy.
@@ -58,6 +60,7 @@ func (d demand) fits(t tally, now time.Time) bool {
 // A charge adds its costs to the policies, provided that none has spent more than its entry in atMost.
 type charge struct {
 	costs, atMost []int
+	refundable    bool
 }
 
 const unchecked = math.MaxInt
@@ -68,7 +71,7 @@ func emptyCharge(policies int) charge {
 
 // with returns the charge that holds only if ch does, and the demand fits its own quotas after it.
 func (ch charge) with(d demand) charge {
-	ch = charge{costs: slices.Clone(ch.costs), atMost: slices.Clone(ch.atMost)}
+	ch = charge{costs: slices.Clone(ch.costs), atMost: slices.Clone(ch.atMost), refundable: ch.refundable || d.refundable}
 	for i, p := range d.policies {
 		if !p.isUnlimited() {
 			ch.costs[i] += d.costs[i]

@@ -22,6 +22,13 @@
 // any of them. [Limiter.AllowN] charges a cost, [Limiter.Peek] charges nothing, and [Config.Quotas] gives each key
 // the quotas of its plan, from 0 to [Unlimited]. A process remembers what it has seen spent, and refuses without a call what cannot fit.
 //
+// # Metered work
+//
+// Where a cost is known only afterwards, [Limiter.Reserve] spends an estimate, with a cost of its own in each policy,
+// and [Reservation.Settle] replaces it with what was used. Each is one write. Under HTTP, set [Middleware.Estimate]
+// and call [ReportUse]. Other instances see a refund within a second; one of an earlier release sees it only when the
+// window that it remembers has passed. Estimate generously: use beyond the estimate is charged, but has been admitted.
+//
 // # Clocks
 //
 // A request is dated by the clock of the instance that decides it, and quotas hold exactly for those dates, while
@@ -44,8 +51,10 @@
 //
 // # The table
 //
-// It needs a string partition key named "pk" and time to live on "expires_at"; [TableDefinition] describes it. The
-// only permission used is dynamodb:UpdateItem. Limiters can share a table.
+// [TableDefinition] describes a table of its own. For one that you already have, set [Config.PartitionKey], SortKey and
+// TTLAttribute: the items' partition keys then begin with "ratelimit#". A wrong key fails with [ErrTableMismatch],
+// which names it if dynamodb:DescribeTable is allowed. A wrong TTLAttribute only keeps old items from being deleted.
+// The only permission needed is dynamodb:UpdateItem. Limiters can share a table.
 //
 // A key's counters are one item, and a counter takes about 10 bytes. Each write removes the past counters that its
 // process has seen or can guess, which keeps the item near 1 KB, one write unit, for fixed policies and for up to two
@@ -54,5 +63,6 @@
 //
 // Changing quotas keeps the counts. They start afresh if Budget changes, if the longest of all-fixed windows changes,
 // or when a limiter gains its first sliding policy or a window that does not divide the longest. The default Budget is
-// the policies' names in order, so set Budget before you add, rename or reorder policies.
+// the policies' names in order, so set Budget before you add, rename or reorder policies. Of policies with the
+// same window and kind, keep the first one first, and the names of the others.
 package limits

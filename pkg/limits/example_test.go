@@ -79,3 +79,37 @@ func ExampleConfig_quotas() {
 	// 100 <nil>
 	// 50000 <nil>
 }
+
+func ExampleLimiter_Reserve() {
+	limiter, err := limits.New(limits.Config{
+		// The table is one that the service already has.
+		Client: dynamotest.Example(dynamotest.Table("app", "PK", "SK")),
+		Table:  "app", PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl",
+		Policies: []limits.Policy{
+			{Name: "requests", Quota: 60, Window: time.Minute},
+			{Name: "tokens", Quota: 10_000, Window: time.Minute},
+		},
+		Now: new(dynamotest.Clock).Now, // leave out to use the real clock
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx := context.Background()
+	for _, used := range []int{1500, 9000, 100} {
+		reservation, decision, err := limiter.Reserve(ctx, "customer-7", limits.Costs{"tokens": 4000})
+		if err != nil {
+			log.Fatal(err)
+		}
+		if fmt.Println(decision.Allowed, decision.Policy.Name, decision.Remaining); !decision.Allowed {
+			continue
+		}
+		// Call the model here.
+		if err := reservation.Settle(ctx, limits.Costs{"tokens": used}); err != nil {
+			log.Print(err)
+		}
+	}
+	// Output:
+	// true tokens 6000
+	// true tokens 4500
+	// false tokens 0
+}

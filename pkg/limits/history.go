@@ -1,6 +1,7 @@
 package limits
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,7 +9,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
 // A Reader is the part of *dynamodb.Client that [Limiter.History] uses.
@@ -37,10 +37,10 @@ func (l *Limiter) History(ctx context.Context, reader Reader, key string) ([]Usa
 		start := layout.longest.slotStart(slot)
 		out, err := reader.GetItem(ctx, &dynamodb.GetItemInput{
 			TableName: &l.cfg.Table, ConsistentRead: aws.Bool(true),
-			Key: item{keyAttribute: &types.AttributeValueMemberS{Value: layout.itemID(hashOf(key), start)}},
+			Key: l.counters.table.keyOf(layout.itemID(hashOf(key), start)),
 		})
 		if err != nil {
-			return nil, explain(err)
+			return nil, cmp.Or(l.counters.table.mismatch(ctx, reader, err), explain(err))
 		}
 		usage := Usage{Start: start, Spent: make([]int, len(l.cfg.Policies))}
 		for k, text := range l.counters.in(out.Item, start) {

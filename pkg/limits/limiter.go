@@ -17,8 +17,11 @@ import (
 type Config struct {
 	// Client is usually a *dynamodb.Client. Required.
 	Client Client
-	// Table names a table like [TableDefinition]. Required.
+	// Table names a table like [TableDefinition], or one of your own. Required.
 	Table string
+	// PartitionKey, SortKey and TTLAttribute are the attributes of a table of your own. Its keys must be strings. The
+	// defaults are "pk", none and "expires_at".
+	PartitionKey, SortKey, TTLAttribute string
 	// Policies must all admit a request. Required.
 	Policies []Policy
 	// Budget keeps this limiter's counters apart from others' in the table.
@@ -196,8 +199,11 @@ func (l *Limiter) withPolicies(d Decision, policies []Policy) Decision {
 	return d
 }
 
+// refundDelay is the longest that an instance can refuse from memory what a refund has made room for.
+const refundDelay = time.Second
+
 func (l *Limiter) knownTally(last *snapshot, now time.Time) tally {
-	if last == nil {
+	if last == nil || (last.canFall && now.Sub(last.at).Abs() >= refundDelay) {
 		return emptyTally(l.cfg.Policies, now)
 	}
 	return last.tally

@@ -3,6 +3,7 @@ package limits_test
 import (
 	"flag"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -22,7 +23,13 @@ var burstAndMinute = []limits.Policy{
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // the command line still overrides it
-	m.Run()
+	os.Exit(testdb.OnBothShapes(m.Run))
+}
+
+// newShaped is limits.New for the shape of table that this run of the tests is on.
+func newShaped(cfg limits.Config) (*limits.Limiter, error) {
+	cfg.PartitionKey, cfg.SortKey, cfg.TTLAttribute = testdb.Shape()
+	return limits.New(cfg)
 }
 
 func newLimiter(
@@ -32,7 +39,7 @@ func newLimiter(
 	interceptors ...dynamotest.Interceptor,
 ) *limits.Limiter {
 	t.Helper()
-	limiter, err := limits.New(
+	limiter, err := newShaped(
 		limits.Config{Client: db.Client(interceptors...), Table: db.Tables.Limits, Policies: burstAndMinute, Now: now},
 	)
 	if err != nil {
@@ -115,7 +122,7 @@ func TestNewRefusesWhatCannotWork(t *testing.T) {
 			}
 		}),
 	} {
-		if _, err := limits.New(limits.Config{Client: client, Table: "t", Policies: policies}); err == nil ||
+		if _, err := newShaped(limits.Config{Client: client, Table: "t", Policies: policies}); err == nil ||
 			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about %q", err, want)
 		}
@@ -137,7 +144,7 @@ func TestAnyPoliciesMatchTheirDefinition(t *testing.T) {
 			)
 		}
 		runs++
-		limiter, err := limits.New(
+		limiter, err := newShaped(
 			limits.Config{
 				Client:   db.Client(),
 				Table:    db.Tables.Limits,

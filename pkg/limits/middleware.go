@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 )
 
 // QuotaExceededType is the RFC 9457 problem type of a refusal.
@@ -19,6 +21,9 @@ type Middleware struct {
 	Key func(*http.Request) string
 	// Cost says how much a request spends. The default is 1. A cost that can never be admitted gets 400.
 	Cost func(*http.Request) int
+	// Estimate takes the place of Cost where the cost is known only afterwards. The middleware reserves the estimate,
+	// and settles what the handler gives to [ReportUse]. A handler that panics or reports nothing keeps the estimate.
+	Estimate func(*http.Request) Costs
 	// FailOpen serves requests, uncounted, while DynamoDB cannot be reached: that is, on [ErrUnavailable] and on no
 	// other error. By default they get 503.
 	FailOpen bool
@@ -28,17 +33,25 @@ type Middleware struct {
 	// Unavailable writes the response when there is no decision. The default is application/problem+json: a 503 for
 	// [ErrUnavailable] and [ErrQuotas], whose Retry-After is already set, and a 500 for a mistake in the configuration.
 	Unavailable func(http.ResponseWriter, *http.Request, error)
-	// Observe, if set, is told of each decision or failure, for logs and metrics.
+	// Observe, if set, is told of each decision or failure, for logs and metrics. If a settlement fails, it is
+	// called a second time, with [ErrNotSettled].
 	Observe func(*http.Request, Decision, error)
 }
 
 // Wrap returns next behind the limiter. It panics if a required field is missing.
 //
 // Limiters can be stacked, such as one by address around one by customer. The headers then list the policies of
-// all, and report the tightest. What an outer limiter has admitted stays spent if an inner one refuses it.
+// all, and report the tightest. What an outer limiter has admitted stays spent if an inner one refuses it, except
+// the costs of an Estimate.
 func (m Middleware) Wrap(next http.Handler) http.Handler {
 	if m.Limiter == nil || m.Key == nil {
 		panic("limits: Middleware needs a Limiter and a Key")
+	}
+	if m.Cost != nil && m.Estimate != nil {
+		panic("limits: Middleware takes Cost or Estimate, not both")
+	}
+	if m.Observe == nil {
+		m.Observe = func(*http.Request, Decision, error) {}
 	}
 	if m.Cost == nil {
 		m.Cost = func(*http.Request) int { return 1 }
@@ -49,38 +62,53 @@ func (m Middleware) Wrap(next http.Handler) http.Handler {
 	if m.Unavailable == nil {
 		m.Unavailable = writeUnavailable
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		cost := m.Cost(r)
-		decision, err := m.Limiter.AllowN(r.Context(), m.Key(r), cost)
-		policies := decision.Policies
-		if policies == nil {
-			policies = m.Limiter.cfg.Policies
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { m.serve(w, r, next) })
+}
+
+func (m Middleware) serve(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	a, err := m.admit(r)
+	policies := a.Policies
+	if policies == nil {
+		policies = m.Limiter.cfg.Policies
+	}
+	stacked := stackOf(r).listing(policies)
+	setPolicyHeader(w.Header(), stacked.policies)
+	m.Observe(r, a.Decision, err)
+	stacked, reported := stacked.with(a.Decision, a.cost)
+	reported.SetHeaders(w.Header())
+
+	// A deadline of the request's own fails the call too, and must not be a way around the limit.
+	failsOpen := m.FailOpen && errors.Is(err, ErrUnavailable) && r.Context().Err() == nil
+	if !a.Allowed && !failsOpen {
+		for _, outer := range stacked.meters {
+			outer.reportNoWork(r.Context())
 		}
-		stacked := stackOf(r).listing(policies)
-		setPolicyHeader(w.Header(), stacked.policies)
-		if m.Observe != nil {
-			m.Observe(r, decision, err)
-		}
-		switch {
-		case errors.Is(err, ErrInvalidCost):
-			writeInvalidCost(w, cost)
-		// A deadline of the request's own fails the call too, and must not be a way around the limit.
-		case errors.Is(err, ErrUnavailable) && m.FailOpen && r.Context().Err() == nil:
-			next.ServeHTTP(w, stacked.onto(r))
-		case err != nil:
-			if isPassing(err) {
-				w.Header().Set("Retry-After", "1")
-			}
-			m.Unavailable(w, r, err)
-		default:
-			stacked, decision = stacked.with(decision, cost)
-			if decision.SetHeaders(w.Header()); decision.Allowed {
-				next.ServeHTTP(w, stacked.onto(r))
-			} else {
-				m.Refused(w, r, decision)
-			}
-		}
-	})
+		m.turnAway(w, r, reported, err)
+		return
+	}
+	if a.meter == nil {
+		next.ServeHTTP(w, stacked.onto(r))
+		return
+	}
+	stacked.meters = append(slices.Clip(stacked.meters), a.meter)
+	next.ServeHTTP(w, stacked.onto(r))
+	if err := a.meter.finish(r.Context()); err != nil {
+		m.Observe(r, a.Decision, err)
+	}
+}
+
+func (m Middleware) turnAway(w http.ResponseWriter, r *http.Request, d Decision, err error) {
+	switch {
+	case err == nil:
+		m.Refused(w, r, d)
+	case errors.Is(err, ErrInvalidCost):
+		writeInvalidCost(w, err)
+	case isPassing(err):
+		w.Header().Set("Retry-After", "1")
+		fallthrough
+	default:
+		m.Unavailable(w, r, err)
+	}
 }
 
 func isPassing(err error) bool {
@@ -111,11 +139,12 @@ func writeRefusal(w http.ResponseWriter, _ *http.Request, d Decision) {
 	}.write(w)
 }
 
-func writeInvalidCost(w http.ResponseWriter, cost int) {
+func writeInvalidCost(w http.ResponseWriter, err error) {
+	_, why, _ := strings.Cut(err.Error(), ErrInvalidCost.Error())
 	problem{
 		Type:   "about:blank",
 		Status: http.StatusBadRequest,
-		Detail: fmt.Sprintf("The request costs %d, which the rate limit can never admit.", cost),
+		Detail: "The rate limit can never admit the request's cost" + why + ".",
 	}.write(w)
 }
 

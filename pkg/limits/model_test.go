@@ -67,7 +67,7 @@ func TestEveryKindMatchesAListOfAdmissions(t *testing.T) {
 		skews := rapid.SliceOfN(rapid.Int64Range(0, int64(time.Second)), 1, 3).Draw(t, "skews")
 		var instances []*limits.Limiter
 		for _, skew := range skews {
-			limiter, err := limits.New(limits.Config{
+			limiter, err := newShaped(limits.Config{
 				Client: db.QuickClient(lose), Table: db.Tables.Limits, Budget: fmt.Sprint(runs), Policies: policies,
 				Now: func() time.Time { return clock.Now().Add(time.Duration(skew)) },
 			})

@@ -24,7 +24,7 @@ func configured(
 ) *limits.Limiter {
 	t.Helper()
 	cfg.Client, cfg.Table = db.Client(interceptors...), db.Tables.Limits
-	limiter, err := limits.New(cfg)
+	limiter, err := newShaped(cfg)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -103,9 +103,8 @@ func validatePolicies(policies []Policy) error {
 		if err := p.validate(); err != nil {
 			return err
 		}
-		repeats := func(q Policy) bool { return q.Name == p.Name || (q.Window == p.Window && q.Sliding == p.Sliding) }
-		if slices.ContainsFunc(policies[:i], repeats) {
-			return fmt.Errorf("policy %q repeats the name or the window of another", p.Name)
+		if indexOf(policies[:i], p.Name) >= 0 {
+			return fmt.Errorf("policy %q repeats the name of another", p.Name)
 		}
 	}
 	return nil

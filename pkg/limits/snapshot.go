@@ -15,6 +15,9 @@ import (
 type snapshot struct {
 	itemID string
 	tally  tally
+	// at is when the call was made. If canFall is set, another instance may have made room since.
+	at      time.Time
+	canFall bool
 	// newest has each policy's latest slot with a counter.
 	newest []int64
 	// removable are the counters that a later write should remove, once their slots are past.
@@ -61,6 +64,7 @@ const maxSlotsAhead = 10 * slicesPerWindow
 
 func (c *counters) read(id string, stored item, now time.Time) (snapshot, error) {
 	seen := snapshot{itemID: id, tally: emptyTally(c.policies, now), newest: make([]int64, len(c.policies))}
+	seen.at, seen.canFall = now, stored[refundsAttribute] != nil
 	for k, text := range c.in(stored, now) {
 		seen.newest[k.policy] = max(seen.newest[k.policy], k.slot)
 		if c.needsRemoval(c.policies[k.policy]) {

@@ -14,6 +14,7 @@ type stack struct {
 	policies []Policy
 	// tightest is nil until a limiter has a count to report.
 	tightest *standing
+	meters   []*meter
 }
 
 func stackOf(r *http.Request) stack {

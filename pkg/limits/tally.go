@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// A tally is what is known of one key's counters: a series for each policy, in the policies' order. Counters only
-// grow, so an old tally is still a lower bound.
+// A tally is what is known of one key's counters: a series for each policy, in the policies' order. Without
+// reservations counters only grow, so an old tally is still a lower bound.
 type tally []series
 
 // A series holds a policy's counters from one slot on. Counters outside it are 0.

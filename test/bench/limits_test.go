@@ -95,6 +95,26 @@ func BenchmarkKindsOfLimit(b *testing.B) {
 	report(b, times[1]/times[0], "x-sliding-over-fixed", 1.15)
 }
 
+func BenchmarkReservation(b *testing.B) {
+	var clock dynamotest.Clock
+	db, _ := distant(b)
+	limiter := burstAndMinute(db, limits.Config{Now: clock.Now}, true, 100)
+	subject := func(decide func() limits.Decision) func() time.Duration {
+		return timed(func() {
+			if clock.Advance(100 * time.Millisecond); !decide().Allowed {
+				b.Fatal("refused")
+			}
+		})
+	}
+	times := medians(400,
+		subject(func() limits.Decision { return must(limiter.Allow(b.Context(), "plain")) }),
+		subject(func() limits.Decision {
+			_, d, err := limiter.Reserve(b.Context(), "metered", limits.Costs{"minute": 20})
+			return must(d, err)
+		}))
+	report(b, times[1]/times[0], "x-allow", 1.1)
+}
+
 // The quotas are raised so that every decision is an admission. A refusal needs no write at all.
 func BenchmarkHotKey(b *testing.B) {
 	const goroutines, decisions = 200, 10_000

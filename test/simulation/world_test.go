@@ -61,7 +61,11 @@ func (i *instance) withoutFaults() (*instance, plan) { return i, func(int, call)
 func (w *world) newInstance(skew time.Duration) *instance {
 	cfg := w.Config(w.network, w.dynamoDB)
 	cfg.Now = func() time.Time { return time.Now().Add(skew) }
-	cfg.Log = func(context.Context, telemetry.Request) {}
+	cfg.Log = func(_ context.Context, r telemetry.Request) {
+		if r.Status == http.StatusInternalServerError {
+			w.t.Log(r.Error, r.Panic)
+		}
+	}
 	handler, err := api.New(cfg)
 	if err != nil {
 		w.t.Fatal(err)

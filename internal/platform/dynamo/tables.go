@@ -80,8 +80,13 @@ func definition(name string, keys ...string) *dynamodb.CreateTableInput {
 
 // Create creates the tables that are missing, and waits until they can be used.
 func (t Tables) Create(ctx context.Context, db *dynamodb.Client) error {
+	return CreateTables(ctx, db, t.Definitions())
+}
+
+// CreateTables is Tables.Create for any definitions.
+func CreateTables(ctx context.Context, db *dynamodb.Client, tables []*dynamodb.CreateTableInput) error {
 	var creating []*string
-	for _, table := range t.Definitions() {
+	for _, table := range tables {
 		out, err := db.CreateTable(ctx, table)
 		if _, exists := errors.AsType[*types.ResourceInUseException](err); exists {
 			continue

@@ -75,7 +75,7 @@ func Embedded(t testing.TB) *DB {
 
 func (db *DB) create(t testing.TB) {
 	t.Helper()
-	if err := db.Tables.Create(t.Context(), db.Client()); err != nil {
+	if err := dynamo.CreateTables(t.Context(), db.Client(), db.definitions()); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -27,6 +28,9 @@ func (e *Engine) checkLimits(actions []action) error {
 	for _, a := range actions {
 		if err := cmp.Or(checkExpression(aws.ToString(a.condition)), checkExpression(aws.ToString(a.update))); err != nil {
 			return err
+		}
+		if t := e.tables[aws.ToString(a.table)]; t != nil && !a.isPut && !maps.Equal(a.key, t.keyOf(a.key)) {
+			return invalid("The provided key element does not match the schema")
 		}
 		if t := e.tables[aws.ToString(a.table)]; t != nil && len(actions) > 1 {
 			at := place{t, t.positionOf(a.key)}

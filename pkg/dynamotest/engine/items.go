@@ -12,9 +12,9 @@ import (
 // An action is what a request does to one item.
 type action struct {
 	table *string
-	// key may have the item's other attributes too.
+	// key is the whole item if isPut is set.
 	key               item
-	writes            bool
+	isPut, writes     bool
 	condition, update *string
 	names             map[string]string
 }
@@ -105,7 +105,7 @@ func (e *Engine) transactGetItems(
 func (e *Engine) putItem(ctx context.Context, in *server.PutItemInput) (*server.PutItemOutput, error) {
 	before := e.stored(in.TableName, in.Item)
 	_, err := onItems(ctx, e, in, e.scratch.PutItem,
-		action{table: in.TableName, key: in.Item, writes: true, condition: in.ConditionExpression})
+		action{table: in.TableName, key: in.Item, isPut: true, writes: true, condition: in.ConditionExpression})
 	out := &server.PutItemOutput{}
 	if in.ReturnValues == types.ReturnValueAllOld {
 		out.Attributes = before
@@ -156,7 +156,7 @@ func (e *Engine) batchWriteItem(
 	for name, requests := range in.RequestItems {
 		for _, request := range requests {
 			if request.PutRequest != nil {
-				actions = append(actions, action{table: &name, key: request.PutRequest.Item, writes: true})
+				actions = append(actions, action{table: &name, key: request.PutRequest.Item, isPut: true, writes: true})
 			} else if request.DeleteRequest != nil {
 				actions = append(actions, action{table: &name, key: request.DeleteRequest.Key, writes: true})
 			}
@@ -174,7 +174,7 @@ func (e *Engine) transactWriteItems(
 	for i, w := range in.TransactItems {
 		switch {
 		case w.Put != nil:
-			actions[i] = action{table: w.Put.TableName, key: w.Put.Item, writes: true, condition: w.Put.ConditionExpression}
+			actions[i] = action{table: w.Put.TableName, key: w.Put.Item, isPut: true, writes: true, condition: w.Put.ConditionExpression}
 			onFailure[i] = w.Put.ReturnValuesOnConditionCheckFailure
 		case w.Update != nil:
 			actions[i] = action{

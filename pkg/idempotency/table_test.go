@@ -1,0 +1,105 @@
+package idempotency_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/pkg/dynamotest"
+	"letsrealty.io/api/pkg/idempotency"
+	"letsrealty.io/api/pkg/limits"
+)
+
+func TestMain(m *testing.M) { os.Exit(testdb.OnBothShapes(m.Run)) }
+
+// shaped names the attributes of the shape of table that this run of the tests is on.
+func shaped(cfg idempotency.Config) idempotency.Config {
+	cfg.PartitionKey, cfg.SortKey, cfg.TTLAttribute = testdb.Shape()
+	return cfg
+}
+
+func TestOneTableHoldsRecordsCountersAndBusinessItems(t *testing.T) {
+	db, table := dynamotest.New(t, dynamotest.Table("app", "PK", "SK")), "app"
+	guard, guardErr := idempotency.New(idempotency.Config{Client: db.Client(), Table: table, PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl"})
+	limiter, limiterErr := limits.New(limits.Config{
+		Client: db.Client(), Table: table, PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl",
+		Policies: []limits.Policy{{Name: "hour", Quota: 9, Window: time.Hour}},
+	})
+	if err := errors.Join(guardErr, limiterErr); err != nil {
+		t.Fatal(err)
+	}
+	_, limiterErr = limiter.Allow(t.Context(), "customer")
+	_, guardErr = idempotency.Do(t.Context(), guard, job, func(ctx context.Context) (int, error) {
+		order := dynamo.Item{"PK": dynamo.Text("order#1"), "SK": dynamo.Text("order")}
+		return 1, idempotency.Stage(ctx, types.TransactWriteItem{Put: &types.Put{TableName: &table, Item: order}})
+	})
+	status, err := guard.Inspect(t.Context(), job.Scope, job.Key)
+	got := fmt.Sprint(status.State, errors.Join(limiterErr, guardErr, err))
+	for _, item := range db.Items(t, table) {
+		kind, _, _ := strings.Cut(dynamo.TextOf(item["PK"]), "#")
+		got += fmt.Sprint(" ", kind, " ", item["ttl"] != nil && item["expires_at"] == nil && item["pk"] == nil)
+	}
+	if want := "completed<nil> idempotency true order false ratelimit true"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestANameThatDoesNotMatchTheTableIsNamed(t *testing.T) {
+	s := newService(t)
+	cfg := shaped(s.cfg)
+	cfg.Client, cfg.PartitionKey = s.db.Client(), "id"
+	guard, _ := idempotency.New(cfg)
+	_, doErr := idempotency.Do(t.Context(), guard, job, returning("", nil))
+	_, inspectErr := guard.Inspect(t.Context(), "", "k")
+	for _, err := range []error{doErr, inspectErr} {
+		if !errors.Is(err, idempotency.ErrTableMismatch) || !strings.Contains(err.Error(), `PartitionKey is "id"`) {
+			t.Errorf("got %v", err)
+		}
+	}
+	cfg.SortKey = "status"
+	if _, err := idempotency.New(cfg); err == nil {
+		t.Error("a key that the guard would overwrite was accepted")
+	}
+}
+
+func TestEitherFormIsReplayedAndADamagedOneIsRefused(t *testing.T) {
+	s, body := newService(t), strings.Repeat(`{"street":"Calle 5","rooms":3},`, 700)
+	s.handle = func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }
+	for _, compresses := range []bool{true, false} {
+		s.cfg.Compress = compresses
+		s.post(fmt.Sprint(compresses))
+		s.cfg.Compress = !compresses
+		s.want(s.post(fmt.Sprint(compresses)), answer{status: 200, body: body, replayed: true})
+	}
+	var bomb bytes.Buffer
+	w := gzip.NewWriter(&bomb)
+	_, _ = w.Write(make([]byte, 10*idempotency.MaxResponseBytes))
+	_ = w.Close()
+	items := s.db.Items(t, s.db.Tables.Idempotency)
+	small := slices.MinFunc(items, func(a, b dynamo.Item) int { return dynamotest.Size(a) - dynamotest.Size(b) })
+	// A release that cannot expand a body must find no status, or it would replay an empty response.
+	if dynamotest.Size(small) > 1024 || small["response_status"] != nil {
+		t.Fatalf("the compressed record has %d bytes", dynamotest.Size(small))
+	}
+	for _, damaged := range [][]byte{bomb.Bytes(), bomb.Bytes()[:30], []byte("x")} {
+		small["gzip_body"] = &types.AttributeValueMemberB{Value: damaged}
+		if _, err := s.db.Client().PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &s.db.Tables.Idempotency, Item: small}); err != nil {
+			t.Fatal(err)
+		}
+		s.want(s.post("true"), answer{status: 500})
+	}
+	s.wantTotals(totals{runs: 2})
+}
