@@ -68,9 +68,15 @@ func (t *transaction) save(e edit, held []string) {
 	item := itemOf(*lead)
 	t.put(lead.ID, item, unchanged(e.before))
 	for _, key := range lead.contactKeys() {
-		if slices.Contains(held, key) {
+		switch {
+		case t.writesTo(key):
+			// Another of the edited leads owns it too, because the two were read at different moments. A
+			// transaction that fails its condition is tried again on new reads, and one that repeats a key is not.
+			t.writes = slices.DeleteFunc(t.writes, func(w types.TransactWriteItem) bool { return targetOf(w) == key })
+			t.check(key, never)
+		case slices.Contains(held, key):
 			t.put(key, item, always)
-		} else {
+		default:
 			t.put(key, item, absent)
 		}
 	}
@@ -93,9 +99,20 @@ func (t *transaction) checkTwins(e edit, held []string) {
 }
 
 func (t *transaction) writesTo(sortKey string) bool {
-	return slices.ContainsFunc(t.writes, func(w types.TransactWriteItem) bool {
-		return (w.Put != nil && sortKeyOf(w.Put.Item) == sortKey) || (w.Delete != nil && sortKeyOf(w.Delete.Key) == sortKey)
-	})
+	return slices.ContainsFunc(t.writes, func(w types.TransactWriteItem) bool { return targetOf(w) == sortKey })
+}
+
+// targetOf returns the sort key of the item that an action is about.
+func targetOf(w types.TransactWriteItem) string {
+	switch {
+	case w.Put != nil:
+		return sortKeyOf(w.Put.Item)
+	case w.Delete != nil:
+		return sortKeyOf(w.Delete.Key)
+	case w.ConditionCheck != nil:
+		return sortKeyOf(w.ConditionCheck.Key)
+	}
+	return ""
 }
 
 var errNotLookedUp = errors.New("a lead's shared contacts changed without their lists being read")

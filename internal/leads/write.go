@@ -25,6 +25,7 @@ var (
 	always  = condition{}
 	absent  = condition{expression: aws.String("attribute_not_exists(pk)")}
 	present = condition{expression: aws.String("attribute_exists(pk)")}
+	never   = condition{expression: aws.String("attribute_exists(pk) AND attribute_not_exists(pk)")}
 )
 
 func equals(attribute string, value types.AttributeValue) condition {

@@ -96,6 +96,7 @@ func (w *world) newTwoLeads(apiKey accounts.NewKey, on *instance) twoLeads {
 	}
 	cursor := bodyOf[api.Changes](send(request{apiKey: apiKey, path: "/v1/changes"})).NextCursor
 	first, second := send(relativeOf(apiKey, "lead 1", 1)), send(relativeOf(apiKey, "lead 2", 2))
+	send(relativeOf(apiKey, "lead 1 again", 1)) // so that both sides of a split have given the contacts
 	third := send(ingestOf(apiKey, "lead 3", 3)).header("Location")
 	w.wantStatus(send(mergeOf(apiKey, "earlier merge", first.header("Location"), third)), 200)
 	return twoLeads{
