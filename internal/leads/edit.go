@@ -126,11 +126,12 @@ func (t *transaction) updateSharers(known directory, edits []edit) {
 		}
 		return mapped(storedContacts(l.Shared...), t.sharersKey)
 	}
-	lists := maps.Clone(known.lists)
+	lists, joinedOrLeft := maps.Clone(known.lists), map[string]bool{}
 	for _, e := range edits {
 		before, after := sharedKeys(&e.before), sharedKeys(e.after)
 		for _, key := range slices.Concat(before, after) {
-			if _, isRead := lists[key]; !isRead && slices.Contains(before, key) != slices.Contains(after, key) {
+			joinedOrLeft[key] = joinedOrLeft[key] || slices.Contains(before, key) != slices.Contains(after, key)
+			if _, isRead := lists[key]; !isRead && joinedOrLeft[key] {
 				t.err = cmp.Or(t.err, errNotLookedUp)
 			}
 		}
@@ -154,14 +155,22 @@ func (t *transaction) updateSharers(known directory, edits []edit) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(lists)) {
 		t.replaceSharers(key, known.lists[key], lists[key])
+		// A list that already agrees with the edit disagreed with the lead, so it may have been read too early.
+		if joinedOrLeft[key] && !t.writesTo(key) {
+			t.check(key, known.lists[key].asRead())
+		}
 	}
 }
 
-func (t *transaction) replaceSharers(key string, before, after sharersItem) {
-	asRead := equals("version", dynamo.Text(before.Version))
-	if before.Version == "" {
-		asRead = absent
+func (s sharersItem) asRead() condition {
+	if s.Version == "" {
+		return absent
 	}
+	return equals("version", dynamo.Text(s.Version))
+}
+
+func (t *transaction) replaceSharers(key string, before, after sharersItem) {
+	asRead := before.asRead()
 	switch {
 	case slices.Equal(before.Leads, after.Leads) && slices.Equal(before.Dismissed, after.Dismissed):
 	case len(after.Leads) == 0:

@@ -113,7 +113,7 @@ func strike(t *testing.T, s scenario, p plan) *attempt {
 	setUp := 2 // the feed's entries for the leads that the scenario needs
 	switch {
 	case s.ofFamily != nil:
-		r, setUp = s.ofFamily(w.newTwoLeads(apiKey, healthy)), 6
+		r, setUp = s.ofFamily(w.newTwoLeads(apiKey, healthy)), 7
 	case s.ofTwoLeads != nil:
 		r = s.ofTwoLeads(apiKey, newLead(1), newLead(2))
 	default:
