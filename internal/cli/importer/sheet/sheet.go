@@ -75,6 +75,9 @@ type Table struct {
 	score   int
 }
 
+// ErrUnavailable marks a failure of the machine, such as a full disk, and not a fault of the file.
+var ErrUnavailable = errors.New("cannot be read now")
+
 // A NoHeaderError means that no row scored.
 type NoHeaderError struct {
 	// First is the file's first row that is not empty, if any.

@@ -1,0 +1,235 @@
+package released
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nyaruka/phonenumbers"
+)
+
+// A dateOrder says whether 01/02/2024 is in February or January.
+type dateOrder string
+
+const (
+	unknownOrder dateOrder = ""
+	dayFirst     dateOrder = "dmy"
+	monthFirst   dateOrder = "mdy"
+)
+
+var (
+	errNotADate  = errors.New("is not a date such as 2024-03-15, 15/03/2024 14:30 or 15 de marzo de 2024")
+	errAmbiguous = errors.New("can be read day first or month first")
+
+	timeOfDay = regexp.MustCompile(
+		`[t ,]+(?:- )?(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.? ?m\.?|h|hs\.?|hrs\.?)? ?` +
+			`(?:(?:utc|gmt)? ?([+-]\d\d?(?::?\d\d)?)(?: [a-z]{3,4})?|([a-z]{1,4}))?$`,
+	)
+	// zoneComment follows an offset in JavaScript's and in mail's dates.
+	zoneComment  = regexp.MustCompile(`(\d) \([^()]*\)$`)
+	zoneBrackets = regexp.MustCompile(`\(((?:utc|gmt)[^()]*)\)$`)
+	ordinal      = regexp.MustCompile(`^(\d\d?)(?:st|nd|rd|th|º)$`)
+	serial       = regexp.MustCompile(`^[2-7]\d{4}([.,]\d+)?$`)
+	compact      = regexp.MustCompile(`^((?:19|20)\d\d)(\d\d)(\d\d)$`)
+	unixTime     = regexp.MustCompile(`^1\d{9}(\d{3})?$`)
+)
+
+var monthNames = []string{
+	"enero january janeiro", "febrero february fevereiro", "marzo march marco", "abril april", "mayo may maio",
+	"junio june junho", "julio july julho", "agosto august", "septiembre setiembre september setembro",
+	"octubre october outubro", "noviembre november novembro", "diciembre december dezembro",
+}
+
+// zoneHours has the offsets of the abbreviations that exports in the Americas and Iberia use. CST and AST are read
+// as the American zones.
+var zoneHours = map[string]int{
+	"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "art": -3, "brt": -3, "clst": -3, "uyt": -3,
+	"ast": -4, "bot": -4, "clt": -4, "vet": -4, "edt": -4, "est": -5, "cdt": -5, "cot": -5, "ect": -5, "pet": -5,
+	"cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8,
+}
+
+var (
+	dateFillers = newWordSet("at a la las as of the do")
+	weekdays    = newWordSet(`mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday
+		sunday lun mie jue vie sab dom lunes martes miercoles jueves viernes sabado domingo
+		seg ter qua qui sex segunda terca quarta quinta sexta feira`)
+)
+
+// dayWords returns the words of a date without its weekday and its linking words.
+func dayWords(text string) []string {
+	parts := slices.DeleteFunc(words(text), func(word string) bool { return dateFillers[word] || weekdays[word] })
+	// "mar" is March, but also Tuesday in Spanish.
+	if len(parts) == 4 && parts[0] == "mar" {
+		parts = parts[1:]
+	}
+	for i, part := range parts {
+		if len(part) > 2 && part[0] <= '9' && part[len(part)-1] > '9' {
+			parts[i] = ordinal.ReplaceAllString(part, "$1")
+		}
+	}
+	return parts
+}
+
+// A moment is a date and time as it was written, held in UTC if it named no zone.
+type moment struct {
+	time.Time
+	zoned bool
+}
+
+func (m moment) in(zone *time.Location) time.Time {
+	if m.zoned || m.IsZero() {
+		return m.UTC()
+	}
+	return time.Date(m.Year(), m.Month(), m.Day(), m.Hour(), m.Minute(), m.Second(), m.Nanosecond(), zone).UTC()
+}
+
+// parseMoment also returns the order that the text proves, as 25/12/2024 does.
+func parseMoment(text string, order dateOrder) (m moment, proves dateOrder, err error) {
+	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
+	if serial.MatchString(text) {
+		days, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+		const unixEpochSerial = 25569
+		return moment{Time: time.Unix(int64(math.Round((days-unixEpochSerial)*86400)), 0).UTC()}, unknownOrder, nil
+	}
+	if unixTime.MatchString(text) {
+		millis, _ := strconv.ParseInt((text + "000")[:13], 10, 64)
+		return moment{Time: time.UnixMilli(millis).UTC(), zoned: true}, unknownOrder, nil
+	}
+	if strings.HasSuffix(text, ")") {
+		text = zoneComment.ReplaceAllString(zoneBrackets.ReplaceAllString(text, "$1"), "$1")
+	}
+	var sinceMidnight time.Duration
+	if parts := timeOfDay.FindStringSubmatch(text); parts != nil {
+		text, m.zoned = strings.TrimSuffix(text, parts[0]), parts[6]+parts[7] != ""
+		if sinceMidnight, err = parseTimeOfDay(parts); err != nil {
+			return moment{}, unknownOrder, err
+		}
+	}
+	day, proves, err := parseDay(dayWords(compact.ReplaceAllString(text, "$1-$2-$3")), order)
+	if err != nil {
+		return moment{}, proves, err
+	}
+	m.Time = day.Add(sinceMidnight)
+	return m, proves, nil
+}
+
+// parseTimeOfDay returns the time since midnight, in UTC if the text has an offset.
+func parseTimeOfDay(parts []string) (time.Duration, error) {
+	number := func(digits string) time.Duration { n, _ := strconv.Atoi(digits); return time.Duration(n) }
+	hour, minute, second, half, zone := number(parts[1]), number(parts[2]), number(parts[3]), parts[5], parts[6]
+	if hour > 23 || minute > 59 || second > 59 || (half != "" && hour > 12) {
+		return 0, errNotADate
+	}
+	if half != "" {
+		hour %= 12
+	}
+	if half == "p" {
+		hour += 12
+	}
+	total := hour*time.Hour + minute*time.Minute + second*time.Second + number((parts[4] + "000000000")[:9])
+	if name := parts[7]; name != "" {
+		hours, known := zoneHours[name]
+		if !known {
+			return 0, errNotADate
+		}
+		return total - time.Duration(hours)*time.Hour, nil
+	}
+	if zone != "" {
+		digits := strings.ReplaceAll(zone[1:], ":", "")
+		digits = strings.Repeat("0", len(digits)%2) + digits + "00"
+		total -= number(zone[:1]+digits[:2])*time.Hour + number(zone[:1]+digits[2:4])*time.Minute
+	}
+	return total, nil
+}
+
+func parseDay(parts []string, order dateOrder) (day time.Time, proves dateOrder, err error) {
+	if len(parts) != 3 {
+		return day, unknownOrder, errNotADate
+	}
+	if len(parts[0]) == 4 && monthNamed(parts[0]) == 0 {
+		day, err = calendarDay(parts[0], parts[1], parts[2])
+		return day, unknownOrder, err
+	}
+	dmy, dmyErr := calendarDay(parts[2], parts[1], parts[0])
+	mdy, mdyErr := calendarDay(parts[2], parts[0], parts[1])
+	named := monthNamed(parts[0])+monthNamed(parts[1]) > 0
+	switch {
+	case dmyErr != nil && mdyErr != nil:
+		return day, unknownOrder, errNotADate
+	case named || dmy.Equal(mdy):
+		return cmp.Or(dmy, mdy), unknownOrder, nil
+	case mdyErr != nil:
+		proves = dayFirst
+	case dmyErr != nil:
+		proves = monthFirst
+	}
+	switch {
+	case proves != unknownOrder && order != unknownOrder && proves != order:
+		return day, proves, fmt.Errorf("is not a date in the order %s", order)
+	case cmp.Or(proves, order) == dayFirst:
+		return dmy, proves, nil
+	case cmp.Or(proves, order) == monthFirst:
+		return mdy, proves, nil
+	}
+	return day, unknownOrder, errAmbiguous
+}
+
+func calendarDay(year, month, day string) (time.Time, error) {
+	if n := monthNamed(month); n > 0 {
+		month = strconv.Itoa(n)
+	}
+	layout := "2006 1 2"
+	if len(year) == 2 {
+		layout = "06 1 2"
+	}
+	parsed, err := time.Parse(layout, year+" "+month+" "+day)
+	if err != nil || parsed.Year() < 1900 || parsed.Year() > 2999 {
+		return time.Time{}, errNotADate
+	}
+	return parsed, nil
+}
+
+// monthNamed returns 1 to 12 for a month's name or abbreviation, and otherwise 0.
+func monthNamed(word string) int {
+	if len(word) < 3 || word[0] <= '9' {
+		return 0
+	}
+	return 1 + slices.IndexFunc(monthNames, func(names string) bool { return strings.Contains(" "+names, " "+word) })
+}
+
+// mainZones has, for the countries with several time zones, the one where most people live.
+var mainZones = map[string]string{
+	"AR": "America/Argentina/Buenos_Aires", "AU": "Australia/Sydney", "BR": "America/Sao_Paulo", "CA": "America/Toronto",
+	"CD": "Africa/Kinshasa", "CL": "America/Santiago", "CN": "Asia/Shanghai", "EC": "America/Guayaquil",
+	"ES": "Europe/Madrid", "GB": "Europe/London", "ID": "Asia/Jakarta", "IT": "Europe/Rome", "KZ": "Asia/Almaty",
+	"MN": "Asia/Ulaanbaatar", "MX": "America/Mexico_City", "NO": "Europe/Oslo", "NZ": "Pacific/Auckland",
+	"PT": "Europe/Lisbon", "RU": "Europe/Moscow", "US": "America/New_York",
+}
+
+// mainZone names a country's time zone, or is empty if there is no country.
+func mainZone(country string) string {
+	if country == "" || mainZones[country] != "" {
+		return mainZones[country]
+	}
+	// Countries that share a calling code are told apart by the zone of one of their landlines.
+	zones, _ := phonenumbers.GetTimezonesForNumber(phonenumbers.GetExampleNumber(country)) // its data is built in
+	if len(zones) == 0 || zones[0] == phonenumbers.UNKNOWN_TIMEZONE {
+		return ""
+	}
+	return cmp.Or(soleZone(country), zones[0])
+}
+
+// soleZone names the zone of a country whose calling code has just one. The first release used UTC for the rest.
+func soleZone(country string) string {
+	zones, _ := phonenumbers.GetTimezonesForPrefix(strconv.Itoa(phonenumbers.GetCountryCodeForRegion(country)))
+	if len(zones) != 1 || zones[0] == phonenumbers.UNKNOWN_TIMEZONE {
+		return ""
+	}
+	return zones[0]
+}
