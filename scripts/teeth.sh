@@ -131,7 +131,7 @@ suite ./test/compat 'TestUpgrade/.*/cursors'
 without "the released cursor" internal/leads/page.go \
 	's/const cursorTagSize = 6/const cursorTagSize = 5/' "status 400"
 suite ./test/compat 'TestUpgrade/.*/import'
-without "the released journal digests" internal/cli/importer/firstformat.go \
+without "the released journal digests" internal/cli/importer/journal/released/first.go \
 	's/"content", content/"row", content/' "did not resume"
 suite ./test/compat 'TestUpgrade/.*/commands'
 without "the released challenge" internal/api/auth.go \

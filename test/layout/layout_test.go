@@ -42,6 +42,31 @@ var forbidden = []struct{ from, to, except string }{
 	{from: "pkg/client", to: "pkg"},
 }
 
+const importer = "internal/cli/importer/"
+
+// importerRooms says which of the importer's packages each may import.
+var importerRooms = map[string][]string{
+	"sheet":            nil,
+	"cell":             nil,
+	"columns":          {"cell"},
+	"convert":          {"sheet", "cell", "columns"},
+	"journal":          {"cell", "columns", "convert", "journal/released"},
+	"journal/released": {"sheet"},
+}
+
+func checkImporterRooms(from, to string) error {
+	room, isInRoom := strings.CutPrefix(from, importer)
+	target, isToRoom := strings.CutPrefix(to, importer)
+	isPure := room == "cell" || room == "columns"
+	switch {
+	case target == "journal/released" && room != "journal",
+		isInRoom && isToRoom && !slices.Contains(importerRooms[room], target),
+		isInRoom && isPure && slices.Contains([]string{"os", "io", "io/fs", "net/http"}, to):
+		return fmt.Errorf("%s may not import %s", from, to)
+	}
+	return nil
+}
+
 func within(pkg, folder string) bool { return pkg == folder || strings.HasPrefix(pkg, folder+"/") }
 
 func placeOf(pkg string) (layer int, folder string) {
@@ -68,7 +93,7 @@ func checkImport(from, to string) error {
 	case toLayer >= 0 && toFolder != fromFolder && toLayer <= fromLayer:
 		return fmt.Errorf("%s imports %s, which is not below it", from, to)
 	}
-	return nil
+	return checkImporterRooms(from, to)
 }
 
 func goList(t *testing.T, args ...string) string {
@@ -113,6 +138,10 @@ func TestTheCheckRefusesEachKindOfWrongImport(t *testing.T) {
 		{from: "pkg/limits", to: "internal/platform/ids"},
 		{from: "internal/leads", to: "pkg/idempotency"},
 		{from: "internal/cli/importer", to: "internal/api"},
+		{from: "internal/cli/importer", to: importer + "journal/released"},
+		{from: importer + "cell", to: importer + "columns"},
+		{from: importer + "journal/released", to: importer + "cell"},
+		{from: importer + "columns", to: "os"},
 		{from: "internal/stray", to: "fmt"},
 	} {
 		if checkImport(wrong.from, wrong.to) == nil {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"letsrealty.io/api/internal/cli/importer/cell"
+	"letsrealty.io/api/internal/cli/importer/columns"
 	"letsrealty.io/api/pkg/client"
 )
 
@@ -24,39 +26,39 @@ func (im *Import) Describe(w io.Writer) {
 		}
 	}
 	fmt.Fprintln(table, "Columns:")
-	for _, c := range im.columns {
-		fmt.Fprintf(table, "  %q\t-> ", c.name)
-		if whole, completes := im.completedBy(c); completes {
-			fmt.Fprintf(table, "%s, and part of %q\n", fieldMetadata, whole.name)
-		} else if c.field == fieldDate && c.index != im.byField[fieldDate][0].index {
-			fmt.Fprintf(table, "%s, and the date of rows without %q\n", fieldMetadata, im.byField[fieldDate][0].name)
+	for _, c := range im.Columns {
+		fmt.Fprintf(table, "  %q\t-> ", c.Name)
+		if whole, completes := im.CompletedBy(c); completes {
+			fmt.Fprintf(table, "%s, and part of %q\n", columns.Metadata, whole.Name)
+		} else if c.Field == columns.Date && c.Index != im.ByField[columns.Date][0].Index {
+			fmt.Fprintf(table, "%s, and the date of rows without %q\n", columns.Metadata, im.ByField[columns.Date][0].Name)
 		} else {
-			fmt.Fprintln(table, c.field)
+			fmt.Fprintln(table, c.Field)
 		}
 	}
 	_ = table.Flush() // only for people to read
-	if !im.has(fieldID) {
+	if !im.Has(columns.ID) {
 		fmt.Fprintln(w, "There is no id column, so rows with the same content count as one.")
 	}
-	if im.has(fieldDate) {
-		order := map[dateOrder]string{dayFirst: "day first, ", monthFirst: "month first, "}[im.order]
-		fmt.Fprintf(w, "Dates: %sin %s unless they or their header name a zone\n", order, im.zone)
+	if im.Has(columns.Date) {
+		order := map[cell.DateOrder]string{cell.DayFirst: "day first, ", cell.MonthFirst: "month first, "}[im.Order]
+		fmt.Fprintf(w, "Dates: %sin %s unless they or their header name a zone\n", order, im.Zone)
 		if im.zoneIsGuessed {
-			fmt.Fprintf(w, "  That is the main time zone of %s; --timezone chooses another.\n", im.country)
+			fmt.Fprintf(w, "  That is the main time zone of %s; --timezone chooses another.\n", im.Country)
 		}
 	} else {
 		fmt.Fprintln(w, "There is no date column, so each row is dated when it is loaded.")
 	}
-	if !im.has(fieldName) && !im.has(fieldLastName) {
+	if !im.Has(columns.Name) && !im.Has(columns.LastName) {
 		fmt.Fprintln(w, "There is no name column; --map COLUMN=name chooses one.")
 	}
-	if im.has(fieldPhone) && im.country == "" {
+	if im.Has(columns.Phone) && im.Country == "" {
 		fmt.Fprintln(w, "Phones: not checked; pass --country, or set LETSREALTY_API_URL and LETSREALTY_API_KEY")
-	} else if im.has(fieldPhone) {
-		fmt.Fprintf(w, "Phones: in %s unless they name a country\n", im.country)
+	} else if im.Has(columns.Phone) {
+		fmt.Fprintf(w, "Phones: in %s unless they name a country\n", im.Country)
 	}
-	if im.journal.path != "" {
-		fmt.Fprintf(w, "Journal: %s\n", im.journal.path)
+	if im.journal.Path() != "" {
+		fmt.Fprintf(w, "Journal: %s\n", im.journal.Path())
 	}
 }
 

@@ -10,10 +10,17 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"letsrealty.io/api/internal/cli/importer/cell"
+	"letsrealty.io/api/internal/cli/importer/columns"
+	"letsrealty.io/api/internal/cli/importer/convert"
+	"letsrealty.io/api/internal/cli/importer/journal"
 	"letsrealty.io/api/internal/cli/importer/sheet"
 	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/pkg/client"
 )
+
+// ErrAlreadyRunning means that a load did not start, because it would send the same rows as another.
+var ErrAlreadyRunning = journal.ErrAlreadyRunning
 
 // Options are the flags of `letsrealty import`.
 type Options struct {
@@ -30,9 +37,9 @@ type Options struct {
 
 // An Import is a file that has been understood and is ready to be planned or loaded.
 type Import struct {
-	converter
+	convert.Converter
 	table       *sheet.Table
-	journal     *journal
+	journal     *journal.Journal
 	rejectsPath string
 	apiKeyID    string
 	perMinute   int
@@ -40,14 +47,11 @@ type Import struct {
 	spacing time.Duration
 	// zoneIsGuessed tells that the zone is the main one of a country that has several.
 	zoneIsGuessed bool
-	// firstMapping and firstZone are how the first release read the file. They are used only with its journals.
-	firstMapping *firstMapping
-	firstZone    *time.Location
 }
 
 // Open reads the header and settles how to read the rows. Me is nil for a dry run without the API.
 func Open(ctx context.Context, opts Options, me *client.Me) (*Import, error) {
-	im := &Import{journal: &journal{}, rejectsPath: cmp.Or(opts.Rejects, rejectsPath(opts.File)), perMinute: 60}
+	im := &Import{journal: &journal.Journal{}, rejectsPath: cmp.Or(opts.Rejects, rejectsPath(opts.File)), perMinute: 60}
 	if err := im.configure(opts, me); err != nil {
 		return nil, err
 	}
@@ -61,30 +65,30 @@ func Open(ctx context.Context, opts Options, me *client.Me) (*Import, error) {
 func (im *Import) Close() { im.table.Close() }
 
 func (im *Import) configure(opts Options, me *client.Me) (err error) {
-	im.source, im.order = strings.TrimSpace(opts.Source), dateOrder(strings.ToLower(opts.DateOrder))
-	if im.source == "" || !utf8.ValidString(im.source) || utf8.RuneCountInString(im.source) > client.MaxSourceLength {
+	im.Source, im.Order = strings.TrimSpace(opts.Source), cell.DateOrder(strings.ToLower(opts.DateOrder))
+	if im.Source == "" || !utf8.ValidString(im.Source) || utf8.RuneCountInString(im.Source) > client.MaxSourceLength {
 		return fmt.Errorf("--source must have 1 to %d characters", client.MaxSourceLength)
 	}
-	if im.order != unknownOrder && im.order != dayFirst && im.order != monthFirst {
-		return fmt.Errorf("--date-order must be %s or %s", dayFirst, monthFirst)
+	if im.Order != cell.UnknownOrder && im.Order != cell.DayFirst && im.Order != cell.MonthFirst {
+		return fmt.Errorf("--date-order must be %s or %s", cell.DayFirst, cell.MonthFirst)
 	}
 	if opts.Country != "" {
-		if im.country, err = contact.Country(opts.Country); err != nil {
+		if im.Country, err = contact.Country(opts.Country); err != nil {
 			return err
 		}
 	}
 	if me != nil {
-		if im.country != "" && im.country != me.Agency.Country {
-			return fmt.Errorf("--country is %s, but the API reads this agency's phones in %s", im.country, me.Agency.Country)
+		if im.Country != "" && im.Country != me.Agency.Country {
+			return fmt.Errorf("--country is %s, but the API reads this agency's phones in %s", im.Country, me.Agency.Country)
 		}
-		im.country, im.apiKeyID = me.Agency.Country, me.Key.ID
+		im.Country, im.apiKeyID = me.Agency.Country, me.Key.ID
 		for _, policy := range me.Policies {
 			if policy.Budget == "ingest" && policy.WindowSeconds == 60 {
 				im.perMinute = policy.Quota
 			}
 		}
-		path := cmp.Or(opts.Journal, journalPath(opts.File, me.Agency.ID, im.source))
-		if im.journal, err = readJournal(path, me.Agency.ID, im.source); err != nil {
+		path := cmp.Or(opts.Journal, journal.PathFor(opts.File, me.Agency.ID, im.Source))
+		if im.journal, err = journal.Read(path, me.Agency.ID, im.Source); err != nil {
 			return err
 		}
 	}
@@ -92,23 +96,22 @@ func (im *Import) configure(opts Options, me *client.Me) (err error) {
 		im.perMinute, im.spacing = min(im.perMinute, opts.Rate), time.Minute/time.Duration(opts.Rate)
 	}
 	// The machine's own zone is never used, so that a load resumed elsewhere sends the same times.
-	if im.zone, err = time.LoadLocation(cmp.Or(opts.Timezone, mainZone(im.country), "UTC")); err != nil {
+	if im.Zone, err = time.LoadLocation(cmp.Or(opts.Timezone, cell.MainZone(im.Country), "UTC")); err != nil {
 		return fmt.Errorf("--timezone must be a name such as America/Costa_Rica: %w", err)
 	}
-	im.zoneIsGuessed = opts.Timezone == "" && mainZones[im.country] != ""
-	im.firstZone, err = time.LoadLocation(cmp.Or(opts.Timezone, soleZone(im.country), "UTC"))
-	return err
+	im.zoneIsGuessed = opts.Timezone == "" && cell.HasSeveralZones(im.Country)
+	return nil
 }
 
 func (im *Import) openTable(ctx context.Context, opts Options) error {
-	overrides, err := parseOverrides(opts.Map)
+	overrides, err := columns.ParseOverrides(opts.Map)
 	if err != nil {
 		return err
 	}
 	im.table, err = sheet.Open(opts.File, sheet.Options{
 		Encoding: opts.Encoding, Sheet: opts.Sheet,
-		Score:    func(cells []string) int { return scoreHeader(cells, overrides) },
-		IsRecord: func(header []string) func([]string) bool { return isRecordUnder(header, overrides) },
+		Score:    func(cells []string) int { return columns.ScoreHeader(cells, overrides) },
+		IsRecord: func(header []string) func([]string) bool { return columns.IsRecordUnder(header, overrides) },
 	})
 	if missing, ok := errors.AsType[*sheet.NoHeaderError](err); ok {
 		if len(missing.First) == 0 {
@@ -121,37 +124,33 @@ func (im *Import) openTable(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	if err = im.mapColumns(ctx, overrides); err != nil {
+	if err = im.mapColumns(ctx, opts, overrides); err != nil {
 		im.Close()
 	}
 	return err
 }
 
-func (im *Import) mapColumns(ctx context.Context, overrides []override) error {
+func (im *Import) mapColumns(ctx context.Context, opts Options, overrides []columns.Override) error {
 	samples, err := sampleColumns(ctx, im.table)
 	if err != nil {
 		return err
 	}
-	if im.mapping, err = newMapping(im.table.Header.Cells, samples, overrides, im.country); err != nil {
+	if im.Mapping, err = columns.NewMapping(im.table.Header.Cells, samples, overrides, im.Country); err != nil {
 		return err
 	}
-	if im.journal.header.Format == firstJournalFormat {
-		top := im.table.Top
-		if len(top) == 0 {
-			top = []sheet.Row{im.table.Header}
-		}
-		im.firstMapping = newFirstMapping(top, overrides)
-		// If the order was in doubt, the first release asked for it, or loaded no row whose date needed it.
-		if im.firstMapping.order = im.order; im.order == unknownOrder {
-			im.firstMapping.order, _ = im.findDateOrder(ctx, im.firstMapping.dateCell)
-		}
+	err = im.journal.Recognize(ctx, journal.Flags{
+		File: opts.File, Source: im.Source, Country: im.Country, Encoding: opts.Encoding, Sheet: opts.Sheet,
+		DateOrder: opts.DateOrder, Timezone: opts.Timezone, Map: opts.Map,
+	})
+	if err != nil {
+		return err
 	}
-	if im.order != unknownOrder || !im.has(fieldDate) {
+	if im.Order != cell.UnknownOrder || !im.Has(columns.Date) {
 		return nil
 	}
-	im.order, err = im.findDateOrder(ctx, func(row sheet.Row) string {
-		if dates := im.cells(row.Cells, fieldDate); len(dates) > 0 {
-			return dates[0].text
+	im.Order, err = im.findDateOrder(ctx, func(row sheet.Row) string {
+		if dates := im.Values(row.Cells, columns.Date); len(dates) > 0 {
+			return dates[0].Text
 		}
 		return ""
 	})
@@ -159,25 +158,38 @@ func (im *Import) mapColumns(ctx context.Context, overrides []override) error {
 }
 
 // findDateOrder returns the order that the file's own dates prove. It never guesses.
-func (im *Import) findDateOrder(ctx context.Context, dateOf func(sheet.Row) string) (dateOrder, error) {
-	proven := map[dateOrder]bool{}
+func (im *Import) findDateOrder(ctx context.Context, dateOf func(sheet.Row) string) (cell.DateOrder, error) {
+	proven := map[cell.DateOrder]bool{}
 	var doubt error
 	for row, err := range im.table.Rows() {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return unknownOrder, err
+			return cell.UnknownOrder, err
 		}
-		_, proves, err := parseMoment(dateOf(row), unknownOrder)
+		_, proves, err := cell.ParseMoment(dateOf(row), cell.UnknownOrder)
 		proven[proves] = true
-		if doubt == nil && errors.Is(err, errAmbiguous) {
+		if doubt == nil && errors.Is(err, cell.ErrAmbiguous) {
 			doubt = fmt.Errorf("line %d: the date %q %w: pass --date-order %s or --date-order %s",
-				row.Line, dateOf(row), err, dayFirst, monthFirst)
+				row.Line, dateOf(row), err, cell.DayFirst, cell.MonthFirst)
 		}
 	}
 	switch {
-	case proven[dayFirst] == proven[monthFirst]:
-		return unknownOrder, doubt
-	case proven[dayFirst]:
-		return dayFirst, nil
+	case proven[cell.DayFirst] == proven[cell.MonthFirst]:
+		return cell.UnknownOrder, doubt
+	case proven[cell.DayFirst]:
+		return cell.DayFirst, nil
 	}
-	return monthFirst, nil
+	return cell.MonthFirst, nil
+}
+
+func sampleColumns(ctx context.Context, table *sheet.Table) ([]columns.Sample, error) {
+	sampler := columns.NewSampler(table.Header.Cells)
+	for row, err := range table.Rows() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		if row.Fault == "" && !sampler.Add(row.Cells) {
+			break
+		}
+	}
+	return sampler.Samples, nil
 }

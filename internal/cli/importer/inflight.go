@@ -15,19 +15,14 @@ const settleTime = 15 * time.Second
 
 // landed tells whether a row was in flight when an earlier load stopped, and did arrive. Its Idempotency-Key
 // cannot tell after 24 hours or under another API key, but its activity can.
-func (l *load) landed(ctx context.Context, r record) (bool, error) {
-	sent, earlier := r, l.journal.entries[r.key]
-	if r.first != nil {
-		if first := l.journal.entries[r.first.key]; first.State == sending && first.Content == r.first.content {
-			sent, earlier = *r.first, first
-		}
-	}
-	if earlier.State != sending {
+func (l *load) landed(ctx context.Context, line int, r record) (bool, error) {
+	earlier, sent, inFlight := l.journal.InFlight(line, r.Identity)
+	if !inFlight {
 		return false, nil
 	}
-	events := []client.Event{r.event, sent.event}
+	events := append(sent, r.Event)
 	found, err := l.findActivity(ctx, events)
-	if found || err != nil || (earlier.APIKey == l.apiKeyID && sent.content == r.content) {
+	if found || err != nil || (earlier.APIKey == l.apiKeyID && earlier.Content == r.Content) {
 		return found, err
 	}
 	// The old request may still be running, and its key would not make a second one replay.

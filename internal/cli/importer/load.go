@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"letsrealty.io/api/internal/cli/importer/journal"
 	"letsrealty.io/api/internal/cli/importer/sheet"
 	"letsrealty.io/api/pkg/client"
 )
@@ -37,11 +38,11 @@ type load struct {
 // Load sends the rows one at a time, in order, and calls progress after each request.
 // After an error, running it again goes on from there.
 func (im *Import) Load(ctx context.Context, api *client.Client, progress func()) (Result, error) {
-	defer im.journal.close()
-	if err := im.journal.open(); err != nil {
+	defer im.journal.Close()
+	if err := im.journal.Open(); err != nil {
 		return Result{}, err
 	}
-	rejects, err := createRejects(im.rejectsPath, im.table.Header, im.mapping)
+	rejects, err := createRejects(im.rejectsPath, im.table.Header, im.Mapping)
 	if err != nil {
 		return Result{}, err
 	}
@@ -62,40 +63,40 @@ func (im *Import) Load(ctx context.Context, api *client.Client, progress func())
 }
 
 func (l *load) send(ctx context.Context, row sheet.Row, r record) error {
-	finish := func(count *int, state rowState) error {
+	finish := func(count *int, state journal.State) error {
 		*count++
-		return l.journal.note(journalEntry{Key: r.key, Content: r.content, State: state})
+		return l.journal.Note(journal.Entry{Key: r.Key, Content: r.Content, State: state})
 	}
-	found, err := l.landed(ctx, r)
+	found, err := l.landed(ctx, row.Line, r)
 	if err != nil {
 		return err
 	}
 	if found {
-		return finish(&l.result.AlreadyLoaded, loaded)
+		return finish(&l.result.AlreadyLoaded, journal.Loaded)
 	}
 	if err := sleep(ctx, time.Until(l.nextSend)); err != nil {
 		return err
 	}
 	l.nextSend = time.Now().Add(l.spacing)
-	if err := l.journal.note(
-		journalEntry{Key: r.key, Content: r.content, State: sending, APIKey: l.apiKeyID},
+	if err := l.journal.Note(
+		journal.Entry{Key: r.Key, Content: r.Content, State: journal.Sending, APIKey: l.apiKeyID},
 	); err != nil {
 		return err
 	}
-	ingested, err := l.api.Ingest(ctx, r.event, client.WithIdempotencyKey(r.idempotencyKey()))
+	ingested, err := l.api.Ingest(ctx, r.Event, client.WithIdempotencyKey(r.IdempotencyKey()))
 	l.result.PossibleDuplicates += min(len(ingested.PossibleDuplicates), 1)
 	l.result.ContactsLeftOut += len(ingested.Ignored)
 	switch reason := refusalOf(err); {
 	case reason != "":
-		return errors.Join(l.rejects.add(row, reason), finish(&l.result.Refused, refused))
+		return errors.Join(l.rejects.add(row, reason), finish(&l.result.Refused, journal.Refused))
 	case err != nil:
 		return err
 	case ingested.Replayed && ingested.Attempts == 1:
-		return finish(&l.result.AlreadyLoaded, loaded)
+		return finish(&l.result.AlreadyLoaded, journal.Loaded)
 	case ingested.Created:
-		return finish(&l.result.Created, loaded)
+		return finish(&l.result.Created, journal.Loaded)
 	}
-	return finish(&l.result.Matched, loaded)
+	return finish(&l.result.Matched, journal.Loaded)
 }
 
 // refusalOf returns the API's reason for refusing a row's content, or "" for any other error.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/cli/importer/journal"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/client"
@@ -102,7 +103,7 @@ func (o *office) export(rows int) string {
 }
 
 func (o *office) journalPath() string {
-	return journalPath(filepath.Join(o.dir, "any"), o.key.AgencyID, "CRM anterior")
+	return journal.PathFor(filepath.Join(o.dir, "any"), o.key.AgencyID, "CRM anterior")
 }
 
 func TestALoadThatLosesOneReplyInFiveCountsEachRowOnce(t *testing.T) {

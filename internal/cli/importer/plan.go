@@ -6,8 +6,16 @@ import (
 	"fmt"
 	"io"
 
+	"letsrealty.io/api/internal/cli/importer/convert"
+	"letsrealty.io/api/internal/cli/importer/journal"
 	"letsrealty.io/api/internal/cli/importer/sheet"
 )
+
+// A record is a row made ready to send, and its name in the journal.
+type record struct {
+	convert.Record
+	journal.Identity
+}
 
 // Counts are the outcomes of a file's rows.
 type Counts struct {
@@ -37,7 +45,7 @@ func (im *Import) Plan(ctx context.Context, refusals io.Writer) (plan Plan, err 
 		found.add(row, r)
 		return nil
 	})
-	plan.Skipped, plan.BadCells, plan.Warnings = im.table.Skipped, found.badCells(), found.warnings(im.mapping)
+	plan.Skipped, plan.BadCells, plan.Warnings = im.table.Skipped, found.badCells(), found.warnings(im.Mapping)
 	return plan, err
 }
 
@@ -49,31 +57,32 @@ func (im *Import) walk(
 	ctx context.Context, counts *Counts, refuse func(sheet.Row, string) error, send func(sheet.Row, record) error,
 ) error {
 	type firstUse struct {
-		content digest
+		content journal.Digest
 		line    int
 	}
-	seen := map[digest]firstUse{}
+	seen := map[journal.Digest]firstUse{}
 	for row, err := range im.table.Rows() {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		r, reason := im.convert(row)
-		if im.firstMapping != nil && row.Line > im.firstMapping.header.Line {
-			r.first = new(im.firstMapping.record(row, im.source, im.country, im.firstZone))
+		converted, reason := im.Convert(row)
+		r := record{Record: converted}
+		if reason == "" {
+			r.Identity = journal.Identify(im.Source, converted)
 		}
-		first, repeated := seen[r.key]
-		earlier := im.journal.entries[r.key]
+		first, repeated := seen[r.Key]
+		earlier := im.journal.Last(r.Key)
 		switch {
-		case im.journal.hasLoaded(r) || (r.first != nil && row.Fault == "" && im.journal.hasLoaded(*r.first)):
+		case im.journal.HasLoaded(row.Line, r.Identity):
 			counts.AlreadyLoaded++
 			continue
 		case reason != "":
-		case repeated && first.content != r.content:
+		case repeated && first.content != r.Content:
 			reason = fmt.Sprintf("id: line %d has the same id with other content; give this row an id of its own, or none",
 				first.line)
-		case earlier.State == loaded:
+		case earlier.State == journal.Loaded:
 			reason = changedSinceLoaded
-		case repeated && earlier.State != refused:
+		case repeated && earlier.State != journal.Refused:
 			counts.AlreadyLoaded++
 			continue
 		}
@@ -81,7 +90,7 @@ func (im *Import) walk(
 			counts.Refused++
 			err = refuse(row, reason)
 		} else {
-			seen[r.key] = firstUse{content: r.content, line: row.Line}
+			seen[r.Key] = firstUse{content: r.Content, line: row.Line}
 			err = send(row, r)
 		}
 		if err != nil {

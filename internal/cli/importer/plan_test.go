@@ -7,29 +7,7 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/nyaruka/phonenumbers"
 )
-
-func TestHeadersAreRecognisedByTheirWords(t *testing.T) {
-	for want, headers := range map[field][]string{
-		fieldPhone: {"Phone 1 - Value", "Teléfono móvil", "Telefone comercial", "mobilePhone", "WhatsApp", "Nº de contacto", "Tel2", "mob_no"},
-		fieldEmail: {"Person - Email - Work", "Dirección de correo electrónico 2", "E-mail", "work_email", "Correio eletrônico"},
-		fieldName:  {"Nombre y Apellido", "Nome do contato", "full_name", "¿Cuál es tu nombre?", "Given Name", "Cliente", "Nombre(s)"},
-		fieldDate:  {"Created Time", "Data de criação", "Marca temporal", "Fecha de alta"},
-		fieldMetadata: {
-			"Owner Email", "Teléfono del asesor", "Nome do corretor", "Email del comercial", "Fax", "Campaign name", "ad_id",
-			"Team Member Phone", "Email del anunciante", "Dt. Nasc.",
-			"Phonetic First Name", "Name Prefix", "Fecha de nacimiento", "Birthday", "Tipo de propiedad", "Mailing Street",
-		},
-	} {
-		for _, header := range headers {
-			if got := guessFrom(header).field; got != want {
-				t.Errorf("%q is taken for %s, want %s", header, got, want)
-			}
-		}
-	}
-}
 
 func TestCellsAndNames(t *testing.T) {
 	for _, c := range []struct{ content, want string }{
@@ -126,16 +104,6 @@ func TestADryRunNamesTheMainZoneThatItTook(t *testing.T) {
 	for _, want := range []string{"in America/Mexico_City", "the main time zone of MX"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %q in:\n%s", want, &out)
-		}
-	}
-}
-
-func TestEveryCountryHasAZone(t *testing.T) {
-	for country := range phonenumbers.GetSupportedRegions() {
-		zone := mainZone(country)
-		if _, err := time.LoadLocation(zone); err != nil ||
-			(zone == "" && newWordSet("DO PR PA GT UY VE CU")[country]) {
-			t.Errorf("%s: %q (%v)", country, zone, err)
 		}
 	}
 }

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"letsrealty.io/api/internal/cli/importer/cell"
+	"letsrealty.io/api/internal/cli/importer/columns"
+	"letsrealty.io/api/internal/cli/importer/convert"
 	"letsrealty.io/api/internal/cli/importer/sheet"
 )
 
@@ -22,7 +25,7 @@ type findings struct {
 	seed maphash.Seed
 	// uses is by hash, to stay small on a file of a million rows.
 	uses   map[uint64]contactUse
-	shared map[uint64]contactValue
+	shared map[uint64]convert.Contact
 	bad    map[int]*badColumn
 	// undated counts the rows with no date.
 	undated int
@@ -35,37 +38,37 @@ type contactUse struct {
 }
 
 type badColumn struct {
-	first       badCell
+	first       convert.BadCell
 	line, count int
 }
 
 func newFindings() *findings {
 	return &findings{
-		seed: maphash.MakeSeed(), uses: map[uint64]contactUse{}, shared: map[uint64]contactValue{}, bad: map[int]*badColumn{},
+		seed: maphash.MakeSeed(), uses: map[uint64]contactUse{}, shared: map[uint64]convert.Contact{}, bad: map[int]*badColumn{},
 	}
 }
 
 func (f *findings) add(row sheet.Row, r record) {
-	firstWord, _, _ := strings.Cut(r.event.Person.Name, " ")
-	firstName := uint32(maphash.String(f.seed, fold(firstWord)))
-	for _, c := range r.contacts {
-		id := maphash.String(f.seed, c.value)
+	firstWord, _, _ := strings.Cut(r.Event.Person.Name, " ")
+	firstName := uint32(maphash.String(f.seed, cell.Fold(firstWord)))
+	for _, c := range r.Contacts {
+		id := maphash.String(f.seed, c.Value)
 		use := cmp.Or(f.uses[id], contactUse{firstName: firstName})
 		use.rows++
 		f.uses[id] = use
 		// Many rows with one name are one person's history.
 		if _, known := f.shared[id]; !known && (use.firstName != firstName || (firstWord == "" && use.rows >= manyRows)) {
-			f.shared[id] = contactValue{text: strings.Clone(c.text), column: c.column}
+			f.shared[id] = convert.Contact{Contact: cell.Contact{Text: strings.Clone(c.Text)}, Column: c.Column}
 		}
 	}
-	if r.event.OccurredAt.IsZero() {
+	if r.Event.OccurredAt.IsZero() {
 		f.undated++
 	}
-	for _, bad := range r.badCells {
-		if f.bad[bad.index] == nil {
-			f.bad[bad.index] = &badColumn{first: bad, line: row.Line}
+	for _, bad := range r.BadCells {
+		if f.bad[bad.Index] == nil {
+			f.bad[bad.Index] = &badColumn{first: bad, line: row.Line}
 		}
-		f.bad[bad.index].count++
+		f.bad[bad.Index].count++
 	}
 }
 
@@ -76,41 +79,41 @@ func (f *findings) badCells() (count int) {
 	return count
 }
 
-func (f *findings) warnings(m mapping) (warnings []string) {
-	for _, c := range m.columns {
-		if c.lookalike == "" {
+func (f *findings) warnings(m columns.Mapping) (warnings []string) {
+	for _, c := range m.Columns {
+		if c.Lookalike == "" {
 			continue
 		}
-		warning := fmt.Sprintf("the column %q looks like %ss, but goes to metadata. ", c.name, c.lookalike)
-		if c.header == "" {
+		warning := fmt.Sprintf("the column %q looks like %ss, but goes to metadata. ", c.Name, c.Lookalike)
+		if c.Header == "" {
 			warnings = append(warnings, warning+"To use it, give it a header.")
 			continue
 		}
 		warnings = append(warnings, warning+fmt.Sprintf("To use it, pass %s; to leave it, %s",
-			m.flagsToAdd(c, c.lookalike), mapFlag(c, fieldMetadata)))
+			m.FlagsToAdd(c, c.Lookalike), columns.MapFlag(c, columns.Metadata)))
 	}
 	ids := slices.DeleteFunc(slices.Collect(maps.Keys(f.shared)),
 		func(id uint64) bool { return f.uses[id].rows < manyRows })
 	slices.SortFunc(ids, func(a, b uint64) int {
-		return cmp.Or(cmp.Compare(f.uses[b].rows, f.uses[a].rows), cmp.Compare(f.shared[a].text, f.shared[b].text))
+		return cmp.Or(cmp.Compare(f.uses[b].rows, f.uses[a].rows), cmp.Compare(f.shared[a].Text, f.shared[b].Text))
 	})
 	for _, id := range ids[:min(len(ids), maxSharedWarnings)] {
 		c := f.shared[id]
 		warnings = append(warnings, fmt.Sprintf("%d rows share %q in the column %q. Rows with no name or no contact "+
 			"of their own can become one lead. Clear those cells, or pass %s",
-			f.uses[id].rows, c.text, c.column.name, mapFlag(*c.column, fieldMetadata)))
+			f.uses[id].rows, c.Text, c.Column.Name, columns.MapFlag(*c.Column, columns.Metadata)))
 	}
 	if more := len(ids) - maxSharedWarnings; more > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d more contacts are each shared by %d rows or more", more, manyRows))
 	}
-	if f.undated > 0 && m.has(fieldDate) {
+	if f.undated > 0 && m.Has(columns.Date) {
 		warnings = append(warnings, Counted(f.undated, "row")+" with no date will be dated when loaded")
 	}
 	for _, index := range slices.Sorted(maps.Keys(f.bad)) {
 		bad := f.bad[index]
 		warnings = append(warnings,
 			fmt.Sprintf("the column %q has %s that will be kept in metadata, such as %.40q on line %d, which %v",
-				bad.first.name, Counted(bad.count, "bad cell"), bad.first.text, bad.line, bad.first.cause))
+				bad.first.Name, Counted(bad.count, "bad cell"), bad.first.Text, bad.line, bad.first.Cause))
 	}
 	return warnings
 }

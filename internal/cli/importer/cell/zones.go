@@ -1,4 +1,4 @@
-package importer
+package cell
 
 import (
 	"cmp"
@@ -16,8 +16,8 @@ var mainZones = map[string]string{
 	"PT": "Europe/Lisbon", "RU": "Europe/Moscow", "US": "America/New_York",
 }
 
-// mainZone names a country's time zone, or is empty if there is no country.
-func mainZone(country string) string {
+// MainZone names a country's time zone, or is empty if there is no country.
+func MainZone(country string) string {
 	if country == "" || mainZones[country] != "" {
 		return mainZones[country]
 	}
@@ -29,7 +29,7 @@ func mainZone(country string) string {
 	return cmp.Or(soleZone(country), zones[0])
 }
 
-// soleZone names the zone of a country whose calling code has just one. The first release used UTC for the rest.
+// soleZone names the zone of a country whose calling code has just one.
 func soleZone(country string) string {
 	zones, _ := phonenumbers.GetTimezonesForPrefix(strconv.Itoa(phonenumbers.GetCountryCodeForRegion(country)))
 	if len(zones) != 1 || zones[0] == phonenumbers.UNKNOWN_TIMEZONE {
@@ -37,3 +37,6 @@ func soleZone(country string) string {
 	}
 	return zones[0]
 }
+
+// HasSeveralZones tells whether MainZone is only the likeliest.
+func HasSeveralZones(country string) bool { return mainZones[country] != "" }

@@ -1,4 +1,4 @@
-package importer
+package cell
 
 import (
 	"cmp"
@@ -10,20 +10,19 @@ import (
 	"letsrealty.io/api/internal/leads/contact"
 )
 
-// A contactValue is one phone or email of a row.
-type contactValue struct {
-	// text is what to send, and value is what the API will store.
-	text, value string
-	column      *column
+// A Contact is one phone or email.
+type Contact struct {
+	// Text is what to send, and Value is what the API will store.
+	Text, Value string
 }
 
-// cellContacts is what one cell holds.
-type cellContacts struct {
-	found []contactValue
-	// fault says why all or part of the cell is not a contact.
-	fault error
-	// annotated tells that the cell also says something that is not sent, such as an extension.
-	annotated bool
+// Contacts is what one cell holds.
+type Contacts struct {
+	Found []Contact
+	// Fault says why all or part of the cell is not a contact.
+	Fault error
+	// Annotated tells that the cell also says something that is not sent, such as an extension.
+	Annotated bool
 }
 
 var (
@@ -45,44 +44,44 @@ var (
 // maxContactCellLength keeps the work on one cell small. Ten phones or emails fit easily.
 const maxContactCellLength = 2000
 
-// phonesIn finds the phones of a cell. With no country, it takes any run of 7 to 15 digits for one.
-func phonesIn(text, country string) (cell cellContacts) {
-	text, err := restoreDigits(phoneWrapper.ReplaceAllString(text, ""))
+// Phones finds the phones of a cell. With no country, it takes any run of 7 to 15 digits for one.
+func Phones(text, country string) (cell Contacts) {
+	text, err := RestoreDigits(phoneWrapper.ReplaceAllString(text, ""))
 	if err != nil || len(text) > maxContactCellLength {
-		return cellContacts{fault: cmp.Or(err, errNoPhone)}
+		return Contacts{Fault: cmp.Or(err, errNoPhone)}
 	}
 	runs := []string{text}
 	if !strings.Contains(text, "@") {
 		bare := phoneExtension.ReplaceAllString(text, "$1,")
 		runs = digitRun.FindAllString(bare, -1)
-		cell.annotated = bare != text || !onlySeparators.MatchString(digitRun.ReplaceAllString(bare, ""))
+		cell.Annotated = bare != text || !onlySeparators.MatchString(digitRun.ReplaceAllString(bare, ""))
 	}
 	for _, run := range runs {
 		phones, err := splitRun(strings.TrimSpace(run), country)
-		cell.found = append(cell.found, phones...)
-		if cell.fault == nil {
-			cell.fault = err
+		cell.Found = append(cell.Found, phones...)
+		if cell.Fault == nil {
+			cell.Fault = err
 		}
 	}
-	if len(cell.found) > 0 {
+	if len(cell.Found) > 0 {
 		return cell
 	}
 	// A slash can also be inside one number, after its area code.
 	whole, err := readPhone(text, country)
-	if err != nil || isWrittenDate(text) {
-		return cellContacts{fault: cmp.Or(err, errNoPhone)}
+	if err != nil || IsWrittenDate(text) {
+		return Contacts{Fault: cmp.Or(err, errNoPhone)}
 	}
-	return cellContacts{found: []contactValue{whole}}
+	return Contacts{Found: []Contact{whole}}
 }
 
 // splitRun reads a run of digits as one phone, or else as several with only spaces between them.
-func splitRun(run, country string) ([]contactValue, error) {
+func splitRun(run, country string) ([]Contact, error) {
 	whole, err := readPhone(run, country)
 	if err == nil {
-		return []contactValue{whole}, nil
+		return []Contact{whole}, nil
 	}
 	const longestPhone = 30
-	var phones []contactValue
+	var phones []Contact
 	start := 0
 	for _, group := range spacedRun.FindAllStringIndex(run, -1) {
 		if group[1]-start > longestPhone {
@@ -98,34 +97,34 @@ func splitRun(run, country string) ([]contactValue, error) {
 	return phones, nil
 }
 
-func readPhone(text, country string) (contactValue, error) {
+func readPhone(text, country string) (Contact, error) {
 	if strings.HasPrefix(text, "(") && !strings.Contains(text, ")") {
 		text = text[1:]
 	}
 	if country == "" {
 		digits := strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }), "")
 		if len(digits) < 7 || len(digits) > 15 || strings.Trim(digits, "0") == "" {
-			return contactValue{}, errNoPhone
+			return Contact{}, errNoPhone
 		}
-		return contactValue{text: text, value: digits}, nil
+		return Contact{Text: text, Value: digits}, nil
 	}
 	phone, err := contact.ParsePhoneAsWritten(text, country)
-	return contactValue{text: text, value: phone.Value}, err
+	return Contact{Text: text, Value: phone.Value}, err
 }
 
-// emailsIn finds the emails of a cell.
-func emailsIn(text string) (cell cellContacts) {
+// Emails finds the emails of a cell. It drops a label such as "Personal:" if isOwnLabel accepts it.
+func Emails(text string, isOwnLabel func(string) bool) (cell Contacts) {
 	if email, err := contact.ParseEmail(text); err == nil {
-		return cellContacts{found: []contactValue{{text: text, value: email.Value}}}
+		return Contacts{Found: []Contact{{Text: text, Value: email.Value}}}
 	} else if !strings.Contains(text, "@") || len(text) > maxContactCellLength {
-		return cellContacts{fault: err}
+		return Contacts{Fault: err}
 	}
 	for _, part := range emailSeparator.Split(text, -1) {
-		if label, rest, found := strings.Cut(part, ":"); found && headerOf(label).hasOnly(emailWords, contactLabels) {
-			part, cell.annotated = strings.TrimSpace(rest), true
+		if label, rest, found := strings.Cut(part, ":"); found && isOwnLabel(label) {
+			part, cell.Annotated = strings.TrimSpace(rest), true
 		}
 		if unwrapped := emailWrapper.ReplaceAllString(part, "$1$2$3"); unwrapped != part {
-			part, cell.annotated = unwrapped, true
+			part, cell.Annotated = unwrapped, true
 		}
 		// In "ana perez@example.com" the space is a slip, and the second half is someone else's address.
 		texts := strings.FieldsFunc(part, func(r rune) bool { return r == ' ' || r == '/' })
@@ -136,16 +135,23 @@ func emailsIn(text string) (cell cellContacts) {
 			email, err := contact.ParseEmail(t)
 			switch {
 			case err == nil:
-				cell.found = append(cell.found, contactValue{text: t, value: email.Value})
-			case len(cell.found) == 0 && !strings.Contains(t, "@"):
-				return cellContacts{fault: err} // the same slip with a comma
+				cell.Found = append(cell.Found, Contact{Text: t, Value: email.Value})
+			case len(cell.Found) == 0 && !strings.Contains(t, "@"):
+				return Contacts{Fault: err} // the same slip with a comma
 			default:
-				cell.fault = err
+				cell.Fault = err
 			}
 		}
 	}
-	if len(cell.found) == 0 && cell.fault == nil {
-		_, cell.fault = contact.ParseEmail(text)
+	if len(cell.Found) == 0 && cell.Fault == nil {
+		_, cell.Fault = contact.ParseEmail(text)
 	}
 	return cell
+}
+
+// PhoneTest returns a test of whether a text has a phone, or had one before a spreadsheet rounded it.
+func PhoneTest(country string) func(string) bool {
+	return func(text string) bool {
+		return scientific.MatchString(text) || (!IsWrittenDate(text) && len(Phones(text, country).Found) > 0)
+	}
 }

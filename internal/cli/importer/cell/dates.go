@@ -1,4 +1,4 @@
-package importer
+package cell
 
 import (
 	"cmp"
@@ -12,18 +12,20 @@ import (
 	"time"
 )
 
-// A dateOrder says whether 01/02/2024 is in February or January.
-type dateOrder string
+// A DateOrder says whether 01/02/2024 is in February or January.
+type DateOrder string
 
+// The orders.
 const (
-	unknownOrder dateOrder = ""
-	dayFirst     dateOrder = "dmy"
-	monthFirst   dateOrder = "mdy"
+	UnknownOrder DateOrder = ""
+	DayFirst     DateOrder = "dmy"
+	MonthFirst   DateOrder = "mdy"
 )
 
 var (
-	errNotADate  = errors.New("is not a date such as 2024-03-15, 15/03/2024 14:30 or 15 de marzo de 2024")
-	errAmbiguous = errors.New("can be read day first or month first")
+	errNotADate = errors.New("is not a date such as 2024-03-15, 15/03/2024 14:30 or 15 de marzo de 2024")
+	// ErrAmbiguous is the fault of a date that needs its order to be known.
+	ErrAmbiguous = errors.New("can be read day first or month first")
 
 	timeOfDay = regexp.MustCompile(
 		`[t ,]+(?:- )?(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.? ?m\.?|h|hs\.?|hrs\.?)? ?` +
@@ -53,15 +55,15 @@ var zoneHours = map[string]int{
 }
 
 var (
-	dateFillers = newWordSet("at a la las as of the do")
-	weekdays    = newWordSet(`mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday
+	dateFillers = NewWordSet("at a la las as of the do")
+	weekdays    = NewWordSet(`mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday
 		sunday lun mie jue vie sab dom lunes martes miercoles jueves viernes sabado domingo
 		seg ter qua qui sex segunda terca quarta quinta sexta feira`)
 )
 
 // dayWords returns the words of a date without its weekday and its linking words.
 func dayWords(text string) []string {
-	parts := slices.DeleteFunc(words(text), func(word string) bool { return dateFillers[word] || weekdays[word] })
+	parts := slices.DeleteFunc(Words(text), func(word string) bool { return dateFillers[word] || weekdays[word] })
 	// "mar" is March, but also Tuesday in Spanish.
 	if len(parts) == 4 && parts[0] == "mar" {
 		parts = parts[1:]
@@ -74,30 +76,31 @@ func dayWords(text string) []string {
 	return parts
 }
 
-// A moment is a date and time as it was written, held in UTC if it named no zone.
-type moment struct {
+// A Moment is a date and time as it was written, held in UTC if it named no zone.
+type Moment struct {
 	time.Time
 	zoned bool
 }
 
-func (m moment) in(zone *time.Location) time.Time {
+// At returns the instant in UTC, taking a moment that named no zone to be in this one.
+func (m Moment) At(zone *time.Location) time.Time {
 	if m.zoned || m.IsZero() {
 		return m.UTC()
 	}
 	return time.Date(m.Year(), m.Month(), m.Day(), m.Hour(), m.Minute(), m.Second(), m.Nanosecond(), zone).UTC()
 }
 
-// parseMoment also returns the order that the text proves, as 25/12/2024 does.
-func parseMoment(text string, order dateOrder) (m moment, proves dateOrder, err error) {
+// ParseMoment also returns the order that the text proves, as 25/12/2024 does.
+func ParseMoment(text string, order DateOrder) (m Moment, proves DateOrder, err error) {
 	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
 	if serial.MatchString(text) {
 		days, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 		const unixEpochSerial = 25569
-		return moment{Time: time.Unix(int64(math.Round((days-unixEpochSerial)*86400)), 0).UTC()}, unknownOrder, nil
+		return Moment{Time: time.Unix(int64(math.Round((days-unixEpochSerial)*86400)), 0).UTC()}, UnknownOrder, nil
 	}
 	if unixTime.MatchString(text) {
 		millis, _ := strconv.ParseInt((text + "000")[:13], 10, 64)
-		return moment{Time: time.UnixMilli(millis).UTC(), zoned: true}, unknownOrder, nil
+		return Moment{Time: time.UnixMilli(millis).UTC(), zoned: true}, UnknownOrder, nil
 	}
 	if strings.HasSuffix(text, ")") {
 		text = zoneComment.ReplaceAllString(zoneBrackets.ReplaceAllString(text, "$1"), "$1")
@@ -106,12 +109,12 @@ func parseMoment(text string, order dateOrder) (m moment, proves dateOrder, err 
 	if parts := timeOfDay.FindStringSubmatch(text); parts != nil {
 		text, m.zoned = strings.TrimSuffix(text, parts[0]), parts[6]+parts[7] != ""
 		if sinceMidnight, err = parseTimeOfDay(parts); err != nil {
-			return moment{}, unknownOrder, err
+			return Moment{}, UnknownOrder, err
 		}
 	}
 	day, proves, err := parseDay(dayWords(compact.ReplaceAllString(text, "$1-$2-$3")), order)
 	if err != nil {
-		return moment{}, proves, err
+		return Moment{}, proves, err
 	}
 	m.Time = day.Add(sinceMidnight)
 	return m, proves, nil
@@ -146,36 +149,36 @@ func parseTimeOfDay(parts []string) (time.Duration, error) {
 	return total, nil
 }
 
-func parseDay(parts []string, order dateOrder) (day time.Time, proves dateOrder, err error) {
+func parseDay(parts []string, order DateOrder) (day time.Time, proves DateOrder, err error) {
 	if len(parts) != 3 {
-		return day, unknownOrder, errNotADate
+		return day, UnknownOrder, errNotADate
 	}
 	if len(parts[0]) == 4 && monthNamed(parts[0]) == 0 {
 		day, err = calendarDay(parts[0], parts[1], parts[2])
-		return day, unknownOrder, err
+		return day, UnknownOrder, err
 	}
 	dmy, dmyErr := calendarDay(parts[2], parts[1], parts[0])
 	mdy, mdyErr := calendarDay(parts[2], parts[0], parts[1])
 	named := monthNamed(parts[0])+monthNamed(parts[1]) > 0
 	switch {
 	case dmyErr != nil && mdyErr != nil:
-		return day, unknownOrder, errNotADate
+		return day, UnknownOrder, errNotADate
 	case named || dmy.Equal(mdy):
-		return cmp.Or(dmy, mdy), unknownOrder, nil
+		return cmp.Or(dmy, mdy), UnknownOrder, nil
 	case mdyErr != nil:
-		proves = dayFirst
+		proves = DayFirst
 	case dmyErr != nil:
-		proves = monthFirst
+		proves = MonthFirst
 	}
 	switch {
-	case proves != unknownOrder && order != unknownOrder && proves != order:
+	case proves != UnknownOrder && order != UnknownOrder && proves != order:
 		return day, proves, fmt.Errorf("is not a date in the order %s", order)
-	case cmp.Or(proves, order) == dayFirst:
+	case cmp.Or(proves, order) == DayFirst:
 		return dmy, proves, nil
-	case cmp.Or(proves, order) == monthFirst:
+	case cmp.Or(proves, order) == MonthFirst:
 		return mdy, proves, nil
 	}
-	return day, unknownOrder, errAmbiguous
+	return day, UnknownOrder, ErrAmbiguous
 }
 
 func calendarDay(year, month, day string) (time.Time, error) {
@@ -200,3 +203,12 @@ func monthNamed(word string) int {
 	}
 	return 1 + slices.IndexFunc(monthNames, func(names string) bool { return strings.Contains(" "+names, " "+word) })
 }
+
+// IsDate tells whether a text is a date in either order.
+func IsDate(text string) bool {
+	_, _, err := ParseMoment(text, UnknownOrder)
+	return err == nil || errors.Is(err, ErrAmbiguous)
+}
+
+// IsWrittenDate leaves out serials and Unix times, which look like any other number.
+func IsWrittenDate(text string) bool { return strings.ContainsAny(text, "/- ") && IsDate(text) }

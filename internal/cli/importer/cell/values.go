@@ -1,0 +1,55 @@
+package cell
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	// The ways in which a spreadsheet writes a phone or an id that it took for a number.
+	zeroDecimals = regexp.MustCompile(`^(\d+)[.,]0$|^(\d{7,})[.,]00$`)
+	thousands    = regexp.MustCompile(`^\d{1,3}(,\d{3}){2,}$`)
+	scientific   = regexp.MustCompile(`^(\d)(?:[.,](\d+))?[eE]\+(\d+)$`)
+)
+
+// placeholders are what exports write for "no value".
+var placeholders = []string{"-", "--", "—", "n/a", "#n/a", "na", "n/d", "null", "none", "nan", `\n`}
+
+// IsPlaceholder tells whether a text stands for no value.
+func IsPlaceholder(value string) bool {
+	return slices.ContainsFunc(placeholders, func(p string) bool { return strings.EqualFold(p, value) })
+}
+
+var (
+	emailValue = regexp.MustCompile(`[^\s@]@[^\s@]+\.\pL`)
+	phoneValue = regexp.MustCompile(`^(?:\pL{1,8}[.:]+ ?)?[='"+(\s]*(?:\d[ ().-]*){8,}(?:$|[/,;:"]|\pL)`)
+)
+
+// IsContact tells, without knowing the country, whether a cell holds a phone or an email.
+func IsContact(text string) bool {
+	return emailValue.MatchString(text) || (phoneValue.MatchString(text) && !IsWrittenDate(text))
+}
+
+// RestoreDigits undoes a spreadsheet's number formatting, or says that digits are gone.
+func RestoreDigits(text string) (string, error) {
+	if inner, ok := strings.CutPrefix(text, `="`); ok {
+		text = strings.TrimSuffix(inner, `"`)
+	}
+	text = strings.TrimPrefix(text, "'")
+	if parts := scientific.FindStringSubmatch(text); parts != nil {
+		if exponent, _ := strconv.Atoi(parts[3]); exponent != len(parts[2]) {
+			return "", fmt.Errorf(
+				"%s has lost digits in a spreadsheet: import the .xlsx, or format the column as text and export again",
+				text,
+			)
+		}
+		return parts[1] + parts[2], nil
+	}
+	if thousands.MatchString(text) {
+		return strings.ReplaceAll(text, ",", ""), nil
+	}
+	return zeroDecimals.ReplaceAllString(text, "$1$2"), nil
+}

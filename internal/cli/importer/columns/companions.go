@@ -1,0 +1,109 @@
+package columns
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// companions are the neighbouring columns that complete a phone or a date, by their positions from 1. They also go
+// to metadata.
+type companions struct {
+	// Label says what kind of phone it is, as "Phone 1 - Label" does for "Phone 1 - Value".
+	Label                 int
+	CallingCode, AreaCode int
+	TimeOfDay             int
+}
+
+var (
+	shortCode    = regexp.MustCompile(`^['(]*(?:\+|00)? ?(\d{1,4})\)?$`)
+	clockTime    = regexp.MustCompile(`^\d{1,2}[:h]\d\d`)
+	zoneInHeader = regexp.MustCompile(`(?i)(?:^|\PL)(?:utc|gmt)(?: ?([+-])(\d\d?)(?::?(\d\d))?|\PL|$)`)
+)
+
+func companionsOf(columns []Column, samples []Sample, i int) (found companions) {
+	if columns[i].Field == Date {
+		if next := i + 1; next < len(columns) && columns[next].isFree() && headerOf(columns[next].Header).has(dateWords) &&
+			samples[next].atLeastOneIn(2, clockTime.MatchString) {
+			found.TimeOfDay = next + 1
+		}
+		return found
+	}
+	isPhone := func(i int) bool { return i >= 0 && i < len(columns) && columns[i].Field == Phone }
+	takeCode := func(at int) bool {
+		if at < 0 || at >= len(columns) || !columns[at].isFree() || !samples[at].atLeastOneIn(2, shortCode.MatchString) {
+			return false
+		}
+		h := headerOf(columns[at].Header)
+		hasPlus := samples[at].atLeastOneIn(2, func(text string) bool { return strings.Contains(text, "+") })
+		switch {
+		case h.has(codeWords) && (h.has(countryWords) || hasPlus):
+			found.CallingCode = at + 1
+		case h.has(codeWords) && h.has(areaWords):
+			found.AreaCode = at + 1
+		default:
+			return false
+		}
+		return true
+	}
+	// Codes come before their number, as in "DDI, DDD, Telefone". One that follows it is its own only if no other
+	// number follows the code.
+	if takeCode(i - 1) {
+		takeCode(i - 2)
+	} else if !isPhone(i+2) && !isPhone(i+3) {
+		takeCode(i + 1)
+	}
+	found.Label = labelBeside(columns, i)
+	return found
+}
+
+// isFree tells that neither its header nor --map has given the column a use.
+func (c Column) isFree() bool { return c.Field == Metadata && !c.Chosen }
+
+func labelBeside(columns []Column, phone int) int {
+	essence := func(h header) header {
+		return slices.DeleteFunc(h, func(word string) bool { return columnKindWords[word] || fillerWords[word] })
+	}
+	for _, i := range []int{phone - 1, phone + 1} {
+		if i < 0 || i >= len(columns) {
+			continue
+		}
+		if h := headerOf(columns[i].Header); h.has(columnKindWords) &&
+			slices.Equal(essence(h), essence(headerOf(columns[phone].Header))) {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// CompletedBy returns the column whose values a column completes, if there is one.
+func (m Mapping) CompletedBy(c Column) (Column, bool) {
+	i := slices.IndexFunc(m.Columns, func(other Column) bool {
+		return slices.Contains([]int{other.CallingCode, other.AreaCode, other.TimeOfDay}, c.Index+1)
+	})
+	if i < 0 {
+		return Column{}, false
+	}
+	return m.Columns[i], true
+}
+
+// zoneNamedIn returns the zone of a header such as "Submit Date (UTC)", or nil.
+func zoneNamedIn(header string) *time.Location {
+	parts := zoneInHeader.FindStringSubmatch(header)
+	if parts == nil {
+		return nil
+	}
+	hours, _ := strconv.Atoi(parts[1] + parts[2])
+	minutes, _ := strconv.Atoi(parts[1] + parts[3])
+	return time.FixedZone("", hours*3600+minutes*60)
+}
+
+// CodeIn returns the digits of a calling code or an area code, or "" if the text is not one.
+func CodeIn(text string) string {
+	if parts := shortCode.FindStringSubmatch(text); parts != nil {
+		return parts[1]
+	}
+	return ""
+}

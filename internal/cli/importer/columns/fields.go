@@ -1,0 +1,57 @@
+// Package columns turns a file's headers and a sample of its cells into a mapping. It reads no file.
+package columns
+
+// A Field is where a column's values go.
+type Field string
+
+// The fields that --map can name.
+const (
+	ID       Field = "id"
+	Name     Field = "name"
+	LastName Field = "last_name"
+	Phone    Field = "phone"
+	Email    Field = "email"
+	Message  Field = "message"
+	Date     Field = "date"
+	Type     Field = "type"
+	Source   Field = "source"
+	Metadata Field = "metadata"
+	Ignore   Field = "ignore"
+)
+
+var fields = []Field{
+	ID, Name, LastName, Phone, Email, Message, Date, Type, Source,
+	Metadata, Ignore,
+}
+
+// The ranks of the columns of a name.
+const (
+	RankFirstName = iota
+	// RankBareName is a header such as "Nombre", which can hold a first name or a whole one.
+	RankBareName
+	RankFullName
+	// RankPerson is a header such as "Cliente".
+	RankPerson
+	// RankLeadTitle is a header such as "Lead Name", under which some CRMs put the title of a deal.
+	RankLeadTitle
+	RankMiddleName
+)
+
+// The ranks of date columns. A row takes the best that it has.
+const (
+	rankCreated = iota
+	rankBareDate
+	rankOtherDate
+	rankChanged
+)
+
+// The columns that a rejects file has before the original ones. Importing it ignores them.
+const (
+	RejectLineHeader   = "import_line"
+	RejectReasonHeader = "import_reason"
+)
+
+// IsRejectColumn tells whether a header is one of those.
+func IsRejectColumn(header string) bool {
+	return header == RejectLineHeader || header == RejectReasonHeader
+}

@@ -1,0 +1,150 @@
+package columns
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"letsrealty.io/api/internal/cli/importer/cell"
+)
+
+// A guess is what a header's words say about its column.
+type guess struct {
+	Field Field
+	// Rank orders the columns of one field, the best first.
+	Rank int
+	// unsure guesses hold only if the column's cells bear them out.
+	unsure bool
+	// Mobile marks a column of mobile phones.
+	Mobile bool
+	// settled metadata is known not to be the lead's phone, email or date, and needs no warning.
+	settled bool
+}
+
+// A header is the words of a column's name.
+type header []string
+
+var (
+	camelCase    = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+	digitsInWord = regexp.MustCompile(`(\pL)(\d)`)
+	// In Spain a "comercial" is an agent, but in Brazil a "telefone comercial" is a work phone.
+	salesAgent = regexp.MustCompile(`(?i)\bdel[ _]comercial|^comercial\b|(nombre|correo|m[oó]vil)[ _]comercial`)
+)
+
+func headerOf(text string) header {
+	text = strings.NewReplacer("WhatsApp", "Whatsapp", "iPhone", "iphone", "(s)", "", "º", "o").Replace(text)
+	return cell.Words(digitsInWord.ReplaceAllString(camelCase.ReplaceAllString(text, "$1 $2"), "$1 $2"))
+}
+
+func (h header) has(set cell.WordSet) bool {
+	return slices.ContainsFunc(h, func(word string) bool { return set[word] })
+}
+
+// hasOnly tells whether every word is a number, a filler or in one of the sets.
+func (h header) hasOnly(sets ...cell.WordSet) bool {
+	return !slices.ContainsFunc(h, func(word string) bool {
+		return !fillerWords[word] && strings.Trim(word, "0123456789") != "" &&
+			!slices.ContainsFunc(sets, func(set cell.WordSet) bool { return set[word] })
+	})
+}
+
+// guessFrom recognises a header by its words, in any order.
+func guessFrom(text string) guess {
+	h := headerOf(text)
+	isContact := h.has(phoneWords) || h.has(emailWords)
+	switch {
+	case strings.HasPrefix(text, "metadata."), h.has(otherPartyWords), salesAgent.MatchString(text):
+		return guess{Field: Metadata, settled: true}
+	case h.has(emailWords) && !h.has(dateWords):
+		return guess{Field: Email, unsure: !h.hasOnly(emailWords, contactLabels)}
+	case h.has(phoneWords) && !h.has(dateWords):
+		return guess{Field: Phone, Mobile: h.has(mobileWords), unsure: !h.hasOnly(phoneWords, contactLabels)}
+	case h.has(placeWords) && h.hasOnly(placeWords), h.has(numberWords) && h.isAboutReaching():
+		return guess{Field: Phone, unsure: true}
+	case h.has(otherDateWords):
+		return guess{Field: Metadata, settled: h.has(dateWords) || h.hasOnly(otherDateWords)}
+	case h.has(idWords) && h.hasOnly(idWords, idLabels):
+		return guess{Field: ID, Rank: h.idRank()}
+	case h.has(dateWords) || h.has(creationWords) || (len(h) > 1 && datePrepositions[h[len(h)-1]]):
+		return h.date(isContact)
+	case h.has(messageWords) && h.hasOnly(messageWords):
+		return guess{Field: Message}
+	case h.has(typeWords) && len(h) <= 2 && !h.has(personWords) && h.hasOnly(typeWords, eventWords):
+		return guess{Field: Type, unsure: true}
+	}
+	return h.name()
+}
+
+func (h header) isAboutReaching() bool {
+	isContact := func(word string) bool { return strings.HasPrefix(word, "conta") && personWords[word] }
+	return h.has(reachWords) || (slices.ContainsFunc(h, isContact) && h.hasOnly(numberWords))
+}
+
+// idRank prefers the row's own id to that of a person, who can have several rows.
+func (h header) idRank() int {
+	switch {
+	case !h.has(personWords):
+		return len(h)
+	case slices.Contains(h, "lead"):
+		return 10
+	}
+	return 11
+}
+
+func (h header) date(isAboutContact bool) guess {
+	plain := h.hasOnly(dateWords, dateLabels, creationWords)
+	g := guess{Field: Date, Rank: rankOtherDate, unsure: !plain || !h.has(dateWords)}
+	switch {
+	case isAboutContact:
+	case h.has(changeWords):
+		g.Rank = rankChanged
+	case h.has(creationWords) && plain:
+		g.Rank = rankCreated
+	case h.has(creationWords) || plain:
+		g.Rank = rankBareDate
+	}
+	// "Hora" beside "Fecha" is only a time of day.
+	g.unsure = g.unsure || !slices.ContainsFunc(h, func(word string) bool { return word == "date" || word == "fecha" })
+	return g
+}
+
+// name accepts only headers whose every word is about a person's name, so "Campaign name" is not one.
+func (h header) name() guess {
+	hasName := h.has(nameWords)
+	switch {
+	case !h.hasOnly(nameWords, fullWords, firstWords, middleWords, secondWords, surnameWords, lastWords):
+	case h.has(surnameWords) && hasName, h.has(firstWords) && h.has(lastWords):
+		return guess{Field: Name, Rank: RankFullName}
+	case h.has(surnameWords) && h.has(secondWords):
+		return guess{Field: LastName, Rank: 1}
+	case h.has(surnameWords), hasName && h.has(lastWords):
+		return guess{Field: LastName}
+	case h.has(middleWords) && (hasName || len(h) == 1), hasName && h.has(secondWords) && !slices.Contains(h, "2"):
+		return guess{Field: Name, Rank: RankMiddleName}
+	// "Nombre 2" is a second given name, but "Name 2" can be a second person.
+	case slices.Equal(h, header{"nombre", "2"}):
+		return guess{Field: Name, Rank: RankMiddleName, unsure: true}
+	case h.has(secondWords):
+	case h.has(firstWords) && (hasName || len(h) == 1):
+		return guess{Field: Name, Rank: RankFirstName}
+	case hasName && h.has(fullWords):
+		return guess{Field: Name, Rank: RankFullName}
+	case hasName && slices.Contains(h, "lead"):
+		return guess{Field: Name, Rank: RankLeadTitle}
+	case hasName:
+		return guess{Field: Name, Rank: RankBareName}
+	case h.has(lastWords) && len(h) == 1:
+		return guess{Field: LastName, unsure: true}
+	case slices.Contains(h, "lead"):
+		return guess{Field: Name, Rank: RankLeadTitle, unsure: true}
+	case h.has(personWords):
+		return guess{Field: Name, Rank: RankPerson, unsure: true}
+	}
+	return guess{Field: Metadata}
+}
+
+// IsEmailLabel tells whether a label inside a cell, such as "Correo laboral", is that of the person's own email.
+func IsEmailLabel(label string) bool { return headerOf(label).hasOnly(emailWords, contactLabels) }
+
+// IsMobileLabel tells whether a label says that its phone is a mobile.
+func IsMobileLabel(label string) bool { return header(cell.Words(label)).has(mobileWords) }

@@ -1,0 +1,68 @@
+package columns
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"letsrealty.io/api/internal/cli/importer/cell"
+)
+
+// An Override is one --map.
+type Override struct {
+	header string
+	Field  Field
+}
+
+// ParseOverrides reads the values of --map.
+func ParseOverrides(flags []string) ([]Override, error) {
+	var overrides []Override
+	for _, flag := range flags {
+		at := strings.LastIndex(flag, "=")
+		to := Field(strings.ToLower(strings.TrimSpace(flag[at+1:])))
+		if at < 1 || !slices.Contains(fields, to) {
+			return nil, fmt.Errorf("--map %q must be COLUMN=FIELD, with a field out of %v", flag, fields)
+		}
+		overrides = append(overrides, Override{header: flag[:at], Field: to})
+	}
+	return overrides, nil
+}
+
+func (o Override) matches(header string) bool {
+	return strings.TrimSpace(o.header) == header || (cell.Fold(header) != "" && cell.Fold(o.header) == cell.Fold(header))
+}
+
+// overrideFor returns what --map says of a column. Its rank is the position of the flag.
+func overrideFor(header string, overrides []Override) (g guess, found bool) {
+	i := slices.IndexFunc(overrides, func(o Override) bool { return o.matches(header) })
+	if i < 0 {
+		return guess{}, false
+	}
+	return guess{Field: overrides[i].Field, Rank: i, settled: true, Mobile: headerOf(header).has(mobileWords)}, true
+}
+
+// FlagsToAdd returns the flags that add a column to a field, and keep the columns that the field has already.
+func (m Mapping) FlagsToAdd(c Column, f Field) string {
+	var flags []string
+	for _, mapped := range m.ByField[f] {
+		if !mapped.Chosen && f != Date {
+			flags = append(flags, MapFlag(mapped, f))
+		}
+	}
+	return strings.Join(append(flags, MapFlag(c, f)), " ")
+}
+
+// MapFlag quotes for a shell, since people paste the flag, and a header can hold anything.
+func MapFlag(c Column, f Field) string {
+	value := strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, c.Header) + "=" + string(f)
+	if strings.ContainsAny(value, "\"$`\\!") {
+		return "--map '" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+	}
+	return `--map "` + value + `"`
+}

@@ -1,0 +1,79 @@
+package columns
+
+import (
+	"letsrealty.io/api/internal/cli/importer/cell"
+)
+
+const (
+	mobiles = `mobile mob cell cellphone mobilephone cellular celular celulares cel movil moviles telemovel
+		whatsapp whatsap whats wa wsp wpp zap sms iphone`
+	// places label a phone in an address book, sometimes as the whole header.
+	places = `home work office business particular casa hogar domicilio trabajo oficina laboral
+		residencial residencia trabalho escritorio`
+	people = `person persona pessoa contact contacto contato client cliente customer lead prospect prospecto
+		interesado interessado buyer comprador subscriber suscriptor applicant solicitante`
+	// fillers add nothing to a header's meaning, as in a form's question.
+	fillers = `the of your my what is s a o e y and la el su tu mi cual es qual seu sua do da please enter por favor
+		ingresa ingrese escribe escriba indique digite informe required field campo main principal primary value valor`
+)
+
+var (
+	personWords = cell.NewWordSet(people)
+	fillerWords = cell.NewWordSet(fillers, people)
+	mobileWords = cell.NewWordSet(mobiles)
+	placeWords  = cell.NewWordSet(places)
+	numberWords = cell.NewWordSet(`number numero num nro no n`)
+	phoneWords  = cell.NewWordSet(mobiles, `phone phones phonenumber telephone tel tels telf telef tlf tlfno tfno
+		telefono telefonos telefone telefones fono fone landline`)
+	// reachWords make a "number" a phone, as in a form's question.
+	reachWords = cell.NewWordSet(`call reach text llamar llamarte llamarle llamamos contactar contactarte contactarle
+		ligar contatar`)
+	// codeWords head a column that has part of a phone. countryWords and areaWords say which part.
+	codeWords    = cell.NewWordSet(`code codigo cod clave prefix prefijo prefixo indicativo ddi ddd lada caracteristica`)
+	countryWords = cell.NewWordSet(`country pais dial dialing dialling calling international internacional ddi`)
+	areaWords    = cell.NewWordSet(`area prefijo prefixo indicativo ddd lada caracteristica`)
+	emailWords   = cell.NewWordSet(`email emails mail mails emailaddress correo correos correio`)
+	// contactLabels say which of a person's phones or emails a column has.
+	contactLabels = cell.NewWordSet(places, `number numero numeros num nro no n address addresses direccion endereco electronico
+		eletronico other otro otra outro second secondary secundario segundo alternate alternative alternativo alterno
+		additional adicional personal pessoal private privado comercial corporate corporativo direct directo direto
+		fijo fixo day evening or ou`)
+
+	// Someone else's name, phone or email is never the lead's. Nor is a fax.
+	otherPartyWords = cell.NewWordSet(`owner agent agente asesor asesora assessor propietario proprietario dono responsible
+		responsable responsavel assigned assignee asignado asignada atribuido vendedor vendedora seller salesperson rep
+		corretor corretora corredor broker realtor ejecutivo ejecutiva consultor consultora gestor encargado manager
+		gerente jefe supervisor assistant asistente assistente ayudante secretaria creator creador criador by lender
+		referrer referente referidor spouse conyuge conjuge esposo esposa relationship relation emergency emergencia
+		captador inmobiliaria imobiliaria agency agencia company empresa compania organization organisation organizacion
+		organizacao account team equipo equipe advertiser anunciante fax pager`)
+
+	nameWords       = cell.NewWordSet(`name names nombre nombres nome fullname`)
+	fullWords       = cell.NewWordSet(`full fullname completo completos complete display mostrar`)
+	firstWords      = cell.NewWordSet(`first given primer 1er 1o primeiro pila proprio firstname fname forename`)
+	middleWords     = cell.NewWordSet(`middle middlename additional meio`)
+	secondWords     = cell.NewWordSet(`second segundo 2do 2o materno 2`)
+	surnameWords    = cell.NewWordSet(`surname lastname lname ap apellido apellidos sobrenome sobrenomes`)
+	lastWords       = cell.NewWordSet(`last family ultimo paterno`)
+	idWords         = cell.NewWordSet(`id`)
+	idLabels        = cell.NewWordSet(`record registro external externo`)
+	messageWords    = cell.NewWordSet(`message mensaje mensagem comment comments comentario comentarios`)
+	typeWords       = cell.NewWordSet(`type tipo`)
+	eventWords      = cell.NewWordSet(`event evento`)
+	columnKindWords = cell.NewWordSet(`label type tipo etiqueta rotulo`)
+
+	dateWords = cell.NewWordSet(`date datetime dt fecha data dia time hora`)
+	// A header that ends in one of the datePrepositions, such as "Connected On", may have dates.
+	datePrepositions = cell.NewWordSet(`at on el em`)
+	dateLabels       = cell.NewWordSet(`at on en em el utc gmt marca tiempo`)
+	creationWords    = cell.NewWordSet(`created create creation createdate creado creada creacion criado criada criacao
+		registro registrado registered registration cadastro cadastrado alta added agregado anadido adicionado ingreso
+		entrada captura captacion inscripcion inscricao signup optin subscribed submitted submission submit enviado envio
+		received recibido recepcion recebido occurred timestamp temporal carimbo`)
+	changeWords = cell.NewWordSet(`modified updated update changed edited last modificado modificacion modificacao
+		actualizado actualizacion atualizado atualizacao ultima ultimo`)
+	// These dates never say when a lead arrived.
+	otherDateWords = cell.NewWordSet(`birth birthday birthdate bday dob born nacimiento nac cumpleanos cumple nascimento nasc
+		anniversary aniversario wedding boda next proxima proximo due expiry expiration vencimiento vencimento validade
+		close closed closing cierre fechamento move mudanza mudanca appointment cita visit visita follow seguimiento`)
+)
