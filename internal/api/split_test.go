@@ -103,8 +103,12 @@ func TestAMergeIsUndoneWithTheLeadsThatItBrought(t *testing.T) {
 
 	// A late reader meets the first merge after it already has Eva's activity under Luis.
 	f.merge(luis, eva).want(200)
-	f.wantCopy(&early)
+	f.wantCopy(new(early.Clone()))
 	f.wantCopy(&apitest.Copy{})
+
+	// The activities of the lead that Luis had absorbed must leave the copy with him.
+	f.erase(luis).want(204)
+	f.wantCopy(&early)
 }
 
 func TestUndoingAMergeHasALimit(t *testing.T) {

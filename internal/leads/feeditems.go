@@ -51,8 +51,9 @@ type changeItem struct {
 	At         time.Time  `dynamodbav:"at"`
 	// SplitFrom is, for a lead that a split has made, the lead that it came out of.
 	SplitFrom string `dynamodbav:"from,omitempty"`
-	// Moved marks an activity that readers already have under another lead.
-	Moved bool `dynamodbav:"moved,omitempty"`
+	// MovedTo is the new lead of an activity that readers already have under another. LeadID, under which the
+	// activity is stored, can be an id that this lead has absorbed.
+	MovedTo string `dynamodbav:"moved_to,omitempty"`
 }
 
 // A feedItem is pending changes, a run or the head. The head has no changes and never expires.

@@ -66,7 +66,7 @@ func (b Book) Split(ctx context.Context, id string, s Split, country string, ok 
 	lead := &leaving.lead
 	changes := []changeItem{{Type: LeadUpdated, LeadID: rest.ID}, {Type: LeadCreated, LeadID: lead.ID, SplitFrom: rest.ID}}
 	for _, a := range leaving.activities {
-		changes = append(changes, changeItem{Type: ActivityCreated, LeadID: a.LeadID, ActivityID: a.ID, Moved: true})
+		changes = append(changes, changeItem{Type: ActivityCreated, LeadID: a.LeadID, ActivityID: a.ID, MovedTo: lead.ID})
 	}
 	lead.lastChange = t.announce(before.lastChange, changes...)
 	rest.lastChange, rest.UpdatedAt = lead.lastChange, slices.MaxFunc([]time.Time{t.at, rest.UpdatedAt}, time.Time.Compare)
