@@ -132,7 +132,7 @@ without "the released cursor" internal/leads/page.go \
 	's/const cursorTagSize = 6/const cursorTagSize = 5/' "status 400"
 suite ./test/compat 'TestUpgrade/.*/import'
 without "the released journal digests" internal/cli/importer/journal/released/first.go \
-	's/"content", content/"row", content/' "did not resume"
+	's/"content", hex/"row", hex/' "did not resume"
 suite ./test/compat 'TestUpgrade/.*/commands'
 without "the released challenge" internal/api/auth.go \
 	's/"WWW-Authenticate", "Bearer"/"WWW-Authenticate", "Bearer realm=api"/' "FAIL a bad key"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"letsrealty.io/api/internal/testkit/oversized"
 	"letsrealty.io/api/internal/testkit/repo"
 )
 
@@ -76,8 +77,14 @@ func BenchmarkDryRun(b *testing.B) {
 		report(b, tenfoldPeak/peak, "x-memory-at-1M", 10)
 	})
 	b.Run("jsonl", func(b *testing.B) { withinTargets(b, textExport(b, "a.jsonl", "", jsonRow, rows), rows) })
+	b.Run("json", func(b *testing.B) {
+		pages := `{"results":[` + strings.TrimSpace(jsonRow) + "]}"
+		withinTargets(b, textExport(b, "a.json", "", pages, rows), rows)
+	})
 	b.Run("xlsx", func(b *testing.B) {
-		withinTargets(b, workbookExport(b, rows), rows)
+		seconds, _ := withinTargets(b, workbookExport(b, rows), rows)
+		csvSeconds, _ := dryRun(b, binary, textExport(b, "a.csv", csvHeader, csvRow, rows), rows)
+		report(b, seconds/csvSeconds, "x-csv", 3)
 	})
 	b.Run("stray-quotes", func(b *testing.B) {
 		withinTargets(b, textExport(b, "a.csv", "Nombre,Teléfono,Mensaje\n", `Ana",88%06d,"x`+"\n", rows), rows)
@@ -85,4 +92,21 @@ func BenchmarkDryRun(b *testing.B) {
 	b.Run("formatted-to-last-column", func(b *testing.B) {
 		withinTargets(b, repo.Path("internal/cli/importer/testdata/exports/formatted-to-last-column.xlsx"), 500)
 	})
+}
+
+func BenchmarkOversizedFiles(b *testing.B) {
+	binary := bundle(b, "./cmd/letsrealty")
+	for _, file := range oversized.Files() {
+		b.Run(file.Name, func(b *testing.B) {
+			var out strings.Builder
+			cmd := exec.CommandContext(b.Context(), binary, "import", file.Write(b), "--source", "bench", "--country", "CR", "--dry-run")
+			cmd.Env, cmd.Stdout, cmd.Stderr = []string{}, &out, &out
+			seconds, peakMB, err := measure(b, cmd)
+			if !strings.Contains(out.String(), file.Want) {
+				b.Fatalf("%v: %.1000s", err, &out)
+			}
+			report(b, seconds, "s", 5)
+			report(b, peakMB, "MB-peak", 300)
+		})
+	}
 }

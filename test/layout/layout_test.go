@@ -27,7 +27,10 @@ var layers = [][]string{
 }
 
 // forbidden lists the imports that point down and are still wrong.
-var forbidden = []struct{ from, to, except string }{
+var forbidden = []struct {
+from, to string
+except []string
+}{
 	{from: "internal/leads", to: "net/http"},
 	{from: "internal/leads", to: "pkg/idempotency"},
 	{from: "internal/accounts", to: "net/http"},
@@ -35,7 +38,7 @@ var forbidden = []struct{ from, to, except string }{
 	{from: "internal/cli/importer", to: "internal/api"},
 	{from: "internal/cli/importer", to: "internal/accounts"},
 	{from: "internal/cli/importer", to: "internal/platform"},
-	{from: "internal/cli/importer", to: "internal/leads", except: "internal/leads/contact"},
+	{from: "internal/cli/importer", to: "internal/leads", except: []string{"internal/leads/contact", "internal/leads/match"}},
 	{from: "functions", to: "internal/cli"},
 	{from: "pkg/limits", to: "pkg"},
 	{from: "pkg/idempotency", to: "pkg"},
@@ -81,7 +84,7 @@ func placeOf(pkg string) (layer int, folder string) {
 // checkImport takes our own packages without the module's prefix.
 func checkImport(from, to string) error {
 	for _, rule := range forbidden {
-		if within(from, rule.from) && within(to, rule.to) && to != rule.except {
+		if within(from, rule.from) && within(to, rule.to) && !slices.Contains(rule.except, to) {
 			return fmt.Errorf("%s may not import %s", from, to)
 		}
 	}

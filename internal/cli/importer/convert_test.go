@@ -62,7 +62,8 @@ func TestRowsBecomeEvents(t *testing.T) {
 		{"Contacto,Teléfono,Tipo,Clave\n88880001,x,Casa,s", Options{Map: []string{"contacto=phone", "Tipo=metadata", "Clave=ignore"}},
 			"person:{phone:88880001},metadata:{Teléfono:x,Tipo:Casa}}"},
 		{"Teléfono,2024-03-15\n88880001,sí", Options{}, "metadata:{2024-03-15:sí}"},
-		{"Contacto\n88880001", Options{}, `which begin ["Contacto"]: name one with --map`},
+		{"Dato\n88880001", Options{}, `which begin ["Dato"]: name one with --map`},
+		{"Contacto\nAna", Options{}, `none of the columns ["Contacto"] has the leads' phones or emails`},
 		{"Teléfono\n88880001", Options{Map: []string{"Mail=email"}}, `--map names the column "Mail"`},
 		{"Teléfono\n88880001", Options{Map: []string{"phone=Teléfono"}}, "must be COLUMN=FIELD"},
 

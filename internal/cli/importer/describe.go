@@ -3,6 +3,7 @@ package importer
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -27,11 +28,13 @@ func (im *Import) Describe(w io.Writer) {
 	}
 	fmt.Fprintln(table, "Columns:")
 	for _, c := range im.Columns {
-		fmt.Fprintf(table, "  %q\t-> ", c.Name)
+		fmt.Fprintf(table, "  %.100q\t-> ", c.Name)
 		if whole, completes := im.CompletedBy(c); completes {
 			fmt.Fprintf(table, "%s, and part of %q\n", columns.Metadata, whole.Name)
 		} else if c.Field == columns.Date && c.Index != im.ByField[columns.Date][0].Index {
 			fmt.Fprintf(table, "%s, and the date of rows without %q\n", columns.Metadata, im.ByField[columns.Date][0].Name)
+		} else if c.Mixed {
+			fmt.Fprintln(table, "phone or email")
 		} else {
 			fmt.Fprintln(table, c.Field)
 		}
@@ -49,7 +52,10 @@ func (im *Import) Describe(w io.Writer) {
 	} else {
 		fmt.Fprintln(w, "There is no date column, so each row is dated when it is loaded.")
 	}
-	if !im.Has(columns.Name) && !im.Has(columns.LastName) {
+	givesName := func(c columns.Column) bool {
+		return c.HasName || c.Field == columns.Name || c.Field == columns.LastName
+	}
+	if !slices.ContainsFunc(im.Columns, givesName) {
 		fmt.Fprintln(w, "There is no name column; --map COLUMN=name chooses one.")
 	}
 	if im.Has(columns.Phone) && im.Country == "" {
@@ -77,9 +83,16 @@ func (im *Import) TimeFor(rows int) string {
 // WriteSummary accounts for every row of the file.
 func (p Plan) WriteSummary(w io.Writer) {
 	records, skipped := p.ToSend+p.AlreadyLoaded+p.Refused, p.Skipped
-	fmt.Fprintf(w, "The file has %s: %s, %s, %d above the header, %d empty\n",
-		Counted(records+skipped.Headers+skipped.AboveHeader+skipped.Empty, "row"),
-		Counted(records, "record"), Counted(skipped.Headers, "header"), skipped.AboveHeader, skipped.Empty)
+	summaries := ""
+	if skipped.Summaries > 0 {
+		summaries = fmt.Sprintf(", %d of totals or footer", skipped.Summaries)
+	}
+	for _, row := range skipped.FirstSummaries {
+		fmt.Fprintf(w, "A total or a footer, not loaded: line %d: %.70q\n", row.Line, strings.TrimSpace(strings.Join(row.Cells, " ")))
+	}
+	fmt.Fprintf(w, "The file has %s: %s, %s, %d above the header, %d empty%s\n",
+		Counted(records+skipped.Headers+skipped.AboveHeader+skipped.Empty+skipped.Summaries, "row"),
+		Counted(records, "record"), Counted(skipped.Headers, "header"), skipped.AboveHeader, skipped.Empty, summaries)
 	if p.BadCells > 0 {
 		fmt.Fprintf(w, "%s kept in metadata\n", Counted(p.BadCells, "bad cell"))
 	}
@@ -88,7 +101,7 @@ func (p Plan) WriteSummary(w io.Writer) {
 // WriteSummary tells what the API said of the rows that it accepted.
 func (r Result) WriteSummary(w io.Writer) {
 	if r.PossibleDuplicates > 0 {
-		fmt.Fprintf(w, "%s with a contact that another lead has; merge those that are the same person\n",
+		fmt.Fprintf(w, "%s with a contact that another lead has; GET /v1/duplicates lists them for review\n",
 			Counted(r.PossibleDuplicates, "row"))
 	}
 	if r.ContactsLeftOut > 0 {

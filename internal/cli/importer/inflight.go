@@ -22,7 +22,7 @@ func (l *load) landed(ctx context.Context, line int, r record) (bool, error) {
 	}
 	events := append(sent, r.Event)
 	found, err := l.findActivity(ctx, events)
-	if found || err != nil || (earlier.APIKey == l.apiKeyID && earlier.Content == r.Content) {
+	if found || err != nil || (earlier.APIKey == l.apiKeyID && earlier.Key == r.Key) {
 		return found, err
 	}
 	// The old request may still be running, and its key would not make a second one replay.

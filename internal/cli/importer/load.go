@@ -33,6 +33,7 @@ type load struct {
 	result  Result
 	// nextSend is when --rate allows the next row.
 	nextSend time.Time
+	hasSent  bool
 }
 
 // Load sends the rows one at a time, in order, and calls progress after each request.
@@ -65,7 +66,7 @@ func (im *Import) Load(ctx context.Context, api *client.Client, progress func())
 func (l *load) send(ctx context.Context, row sheet.Row, r record) error {
 	finish := func(count *int, state journal.State) error {
 		*count++
-		return l.journal.Note(journal.Entry{Key: r.Key, Content: r.Content, State: state})
+		return l.journal.Note(r.Identity, state, "")
 	}
 	found, err := l.landed(ctx, row.Line, r)
 	if err != nil {
@@ -78,15 +79,24 @@ func (l *load) send(ctx context.Context, row sheet.Row, r record) error {
 		return err
 	}
 	l.nextSend = time.Now().Add(l.spacing)
-	if err := l.journal.Note(
-		journal.Entry{Key: r.Key, Content: r.Content, State: journal.Sending, APIKey: l.apiKeyID},
-	); err != nil {
+	// The API knows a key with another body if the same row was sent when it was read in another way.
+	last := l.journal.Last(r.Key)
+	keyIsOfThisRow := r.ID == "" || (last.State == journal.Sending && last.Row == r.Row && last.Content != r.Content)
+	if !l.hasSent {
+		if err := l.journal.NoteMapping(l.Mapping); err != nil {
+			return err
+		}
+		l.hasSent = true
+	}
+	if err := l.journal.Note(r.Identity, journal.Sending, l.apiKeyID); err != nil {
 		return err
 	}
 	ingested, err := l.api.Ingest(ctx, r.Event, client.WithIdempotencyKey(r.IdempotencyKey()))
 	l.result.PossibleDuplicates += min(len(ingested.PossibleDuplicates), 1)
 	l.result.ContactsLeftOut += len(ingested.Ignored)
 	switch reason := refusalOf(err); {
+	case reason == changedSinceLoaded && keyIsOfThisRow:
+		return finish(&l.result.AlreadyLoaded, journal.Loaded)
 	case reason != "":
 		return errors.Join(l.rejects.add(row, reason), finish(&l.result.Refused, journal.Refused))
 	case err != nil:

@@ -30,6 +30,8 @@ type office struct {
 	key   accounts.NewKey
 	api   dynamotest.RoundTripFunc
 	posts int
+	// warnings are those about the columns of the last load.
+	warnings string
 	// options are those of each load, apart from its file and source.
 	options Options
 	// network, if set, carries the POSTs; stop ends the load as Ctrl-C would.
@@ -62,12 +64,14 @@ func (o *office) load(file string) (Result, error) {
 		return Result{}, err
 	}
 	opts := o.options
-	opts.File, opts.Source = file, "CRM anterior"
+	// The fake clock starts before the dates of the samples.
+	opts.File, opts.Source, opts.Now = file, "CRM anterior", time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
 	im, err := Open(ctx, opts, &me)
 	if err != nil {
 		return Result{}, err
 	}
 	defer im.Close()
+	o.warnings = strings.Join(im.Warnings(), "\n")
 	return im.Load(ctx, api, func() {})
 }
 
@@ -192,9 +196,9 @@ func TestATornJournalGoesOnAndAForeignFileIsLeftAlone(t *testing.T) {
 
 		for content, want := range map[string]string{
 			"my notes":                          "not an import journal",
-			`{"letsrealty_import_journal":3}\n`: "newer letsrealty",
+			`{"letsrealty_import_journal":4}\n`: "newer letsrealty",
 			`{"letsrealty_import_journal":1}\n`: "is the journal of agency",
-			string(text) + `garbage\n`:          "line 6 of the journal",
+			string(text) + `garbage\n`:          "line 7 of the journal",
 		} {
 			content = strings.ReplaceAll(content, `\n`, "\n")
 			save(t, o.dir, name, content)

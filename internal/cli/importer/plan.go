@@ -60,17 +60,21 @@ func (im *Import) walk(
 		content journal.Digest
 		line    int
 	}
-	seen := map[journal.Digest]firstUse{}
+	seen, identifier := map[journal.Digest]firstUse{}, journal.NewIdentifier(im.Source, im.Mapping)
 	for row, err := range im.table.Rows() {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		converted, reason := im.Convert(row)
-		r := record{Record: converted}
-		if reason == "" {
-			r.Identity = journal.Identify(im.Source, converted)
+		r := record{Identity: identifier.OfCells(row.Cells)}
+		var reason string
+		if r.Record, reason = im.Convert(row); reason == "" {
+			r.Identity = identifier.OfRecord(r.Identity, r.Record)
 		}
-		first, repeated := seen[r.Key]
+		name := r.Key
+		if r.ID == "" {
+			name = r.Content
+		}
+		first, repeated := seen[name]
 		earlier := im.journal.Last(r.Key)
 		switch {
 		case im.journal.HasLoaded(row.Line, r.Identity):
@@ -90,7 +94,7 @@ func (im *Import) walk(
 			counts.Refused++
 			err = refuse(row, reason)
 		} else {
-			seen[r.Key] = firstUse{content: r.Content, line: row.Line}
+			seen[name] = firstUse{content: r.Content, line: row.Line}
 			err = send(row, r)
 		}
 		if err != nil {

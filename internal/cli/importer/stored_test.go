@@ -3,6 +3,7 @@ package importer
 import (
 	"io"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"letsrealty.io/api/pkg/client"
@@ -27,6 +28,42 @@ func TestAJournalOfTheFirstFormatStillKnowsItsRows(t *testing.T) {
 		}
 		if got, err := im.Plan(t.Context(), io.Discard); err != nil || got.Counts != (Counts{AlreadyLoaded: 1}) {
 			t.Errorf("%q: %+v (%v)", export, got, err)
+		}
+		im.Close()
+	}
+}
+
+// The second release wrote this journal while it loaded these files. It must never be regenerated.
+func TestAJournalOfTheSecondFormatKnowsItsRowsUnderABetterMapping(t *testing.T) {
+	read := func(name string) string {
+		text, err := os.ReadFile("testdata/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	const phones = "Dario,8888 0107,,,7000 0107\nEva,8888 0108,,,7000 0108\nFabio,8888 0109,,,7000 0109\n"
+	dir, me := t.TempDir(), &client.Me{Agency: client.Agency{ID: "agency_01MAVHJQN11HDQ47A3YYS1A16S", Country: "CR"}}
+	journal := save(t, dir, "journal", read("journal-v2/journal.jsonl"))
+	for _, c := range []struct {
+		name, added string
+		flags       []string
+		want        Counts
+	}{
+		{name: "journal-v2/grown.csv", want: Counts{AlreadyLoaded: 3}},
+		{name: "journal-v2/grown.csv", added: phones, want: Counts{AlreadyLoaded: 3, ToSend: 3}},
+		{name: "journal-v2/grown.csv", flags: []string{"Contacto=ignore"}, want: Counts{AlreadyLoaded: 3}},
+		{name: "journal-v2/cards.vcf", want: Counts{AlreadyLoaded: 2}},
+		{name: "journal-v2/lines.jsonl", want: Counts{AlreadyLoaded: 2}},
+		{name: "exports/someone-elses-email.csv", want: Counts{AlreadyLoaded: 3}},
+	} {
+		file := save(t, dir, filepath.Base(c.name), read(c.name)+c.added)
+		im, err := Open(t.Context(), Options{File: file, Source: "crm", Journal: journal, Map: c.flags}, me)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := im.Plan(t.Context(), io.Discard); err != nil || got.Counts != c.want {
+			t.Errorf("%s %q: %+v (%v), want %+v", c.name, c.flags, got.Counts, err, c.want)
 		}
 		im.Close()
 	}

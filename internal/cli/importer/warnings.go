@@ -80,18 +80,7 @@ func (f *findings) badCells() (count int) {
 }
 
 func (f *findings) warnings(m columns.Mapping) (warnings []string) {
-	for _, c := range m.Columns {
-		if c.Lookalike == "" {
-			continue
-		}
-		warning := fmt.Sprintf("the column %q looks like %ss, but goes to metadata. ", c.Name, c.Lookalike)
-		if c.Header == "" {
-			warnings = append(warnings, warning+"To use it, give it a header.")
-			continue
-		}
-		warnings = append(warnings, warning+fmt.Sprintf("To use it, pass %s; to leave it, %s",
-			m.FlagsToAdd(c, c.Lookalike), columns.MapFlag(c, columns.Metadata)))
-	}
+	warnings = m.Warnings()
 	ids := slices.DeleteFunc(slices.Collect(maps.Keys(f.shared)),
 		func(id uint64) bool { return f.uses[id].rows < manyRows })
 	slices.SortFunc(ids, func(a, b uint64) int {
@@ -99,8 +88,8 @@ func (f *findings) warnings(m columns.Mapping) (warnings []string) {
 	})
 	for _, id := range ids[:min(len(ids), maxSharedWarnings)] {
 		c := f.shared[id]
-		warnings = append(warnings, fmt.Sprintf("%d rows share %q in the column %q. Rows with no name or no contact "+
-			"of their own can become one lead. Clear those cells, or pass %s",
+		warnings = append(warnings, fmt.Sprintf("%d rows share %q in the column %q. Those with no name, or names that "+
+			"agree, can become one lead. If it is not theirs, clear those cells or pass %s",
 			f.uses[id].rows, c.Text, c.Column.Name, columns.MapFlag(*c.Column, columns.Metadata)))
 	}
 	if more := len(ids) - maxSharedWarnings; more > 0 {

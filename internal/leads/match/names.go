@@ -44,6 +44,12 @@ func parseName(text string) name {
 	return n
 }
 
+// StartsWithGivenName tells whether the first word after any title is a known given name or nickname.
+func StartsWithGivenName(text string) bool {
+	words := parseName(text).words
+	return len(words) > 0 && (known().given[words[0]] || known().isNickname(words[0]))
+}
+
 var alsoNames = []string{"nina", "nino", "pastor", "pastora", "maestro", "padre"}
 
 // isOneWord tells that the name could be a chat profile's. Nobody puts a title on one.

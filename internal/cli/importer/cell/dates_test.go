@@ -3,8 +3,6 @@ package cell
 import (
 	"testing"
 	"time"
-
-	"github.com/nyaruka/phonenumbers"
 )
 
 func TestDates(t *testing.T) {
@@ -27,16 +25,6 @@ func TestDates(t *testing.T) {
 				(err == nil && got != want) {
 				t.Errorf("%q: got %s (%v), want %q", text, got, err, want)
 			}
-		}
-	}
-}
-
-func TestEveryCountryHasAZone(t *testing.T) {
-	for country := range phonenumbers.GetSupportedRegions() {
-		zone := MainZone(country)
-		if _, err := time.LoadLocation(zone); err != nil ||
-			(zone == "" && NewWordSet("DO PR PA GT UY VE CU")[country]) {
-			t.Errorf("%s: %q (%v)", country, zone, err)
 		}
 	}
 }

@@ -16,7 +16,7 @@ var (
 )
 
 // placeholders are what exports write for "no value".
-var placeholders = []string{"-", "--", "—", "n/a", "#n/a", "na", "n/d", "null", "none", "nan", `\n`}
+var placeholders = []string{"-", "--", "—", "n/a", "#n/a", "na", "n/d", "null", "none", "nan", `\n`, "[]", "{}"}
 
 // IsPlaceholder tells whether a text stands for no value.
 func IsPlaceholder(value string) bool {
@@ -35,6 +35,9 @@ func IsContact(text string) bool {
 
 // RestoreDigits undoes a spreadsheet's number formatting, or says that digits are gone.
 func RestoreDigits(text string) (string, error) {
+	if isDigits(text) {
+		return text, nil
+	}
 	if inner, ok := strings.CutPrefix(text, `="`); ok {
 		text = strings.TrimSuffix(inner, `"`)
 	}
@@ -42,7 +45,7 @@ func RestoreDigits(text string) (string, error) {
 	if parts := scientific.FindStringSubmatch(text); parts != nil {
 		if exponent, _ := strconv.Atoi(parts[3]); exponent != len(parts[2]) {
 			return "", fmt.Errorf(
-				"%s has lost digits in a spreadsheet: import the .xlsx, or format the column as text and export again",
+				"%.30s has lost digits in a spreadsheet: import the .xlsx, or format the column as text and export again",
 				text,
 			)
 		}
@@ -53,3 +56,6 @@ func RestoreDigits(text string) (string, error) {
 	}
 	return zeroDecimals.ReplaceAllString(text, "$1$2"), nil
 }
+
+// IsRounded tells whether a text is a number as a spreadsheet writes one that is too long for its column.
+func IsRounded(text string) bool { return scientific.MatchString(text) }

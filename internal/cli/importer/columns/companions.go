@@ -23,21 +23,21 @@ var (
 	zoneInHeader = regexp.MustCompile(`(?i)(?:^|\PL)(?:utc|gmt)(?: ?([+-])(\d\d?)(?::?(\d\d))?|\PL|$)`)
 )
 
-func companionsOf(columns []Column, samples []Sample, i int) (found companions) {
+func companionsOf(columns []Column, i int) (found companions) {
 	if columns[i].Field == Date {
-		if next := i + 1; next < len(columns) && columns[next].isFree() && headerOf(columns[next].Header).has(dateWords) &&
-			samples[next].atLeastOneIn(2, clockTime.MatchString) {
+		if next := i + 1; next < len(columns) && columns[next].isFree() && columns[next].words.has(dateWords) &&
+			columns[next].sample.atLeastOneIn(2, clockTime.MatchString) {
 			found.TimeOfDay = next + 1
 		}
 		return found
 	}
 	isPhone := func(i int) bool { return i >= 0 && i < len(columns) && columns[i].Field == Phone }
 	takeCode := func(at int) bool {
-		if at < 0 || at >= len(columns) || !columns[at].isFree() || !samples[at].atLeastOneIn(2, shortCode.MatchString) {
+		if at < 0 || at >= len(columns) || !columns[at].isFree() || !columns[at].sample.atLeastOneIn(2, shortCode.MatchString) {
 			return false
 		}
-		h := headerOf(columns[at].Header)
-		hasPlus := samples[at].atLeastOneIn(2, func(text string) bool { return strings.Contains(text, "+") })
+		h := columns[at].words
+		hasPlus := columns[at].sample.atLeastOneIn(2, func(text string) bool { return strings.Contains(text, "+") })
 		switch {
 		case h.has(codeWords) && (h.has(countryWords) || hasPlus):
 			found.CallingCode = at + 1
@@ -64,14 +64,14 @@ func (c Column) isFree() bool { return c.Field == Metadata && !c.Chosen }
 
 func labelBeside(columns []Column, phone int) int {
 	essence := func(h header) header {
-		return slices.DeleteFunc(h, func(word string) bool { return columnKindWords[word] || fillerWords[word] })
+		return slices.DeleteFunc(slices.Clone(h), func(word string) bool { return columnKindWords[word] || fillerWords[word] })
 	}
 	for _, i := range []int{phone - 1, phone + 1} {
 		if i < 0 || i >= len(columns) {
 			continue
 		}
-		if h := headerOf(columns[i].Header); h.has(columnKindWords) &&
-			slices.Equal(essence(h), essence(headerOf(columns[phone].Header))) {
+		if h := columns[i].words; h.has(columnKindWords) &&
+			slices.Equal(essence(h), essence(columns[phone].words)) {
 			return i + 1
 		}
 	}

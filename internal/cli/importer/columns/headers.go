@@ -15,6 +15,12 @@ type guess struct {
 	Rank int
 	// unsure guesses hold only if the column's cells bear them out.
 	unsure bool
+	// eitherKind marks a header such as "Contacto", under which phones and emails are both at home.
+	eitherKind bool
+	// otherwise is the guess for when the cells do not bear this one out.
+	otherwise *guess
+	// Mixed marks a column that has both phones and emails.
+	Mixed bool
 	// Mobile marks a column of mobile phones.
 	Mobile bool
 	// settled metadata is known not to be the lead's phone, email or date, and needs no warning.
@@ -31,10 +37,20 @@ var (
 	salesAgent = regexp.MustCompile(`(?i)\bdel[ _]comercial|^comercial\b|(nombre|correo|m[oó]vil)[ _]comercial`)
 )
 
+// wrapperName is the object under which an API puts a record's own members.
+var wrapperName = regexp.MustCompile(`^(?:properties|fields|attributes|data|traits|values|profile|field_data|answers)\.`)
+
+var wholeWords = strings.NewReplacer("WhatsApp", "Whatsapp", "iPhone", "iphone", "(s)", "", "º", "o")
+
+// maxHeaderBytes is enough for the start of a form's longest question.
+const maxHeaderBytes = 500
+
 func headerOf(text string) header {
-	text = strings.NewReplacer("WhatsApp", "Whatsapp", "iPhone", "iphone", "(s)", "", "º", "o").Replace(text)
+	text = wholeWords.Replace(wrapperName.ReplaceAllString(text[:min(len(text), maxHeaderBytes)], ""))
 	return cell.Words(digitsInWord.ReplaceAllString(camelCase.ReplaceAllString(text, "$1 $2"), "$1 $2"))
 }
+
+func (h header) includes(word string) bool { return slices.Contains(h, word) }
 
 func (h header) has(set cell.WordSet) bool {
 	return slices.ContainsFunc(h, func(word string) bool { return set[word] })
@@ -50,15 +66,18 @@ func (h header) hasOnly(sets ...cell.WordSet) bool {
 
 // guessFrom recognises a header by its words, in any order.
 func guessFrom(text string) guess {
+	text = text[:min(len(text), maxHeaderBytes)]
 	h := headerOf(text)
 	isContact := h.has(phoneWords) || h.has(emailWords)
 	switch {
 	case strings.HasPrefix(text, "metadata."), h.has(otherPartyWords), salesAgent.MatchString(text):
 		return guess{Field: Metadata, settled: true}
 	case h.has(emailWords) && !h.has(dateWords):
-		return guess{Field: Email, unsure: !h.hasOnly(emailWords, contactLabels)}
+		return guess{Field: Email, eitherKind: h.has(phoneWords), unsure: !h.hasOnly(emailWords, contactLabels)}
 	case h.has(phoneWords) && !h.has(dateWords):
 		return guess{Field: Phone, Mobile: h.has(mobileWords), unsure: !h.hasOnly(phoneWords, contactLabels)}
+	case h.has(contactWords) && h.hasOnly(detailWords):
+		return guess{Field: Phone, unsure: true, eitherKind: true, otherwise: new(h.name())}
 	case h.has(placeWords) && h.hasOnly(placeWords), h.has(numberWords) && h.isAboutReaching():
 		return guess{Field: Phone, unsure: true}
 	case h.has(otherDateWords):
@@ -76,8 +95,7 @@ func guessFrom(text string) guess {
 }
 
 func (h header) isAboutReaching() bool {
-	isContact := func(word string) bool { return strings.HasPrefix(word, "conta") && personWords[word] }
-	return h.has(reachWords) || (slices.ContainsFunc(h, isContact) && h.hasOnly(numberWords))
+	return h.has(reachWords) || (h.has(contactWords) && h.hasOnly(numberWords))
 }
 
 // idRank prefers the row's own id to that of a person, who can have several rows.
@@ -85,7 +103,7 @@ func (h header) idRank() int {
 	switch {
 	case !h.has(personWords):
 		return len(h)
-	case slices.Contains(h, "lead"):
+	case h.includes("lead"):
 		return 10
 	}
 	return 11
@@ -119,7 +137,7 @@ func (h header) name() guess {
 		return guess{Field: LastName, Rank: 1}
 	case h.has(surnameWords), hasName && h.has(lastWords):
 		return guess{Field: LastName}
-	case h.has(middleWords) && (hasName || len(h) == 1), hasName && h.has(secondWords) && !slices.Contains(h, "2"):
+	case h.has(middleWords) && (hasName || len(h) == 1), hasName && h.has(secondWords) && !h.includes("2"):
 		return guess{Field: Name, Rank: RankMiddleName}
 	// "Nombre 2" is a second given name, but "Name 2" can be a second person.
 	case slices.Equal(h, header{"nombre", "2"}):
@@ -129,13 +147,13 @@ func (h header) name() guess {
 		return guess{Field: Name, Rank: RankFirstName}
 	case hasName && h.has(fullWords):
 		return guess{Field: Name, Rank: RankFullName}
-	case hasName && slices.Contains(h, "lead"):
+	case hasName && h.includes("lead"):
 		return guess{Field: Name, Rank: RankLeadTitle}
 	case hasName:
 		return guess{Field: Name, Rank: RankBareName}
 	case h.has(lastWords) && len(h) == 1:
 		return guess{Field: LastName, unsure: true}
-	case slices.Contains(h, "lead"):
+	case h.includes("lead"):
 		return guess{Field: Name, Rank: RankLeadTitle, unsure: true}
 	case h.has(personWords):
 		return guess{Field: Name, Rank: RankPerson, unsure: true}

@@ -3,6 +3,7 @@ package columns
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,13 @@ type Column struct {
 	Zone *time.Location
 	// Lookalike is, for a metadata column, the field that its cells look like.
 	Lookalike Field
+	// HasName marks a column of contacts whose lists or objects also give the name.
+	HasName bool
+
+	words  header
+	sample Sample
+	// note tells the user of a doubtful choice, and othersBecause why the column's contacts are not the lead's.
+	note, othersBecause string
 }
 
 // A Mapping says what each column of a file is.
@@ -33,6 +41,8 @@ type Mapping struct {
 	ByField map[Field][]Column
 	// Clean trims a cell, and undoes the escaping of a rejects file.
 	Clean func(text string) string
+
+	overrides []Override
 }
 
 func cleanerOf(header []string) func(string) string {
@@ -65,20 +75,22 @@ func metadataNames(header []string) []string {
 	return names
 }
 
-// NewMapping guesses each column from its header, and checks the guess against a sample of its cells.
-func NewMapping(header []string, samples []Sample, overrides []Override, country string) (Mapping, error) {
-	m := Mapping{Clean: cleanerOf(header), ByField: map[Field][]Column{}}
-	for _, o := range overrides {
-		if !slices.ContainsFunc(header, func(text string) bool { return o.matches(m.Clean(text)) }) {
-			return m, fmt.Errorf("--map names the column %q, but the columns are %q", o.header, header)
+// NewMapping guesses each column from its header, checks the guess against its cells, and then weighs the columns
+// against each other. It fails where it cannot tell whose a contact is.
+func NewMapping(e Evidence) (Mapping, error) {
+	m := Mapping{Clean: cleanerOf(e.Header), overrides: e.Overrides}
+	for _, o := range e.Overrides {
+		if !slices.ContainsFunc(e.Header, func(text string) bool { return o.matches(m.Clean(text)) }) {
+			return m, fmt.Errorf("--map names the column %q, but the columns are %s", o.header, Listed(e.Header))
 		}
 	}
-	for i, name := range metadataNames(header) {
-		c := Column{Index: i, Name: name, Header: m.Clean(header[i])}
-		if c.guess, c.Chosen = overrideFor(c.Header, overrides); !c.Chosen {
-			c.guess = samples[i].confirm(guessFrom(c.Header), country)
+	for i, name := range metadataNames(e.Header) {
+		c := Column{Index: i, Name: name, Header: m.Clean(e.Header[i]), sample: e.Samples[i]}
+		c.words = headerOf(c.Header)
+		if c.guess, c.Chosen = overrideFor(c.Header, e.Overrides); !c.Chosen {
+			c.guess = e.confirm(guessFrom(c.Header), c.sample)
 			// A field that --map names takes only the columns that it names.
-			if c.Field != Metadata && slices.ContainsFunc(overrides, func(o Override) bool { return o.Field == c.Field }) {
+			if c.Field != Metadata && m.isFlagged(c.Field) {
 				c.guess = guess{Field: Metadata, settled: c.Field == Date}
 			}
 			if IsRejectColumn(c.Header) {
@@ -87,45 +99,87 @@ func NewMapping(header []string, samples []Sample, overrides []Override, country
 		}
 		m.Columns = append(m.Columns, c)
 	}
-	findNamesBySubject(m.Columns)
+	if err := m.leaveOutOthers(); err != nil {
+		return m, err
+	}
+	m.findNames()
+	m.chooseDates()
+	for c := range m.where(Metadata) {
+		if !c.settled && c.Lookalike == "" {
+			c.Lookalike = e.lookalike(c.sample)
+		}
+	}
+	m.index()
+	return m, nil
+}
+
+// Listed quotes the start of a row for a message.
+func Listed(cells []string) string {
+	const most = 40
+	if len(cells) > most {
+		return fmt.Sprintf("%.40q and %d more", cells[:most], len(cells)-most)
+	}
+	return fmt.Sprintf("%.40q", cells)
+}
+
+// index fills in what follows from the columns' fields.
+func (m *Mapping) index() {
+	m.ByField = map[Field][]Column{}
 	for i := range m.Columns {
 		c := &m.Columns[i]
 		if c.Field == Phone || c.Field == Date {
-			c.companions, c.Zone = companionsOf(m.Columns, samples, i), zoneNamedIn(c.Header)
-		}
-		if c.Field == Metadata && !c.settled {
-			c.Lookalike = samples[i].lookalike(country)
+			c.companions, c.Zone = companionsOf(m.Columns, i), zoneNamedIn(c.Header)
 		}
 		m.ByField[c.Field] = append(m.ByField[c.Field], *c)
 	}
 	for _, columns := range m.ByField {
 		slices.SortStableFunc(columns, func(a, b Column) int { return a.Rank - b.Rank })
 	}
-	return m, nil
 }
 
-// findNamesBySubject finds the name in a file that has its own word for the person, as "Invitee Name" beside
-// "Invitee Email". The headers of the phones and emails tell which word that is.
-func findNamesBySubject(columns []Column) {
-	if slices.ContainsFunc(columns, func(c Column) bool { return c.Field == Name }) {
-		return
-	}
-	for _, reached := range columns {
-		if reached.Field != Phone && reached.Field != Email {
-			continue
-		}
-		subject, found := headerOf(reached.Header), false
-		for i, c := range columns {
-			rest := slices.DeleteFunc(headerOf(c.Header), func(word string) bool { return slices.Contains(subject, word) })
-			g := rest.name()
-			if c.isFree() && !c.settled && g.Field != Metadata && !g.unsure {
-				columns[i].guess, found = g, true
+// where yields the columns that are of one of the fields, for changing.
+func (m Mapping) where(fields ...Field) iter.Seq[*Column] {
+	return func(yield func(*Column) bool) {
+		for i := range m.Columns {
+			if slices.Contains(fields, m.Columns[i].Field) && !yield(&m.Columns[i]) {
+				return
 			}
 		}
-		if found {
-			return
-		}
 	}
+}
+
+// uses tells whether a column of the field has values.
+func (m Mapping) uses(f Field) bool {
+	return slices.ContainsFunc(m.Columns, func(c Column) bool { return c.Field == f && len(c.sample) > 0 })
+}
+
+func (m Mapping) isFlagged(f Field) bool {
+	return slices.ContainsFunc(m.overrides, func(o Override) bool { return o.Field == f })
+}
+
+func (c *Column) leaveOut() { c.guess = guess{Field: Metadata, settled: true} }
+
+// Warnings name the doubtful choices, each with the --map that settles it.
+func (m Mapping) Warnings() (warnings []string) {
+	for _, c := range m.Columns {
+		if c.note != "" {
+			warnings = append(warnings, c.note)
+		}
+		if c.Lookalike == "" {
+			continue
+		}
+		warning := fmt.Sprintf("the column %q looks like %ss, but goes to metadata. ", c.Name, c.Lookalike)
+		if c.othersBecause != "" {
+			warning = fmt.Sprintf("the column %q goes to metadata, because it %s. ", c.Name, c.othersBecause)
+		}
+		if c.Header == "" {
+			warnings = append(warnings, warning+"To use it, give it a header.")
+			continue
+		}
+		warnings = append(warnings, warning+fmt.Sprintf("To use it, pass %s; to leave it, %s",
+			m.FlagsToAdd(c, c.Lookalike), MapFlag(c, Metadata)))
+	}
+	return warnings
 }
 
 // Has tells whether any column is of the field.

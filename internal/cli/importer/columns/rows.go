@@ -1,6 +1,7 @@
 package columns
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,9 +15,12 @@ func ScoreHeader(cells []string, overrides []Override) int {
 	clean := cleanerOf(cells)
 	for _, raw := range cells {
 		text := clean(raw)
+		if text == "" {
+			continue
+		}
 		g, overridden := overrideFor(text, overrides)
 		if !overridden {
-			if cell.IsContact(text) {
+			if len(text) <= maxHeaderBytes && cell.IsContact(text) {
 				return 0
 			}
 			g = guessFrom(text)
@@ -53,3 +57,17 @@ func IsRecordUnder(header []string, overrides []Override) func(cells []string) b
 		})
 	}
 }
+
+// summaryStart matches how the lines begin that a report adds to its data.
+var summaryStart = regexp.MustCompile(`(?i)^\W*(?:` +
+	`(?:grand? |sub-?)?(?:totale?s?|totais|suma|soma|sum|count|recuento|promedio|average)\b` +
+	`(?:\W*$|\s*[:=(\d]| (?:de|del|of|general|geral|records|rows|leads|contacts|registros|contactos|contatos|clientes)\b)|` +
+	`(?:(?:report|reporte|informe|relat[oó]rio|listado|file|archivo) )?` +
+	`(?:generated|exported|printed|downloaded|(?:gen?erad|exportad|impress?|emitid|descargad)[oa])\b|` +
+	`(?:fecha|data|date) (?:de |of )?(?:generaci|gera|exporta|export|impres|emis|report)|(?:report|export|run) date|` +
+	`\d[\d.,]* (?:records?|rows?|results?|leads?|contacts?|registros?|filas?|resultados?|conta[ct]t?os?|clientes?)\b|` +
+	`(?:page|p[aá]gina|p[aá]g\.) \d|copyright|confidential|confidencial|` +
+	`(?:filters?|filtros?)(?: applied| aplicados?)?:|applied filters|(?:end of|fin del?|fim do) (?:report|informe|relat|listado))|^©`)
+
+// IsSummary tells whether a cell starts as a report's total or its "generated on" line does.
+func IsSummary(text string) bool { return summaryStart.MatchString(text[:min(len(text), 60)]) }

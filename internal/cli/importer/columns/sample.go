@@ -10,68 +10,80 @@ const (
 	sampleSize = 200
 	// Longer cells are prose, and their start is enough to show it.
 	maxSampledLength = 200
+	// A file with thousands of columns must not fill the memory with its sample.
+	maxSampledBytes = 16 << 20
 )
 
 // A Sample is the first cells of a column that are not empty, wherever in the file they are.
-type Sample []string
+type Sample []sampled
 
-// atLeastOneIn tells whether one in every n cells passes the test.
-func (s Sample) atLeastOneIn(n int, test func(string) bool) bool {
-	passed := 0
-	for _, text := range s {
-		if test(text) {
+type sampled struct {
+	row  int
+	text string
+}
+
+func (s Sample) count(test func(string) bool) (passed int) {
+	for _, c := range s {
+		if test(c.text) {
 			passed++
 		}
 	}
+	return passed
+}
+
+// atLeastOneIn tells whether one in every n cells passes the test.
+func (s Sample) atLeastOneIn(n int, test func(string) bool) bool {
+	passed := s.count(test)
 	return passed > 0 && passed*n >= len(s)
 }
 
-// confirm returns the guess if the cells bear it out, and otherwise makes the column metadata.
-func (s Sample) confirm(g guess, country string) guess {
-	holds := true
-	switch g.Field {
-	case Phone:
-		holds = s.atLeastOneIn(3, cell.PhoneTest(country)) || (!g.unsure && !s.atLeastOneIn(2, hasEmail))
-	case Email:
-		holds = s.atLeastOneIn(3, hasEmail) || (!g.unsure && !s.atLeastOneIn(2, cell.PhoneTest(country)))
-	case Date:
-		holds = !g.unsure || (s.atLeastOneIn(2, cell.IsDate) && (g.Rank <= rankBareDate || s.atLeastOneIn(2, cell.IsWrittenDate)))
-	case Type:
-		holds = len(s) == 0 || s.atLeastOneIn(2, func(text string) bool {
-			_, err := cell.ParseType(text)
-			return err == nil
-		})
-	case Name, LastName:
-		holds = (!g.unsure && g.Rank != RankLeadTitle) || s.atLeastOneIn(2, cell.CouldBeName)
-	default:
-	}
-	if !holds {
-		return guess{Field: Metadata}
-	}
-	return g
+// A repetition says how far a column's values stand beside different people.
+type repetition struct {
+	// cells counts those that could be compared, and repeated those whose value is beside several people.
+	cells, repeated int
+	// commonest is the value that is beside the most people.
+	commonest string
+	people    int
 }
 
-// lookalike returns the field that most of the cells look like, if any.
-func (s Sample) lookalike(country string) Field {
-	isPhone := cell.PhoneTest(country)
-	switch {
-	case s.atLeastOneIn(2, hasEmail):
-		return Email
-	case s.atLeastOneIn(2, cell.IsWrittenDate):
-		return Date
-	case s.atLeastOneIn(2, func(text string) bool { return len(cell.Words(text)) <= 12 && isPhone(text) }):
-		return Phone
+// repetitionBeside takes the different values of another column for different people.
+func (s Sample) repetitionBeside(other Sample) (r repetition) {
+	beside := map[int]string{}
+	for _, c := range other {
+		beside[c.row] = cell.Fold(c.text)
 	}
-	return ""
+	people, uses := map[string]map[string]bool{}, map[string]int{}
+	for _, c := range s {
+		person, found := beside[c.row]
+		if !found {
+			continue
+		}
+		value := cell.Fold(c.text)
+		if people[value] == nil {
+			people[value] = map[string]bool{}
+		}
+		people[value][person] = true
+		r.cells, uses[value] = r.cells+1, uses[value]+1
+		if len(people[value]) > r.people {
+			r.commonest, r.people = c.text, len(people[value])
+		}
+	}
+	for value, count := range uses {
+		if len(people[value]) > 1 {
+			r.repeated += count
+		}
+	}
+	return r
 }
 
-func hasEmail(text string) bool { return len(cell.Emails(text, IsEmailLabel).Found) > 0 }
+// isMostly tells that the column repeats more than a few households would make it.
+func (r repetition) isMostly() bool { return r.repeated > 0 && 3*r.repeated >= 2*r.cells }
 
 // A Sampler collects a sample of each column.
 type Sampler struct {
-	Samples []Sample
-	clean   func(string) string
-	full    int
+	Samples          []Sample
+	clean            func(string) string
+	rows, full, size int
 }
 
 // NewSampler returns a Sampler for the rows under a header.
@@ -81,6 +93,7 @@ func NewSampler(header []string) *Sampler {
 
 // Add takes a row's cells, and tells whether further rows can add anything.
 func (s *Sampler) Add(cells []string) (wantsMore bool) {
+	s.rows++
 	for i, text := range cells[:min(len(cells), len(s.Samples))] {
 		if len(s.Samples[i]) == sampleSize {
 			continue
@@ -88,10 +101,13 @@ func (s *Sampler) Add(cells []string) (wantsMore bool) {
 		if text = s.clean(text); text == "" || cell.IsPlaceholder(text) {
 			continue
 		}
-		s.Samples[i] = append(s.Samples[i], strings.Clone(text[:min(len(text), maxSampledLength)]))
+		if !cell.IsStructured(text) || len(text) > cell.MaxContactsBytes {
+			text = text[:min(len(text), maxSampledLength)]
+		}
+		s.Samples[i], s.size = append(s.Samples[i], sampled{row: s.rows, text: strings.Clone(text)}), s.size+len(text)
 		if len(s.Samples[i]) == sampleSize {
 			s.full++
 		}
 	}
-	return s.full < len(s.Samples)
+	return s.full < len(s.Samples) && s.size < maxSampledBytes
 }

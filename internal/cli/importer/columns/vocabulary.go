@@ -12,6 +12,7 @@ const (
 		residencial residencia trabalho escritorio`
 	people = `person persona pessoa contact contacto contato client cliente customer lead prospect prospecto
 		interesado interessado buyer comprador subscriber suscriptor applicant solicitante`
+	guests = `guest guests invitado invitados invitada huesped convidado convidados hospede`
 	// fillers add nothing to a header's meaning, as in a form's question.
 	fillers = `the of your my what is s a o e y and la el su tu mi cual es qual seu sua do da please enter por favor
 		ingresa ingrese escribe escriba indique digite informe required field campo main principal primary value valor`
@@ -28,6 +29,10 @@ var (
 	// reachWords make a "number" a phone, as in a form's question.
 	reachWords = cell.NewWordSet(`call reach text llamar llamarte llamarle llamamos contactar contactarte contactarle
 		ligar contatar`)
+	// contactWords and detailWords make a header such as "Datos de contacto".
+	contactWords = cell.NewWordSet(`contact contacto contato`)
+	detailWords  = cell.NewWordSet(`info information informacion informacao details detail dato datos dado dados medio meio
+		forma via method preferred preferido`)
 	// codeWords head a column that has part of a phone. countryWords and areaWords say which part.
 	codeWords    = cell.NewWordSet(`code codigo cod clave prefix prefijo prefixo indicativo ddi ddd lada caracteristica`)
 	countryWords = cell.NewWordSet(`country pais dial dialing dialling calling international internacional ddi`)
@@ -46,7 +51,20 @@ var (
 		gerente jefe supervisor assistant asistente assistente ayudante secretaria creator creador criador by lender
 		referrer referente referidor spouse conyuge conjuge esposo esposa relationship relation emergency emergencia
 		captador inmobiliaria imobiliaria agency agencia company empresa compania organization organisation organizacion
-		organizacao account team equipo equipe advertiser anunciante fax pager`)
+		organizacao account team equipo equipe advertiser anunciante fax pager host hosts cohost anfitrion anfitriao
+		organizer organiser organizador landlord arrendador atendido atiende atendente staff employee empleado operator
+		operador acompanante acompanhante companion partner pareja attorney abogado advogado notario referral cc bcc`)
+	// leadRoles are a file's own words for the lead. doubtfulRoles are the lead in one file, and not in another.
+	leadRoles = cell.NewWordSet(`invitee attendee registrant participant respondent visitor sender caller inquirer
+		enquirer participante inscrito visitante remitente remetente`)
+	doubtfulRoles = cell.NewWordSet(guests, `user usuario member miembro membro recipient destinatario parent`)
+	guestWords    = cell.NewWordSet(guests)
+	// purposeWords say what a person's own contact is for.
+	purposeWords = cell.NewWordSet(`billing shipping default mailing facturacion envio entrega cobranca`)
+	// thingWords head a column of things that are often named after people.
+	thingWords = cell.NewWordSet(`city ciudad cidade town address direccion endereco street calle rua zone zona barrio
+		bairro colonia district distrito canton province provincia state estado location ubicacion project proyecto projeto
+		property propiedad imovel listing building edificio condominio campaign campana campanha branch sucursal`)
 
 	nameWords       = cell.NewWordSet(`name names nombre nombres nome fullname`)
 	fullWords       = cell.NewWordSet(`full fullname completo completos complete display mostrar`)
@@ -69,11 +87,15 @@ var (
 	creationWords    = cell.NewWordSet(`created create creation createdate creado creada creacion criado criada criacao
 		registro registrado registered registration cadastro cadastrado alta added agregado anadido adicionado ingreso
 		entrada captura captacion inscripcion inscricao signup optin subscribed submitted submission submit enviado envio
-		received recibido recepcion recebido occurred timestamp temporal carimbo`)
+		received recibido recepcion recebido booked confirm conversion conversao occurred timestamp temporal carimbo`)
 	changeWords = cell.NewWordSet(`modified updated update changed edited last modificado modificacion modificacao
 		actualizado actualizacion atualizado atualizacao ultima ultimo`)
 	// These dates never say when a lead arrived.
 	otherDateWords = cell.NewWordSet(`birth birthday birthdate bday dob born nacimiento nac cumpleanos cumple nascimento nasc
 		anniversary aniversario wedding boda next proxima proximo due expiry expiration vencimiento vencimento validade
-		close closed closing cierre fechamento move mudanza mudanca appointment cita visit visita follow seguimiento`)
+		close closed closing cierre fechamento move mudanza mudanca appointment cita visit visita follow seguimiento
+		followup callback recall rellamada rellamar llamar ligar retorno retornar devolucion devolver back recontacto
+		recontactar reminder recordatorio lembrete scheduled programada programado agendada agendado agendamento planned
+		prevista previsto expected estimated estimada deadline limite prazo meeting reunion reuniao tour showing viewing
+		preferred preferida desired deseada available disponible`)
 )

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,35 +11,38 @@ import (
 	"letsrealty.io/api/pkg/client"
 )
 
-// readContacts returns a row's phones, mobiles first, or its emails.
-func (d *draft) readContacts(f columns.Field) (all []Contact) {
-	for _, c := range d.Values(d.row, f) {
+// readContacts returns a row's phones, mobiles first, and its emails. Either kind can be in the other's column.
+func (d *draft) readContacts() (phones, emails []Contact) {
+	for _, c := range append(d.Values(d.row, columns.Phone), d.Values(d.row, columns.Email)...) {
 		if slices.Contains(cell.Words(d.companion(c.Label)), "fax") {
 			d.keep(c)
 			continue
 		}
-		var in cell.Contacts
-		if f == columns.Phone {
-			in = d.phonesWithCodes(c)
-		} else {
-			in = cell.Emails(c.Text, columns.IsEmailLabel)
-		}
+		in := d.contactsIn(c)
 		if in.Fault != nil {
 			d.keepBad(c, in.Fault)
 		} else if in.Annotated {
 			d.keep(c)
 		}
 		for _, found := range in.Found {
-			if len(all) > client.MaxFurtherContacts {
+			list := &phones
+			if found.Kind == contact.Email {
+				list = &emails
+			}
+			if len(*list) > client.MaxFurtherContacts {
 				d.keepBad(c, fmt.Errorf("does not fit: an event has at most %d", client.MaxFurtherContacts+1))
 				break
 			}
-			if !slices.ContainsFunc(all, func(other Contact) bool { return other.Value == found.Value }) {
-				all = append(all, Contact{Contact: found, Column: c.Column})
+			if !slices.ContainsFunc(*list, func(other Contact) bool { return other.Value == found.Value }) {
+				*list = append(*list, Contact{Contact: found, Column: c.Column})
 			}
 		}
 	}
-	if f == columns.Email || len(all) < 2 {
+	return d.mobilesFirst(phones), emails
+}
+
+func (d *draft) mobilesFirst(all []Contact) []Contact {
+	if len(all) < 2 {
 		return all
 	}
 	var mobiles, others []Contact
@@ -72,22 +76,23 @@ func (d *draft) companion(position int) string {
 	return d.Clean(d.row[position-1])
 }
 
-// phonesWithCodes finds the phones of a cell, which can have their calling code and area code in other columns.
-func (d *draft) phonesWithCodes(c columns.Value) cell.Contacts {
-	country := d.Country
-	if named := contact.CountryOfCallingCode(columns.CodeIn(d.companion(c.CallingCode))); named != "" {
-		country = named
+// contactsIn reads a cell, whose phones can have their calling code and area code in other columns.
+func (d *draft) contactsIn(c columns.Value) cell.Contacts {
+	reader := cell.ContactReader{Country: d.Country, IsOwnLabel: columns.IsEmailLabel}
+	if c.Field == columns.Email {
+		return reader.Read(c.Text, contact.Email)
 	}
-	in := cell.Phones(c.Text, country)
-	if area := columns.CodeIn(d.companion(c.AreaCode)); area != "" && len(in.Found) == 0 {
-		if number, err := cell.RestoreDigits(c.Text); err == nil {
-			in = cell.Phones(area+" "+number, country)
-		}
+	if code := d.companion(c.CallingCode); code != "" {
+		reader.Country = cmp.Or(contact.CountryOfCallingCode(columns.CodeIn(code)), d.Country)
 	}
-	if country != d.Country {
+	reader.AreaCode = columns.CodeIn(d.companion(c.AreaCode))
+	in := reader.Read(c.Text, contact.Phone)
+	if reader.Country != d.Country {
 		// The API would read the text in the agency's country.
 		for i, phone := range in.Found {
-			in.Found[i].Text = phone.Value
+			if phone.Kind == contact.Phone {
+				in.Found[i].Text = phone.Value
+			}
 		}
 	}
 	return in

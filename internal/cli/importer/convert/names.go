@@ -2,12 +2,48 @@ package convert
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"letsrealty.io/api/internal/cli/importer/cell"
 	"letsrealty.io/api/internal/cli/importer/columns"
+	"letsrealty.io/api/pkg/client"
 )
+
+var errLongName = fmt.Errorf("must have at most %d characters", client.MaxNameLength)
+
+func (d *draft) readName() string {
+	names, surnames := d.Values(d.row, columns.Name), d.Values(d.row, columns.LastName)
+	for _, parts := range [][]columns.Value{names, surnames} {
+		for i, c := range parts {
+			if inside, isStructured := cell.NameIn(c.Text); isStructured {
+				d.keep(c)
+				parts[i].Text = inside
+			}
+			if len(parts[i].Text) > cell.MaxNameBytes {
+				d.refuse(columns.Name, errLongName)
+				return ""
+			}
+		}
+	}
+	name, unused := joinName(names, surnames)
+	for _, c := range unused {
+		d.Event.Metadata[c.Name] = d.Clean(d.row[c.Index])
+	}
+	if name != "" {
+		return name
+	}
+	for _, c := range append(d.Values(d.row, columns.Phone), d.Values(d.row, columns.Email)...) {
+		if c.HasName {
+			name, _ = cell.NameIn(c.Text)
+		}
+	}
+	if !cell.CouldBeName(name) {
+		return ""
+	}
+	return name
+}
 
 // joinName builds a name from the cells of a row's name columns and surname columns, each in order of rank.
 // It also returns the cells that the name leaves out.

@@ -72,9 +72,8 @@ func (c *Converter) Convert(row sheet.Row) (Record, string) {
 	d.Event.OccurredAt, d.Event.Type = when.At(zone), d.readType()
 	d.Event.Source = cmp.Or(d.single(columns.Source).Text, c.Source)
 	d.Event.Message = d.single(columns.Message).Text
-	name, unused := joinName(c.Values(d.row, columns.Name), c.Values(d.row, columns.LastName))
-	d.keep(unused...)
-	phones, emails := d.readContacts(columns.Phone), d.readContacts(columns.Email)
+	name := d.readName()
+	phones, emails := d.readContacts()
 	d.Contacts = slices.Concat(phones, emails)
 	d.Event.Person = client.Person{Name: name}
 	d.Event.Person.Phone, d.Event.Person.Phones = firstAndFurther(phones)
@@ -160,7 +159,7 @@ func (d *draft) readType() client.EventType {
 // check applies the API's limits.
 func (d *draft) check() {
 	if utf8.RuneCountInString(d.Event.Person.Name) > client.MaxNameLength {
-		d.refuse(columns.Name, fmt.Errorf("must have at most %d characters", client.MaxNameLength))
+		d.refuse(columns.Name, errLongName)
 	}
 	if utf8.RuneCountInString(d.Event.Source) > client.MaxSourceLength {
 		d.refuse(columns.Source, fmt.Errorf("must have at most %d characters", client.MaxSourceLength))
@@ -176,10 +175,24 @@ func (d *draft) check() {
 			d.reasons = append(d.reasons, "person: needs a phone or an email")
 		}
 	}
+	// Escaping makes a byte six at most, so few rows have to be measured.
+	if 6*d.rowBytes() < client.MaxBodyBytes/2 {
+		return
+	}
 	if size := encodedSize(d.Event); size > client.MaxBodyBytes {
 		d.reasons = append(d.reasons,
 			fmt.Sprintf("the row takes %d bytes, and the API accepts %d", size, client.MaxBodyBytes))
 	}
+}
+
+// rowBytes counts each cell with its header, twice, since it can be in metadata too.
+func (d *draft) rowBytes() (size int) {
+	for i, text := range d.row[:min(len(d.row), len(d.Columns))] {
+		if text != "" {
+			size += 2*len(text) + len(d.Columns[i].Name) + 1
+		}
+	}
+	return size
 }
 
 func (c *Converter) shapeFault(row sheet.Row) string {

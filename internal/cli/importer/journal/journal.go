@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -16,11 +18,7 @@ import (
 	"letsrealty.io/api/internal/cli/importer/cell"
 )
 
-// The two formats have the same lines. In the first, digests can come from the first release's mapping.
-const (
-	firstFormat   = 1
-	currentFormat = 2
-)
+const currentFormat = 3
 
 // ErrAlreadyRunning means that a load did not start, because it would send the same rows as another.
 var ErrAlreadyRunning = errors.New("another import of this source is running")
@@ -31,23 +29,10 @@ type header struct {
 	Source string `json:"source"`
 }
 
-// A State is how far a row has got.
-type State string
-
-const (
-	// Sending is written before a row's request, and one of the others after its answer.
-	Sending State = "sending"
-	Loaded  State = "loaded"
-	Refused State = "refused"
-)
-
-// An Entry is one line about a row.
-type Entry struct {
-	Key     Digest `json:"key"`
-	Content Digest `json:"content"`
-	State   State  `json:"state"`
-	// APIKey is the id of the key that a row is being sent with.
-	APIKey string `json:"api_key,omitempty"`
+// A line is an entry, or else the mapping of the rows after it.
+type line struct {
+	Entry
+	Columns layout `json:"columns,omitempty"`
 }
 
 // A Journal is the append-only JSON Lines file that makes a load resumable. A row's
@@ -56,8 +41,12 @@ type Journal struct {
 	path    string
 	header  header
 	entries map[Digest]Entry
-	// released has what the first release did with the rows of the file being loaded, by line.
-	released map[int]releasedRow
+	// keys finds an entry by its Row or its Content.
+	keys    map[Digest]Digest
+	layouts []layout
+	// released has what earlier releases did with the rows of the file being loaded, by line.
+	released           map[int]releasedRow
+	hasReleasedEntries bool
 	// whole is the size in bytes of the file's complete lines, without a last one that a crash cut off.
 	whole int
 	torn  bool
@@ -74,7 +63,7 @@ func PathFor(file, agencyID, source string) string {
 
 // Read writes nothing. A missing file is an empty journal.
 func Read(path, agencyID, source string) (*Journal, error) {
-	j := &Journal{path: path, header: header{currentFormat, agencyID, source}, entries: map[Digest]Entry{}}
+	j := &Journal{path: path, header: header{currentFormat, agencyID, source}, entries: map[Digest]Entry{}, keys: map[Digest]Digest{}}
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -82,7 +71,7 @@ func Read(path, agencyID, source string) (*Journal, error) {
 	// A last line without its end was cut off by a crash, before its write counted.
 	j.whole = bytes.LastIndexByte(text, '\n') + 1
 	j.torn = j.whole < len(text)
-	for _, format := range []int{firstFormat, currentFormat} {
+	for _, format := range []int{1, 2, currentFormat} {
 		own, _ := json.Marshal(header{Format: format, Agency: agencyID, Source: source})
 		if j.whole == 0 && bytes.HasPrefix(own, text) {
 			return j, nil
@@ -101,23 +90,24 @@ func Read(path, agencyID, source string) (*Journal, error) {
 	}
 	j.header = found
 	number := 1
-	for line := range bytes.Lines(text[len(first)+1 : j.whole]) {
+	for raw := range bytes.Lines(text[len(first)+1 : j.whole]) {
 		number++
-		var entry Entry
-		if json.Unmarshal(line, &entry) != nil || entry.State == "" {
+		var l line
+		if json.Unmarshal(raw, &l) != nil || (l.State == "" && l.Columns == nil) {
 			return nil, fmt.Errorf("line %d of the journal %s is damaged: delete that line, and its row may be sent again",
 				number, path)
 		}
-		j.entries[entry.Key] = entry
+		if l.Columns != nil {
+			j.layouts = append(j.layouts, l.Columns)
+		} else {
+			j.take(l.Entry)
+		}
 	}
 	return j, nil
 }
 
 // Path is empty for the zero Journal, which has no entries.
 func (j *Journal) Path() string { return j.path }
-
-// Last returns the entry that counts for a key.
-func (j *Journal) Last(key Digest) Entry { return j.entries[key] }
 
 // Open locks the journal and makes it ready for writing. The system frees the lock when the process ends, however
 // it ends.
@@ -135,6 +125,9 @@ func (j *Journal) Open() (err error) {
 	if err != nil {
 		return errors.Join(err, lock.Unlock())
 	}
+	if current.header.Format < currentFormat && current.whole != j.whole {
+		return errors.Join(fmt.Errorf("%w, or has just written to the journal %s: run the command again", ErrAlreadyRunning, j.path), lock.Unlock())
+	}
 	current.released = j.released
 	*j, j.lock = *current, lock
 	if j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
@@ -148,8 +141,32 @@ func (j *Journal) Open() (err error) {
 	if j.whole == 0 {
 		return j.write(j.header)
 	}
+	if j.header.Format < currentFormat {
+		return j.raiseFormat()
+	}
 	return nil
 }
+
+// raiseFormat makes earlier releases refuse the journal, since they would not know the rows that this one adds. It
+// changes one digit in place, which a crash cannot leave half done.
+func (j *Journal) raiseFormat() error {
+	text, err := os.ReadFile(j.path)
+	if err != nil {
+		return err
+	}
+	at := formatDigit.FindIndex(text)
+	if at == nil {
+		return fmt.Errorf("the first line of the journal %s is damaged", j.path)
+	}
+	file, err := os.OpenFile(j.path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt([]byte(strconv.Itoa(currentFormat)), int64(at[1]-1))
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+var formatDigit = regexp.MustCompile(`"letsrealty_import_journal"\s*:\s*\d`)
 
 // Close cannot lose anything, because every line has been synced.
 func (j *Journal) Close() {
@@ -159,15 +176,9 @@ func (j *Journal) Close() {
 	}
 }
 
-// Note appends an entry.
-func (j *Journal) Note(entry Entry) error {
-	j.entries[entry.Key] = entry
-	return j.write(entry)
-}
-
 // write syncs, so that the line survives a power cut as well as a kill.
-func (j *Journal) write(line any) error {
-	if err := json.NewEncoder(j.file).Encode(line); err != nil {
+func (j *Journal) write(value any) error {
+	if err := json.NewEncoder(j.file).Encode(value); err != nil {
 		return err
 	}
 	return j.file.Sync()

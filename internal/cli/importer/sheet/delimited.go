@@ -14,12 +14,15 @@ var delimiters = []struct{ text, name string }{{",", "commas"}, {";", "semicolon
 // openDelimited takes the delimiter that gives the best header.
 func openDelimited(file textFile, opts Options) (*Table, error) {
 	var best *Table
+	var tooWide error
 	widest := &NoHeaderError{}
 	for _, delimiter := range delimiters {
 		table, err := withHeader("text separated by "+delimiter.name, dialect{delimiter: delimiter.text}.rows(file.lines()),
 			opts)
 		missing, noHeader := errors.AsType[*NoHeaderError](err)
 		switch {
+		case noHeader && missing.tooWide != nil:
+			tooWide = missing.tooWide
 		case noHeader && len(missing.First) > len(widest.First):
 			widest = missing
 		case err != nil && !noHeader:
@@ -33,6 +36,10 @@ func openDelimited(file textFile, opts Options) (*Table, error) {
 			}
 			best, table.rows = table, known.rows(file.lines())
 		}
+	}
+	// With the wrong delimiter, a line of thousands of columns is one cell that may look like a header.
+	if tooWide != nil && (best == nil || len(best.Header.Cells) == 1) {
+		return nil, tooWide
 	}
 	if best == nil {
 		return nil, widest
@@ -70,6 +77,9 @@ func (d dialect) rows(lines iter.Seq2[line, error]) rows {
 			if state != wellFormed {
 				row.Cells = strings.Split(w.lines[0].text, d.delimiter)
 				row.Fault = "a cell starts with a quote and does not end with one"
+			}
+			if len(row.Cells) > maxColumns {
+				row.Cells = withoutEmptyEnd(row.Cells)
 			}
 			if w.drop(used); !yield(row, nil) {
 				return

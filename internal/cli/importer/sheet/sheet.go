@@ -1,4 +1,4 @@
-// Package sheet reads CSV, TSV, xlsx, vCard and JSON Lines files as rows of text under a header.
+// Package sheet reads CSV, TSV, xlsx, vCard and JSON files as rows of text under a header.
 package sheet
 
 import (
@@ -12,22 +12,20 @@ import (
 	"strings"
 )
 
-// HeaderSearchRows is how many rows may come before the header, not counting empty ones.
-const HeaderSearchRows = 50
-
-// maxColumns bounds the formats whose rows are as wide as their widest.
-const maxColumns = 1000
-
 // Options say how to read a file.
 type Options struct {
 	// Encoding is that of a text file with no byte-order mark. The default is UTF-8.
 	Encoding string
-	// Sheet names the worksheet of a workbook.
+	// Sheet names the worksheet of a workbook, or the list of a JSON document.
 	Sheet string
 	// Score tells how much a row looks like the header; 0 for not at all.
 	Score func(cells []string) int
 	// IsRecord returns a test of whether a row has a person, given the header.
 	IsRecord func(header []string) func(cells []string) bool
+	// IsSummary tells whether a row's first text makes it a total or a footer. It may be nil.
+	IsSummary func(text string) bool
+	// AsReleased gives cards and JSON the columns that the journals of formats 1 and 2 depend on.
+	AsReleased bool
 }
 
 // A Row is one record of a file.
@@ -52,7 +50,11 @@ func (r Row) width() (count int) {
 }
 
 // Skipped counts the rows of a file that are not records.
-type Skipped struct{ AboveHeader, Headers, Empty int }
+type Skipped struct {
+	AboveHeader, Headers, Empty, Summaries int
+	// FirstSummaries are the first totals and lines of the footer.
+	FirstSummaries []Row
+}
 
 func (r Row) blank() bool {
 	return !slices.ContainsFunc(r.Cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
@@ -71,20 +73,14 @@ type Table struct {
 	// Skipped is complete once Rows has run to its end.
 	Skipped Skipped
 	file    *os.File
+	spool   io.Closer
+	opts    Options
 	rows    rows
 	score   int
 }
 
 // ErrUnavailable marks a failure of the machine, such as a full disk, and not a fault of the file.
 var ErrUnavailable = errors.New("cannot be read now")
-
-// A NoHeaderError means that no row scored.
-type NoHeaderError struct {
-	// First is the file's first row that is not empty, if any.
-	First []string
-}
-
-func (e *NoHeaderError) Error() string { return "no header row was found" }
 
 // Open reads a file, by its extension, as far as its header.
 func Open(path string, opts Options) (table *Table, err error) {
@@ -109,9 +105,9 @@ func Open(path string, opts Options) (table *Table, err error) {
 	case ".xlsx", ".xlsm":
 		table, err = openWorkbook(io.NewSectionReader(text, 0, info.Size()), opts)
 	case ".vcf", ".vcard":
-		table, err = openCards(text)
+		table, err = openCards(text, opts)
 	case ".jsonl", ".ndjson", ".json":
-		table, err = openJSONLines(text, opts)
+		table, err = openJSON(text, opts)
 	case ".xls", ".ods", ".numbers":
 		err = fmt.Errorf("%s files cannot be read: save it as .xlsx or CSV", extension)
 	default:
@@ -120,64 +116,59 @@ func Open(path string, opts Options) (table *Table, err error) {
 	if err != nil {
 		return nil, err
 	}
-	table.file = file
+	table.file, table.opts = file, opts
 	return table, nil
 }
 
-// Rows yields the rows under the header, except empty ones and repeats of the header.
+// Rows yields the rows under the header, except empty ones, repeats of the header, totals and a footer.
 // It can be used more than once. An error ends the sequence.
 func (t *Table) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		t.Skipped = Skipped{}
+		isRecord, held := t.opts.IsRecord(t.Header.Cells), footer{}
+		yieldAll := func(rows []Row) bool {
+			return !slices.ContainsFunc(rows, func(row Row) bool { return !yield(row, nil) })
+		}
 		for row, err := range t.rows {
 			switch {
-			case err == nil && row.blank():
-				t.Skipped.Empty++
-			case err == nil && row.Line < t.Header.Line:
-				t.Skipped.AboveHeader++
-			case err == nil && (row.Line == t.Header.Line || slices.Equal(row.Cells, t.Header.Cells)):
-				t.Skipped.Headers++
-			case !yield(row, err):
+			case err != nil:
+				yield(Row{}, err)
 				return
+			case row.blank():
+				t.Skipped.Empty++
+				held.setApart()
+			case row.Line < t.Header.Line:
+				t.Skipped.AboveHeader++
+			case row.Line == t.Header.Line || slices.Equal(row.Cells, t.Header.Cells):
+				t.Skipped.Headers++
+				if !yieldAll(held.lines) {
+					return
+				}
+				held = footer{}
+			case t.isSummary(row, isRecord):
+				t.Skipped.addSummaries(row)
+				held.setApart()
+				held.hasSummary = true
+			case len(held.lines) < maxFooterLines && row.width() == 1 && !isRecord(row.Cells):
+				held.lines = append(held.lines, row)
+			default:
+				if !yieldAll(held.lines) || !yield(row, nil) {
+					return
+				}
+				held = footer{}
 			}
 		}
+		records, notes := held.split()
+		t.Skipped.addSummaries(notes...)
+		slices.SortFunc(t.Skipped.FirstSummaries, func(a, b Row) int { return a.Line - b.Line })
+		yieldAll(records)
 	}
 }
 
 // Close releases the file.
-func (t *Table) Close() { _ = t.file.Close() }
-
-// withHeader takes the first row that scores for the header. A later row takes its place only if the first could
-// be a title: it is narrower, or it is as wide and no person has come under it yet.
-func withHeader(format string, all rows, opts Options) (*Table, error) {
-	table := &Table{Format: format, rows: all}
-	isRecord, hasRecords := func([]string) bool { return false }, false
-	for row, err := range all {
-		if err != nil {
-			return nil, err
-		}
-		if row.blank() {
-			continue
-		}
-		table.Top = append(table.Top, row)
-		hasRecords = hasRecords || isRecord(row.Cells)
-		score, wider := opts.Score(row.Cells), row.width()-table.Header.width()
-		isBetter := (wider > 0 && score >= table.score) || (wider == 0 && !hasRecords && score > table.score)
-		// With a wider title above it, the header still scores far more.
-		isBetter = isBetter || (!hasRecords && score > 2*table.score)
-		if score > 0 && row.Fault == "" && isBetter {
-			table.Header, table.score = row, score
-			isRecord, hasRecords = opts.IsRecord(row.Cells), false
-		}
-		if len(table.Top) > HeaderSearchRows {
-			break
-		}
+func (t *Table) Close() {
+	_ = t.file.Close()
+	if t.spool != nil {
+		_ = t.spool.Close()
 	}
-	switch {
-	case table.score > 0:
-		return table, nil
-	case len(table.Top) > 0:
-		return nil, &NoHeaderError{First: table.Top[0].Cells}
-	}
-	return nil, &NoHeaderError{}
 }

@@ -17,9 +17,6 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxLineBytes is far above what the API accepts of a row.
-const maxLineBytes = 1 << 20
-
 type textFile struct {
 	file     *os.File
 	opened   os.FileInfo
@@ -41,21 +38,33 @@ func (f textFile) ReadAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
+// decoded reads the file from its start, as UTF-8 that may be invalid.
+func (f textFile) decoded() (io.Reader, error) {
+	decoder := transform.Transformer(transform.Nop)
+	// A UTF-8 decoder would replace bad bytes, which must be refused.
+	if named, err := htmlindex.Get(f.encoding); err == nil && named != unicode.UTF8 {
+		decoder = named.NewDecoder()
+	} else if err != nil && f.encoding != "" {
+		return nil, fmt.Errorf("--encoding %q is not known: try windows-1252, macintosh or utf-16le", f.encoding)
+	}
+	return transform.NewReader(io.NewSectionReader(f, 0, math.MaxInt64), unicode.BOMOverride(decoder)), nil
+}
+
+func notUTF8(where string) error {
+	return fmt.Errorf("%s is not UTF-8 text: name the file's encoding, such as --encoding "+
+		"windows-1252 for Excel's plain CSV, or save it as CSV UTF-8", where)
+}
+
 func (f textFile) lines() iter.Seq2[line, error] {
 	return func(yield func(line, error) bool) {
-		decoder := transform.Transformer(transform.Nop)
-		// A UTF-8 decoder would replace bad bytes, which must be refused.
-		if named, err := htmlindex.Get(f.encoding); err == nil && named != unicode.UTF8 {
-			decoder = named.NewDecoder()
-		} else if err != nil && f.encoding != "" {
-			yield(line{}, fmt.Errorf("--encoding %q is not known: try windows-1252, macintosh or utf-16le", f.encoding))
+		text, err := f.decoded()
+		if err != nil {
+			yield(line{}, err)
 			return
 		}
-		source := &errorKeeper{
-			Reader: transform.NewReader(io.NewSectionReader(f, 0, math.MaxInt64), unicode.BOMOverride(decoder)),
-		}
+		source := &errorKeeper{Reader: text}
 		scanner := bufio.NewScanner(source)
-		scanner.Buffer(nil, maxLineBytes)
+		scanner.Buffer(nil, maxRowBytes)
 		// After a failed read, what is left is part of a line and must not pass for a whole one.
 		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 			return scanLine(data, atEOF && errors.Is(source.last, io.EOF))
@@ -65,8 +74,7 @@ func (f textFile) lines() iter.Seq2[line, error] {
 			text := scanner.Text()
 			// UTF-16 without its mark passes for UTF-8, but has NULs from the start. Later ones are padding.
 			if !utf8.ValidString(text) || (!sawText && strings.ContainsRune(text, 0)) {
-				yield(line{}, fmt.Errorf("line %d is not UTF-8 text: name the file's encoding, such as --encoding "+
-					"windows-1252 for Excel's plain CSV, or save it as CSV UTF-8", number))
+				yield(line{}, notUTF8(fmt.Sprint("line ", number)))
 				return
 			}
 			sawText = sawText || text != ""
@@ -75,7 +83,7 @@ func (f textFile) lines() iter.Seq2[line, error] {
 			}
 		}
 		if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-			yield(line{}, fmt.Errorf("line %d is longer than 1 MiB", number))
+			yield(line{}, fmt.Errorf("line %d %w", number, errTooLong))
 		} else if err != nil {
 			yield(line{}, err)
 		}

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"maps"
 	"mime/quotedprintable"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,13 +22,13 @@ var cardColumns = []string{"Full name", "First name", "Middle name", "Last name"
 var droppedProperties = []string{"PHOTO", "LOGO", "SOUND", "KEY", "VERSION", "PRODID"}
 
 // openCards reads the file once for its header, and gives one row for each card.
-func openCards(file textFile) (*Table, error) {
+func openCards(file textFile, opts Options) (*Table, error) {
 	others, count := map[string]bool{}, 0
 	for c, err := range cardsOf(file.lines()) {
 		if err != nil {
 			return nil, err
 		}
-		values, fault := c.values()
+		values, fault := c.values(opts)
 		if fault == nil {
 			count++
 		}
@@ -47,7 +47,7 @@ func openCards(file textFile) (*Table, error) {
 	header := slices.Concat(cardColumns, slices.Sorted(maps.Keys(others)))
 	return &Table{Format: "vCard", Header: Row{Cells: header}, rows: func(yield func(Row, error) bool) {
 		for c, err := range cardsOf(file.lines()) {
-			values, fault := c.values()
+			values, fault := c.values(opts)
 			row := Row{Line: c.line, Cells: make([]string, len(header))}
 			for i, name := range header {
 				row.Cells[i] = strings.Join(values[name], "\n")
@@ -60,78 +60,6 @@ func openCards(file textFile) (*Table, error) {
 			}
 		}
 	}}, nil
-}
-
-// A card is the unfolded lines from one BEGIN:VCARD to its END, or the text between two cards.
-type card struct {
-	line       int
-	properties []string
-}
-
-// cardsOf cuts the file into cards itself, so that a damaged card spoils no other and has a line number.
-func cardsOf(lines iter.Seq2[line, error]) iter.Seq2[card, error] {
-	return func(yield func(card, error) bool) {
-		var c card
-		for l, err := range unfolded(lines) {
-			if err != nil {
-				yield(card{}, err)
-				return
-			}
-			marker := strings.ToUpper(strings.Trim(l.text, " \t\uFEFF"))
-			if marker == "BEGIN:VCARD" || marker == "END:VCARD" {
-				l.text = marker
-			}
-			if marker == "BEGIN:VCARD" && c.properties != nil {
-				if !yield(c, nil) {
-					return
-				}
-				c = card{}
-			}
-			if c.properties == nil {
-				c.line = l.number
-			}
-			if c.properties = append(c.properties, l.text); marker == "END:VCARD" {
-				if !yield(c, nil) {
-					return
-				}
-				c = card{}
-			}
-		}
-		if c.properties != nil {
-			yield(c, nil)
-		}
-	}
-}
-
-// unfolded joins the lines of one property. A line goes on if the next starts with a space or, in the
-// quoted-printable text of vCard 2.1, if it ends with "=".
-func unfolded(lines iter.Seq2[line, error]) iter.Seq2[line, error] {
-	return func(yield func(line, error) bool) {
-		var property []byte
-		start, isQuotedPrintable := 0, false
-		flush := func() bool {
-			return strings.TrimSpace(string(property)) == "" || yield(line{number: start, text: string(property)}, nil)
-		}
-		for l, err := range lines {
-			switch {
-			case err != nil:
-				yield(line{}, err)
-				return
-			case isQuotedPrintable && property[len(property)-1] == '=' && !strings.EqualFold(l.text, "END:VCARD"):
-				property = append(property[:len(property)-1], l.text...)
-			case len(property) > 0 && (strings.HasPrefix(l.text, " ") || strings.HasPrefix(l.text, "\t")):
-				property = append(property, l.text[1:]...)
-			default:
-				if !flush() {
-					return
-				}
-				head, _, _ := strings.Cut(l.text, ":")
-				property, start = append(property[:0], l.text...), l.number
-				isQuotedPrintable = strings.Contains(strings.ToUpper(head), "QUOTED-PRINTABLE")
-			}
-		}
-		flush()
-	}
 }
 
 // withNamedParameters turns vCard 2.1's TEL;CELL into TEL;TYPE=CELL. Phones still export that version, and the
@@ -150,7 +78,7 @@ func withNamedParameters(property string) string {
 }
 
 // values returns the card's texts by column.
-func (c card) values() (map[string][]string, error) {
+func (c card) values(opts Options) (map[string][]string, error) {
 	var text strings.Builder
 	for _, property := range c.properties {
 		text.WriteString(withNamedParameters(property) + "\n")
@@ -159,7 +87,10 @@ func (c card) values() (map[string][]string, error) {
 	if err != nil {
 		return nil, errors.New("not a whole card from BEGIN:VCARD to END:VCARD")
 	}
-	values, read := map[string][]string{}, 0
+	values, read, labels := map[string][]string{}, 0, map[string]string{}
+	for _, label := range parsed["X-ABLABEL"] {
+		labels[strings.ToLower(label.Group)] = label.Value
+	}
 	for name, fields := range parsed {
 		for _, field := range fields {
 			if read++; slices.Contains(droppedProperties, name) {
@@ -168,7 +99,11 @@ func (c card) values() (map[string][]string, error) {
 			if field.Value, err = decoded(field); err != nil {
 				return nil, fmt.Errorf("the card's %s cannot be decoded", name)
 			}
-			if column := columnOf(name, field); column != "" {
+			column := columnOf(name, field)
+			if name == vcard.FieldTelephone && !opts.AsReleased && isFax(field, labels) {
+				column = faxColumn
+			}
+			if column != "" {
 				values[column] = append(values[column], strings.ReplaceAll(field.Value, `\;`, ";"))
 			}
 		}
@@ -181,7 +116,38 @@ func (c card) values() (map[string][]string, error) {
 		values["First name"], values["Middle name"] = []string{name.GivenName}, []string{name.AdditionalName}
 		values["Last name"] = []string{name.FamilyName}
 	}
+	names := slices.Concat(values["Full name"], values["First name"], values["Last name"])
+	if company := values["metadata.ORG"]; company != nil && strings.TrimSpace(strings.Join(names, "")) == "" && !opts.AsReleased {
+		name, _, _ := strings.Cut(company[0], ";")
+		values["Full name"] = []string{name}
+	}
 	return values, nil
+}
+
+const faxColumn = "metadata.FAX"
+
+// faxLabel also matches a pager, which nobody answers either.
+var faxLabel = regexp.MustCompile(`(?i)fax|facs[ií]mil|pager|buscapersonas`)
+
+// isFax looks at a phone's parameters, where Android puts a custom label, and at the label of its group, where
+// Apple and Google do.
+func isFax(phone *vcard.Field, labels map[string]string) bool {
+	if phone.Group != "" && faxLabel.MatchString(labels[strings.ToLower(phone.Group)]) {
+		return true
+	}
+	// A line can take both calls and faxes.
+	if phone.Params.HasType(vcard.TypeFax) && (phone.Params.HasType(vcard.TypeVoice) || phone.Params.HasType(vcard.TypeCell)) {
+		return false
+	}
+	for _, texts := range phone.Params {
+		for _, text := range texts {
+			if decoded, err := io.ReadAll(quotedprintable.NewReader(strings.NewReader(text))); faxLabel.MatchString(text) ||
+				(err == nil && faxLabel.Match(decoded)) {
+				return true
+			}
+		}
+	}
+	return strings.HasPrefix(strings.ToLower(phone.Value), "fax:")
 }
 
 func columnOf(property string, field *vcard.Field) string {
@@ -197,7 +163,7 @@ func columnOf(property string, field *vcard.Field) string {
 			return "Mobile"
 		}
 		if field.Params.HasType(vcard.TypeFax) && !field.Params.HasType(vcard.TypeVoice) {
-			return "metadata.FAX"
+			return faxColumn
 		}
 		return "Phone"
 	}

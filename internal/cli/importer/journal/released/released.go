@@ -52,7 +52,7 @@ func Read(ctx context.Context, flags Flags, visit func(line int, r Reading)) err
 
 func readWith(ctx context.Context, flags Flags, overrides []override, visit func(int, Reading)) error {
 	table, err := sheet.Open(flags.File, sheet.Options{
-		Encoding: flags.Encoding, Sheet: flags.Sheet,
+		Encoding: flags.Encoding, Sheet: flags.Sheet, AsReleased: true,
 		Score:    func(cells []string) int { return scoreHeader(cells, overrides) },
 		IsRecord: func(header []string) func([]string) bool { return isRecordUnder(header, overrides) },
 	})

@@ -43,7 +43,12 @@ func (c *converter) convert(row sheet.Row) (Reading, bool) {
 	d.Event.OccurredAt, d.Event.Type = when.in(zone), d.readType()
 	d.Event.Source = cmp.Or(d.single(fieldSource).text, c.source)
 	d.Event.Message = d.single(fieldMessage).text
-	name, unused := joinName(c.cells(d.row, fieldName), c.cells(d.row, fieldLastName))
+	names, surnames := c.cells(d.row, fieldName), c.cells(d.row, fieldLastName)
+	// The release refused such a name too, but only after work that grew with the square of its length.
+	if slices.ContainsFunc(slices.Concat(names, surnames), func(c cell) bool { return len(c.text) > 4000 }) {
+		return Reading{}, false
+	}
+	name, unused := joinName(names, surnames)
 	d.keep(unused...)
 	phones, emails := d.readContacts(fieldPhone), d.readContacts(fieldEmail)
 	d.Event.Person = client.Person{Name: name}

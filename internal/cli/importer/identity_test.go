@@ -1,0 +1,124 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+)
+
+func (o *office) wantActivityCount(want int) {
+	o.t.Helper()
+	if _, activities := o.Stored(o.key.AgencyID); len(activities) != want {
+		o.t.Errorf("%d activities, want %d", len(activities), want)
+	}
+}
+
+// The rows after the first two make the last column seem to be phones.
+const (
+	twoRows  = "Nombre,Correo,Teléfono del trabajo anterior\nAna,a@example.com,no dio\nBeto,b@example.com,luego\n"
+	moreRows = "Carla,c@example.com,8888 0003\nDario,d@example.com,8888 0004\nEva,e@example.com,8888 0005\n"
+)
+
+func TestAGrownFileKeepsItsRowsAndItsMapping(t *testing.T) {
+	inOffice(t, func(t *testing.T, o *office) {
+		phones := func() (count int) {
+			leads, _ := o.Stored(o.key.AgencyID)
+			for _, lead := range leads {
+				count += len(lead.Phones)
+			}
+			return count
+		}
+		o.want(save(t, o.dir, "a.csv", twoRows), Counts{Created: 2})
+		o.want(save(t, o.dir, "a.csv", twoRows+moreRows), Counts{Created: 3, AlreadyLoaded: 2})
+		if phones() != 0 || !strings.Contains(o.warnings, "stays metadata, as when this load began") {
+			t.Errorf("%d phones, and the warnings %q", phones(), o.warnings)
+		}
+		o.options.Map = []string{"Teléfono del trabajo anterior=phone"}
+		o.want(save(t, o.dir, "a.csv", twoRows+moreRows+"Fabio,,8888 0006\n"), Counts{Created: 1, AlreadyLoaded: 5})
+		o.options.Map = nil
+		o.want(save(t, o.dir, "b.csv", "Nombre,Correo,Teléfono del trabajo anterior\nGina,,8888 0007\n"), Counts{Created: 1})
+		if o.wantActivityCount(7); phones() != 2 {
+			t.Errorf("%d phones, want 2", phones())
+		}
+	})
+}
+
+func TestWithoutItsJournalAGrownFileIsKnownByItsKeys(t *testing.T) {
+	inOffice(t, func(t *testing.T, o *office) {
+		const first = "Nombre,Correo,Teléfono del trabajo anterior\nAna,a@example.com,8888 0001\n"
+		o.want(save(t, o.dir, "a.csv", first), Counts{Created: 1})
+		if err := os.Remove(o.journalPath()); err != nil {
+			t.Fatal(err)
+		}
+		grown := first + "Beto,b@example.com,no\nCarla,c@example.com,no\nDario,d@example.com,no\n"
+		o.want(save(t, o.dir, "a.csv", grown), Counts{Created: 3, AlreadyLoaded: 1})
+		o.wantActivityCount(4)
+	})
+}
+
+func TestALoadStopsWhenItsContactTurnsOutToBeSomeoneElses(t *testing.T) {
+	inOffice(t, func(t *testing.T, o *office) {
+		const first = "Nombre,Teléfono,Correo de aviso\nAna,8888 0001,x@example.org\n"
+		o.want(save(t, o.dir, "a.csv", first), Counts{Created: 1})
+		file := save(t, o.dir, "a.csv", first+"Beto,8888 0002,x@example.org\n")
+		if _, err := o.load(file); err == nil || !strings.Contains(err.Error(), `--map "Correo de aviso=metadata"`) {
+			t.Fatal(err)
+		}
+		o.options.Map = []string{"Correo de aviso=metadata"}
+		o.want(file, Counts{Created: 1, AlreadyLoaded: 1})
+	})
+}
+
+func TestAFileSavedInAnotherWayHasTheSameRows(t *testing.T) {
+	inOffice(t, func(t *testing.T, o *office) {
+		o.want(save(t, o.dir, "a.csv", "nombre,tel,fecha\nAna,8888 0001,2024-03-15\nLuis,8888 0002,2024-03-01\n"), Counts{Created: 2})
+		o.want(save(t, o.dir, "a.csv", "Fecha;Teléfono;Nombre\n1 mar 2024;+50688880002;Luis\n45366;88880001.0;Ana\n"), Counts{AlreadyLoaded: 2})
+		o.want(save(t, o.dir, "a.json", `[{"tel":88880002,"nombre":"Luis","fecha":"2024-01-03"}]`), Counts{Matched: 1})
+	})
+}
+
+func TestARowInFlightIsLoadedOnceAlthoughItsMappingChanges(t *testing.T) {
+	for _, file := range []string{"Tel,Zona\n8888 0001,Este\n", "ID,Tel,Zona\n1,8888 0001,Este\n"} {
+		t.Run(file[:2], func(t *testing.T) {
+			inOffice(t, func(t *testing.T, o *office) {
+				o.network = func(r *http.Request, stop func()) (*http.Response, error) {
+					_, _ = o.api(r)
+					stop()
+					return nil, io.ErrUnexpectedEOF
+				}
+				path := save(t, o.dir, "a.csv", file)
+				if _, err := o.load(path); !errors.Is(err, context.Canceled) {
+					t.Fatal(err)
+				}
+				o.network, o.options.Map = nil, []string{"Zona=message"}
+				o.want(path, Counts{AlreadyLoaded: 1})
+				o.wantActivityCount(1)
+			})
+		})
+	}
+}
+
+func TestTotalsAndFootersAreSkippedAndCounted(t *testing.T) {
+	const data = "Teléfono,Nombre,Monto\n8888 0001,Ana,5\n"
+	for rest, want := range map[string]string{
+		"Generado el 25/03/2024\n":                                "1 record, 1 header, 0 above the header, 0 empty, 1 of totals",
+		"Subtotal,,5\n8888 0002,Total Inmobiliaria,1\nTotal,,6\n": "2 records, 1 header, 0 above the header, 0 empty, 2 of totals",
+		",Dario\n\nClientes\nTotal: 2\nAgencia de Prueba\n":       "2 records, 1 header, 0 above the header, 1 empty, 3 of totals",
+		"\n,Dario\n": "2 records, 1 header, 0 above the header, 1 empty\n",
+	} {
+		im, err := Open(t.Context(), Options{File: save(t, t.TempDir(), "a.csv", data+rest), Source: "crm", Country: "CR"}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var out strings.Builder
+		plan, _ := im.Plan(t.Context(), io.Discard)
+		if plan.WriteSummary(&out); !strings.Contains(out.String(), want) {
+			t.Errorf("%q: got %s, want %s", rest, &out, want)
+		}
+		im.Close()
+	}
+}

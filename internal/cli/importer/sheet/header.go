@@ -1,0 +1,91 @@
+package sheet
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// HeaderSearchRows is how many rows may come before the header, not counting empty ones.
+const HeaderSearchRows = 50
+
+// A NoHeaderError means that no row scored.
+type NoHeaderError struct {
+	// First is the file's first row that is not empty, if any.
+	First []string
+	// tooWide is a row that has too many columns to be the header.
+	tooWide error
+}
+
+func (e *NoHeaderError) Error() string { return "no header row was found" }
+
+// withHeader takes the first row that scores for the header. A later row takes its place only if the first could
+// be a title: it is narrower, or it is as wide and no person has come under it yet.
+func withHeader(format string, all rows, opts Options) (*Table, error) {
+	table := &Table{Format: format, rows: all}
+	missing := &NoHeaderError{}
+	isRecord, hasRecords := func([]string) bool { return false }, false
+	for row, err := range all {
+		if err != nil {
+			return nil, err
+		}
+		if row.blank() {
+			continue
+		}
+		if len(row.Cells) > maxColumns && table.score == 0 {
+			missing.tooWide = pastLimit("line %d has %d columns, and a file may have %d", row.Line, len(row.Cells), maxColumns)
+		}
+		if len(row.Cells) > maxColumns {
+			break
+		}
+		table.Top = append(table.Top, row)
+		hasRecords = hasRecords || isRecord(row.Cells)
+		score, wider := opts.Score(row.Cells), row.width()-table.Header.width()
+		isBetter := (wider > 0 && score >= table.score) || (wider == 0 && !hasRecords && score > table.score)
+		// With a wider title above it, the header still scores far more.
+		isBetter = isBetter || (!hasRecords && score > 2*table.score)
+		if score > 0 && row.Fault == "" && isBetter {
+			table.Header, table.score = row, score
+			isRecord, hasRecords = opts.IsRecord(row.Cells), false
+		}
+		if len(table.Top) > HeaderSearchRows {
+			break
+		}
+	}
+	switch {
+	case table.score > 0:
+		if !opts.AsReleased {
+			table.takeSecondHeaderRow(opts)
+		}
+		return table, nil
+	case len(table.Top) > 0:
+		missing.First = table.Top[0].Cells
+	}
+	return nil, missing
+}
+
+// wholeAnswer is what a survey writes under a question that has one answer.
+var wholeAnswer = regexp.MustCompile(`(?i)(?:response|respuesta|resposta)(?: abierta| aberta)?$`)
+
+// takeSecondHeaderRow reads a survey's header, whose second row names the parts of each question.
+func (t *Table) takeSecondHeaderRow(opts Options) {
+	at := slices.IndexFunc(t.Top, func(row Row) bool { return row.Line > t.Header.Line })
+	if at < 0 {
+		return
+	}
+	second := t.Top[at]
+	if second.Fault != "" || second.Cells[0] != "" || second.width() < 2 || len(second.Cells) > len(t.Header.Cells) || opts.Score(second.Cells) == 0 {
+		return
+	}
+	merged := slices.Clone(t.Header.Cells)
+	for i, text := range second.Cells {
+		if strings.TrimSpace(text) != "" && !wholeAnswer.MatchString(text) {
+			merged[i] = text
+		}
+	}
+	// In a row of data, a word such as "WhatsApp" is under a header of its own.
+	fillsAGap := slices.ContainsFunc(t.Header.Cells[:len(second.Cells)], func(text string) bool { return text == "" })
+	if fillsAGap && !slices.Contains(merged[:len(second.Cells)], "") && opts.Score(merged) > t.score {
+		t.Header = Row{Line: second.Line, Cells: merged}
+	}
+}

@@ -1,0 +1,170 @@
+package sheet
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+var errNotAnObject = errors.New("the line is not one JSON object")
+
+// memberNames collects the header of a list of objects: the names that any of them has.
+type memberNames map[string]bool
+
+func (n memberNames) add(members map[string]string, line int) error {
+	for name := range members {
+		n[name] = true
+	}
+	if len(n) > maxColumns {
+		return pastLimit("by line %d the objects have more than %d different names", line, maxColumns)
+	}
+	return nil
+}
+
+func (n memberNames) header() []string { return slices.Sorted(maps.Keys(n)) }
+
+func objectRow(l line, header []string, opts Options) Row {
+	members, err := flatten(l.text, opts)
+	if err != nil {
+		return Row{Line: l.number, Cells: []string{l.text}, Fault: err.Error()}
+	}
+	row := Row{Line: l.number, Cells: make([]string, len(header))}
+	for i, name := range header {
+		row.Cells[i] = members[name]
+	}
+	return row
+}
+
+// flatten names the members of an inner object "outer.inner", and makes members of a form's list of answers.
+// Numbers stay as written, and anything deeper stays JSON.
+func flatten(text string, opts Options) (map[string]string, error) {
+	var object map[string]json.RawMessage
+	if json.Unmarshal([]byte(text), &object) != nil || object == nil {
+		return nil, errNotAnObject
+	}
+	flat := make(map[string]string, len(object))
+	count := 0
+	add := func(name string, value json.RawMessage) {
+		flat[name] = cellOf(value)
+		count++
+	}
+	for name, value := range object {
+		var inner map[string]json.RawMessage
+		if !opts.AsReleased {
+			inner = answersIn(value)
+		}
+		if inner == nil && (!bytes.HasPrefix(value, []byte("{")) || json.Unmarshal(value, &inner) != nil) {
+			add(name, value)
+		}
+		for innerName, innerValue := range inner {
+			add(name+"."+innerName, innerValue)
+		}
+	}
+	if count > len(flat) {
+		return nil, errors.New(`the line has both "a.b" and "b" inside "a" for some name`)
+	}
+	return flat, nil
+}
+
+func cellOf(value json.RawMessage) (text string) {
+	if value[0] != '"' && string(value) != "null" {
+		return string(value)
+	}
+	_ = json.Unmarshal(value, &text) // valid, as part of its object
+	return text
+}
+
+// answersIn returns the answers of a list such as [{"name": "email", "values": ["ana@example.com"]}] by their
+// questions, or nil if the value is no such list or would lose something.
+func answersIn(value json.RawMessage) map[string]json.RawMessage {
+	var list []struct {
+		Name, Question, Key   string
+		Value, Values, Answer json.RawMessage
+	}
+	if !bytes.HasPrefix(value, []byte("[")) || json.Unmarshal(value, &list) != nil || len(list) == 0 {
+		return nil
+	}
+	answers := map[string]json.RawMessage{}
+	for _, item := range list {
+		question, answer := cmp.Or(item.Name, item.Question, item.Key), slices.Concat(item.Value, item.Values, item.Answer)
+		if question == "" || answers[question] != nil || !json.Valid(answer) {
+			return nil
+		}
+		var several []json.RawMessage
+		if json.Unmarshal(answer, &several) == nil && len(several) == 1 {
+			answer = several[0]
+		}
+		answers[question] = answer
+	}
+	return answers
+}
+
+// openJSON reads a file as JSON Lines or as a document with a list, whichever has the records.
+func openJSON(file textFile, opts Options) (*Table, error) {
+	asLines, isPlainlyLines, linesErr := openJSONLines(file, opts)
+	if opts.AsReleased || (isPlainlyLines && linesErr == nil) {
+		return asLines, linesErr
+	}
+	document, err := openDocument(file, opts)
+	switch {
+	case err == nil:
+		return document, nil
+	case errors.Is(linesErr, errNotLines):
+		return nil, err
+	case linesErr == nil && !errors.Is(err, errSeveralLists):
+		return asLines, nil
+	case isPlainlyLines:
+		return nil, linesErr
+	}
+	return nil, err
+}
+
+var errNotLines = errors.New("not JSON Lines")
+
+// openJSONLines reads the file once for its header. It also tells whether several lines are objects.
+func openJSONLines(file textFile, opts Options) (table *Table, severalObjects bool, err error) {
+	names, objects := memberNames{}, 0
+	for l, err := range file.lines() {
+		if err != nil {
+			return nil, objects > 1, err
+		}
+		if text := strings.TrimSpace(l.text); len(names) == 0 && startsDocument(text, opts) {
+			return nil, false, errNotLines
+		}
+		members, fault := flatten(l.text, opts)
+		if fault == nil {
+			objects++
+		}
+		if err := names.add(members, l.number); err != nil {
+			return nil, objects > 1, err
+		}
+	}
+	header := names.header()
+	if opts.Score(header) == 0 {
+		return nil, objects > 1, &NoHeaderError{First: header}
+	}
+	return &Table{Format: "JSON Lines", Header: Row{Cells: header}, rows: func(yield func(Row, error) bool) {
+		for l, err := range file.lines() {
+			if !yield(objectRow(l, header, opts), err) {
+				return
+			}
+		}
+	}}, objects > 1, nil
+}
+
+// startsDocument tells whether a first line opens a value that goes on below it.
+func startsDocument(text string, opts Options) bool {
+	return strings.HasPrefix(text, "[") || text == "{" || (!opts.AsReleased && strings.HasSuffix(text, "["))
+}
+
+func describeList(path string) string {
+	if path == "" {
+		return "JSON, whose items count as lines"
+	}
+	return fmt.Sprintf("JSON, the list %q, whose items count as lines", path)
+}

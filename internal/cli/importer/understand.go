@@ -1,0 +1,139 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"letsrealty.io/api/internal/cli/importer/cell"
+	"letsrealty.io/api/internal/cli/importer/columns"
+	"letsrealty.io/api/internal/cli/importer/journal"
+	"letsrealty.io/api/internal/cli/importer/sheet"
+)
+
+func (im *Import) openTable(ctx context.Context, opts Options) error {
+	overrides, err := columns.ParseOverrides(opts.Map)
+	if err != nil {
+		return err
+	}
+	im.table, err = sheet.Open(opts.File, sheet.Options{
+		Encoding: opts.Encoding, Sheet: opts.Sheet, IsSummary: columns.IsSummary,
+		Score:    func(cells []string) int { return columns.ScoreHeader(cells, overrides) },
+		IsRecord: func(header []string) func([]string) bool { return columns.IsRecordUnder(header, overrides) },
+	})
+	if missing, ok := errors.AsType[*sheet.NoHeaderError](err); ok {
+		if len(missing.First) == 0 {
+			return errors.New("the file has no rows that can be read")
+		}
+		return fmt.Errorf("no header with a phone or an email column in the first %d rows, which begin %s: "+
+			"name one with --map COLUMN=phone or --map COLUMN=email",
+			sheet.HeaderSearchRows, columns.Listed(missing.First))
+	}
+	if err != nil {
+		return err
+	}
+	if err = im.mapColumns(ctx, opts, overrides); err != nil {
+		im.Close()
+	}
+	return err
+}
+
+func (im *Import) mapColumns(ctx context.Context, opts Options, overrides []columns.Override) error {
+	samples, err := sampleColumns(ctx, im.table)
+	if err != nil {
+		return err
+	}
+	im.Mapping, err = columns.NewMapping(columns.Evidence{
+		Header: im.table.Header.Cells, Samples: samples, Overrides: overrides, Country: im.Country, Now: cmp.Or(opts.Now, time.Now()),
+	})
+	if err != nil {
+		return err
+	}
+	if err := im.keepStartedMapping(ctx); err != nil {
+		return err
+	}
+	hasValues := slices.ContainsFunc(samples, func(s columns.Sample) bool { return len(s) > 0 })
+	if hasValues && !im.Has(columns.Phone) && !im.Has(columns.Email) {
+		return fmt.Errorf("none of the columns %s has the leads' phones or emails: name one with --map COLUMN=phone or "+
+			"--map COLUMN=email", columns.Listed(im.table.Header.Cells))
+	}
+	err = im.journal.Recognize(ctx, journal.Flags{
+		File: opts.File, Source: im.Source, Country: im.Country, Encoding: opts.Encoding, Sheet: opts.Sheet,
+		DateOrder: opts.DateOrder, Timezone: opts.Timezone, Map: opts.Map,
+	})
+	if err != nil {
+		return err
+	}
+	if im.Order != cell.UnknownOrder || !im.Has(columns.Date) {
+		return nil
+	}
+	im.Order, err = im.findDateOrder(ctx, func(row sheet.Row) string {
+		if dates := im.Values(row.Cells, columns.Date); len(dates) > 0 {
+			return dates[0].Text
+		}
+		return ""
+	})
+	return err
+}
+
+// keepStartedMapping reads a file whose load has begun as it was read then, although new rows or a new release
+// would make another mapping. Another file with the same headers gets its own.
+func (im *Import) keepStartedMapping(ctx context.Context) error {
+	earlier := im.journal.EarlierUses(im.Mapping)
+	if !im.Departs(earlier) {
+		return nil
+	}
+	if slices.Contains(im.table.Header.Cells, columns.RejectReasonHeader) {
+		return im.Keep(earlier)
+	}
+	identifier := journal.NewIdentifier(im.Source, im.Mapping)
+	for row, err := range im.table.Rows() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if im.journal.Knows(identifier.OfCells(row.Cells)) {
+			return im.Keep(earlier)
+		}
+	}
+	return nil
+}
+
+// findDateOrder returns the order that the file's own dates prove. It never guesses.
+func (im *Import) findDateOrder(ctx context.Context, dateOf func(sheet.Row) string) (cell.DateOrder, error) {
+	proven := map[cell.DateOrder]bool{}
+	var doubt error
+	for row, err := range im.table.Rows() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return cell.UnknownOrder, err
+		}
+		_, proves, err := cell.ParseMoment(dateOf(row), cell.UnknownOrder)
+		proven[proves] = true
+		if doubt == nil && errors.Is(err, cell.ErrAmbiguous) {
+			doubt = fmt.Errorf("line %d: the date %.60q %w: pass --date-order %s or --date-order %s",
+				row.Line, dateOf(row), err, cell.DayFirst, cell.MonthFirst)
+		}
+	}
+	switch {
+	case proven[cell.DayFirst] == proven[cell.MonthFirst]:
+		return cell.UnknownOrder, doubt
+	case proven[cell.DayFirst]:
+		return cell.DayFirst, nil
+	}
+	return cell.MonthFirst, nil
+}
+
+func sampleColumns(ctx context.Context, table *sheet.Table) ([]columns.Sample, error) {
+	sampler := columns.NewSampler(table.Header.Cells)
+	for row, err := range table.Rows() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		if row.Fault == "" && !sampler.Add(row.Cells) {
+			break
+		}
+	}
+	return sampler.Samples, nil
+}
