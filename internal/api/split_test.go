@@ -111,6 +111,35 @@ func TestAMergeIsUndoneWithTheLeadsThatItBrought(t *testing.T) {
 	f.wantCopy(&early)
 }
 
+func TestACopyLosesAPersonWhoIsErasedWhileTheirMergeIsBeingRead(t *testing.T) {
+	first := setUp(t)
+	for position, reached := 0, true; reached; position++ {
+		f := first
+		f.caller = first.as(first.NewAgency())
+		var all []api.Lead
+		for n := range 2 {
+			f.nextSecond()
+			all = append(all, f.lead(201, fmt.Sprintf(`{"phone":"8888 000%d"}`, n)))
+		}
+		var early apitest.Copy
+		f.wantCopy(&early)
+		f.merge(all[1], all[0]).want(200)
+		f.nextSecond()
+		reads := 0
+		reached = false
+		early.Apply(f.via(func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+			if c.Op == "BatchGetItem" {
+				if reads++; reads == position+1 {
+					reached = true
+					f.erase(all[1]).want(204)
+				}
+			}
+			return send()
+		}).changes("cursor=" + early.Cursor))
+		f.wantCopy(&early)
+	}
+}
+
 func TestUndoingAMergeHasALimit(t *testing.T) {
 	f := setUp(t)
 	lead := f.lead(201, personNumber(0))

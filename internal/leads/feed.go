@@ -218,6 +218,21 @@ func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change
 	if err != nil {
 		return nil, err
 	}
+	// A survivor outlives the lead that it absorbed only if the merge was undone. It also seems to when it was read
+	// just before their erasure, and the other just after.
+	var outliving []string
+	for _, c := range numbered {
+		if c.Type == LeadMerged && lookups[c.LeadID].lead == nil && lookups[c.MergedInto].lead != nil {
+			outliving = append(outliving, c.MergedInto)
+		}
+	}
+	again, err := b.resolve(ctx, outliving...)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range outliving {
+		lookups[id] = again[id]
+	}
 	activities, err := readItems[activityItem](ctx, b, activityKeys)
 	if err != nil {
 		return nil, err
