@@ -133,6 +133,11 @@ without "the released cursor" internal/leads/page.go \
 suite ./test/compat 'TestUpgrade/.*/import'
 without "the released journal digests" internal/cli/importer/journal/released/first.go \
 	's/"content", hex/"row", hex/' "did not resume"
+suite ./internal/cli/importer 'TestAGrownFile|TestAJournalOfTheSecond'
+without "a row's own digest" internal/cli/importer/journal/rows.go \
+	's/range \[\]Digest{id.Row, id.Content}/range []Digest{id.Content}/' "AlreadyLoaded"
+without "the samples of a file that has grown" internal/cli/importer/journal/released/released.go \
+	's/len(dissenting) == 0 ||/len(dissenting) >= 0 ||/' "AlreadyLoaded"
 suite ./test/compat 'TestUpgrade/.*/commands'
 without "the released challenge" internal/api/auth.go \
 	's/"WWW-Authenticate", "Bearer"/"WWW-Authenticate", "Bearer realm=api"/' "FAIL a bad key"

@@ -17,7 +17,7 @@ func importCommand() *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "import FILE --source S",
-		Short: "Load a CRM export (CSV, TSV, xlsx, vCard or JSON Lines) through the API",
+		Short: "Load a CRM export (CSV, TSV, xlsx, vCard or JSON) through the API",
 		Long: "Loads FILE into the agency of LETSREALTY_API_KEY at LETSREALTY_API_URL,\n" +
 			"as fast as the ingest limit allows while leaving room for live traffic.\n" +
 			"Stop it whenever you like: the same command goes on where it was, and loads no row twice.",
@@ -35,7 +35,7 @@ func importCommand() *cobra.Command {
 	flags.StringArrayVar(&opts.Map, "map", nil,
 		"`COLUMN=FIELD`, repeatable: id, name, last_name, phone, email, message, date, type, source, metadata or ignore")
 	flags.StringVar(&opts.Encoding, "encoding", "", "encoding of a text file that is not UTF-8, such as windows-1252")
-	flags.StringVar(&opts.Sheet, "sheet", "", "the worksheet, if several have contacts")
+	flags.StringVar(&opts.Sheet, "sheet", "", "the worksheet or the JSON list, if several have contacts")
 	flags.StringVar(&opts.DateOrder, "date-order", "", "dmy or mdy, for dates such as 01/02/2024")
 	flags.StringVar(&opts.Timezone, "timezone", "", "zone of dates that name none (default: the country's main zone)")
 	flags.IntVar(&opts.Rate, "rate", 0, "send at most `N` rows a minute")

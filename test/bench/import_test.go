@@ -65,13 +65,18 @@ func BenchmarkDryRun(b *testing.B) {
 	binary := bundle(b, "./cmd/letsrealty")
 	withinTargets := func(b *testing.B, file string, rows int) (seconds, peakMB float64) {
 		seconds, peakMB = dryRun(b, binary, file, rows)
-		report(b, seconds, "s", 10)
+		b.Logf("%.3f s", seconds)
 		report(b, peakMB, "MB-peak", 100)
 		return seconds, peakMB
 	}
 	b.Run("csv", func(b *testing.B) {
 		seconds, peak := withinTargets(b, textExport(b, "a.csv", csvHeader, csvRow, rows), rows)
 		tenfoldSeconds, tenfoldPeak := dryRun(b, binary, textExport(b, "a.csv", csvHeader, csvRow, 10*rows), 10*rows)
+		released := filepath.Join(b.TempDir(), "letsrealty")
+		releases := repo.Releases(b)
+		repo.Go(b, repo.Checkout(b, releases[len(releases)-1]), "build", "-o", released, "./cmd/letsrealty")
+		releasedSeconds, _ := dryRun(b, released, textExport(b, "a.csv", csvHeader, csvRow, rows), rows)
+		report(b, seconds/releasedSeconds, "x-last-release", 1)
 		// The tenth above linear allows for the noise of one run.
 		report(b, tenfoldSeconds/seconds, "x-time-at-1M", 11)
 		report(b, tenfoldPeak/peak, "x-memory-at-1M", 10)

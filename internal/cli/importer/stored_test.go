@@ -1,9 +1,11 @@
 package importer
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"letsrealty.io/api/pkg/client"
@@ -66,5 +68,17 @@ func TestAJournalOfTheSecondFormatKnowsItsRowsUnderABetterMapping(t *testing.T) 
 			t.Errorf("%s %q: %+v (%v), want %+v", c.name, c.flags, got.Counts, err, c.want)
 		}
 		im.Close()
+	}
+}
+
+// A later release must find these digests in the journals that this one writes.
+func TestTheDigestsOfTheThirdFormatDoNotChange(t *testing.T) {
+	var got []string
+	for _, file := range []string{"Nombre,Teléfono,Fecha,Zona\nAna,8888 0001,15/03/2024,Este", `{"id":7,"person":{"email":"a@example.com"}}`} {
+		_, records := converted(t, file, Options{})
+		got = append(got, fmt.Sprintf("%x %x %x", records[0].Key[:4], records[0].Row[:4], records[0].Content[:4]))
+	}
+	if want := []string{"f16b18ee f16b18ee a7ce703a", "153909f0 1ea3c739 6610f7c0"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

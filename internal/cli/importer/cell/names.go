@@ -15,6 +15,9 @@ const MaxNameBytes = 1000
 
 // HasWordsOf tells whether text has every word of part.
 func HasWordsOf(text, part string) bool {
+	if strings.Contains(" "+text+" ", " "+part+" ") {
+		return true
+	}
 	all, wanted := Words(norm.NFKC.String(text)), Words(norm.NFKC.String(part))
 	return !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(all, word) })
 }

@@ -70,4 +70,7 @@ var summaryStart = regexp.MustCompile(`(?i)^\W*(?:` +
 	`(?:filters?|filtros?)(?: applied| aplicados?)?:|applied filters|(?:end of|fin del?|fim do) (?:report|informe|relat|listado))|^©`)
 
 // IsSummary tells whether a cell starts as a report's total or its "generated on" line does.
-func IsSummary(text string) bool { return summaryStart.MatchString(text[:min(len(text), 60)]) }
+func IsSummary(text string) bool {
+	// Most rows start with an id or a phone, and are spared the search.
+	return (hasLetters(text) || strings.HasPrefix(text, "©")) && summaryStart.MatchString(text[:min(len(text), 60)])
+}

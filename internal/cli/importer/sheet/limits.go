@@ -17,11 +17,11 @@ const (
 
 	// maxWorkbookBytes bounds the sheets and shared texts unzipped, and also the text of all cells.
 	maxWorkbookBytes = 256 << 20
-	maxSharedTexts   = 3_000_000
+	maxSharedTexts   = 2_000_000
 	// The other parts of a workbook, such as its styles, are held in memory.
 	maxOtherPartBytes = 16 << 20
 	maxOtherElements  = 600_000
-	maxBytesInMemory  = 96 << 20
+	maxBytesInMemory  = 64 << 20
 )
 
 // A limitError says which limit a sound file has passed.

@@ -71,17 +71,18 @@ const plainStyles = `<styleSheet xmlns="http://schemas.openxmlformats.org/spread
 	`<fonts><font/></fonts><fills><fill/></fills><borders><border/></borders><cellXfs><xf/></cellXfs></styleSheet>`
 
 // copyNeededParts leaves out pictures and the like, which excelize would load into memory.
-func copyNeededParts(to io.Writer, archive *zip.Reader) error {
+func copyNeededParts(to io.Writer, archive *zip.Reader, withStyles bool) error {
 	const stylesName = "xl/styles.xml"
 	out, hasStyles := zip.NewWriter(to), false
 	for _, part := range archive.File {
-		if kindOf(part) == unneededPart {
+		isStyles := strings.ReplaceAll(part.Name, `\`, "/") == stylesName
+		if kindOf(part) == unneededPart || (isStyles && !withStyles) {
 			continue
 		}
 		if err := out.Copy(part); err != nil {
 			return err
 		}
-		hasStyles = hasStyles || strings.ReplaceAll(part.Name, `\`, "/") == stylesName
+		hasStyles = hasStyles || isStyles
 	}
 	if !hasStyles {
 		styles, err := out.Create(stylesName)

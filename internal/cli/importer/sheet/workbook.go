@@ -17,6 +17,10 @@ const maxPartInMemory = 1 << 20
 
 const notAWorkbook = "not an xlsx workbook without a password, or one that is damaged or cut short: %w"
 
+// A workbook is open twice, for each cell's stored value and for what it shows, so that both can be read at once.
+// Asking excelize for a cell's style instead would load the sheet, with every empty cell up to the last formatted one.
+type workbook struct{ stored, shown *excelize.File }
+
 // openWorkbook returns no table unless the whole workbook is sound.
 func openWorkbook(file *io.SectionReader, opts Options) (*Table, error) {
 	archive, err := zip.NewReader(file, file.Size())
@@ -30,11 +34,15 @@ func openWorkbook(file *io.SectionReader, opts Options) (*Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the workbook is damaged, so nothing was loaded; export it again: %w", err)
 	}
-	book, err := openNeededParts(archive)
-	if err != nil {
+	var book workbook
+	if book.stored, err = openNeededParts(archive, false); err != nil {
 		return nil, err
 	}
-	defer func() { _ = book.Close() }()
+	defer func() { _ = book.stored.Close() }()
+	if book.shown, err = openNeededParts(archive, true); err != nil {
+		return nil, err
+	}
+	defer func() { _ = book.shown.Close() }()
 	table, err := chooseSheet(book, opts)
 	if err != nil {
 		return nil, err
@@ -43,13 +51,13 @@ func openWorkbook(file *io.SectionReader, opts Options) (*Table, error) {
 	return table, err
 }
 
-func openNeededParts(archive *zip.Reader) (*excelize.File, error) {
+func openNeededParts(archive *zip.Reader, withStyles bool) (*excelize.File, error) {
 	scratch, err := newScratchFile()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = scratch.Close() }()
-	if err := copyNeededParts(scratch, archive); err != nil {
+	if err := copyNeededParts(scratch, archive, withStyles); err != nil {
 		return nil, unavailable(err)
 	}
 	book, err := excelize.OpenFile(scratch.Name(), excelize.Options{UnzipXMLSizeLimit: maxPartInMemory})
@@ -63,12 +71,12 @@ func openNeededParts(archive *zip.Reader) (*excelize.File, error) {
 }
 
 // chooseSheet takes the named sheet, or else the one visible sheet that has a header.
-func chooseSheet(book *excelize.File, opts Options) (*Table, error) {
-	names := book.GetSheetList()
+func chooseSheet(book workbook, opts Options) (*Table, error) {
+	names := book.shown.GetSheetList()
 	if opts.Sheet != "" && !slices.Contains(names, opts.Sheet) {
 		return nil, fmt.Errorf("--sheet %q is not one of the sheets %q", opts.Sheet, names)
 	}
-	numbers, err := newNumberReader(book)
+	numbers, err := newNumberReader(book.shown)
 	if err != nil {
 		return nil, fmt.Errorf("the workbook's styles are damaged: %w", err)
 	}
@@ -76,10 +84,10 @@ func chooseSheet(book *excelize.File, opts Options) (*Table, error) {
 	var candidates []string
 	missing := &NoHeaderError{}
 	for _, name := range names {
-		if visible, _ := book.GetSheetVisible(name); name != opts.Sheet && (opts.Sheet != "" || !visible) {
+		if visible, _ := book.shown.GetSheetVisible(name); name != opts.Sheet && (opts.Sheet != "" || !visible) {
 			continue
 		}
-		found, err := withHeader(fmt.Sprintf("xlsx, sheet %q", name), rowsOf(book, name, numbers), opts)
+		found, err := withHeader(fmt.Sprintf("xlsx, sheet %q", name), book.rows(name, numbers), opts)
 		none, hasNoHeader := errors.AsType[*NoHeaderError](err)
 		switch {
 		case err == nil:
@@ -99,29 +107,61 @@ func chooseSheet(book *excelize.File, opts Options) (*Table, error) {
 	return nil, fmt.Errorf("the sheets %q all have contacts: choose one with --sheet", candidates)
 }
 
-// rowsOf streams a sheet twice in step, for each cell's stored value and for what it shows. Asking excelize
-// for a cell's style instead would load the sheet, with every empty cell up to the last formatted one.
-func rowsOf(book *excelize.File, name string, numbers numberReader) rows {
+func (w workbook) rows(sheet string, numbers numberReader) rows {
 	return func(yield func(Row, error) bool) {
-		stored, storedErr := book.Rows(name)
-		shown, shownErr := book.Rows(name)
-		if err := errors.Join(storedErr, shownErr); err != nil {
-			yield(Row{}, err)
-			return
-		}
-		defer func() { _, _ = stored.Close(), shown.Close() }()
-		for number := 1; stored.Next() && shown.Next(); number++ {
-			values, storedErr := stored.Columns(excelize.Options{RawCellValue: true})
-			displays, shownErr := shown.Columns()
-			if err := errors.Join(storedErr, shownErr); err != nil {
+		done := make(chan struct{})
+		stored := streamCells(w.stored, sheet, excelize.Options{RawCellValue: true}, done)
+		shown := streamCells(w.shown, sheet, excelize.Options{}, done)
+		defer func() {
+			close(done)
+			for _, stream := range []<-chan cellsOfRow{stored, shown} {
+				for range stream {
+					continue // until its goroutine has let go of the file
+				}
+			}
+		}()
+		number := 0
+		for values := range stored {
+			number++
+			displays := <-shown
+			if err := errors.Join(values.err, displays.err); err != nil {
 				yield(Row{}, fmt.Errorf("row %d is damaged: %w", number, err))
 				return
 			}
-			if !yield(numbers.row(number, withoutEmptyEnd(values), displays), nil) {
+			if !yield(numbers.row(number, withoutEmptyEnd(values.cells), displays.cells), nil) {
 				return
 			}
 		}
 	}
+}
+
+type cellsOfRow struct {
+	cells []string
+	err   error
+}
+
+// streamCells reads a sheet in a goroutine, until its end or until done is closed.
+func streamCells(book *excelize.File, sheet string, opts excelize.Options, done <-chan struct{}) <-chan cellsOfRow {
+	const rowsAhead = 32
+	stream := make(chan cellsOfRow, rowsAhead)
+	go func() {
+		defer close(stream)
+		all, err := book.Rows(sheet)
+		if err != nil {
+			stream <- cellsOfRow{err: err}
+			return
+		}
+		defer func() { _ = all.Close() }()
+		for all.Next() {
+			cells, err := all.Columns(opts)
+			select {
+			case stream <- cellsOfRow{cells, err}:
+			case <-done:
+				return
+			}
+		}
+	}()
+	return stream
 }
 
 func (n numberReader) row(number int, values, displays []string) Row {
