@@ -87,7 +87,17 @@ func New(db *dynamodb.Client, authorize Authorize) (*Shop, error) {
 		{Name: "descriptions", Quota: 20, Window: time.Minute},
 		{Name: "words", Quota: 500, Window: time.Minute, Sliding: true},
 	}})
-	return &Shop{db: db, authorize: authorize, guard: guard, limiter: limiter, words: words}, errors.Join(guardErr, limiterErr, wordsErr)
+	return &Shop{
+			db:        db,
+			authorize: authorize,
+			guard:     guard,
+			limiter:   limiter,
+			words:     words,
+		}, errors.Join(
+			guardErr,
+			limiterErr,
+			wordsErr,
+		)
 }
 
 // place is the same under HTTP and SQS. It can be called again within one request, when two orders race for a number.

@@ -41,7 +41,10 @@ func (f fixture) restore(items tableItems) {
 	for key, item := range items {
 		item = maps.Clone(item)
 		item["sk"] = dynamo.Text(key)
-		if _, err := f.Client().PutItem(f.t.Context(), &dynamodb.PutItemInput{TableName: &f.Tables.Leads, Item: item}); err != nil {
+		if _, err := f.Client().PutItem(
+			f.t.Context(),
+			&dynamodb.PutItemInput{TableName: &f.Tables.Leads, Item: item},
+		); err != nil {
 			f.t.Fatal(err)
 		}
 	}

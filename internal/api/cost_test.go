@@ -59,9 +59,13 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 		f.post(pathOf(first)+"/merge", "m", `{"lead_id":"`+second.ID+`"}`).want(200)
 	})
 	const sweep = " Query BatchWriteItem"
-	spend("an erasure", limit+claim+" BatchGetItem BatchGetItem TransactWriteItems"+sweep+sweep+" TransactWriteItems", func() {
-		f.do("DELETE", pathOf(first), "", "Idempotency-Key", "d").want(204)
-	})
+	spend(
+		"an erasure",
+		limit+claim+" BatchGetItem BatchGetItem TransactWriteItems"+sweep+sweep+" TransactWriteItems",
+		func() {
+			f.do("DELETE", pathOf(first), "", "Idempotency-Key", "d").want(204)
+		},
+	)
 	cursor := f.changes("limit=100").NextCursor
 	spend("a feed with nothing new", limit+" Query GetItem", func() { f.changes("cursor=" + cursor) })
 	f.ingest("", ownersBody)

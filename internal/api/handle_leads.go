@@ -60,8 +60,13 @@ func (q *leadQuery) filter() (filter leads.Filter, faults []leads.FieldError) {
 		return &instant
 	}
 	filter = leads.Filter{
-		Source: strings.TrimSpace(q.Source), Name: strings.TrimSpace(q.Name), UpdatedAfter: bound("updated_after", q.UpdatedAfter),
-		CreatedAfter: bound("created_after", q.CreatedAfter), CreatedBefore: bound("created_before", q.CreatedBefore),
+		Source: strings.TrimSpace(
+			q.Source,
+		),
+		Name:          strings.TrimSpace(q.Name),
+		UpdatedAfter:  bound("updated_after", q.UpdatedAfter),
+		CreatedAfter:  bound("created_after", q.CreatedAfter),
+		CreatedBefore: bound("created_before", q.CreatedBefore),
 	}
 	return filter, faults
 }
@@ -76,7 +81,9 @@ func (q *leadQuery) wanted(country string) (c contact.Contact, faults []leads.Fi
 	case q.sent.Has("phone"):
 		if c, err = contact.ParsePhone(q.Phone, country); err != nil && strings.HasPrefix(q.Phone, " ") {
 			international, _ := contact.ParsePhone("+"+q.Phone, country)
-			c.Kind, c.Spellings, c.Identity = contact.Phone, append(c.Spellings, international.Spellings...), international.Identity
+			c.Kind, c.Spellings, c.Identity = contact.Phone, append(
+				c.Spellings,
+				international.Spellings...), international.Identity
 		}
 	case q.sent.Has("email"):
 		field = "email"

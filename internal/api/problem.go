@@ -121,15 +121,24 @@ func toProblem(ctx context.Context, err error) *Problem {
 		return invalid(e.Faults...)
 	}
 	if e, ok := errors.AsType[*leads.ContactTakenError](err); ok {
-		p := newProblem(codeContactTaken, e.Error()+". Merge the two leads, remove it from that one first, or list it in shared_contacts.")
+		p := newProblem(
+			codeContactTaken,
+			e.Error()+". Merge the two leads, remove it from that one first, or list it in shared_contacts.",
+		)
 		p.LeadID, p.Errors = e.LeadID, []FieldError{{Field: e.Field, Message: "belongs to another lead"}}
 		return p
 	}
 	switch {
 	case errors.Is(err, leads.ErrStale):
-		return newProblem(codePreconditionFailed, "If-Match is not the lead's ETag. Read the lead again, and send its new one.")
+		return newProblem(
+			codePreconditionFailed,
+			"If-Match is not the lead's ETag. Read the lead again, and send its new one.",
+		)
 	case errors.Is(err, leads.ErrTooManyContacts):
-		return newProblem(codeTooManyContacts, "A lead has at most 5 phones, 5 emails and 5 shared contacts. Remove some with PATCH first.")
+		return newProblem(
+			codeTooManyContacts,
+			"A lead has at most 5 phones, 5 emails and 5 shared contacts. Remove some with PATCH first.",
+		)
 	case errors.Is(err, leads.ErrTooLargeToSplit):
 		return newProblem(codeTooLargeToSplit, fmt.Sprintf("Nothing was changed. A lead can come back with at most %d "+
 			"activities, and a split must fit one transaction. Move fewer at a time with activity_ids.", leads.MaxRestoredActivities))
@@ -142,7 +151,10 @@ func toProblem(ctx context.Context, err error) *Problem {
 	case errors.Is(err, leads.ErrTooManyMerges):
 		return newProblem(codeTooManyMerges, fmt.Sprintf("A lead can absorb at most %d others.", leads.MaxMerged))
 	case errors.Is(err, leads.ErrCursorExpired):
-		return newProblem(codeCursorExpired, "The changes after this cursor are over 30 days old, or were lost in a restore. Start your copy afresh.")
+		return newProblem(
+			codeCursorExpired,
+			"The changes after this cursor are over 30 days old, or were lost in a restore. Start your copy afresh.",
+		)
 	case errors.Is(err, leads.ErrNotFound):
 		return newProblem(codeLeadNotFound, "The agency has no lead with the id in the path. GET /v1/leads lists them.")
 	case errors.Is(err, leads.ErrBadCursor):

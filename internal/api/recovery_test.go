@@ -79,7 +79,11 @@ func TestExpiredRunsCostAFewQueries(t *testing.T) {
 			var calls dynamotest.Recorder
 			d := apitest.New(t, testdb.Embedded(t), clock.Now)
 			f := fixture{Deployment: d, clock: &clock, caller: caller{t: t, url: d.Serve(calls.Intercept), key: d.NewAgency()}}
-			items, change := tableItems{}, map[string]any{"type": "lead.erased", "lead": "x", "at": clock.Now().AddDate(0, -2, 0)}
+			items, change := tableItems{}, map[string]any{
+				"type": "lead.erased",
+				"lead": "x",
+				"at":   clock.Now().AddDate(0, -2, 0),
+			}
 			for n := 1; n <= expired; n++ {
 				items[fmt.Sprintf("change#%012d", n)], _ = attributevalue.MarshalMap(
 					map[string]any{"pk": f.key.AgencyID, "last": n, "changes": []any{change}})
@@ -90,7 +94,12 @@ func TestExpiredRunsCostAFewQueries(t *testing.T) {
 			f.lead(201, personNumber(1))
 			calls.Take()
 			wantSame(t, "lead.created", typesOf(f.changes("limit=1")))
-			if queries := slices.DeleteFunc(calls.Take(), func(c dynamotest.Call) bool { return c.Op != "Query" }); len(queries) > atMost {
+			if queries := slices.DeleteFunc(
+				calls.Take(),
+				func(c dynamotest.Call) bool { return c.Op != "Query" },
+			); len(
+				queries,
+			) > atMost {
 				t.Errorf("%d queries", len(queries))
 			}
 		})
@@ -166,7 +175,11 @@ func TestSmallMistakesOfCallersAreNotSilent(t *testing.T) {
 	got := parse[api.Ingested](f.ingest("", `{"source":"w\u0000eb","type":"call","metadata":{"a\nb":"c\nd"},
 		"person":{"name":"Ana\u0000\tMora\u001b","phone":"8888 0001\u0000"}}`).want(201))
 	lead := got.Lead
-	wantSame(t, "Ana Mora web Ana Mora map[a b:c\nd]", fmt.Sprint(*lead.Name+" "+lead.Source+" "+got.Activity.Person.Name+" ", got.Activity.Metadata))
+	wantSame(
+		t,
+		"Ana Mora web Ana Mora map[a b:c\nd]",
+		fmt.Sprint(*lead.Name+" "+lead.Source+" "+got.Activity.Person.Name+" ", got.Activity.Metadata),
+	)
 	wantSame(t, "Eva", *parse[api.Lead](f.patch(lead, `{"name":"E\u0000va"}`)).Name)
 	f.patch(lead, `{"source":"\u0000"}`).wantBadFields("source")
 

@@ -65,7 +65,11 @@ func TestAPlaceholderTakesTwentyLeadsEvenInARace(t *testing.T) {
 	}))
 	wantSame(t, 20, len(f.find("email=no@example.com&shared=true")))
 	last := f.ingested(201, `{"name":"Eva","email":"no@example.com"}`)
-	wantSame(t, []api.FieldError{{Field: "person.email", Message: "is a placeholder: 20 leads already have it"}}, last.Ignored)
+	wantSame(
+		t,
+		[]api.FieldError{{Field: "person.email", Message: "is a placeholder: 20 leads already have it"}},
+		last.Ignored,
+	)
 	f.patch(last.Lead, `{"shared_contacts":["no@example.com"]}`).wantBadFields("shared_contacts[0]")
 	f.WantSound(f.key.AgencyID)
 }
@@ -117,7 +121,13 @@ func TestDuplicatesArePaged(t *testing.T) {
 
 func TestLeadsAreFilteredByNameAndLastChange(t *testing.T) {
 	f := setUp(t)
-	jose, ana := f.lead(201, `{"name":"José Mora Núñez","phone":"8888 0001"}`), f.lead(201, `{"name":"Ana Morales","phone":"8888 0002"}`)
+	jose, ana := f.lead(
+		201,
+		`{"name":"José Mora Núñez","phone":"8888 0001"}`,
+	), f.lead(
+		201,
+		`{"name":"Ana Morales","phone":"8888 0002"}`,
+	)
 	wantSame(t, []api.Lead{jose}, f.find("name=NUNEZ+jose"))
 	wantSame(t, []api.Lead{jose}, f.find("name=mora"))
 	wantSame(t, []api.Lead{}, f.find("name=ana+mora"))

@@ -39,9 +39,12 @@ func (b Book) Correct(
 	if err != nil || lead.sameValues(before) {
 		return before, nil, err
 	}
-	changed := slices.DeleteFunc(storedContacts(slices.Concat(before.owned(), before.Shared)...), func(c contact.Contact) bool {
-		return lead.owns(c) == before.owns(c) && lead.shares(c) == before.shares(c)
-	})
+	changed := slices.DeleteFunc(
+		storedContacts(slices.Concat(before.owned(), before.Shared)...),
+		func(c contact.Contact) bool {
+			return lead.owns(c) == before.owns(c) && lead.shares(c) == before.shares(c)
+		},
+	)
 	known, err := b.lookUp(ctx, append(identifying(added), changed...), false)
 	if err = cmp.Or(err, known.checkAdded(before, lead, added)); err != nil {
 		return Lead{}, nil, err
@@ -71,7 +74,10 @@ func (c Correction) applyTo(lead Lead, country string) (Lead, []sentContact, err
 		added = append(added, replaceShared(&lead, *c.SharedContacts, country, &f)...)
 	}
 	if hadContacts && len(f) == 0 && !lead.hasContacts() {
-		f.check("phones", errors.New("cannot be empty together with emails and shared_contacts; to erase the lead, use DELETE"))
+		f.check(
+			"phones",
+			errors.New("cannot be empty together with emails and shared_contacts; to erase the lead, use DELETE"),
+		)
 	}
 	if len(f) > 0 {
 		return Lead{}, nil, &InvalidError{Faults: f}

@@ -32,7 +32,10 @@ func (t *testimony) add(a activityItem, country string) {
 }
 
 func (t *testimony) gave(c contact.Contact) bool {
-	return slices.ContainsFunc(t.contacts, func(given contact.Contact) bool { return slices.ContainsFunc(c.Spellings, given.Is) })
+	return slices.ContainsFunc(
+		t.contacts,
+		func(given contact.Contact) bool { return slices.ContainsFunc(c.Spellings, given.Is) },
+	)
 }
 
 // divide shares out a lead's names and contacts between what stays of it and what leaves. It returns the directory
@@ -77,7 +80,10 @@ func (b Book) divide(ctx context.Context, rest *Lead, leaving *departure, s Spli
 		}
 	}
 	if !lead.hasContacts() && s.LeadID == "" && len(wanted) == 0 {
-		return directory{}, invalidField("phones", errors.New("or emails is required, because the activities give no contact"))
+		return directory{}, invalidField(
+			"phones",
+			errors.New("or emails is required, because the activities give no contact"),
+		)
 	}
 	return known, nil
 }

@@ -208,7 +208,13 @@ func (t *transaction) applyWithHeirs(known directory, e edit, change changeItem)
 	}
 	changes, previous := []changeItem{change}, e.before.lastChange
 	for _, heir := range edits[1:] {
-		changes, previous = append(changes, changeItem{Type: LeadUpdated, LeadID: heir.id()}), max(previous, heir.before.lastChange)
+		changes, previous = append(
+			changes,
+			changeItem{Type: LeadUpdated, LeadID: heir.id()},
+		), max(
+			previous,
+			heir.before.lastChange,
+		)
 	}
 	lastChange := t.announce(previous, changes...)
 	for _, e := range edits {

@@ -249,7 +249,13 @@ func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change
 		}
 		if c.MovedTo != "" && lead == nil {
 			// A copy has this activity under its former lead, where the erasure of the new one would miss it.
-			changes[i].Activity = &Activity{ID: c.ActivityID, LeadID: c.MovedTo, Type: "other", OccurredAt: c.At, CreatedAt: c.At}
+			changes[i].Activity = &Activity{
+				ID:         c.ActivityID,
+				LeadID:     c.MovedTo,
+				Type:       "other",
+				OccurredAt: c.At,
+				CreatedAt:  c.At,
+			}
 		}
 		if c.Type == LeadMerged {
 			changes[i].MergedInto = mergeTarget(c.changeItem, lead, lookups[c.MergedInto].lead)

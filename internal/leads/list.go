@@ -77,7 +77,13 @@ func (b Book) Find(ctx context.Context, c contact.Contact, filter Filter) (Page[
 }
 
 // FindAll returns a page of the leads that own or share the contact and pass the filter, newest first.
-func (b Book) FindAll(ctx context.Context, c contact.Contact, filter Filter, limit int, cursor string) (Page[Lead], error) {
+func (b Book) FindAll(
+	ctx context.Context,
+	c contact.Contact,
+	filter Filter,
+	limit int,
+	cursor string,
+) (Page[Lead], error) {
 	l := list{agencyID: b.agencyID, kind: ids.Lead}
 	newest, err := l.parseCursor(cursor)
 	if err != nil {

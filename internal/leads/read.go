@@ -72,7 +72,10 @@ func (b Book) resolveWithin(ctx context.Context, redirects int, leadIDs []string
 }
 
 // readLeadsOrFormers returns each id's lead by id, or else the item that has replaced it by sort key.
-func (b Book) readLeadsOrFormers(ctx context.Context, leadIDs []string) (map[string]Lead, map[string]formerItem, error) {
+func (b Book) readLeadsOrFormers(
+	ctx context.Context,
+	leadIDs []string,
+) (map[string]Lead, map[string]formerItem, error) {
 	live, err := b.readLeads(ctx, leadIDs)
 	if err != nil {
 		return nil, nil, err

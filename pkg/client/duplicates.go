@@ -26,7 +26,11 @@ func (c *Client) Duplicates(ctx context.Context, filter DuplicateFilter) iter.Se
 }
 
 // DuplicatesPage returns one page of entries. A page can be empty and still have a next.
-func (c *Client) DuplicatesPage(ctx context.Context, filter DuplicateFilter, options PageOptions) (Page[Duplicate], error) {
+func (c *Client) DuplicatesPage(
+	ctx context.Context,
+	filter DuplicateFilter,
+	options PageOptions,
+) (Page[Duplicate], error) {
 	query := options.query()
 	if filter.OnlyLikely {
 		query.Set("likely", "true")

@@ -128,7 +128,11 @@ func (t *Transport) retry(req *http.Request, body []byte, traced *trace) (*http.
 }
 
 // attempt waits for its turn, sends the request once and reads the whole response.
-func (t *Transport) attempt(req *http.Request, body []byte, timeout time.Duration) (res *http.Response, resBody []byte, err error) {
+func (t *Transport) attempt(
+	req *http.Request,
+	body []byte,
+	timeout time.Duration,
+) (res *http.Response, resBody []byte, err error) {
 	if p := t.pacerOf(req); p != nil {
 		finish, err := p.wait(req.Context())
 		if err != nil {

@@ -177,7 +177,9 @@ func TestTheDefaultsLetASlowRequestFinish(t *testing.T) {
 func TestBothSpellingsOfTheRateLimitHeaderPace(t *testing.T) {
 	for _, header := range []string{`"minute";r=0;t=40`, `"minute";a=0;w=40`} {
 		synctest.Test(t, func(t *testing.T) {
-			network := &script{steps: []roundTrip{answer(200, "{}", "RateLimit-Policy", `"minute";q=9;w=60`, "RateLimit", header)}}
+			network := &script{
+				steps: []roundTrip{answer(200, "{}", "RateLimit-Policy", `"minute";q=9;w=60`, "RateLimit", header)},
+			}
 			transport := &client.Transport{Base: network}
 			for range 2 {
 				_, _ = transport.RoundTrip(httptest.NewRequest(http.MethodGet, "/v1/x", nil))

@@ -116,12 +116,18 @@ func ExampleConfig_ownTable() {
 			func(ctx context.Context) (string, error) {
 				fmt.Println("making the report")
 				// This item and the guard's record are in one table, and commit together.
-				return strings.Repeat("a line of the report\n", 1000), idempotency.Stage(ctx, types.TransactWriteItem{Put: &types.Put{
-					TableName: aws.String("app"),
-					Item: map[string]types.AttributeValue{
-						"PK": &types.AttributeValueMemberS{Value: "report#march"}, "SK": &types.AttributeValueMemberS{Value: "sent"},
-					},
-				}})
+				return strings.Repeat(
+						"a line of the report\n",
+						1000,
+					), idempotency.Stage(
+						ctx,
+						types.TransactWriteItem{Put: &types.Put{
+							TableName: aws.String("app"),
+							Item: map[string]types.AttributeValue{
+								"PK": &types.AttributeValueMemberS{Value: "report#march"}, "SK": &types.AttributeValueMemberS{Value: "sent"},
+							},
+						}},
+					)
 			})
 		fmt.Println(len(report), err)
 	}

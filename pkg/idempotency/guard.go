@@ -30,7 +30,14 @@ func New(cfg Config) (*Guard, error) {
 	return &Guard{
 		jobTimeout: cmp.Or(timeout, cfg.MaxLease),
 		cfg:        cfg,
-		store:      store{client: cfg.Client, table: table, compress: cfg.Compress, retention: cfg.Retention, timeout: cfg.StoreTimeout, now: cfg.Now},
+		store: store{
+			client:    cfg.Client,
+			table:     table,
+			compress:  cfg.Compress,
+			retention: cfg.Retention,
+			timeout:   cfg.StoreTimeout,
+			now:       cfg.Now,
+		},
 	}, nil
 }
 

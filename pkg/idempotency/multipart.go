@@ -28,7 +28,7 @@ func encodeParts(contentType string, body []byte) (encoded []byte, ok bool) {
 	reader := multipart.NewReader(bytes.NewReader(body), params["boundary"])
 	for {
 		next, err := reader.NextRawPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the body was cut short
+		if err == io.EOF { // a wrapped EOF means that the body was cut short
 			break
 		}
 		if err != nil {

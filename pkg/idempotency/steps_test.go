@@ -62,9 +62,14 @@ func TestEveryKindOfStagedWriteSurvivesInAStepsRecord(t *testing.T) {
 					TableName: table, Key: key("hold"), ConditionExpression: aws.String("attribute_not_exists(pk)"),
 				}},
 				types.TransactWriteItem{Update: &types.Update{
-					TableName: table, Key: key("total"), UpdateExpression: aws.String("ADD #n :n"),
-					ConditionExpression:      aws.String("attribute_not_exists(#n)"),
-					ExpressionAttributeNames: map[string]string{"#n": "n"}, ExpressionAttributeValues: dynamo.Item{":n": dynamo.Number(7)},
+					TableName:           table,
+					Key:                 key("total"),
+					UpdateExpression:    aws.String("ADD #n :n"),
+					ConditionExpression: aws.String("attribute_not_exists(#n)"),
+					ExpressionAttributeNames: map[string]string{
+						"#n": "n",
+					},
+					ExpressionAttributeValues: dynamo.Item{":n": dynamo.Number(7)},
 				}})
 		})
 		w.WriteHeader(status)

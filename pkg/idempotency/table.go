@@ -69,7 +69,11 @@ func (t table) keyOf(id string) item {
 }
 
 type describer interface {
-	DescribeTable(context.Context, *dynamodb.DescribeTableInput, ...func(*dynamodb.Options)) (*dynamodb.DescribeTableOutput, error)
+	DescribeTable(
+		context.Context,
+		*dynamodb.DescribeTableInput,
+		...func(*dynamodb.Options),
+	) (*dynamodb.DescribeTableOutput, error)
 }
 
 // mismatch returns an ErrTableMismatch if that is why a call failed, and otherwise nil. DynamoDB does not say which
@@ -85,7 +89,10 @@ func (t table) mismatch(ctx context.Context, client any, failure error) error {
 		out, _ = d.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: &t.name})
 	}
 	if out == nil || out.Table == nil {
-		if message := strings.ToLower(answer.ErrorMessage()); strings.Contains(message, "key") && !strings.Contains(message, "index") {
+		if message := strings.ToLower(
+			answer.ErrorMessage(),
+		); strings.Contains(message, "key") &&
+			!strings.Contains(message, "index") {
 			return fmt.Errorf("%w %s: %s, and each must be of type S: %w", ErrTableMismatch, t.name, configured, failure)
 		}
 		return nil

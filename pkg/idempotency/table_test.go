@@ -33,7 +33,9 @@ func shaped(cfg idempotency.Config) idempotency.Config {
 
 func TestOneTableHoldsRecordsCountersAndBusinessItems(t *testing.T) {
 	db, table := dynamotest.New(t, dynamotest.Table("app", "PK", "SK")), "app"
-	guard, guardErr := idempotency.New(idempotency.Config{Client: db.Client(), Table: table, PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl"})
+	guard, guardErr := idempotency.New(
+		idempotency.Config{Client: db.Client(), Table: table, PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl"},
+	)
 	limiter, limiterErr := limits.New(limits.Config{
 		Client: db.Client(), Table: table, PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl",
 		Policies: []limits.Policy{{Name: "hour", Quota: 9, Window: time.Hour}},
@@ -47,11 +49,12 @@ func TestOneTableHoldsRecordsCountersAndBusinessItems(t *testing.T) {
 		return 1, idempotency.Stage(ctx, types.TransactWriteItem{Put: &types.Put{TableName: &table, Item: order}})
 	})
 	status, err := guard.Inspect(t.Context(), job.Scope, job.Key)
-	got := fmt.Sprint(status.State, errors.Join(limiterErr, guardErr, err))
+	facts := []string{fmt.Sprint(status.State, errors.Join(limiterErr, guardErr, err))}
 	for _, item := range db.Items(t, table) {
 		kind, _, _ := strings.Cut(dynamo.TextOf(item["PK"]), "#")
-		got += fmt.Sprint(" ", kind, " ", item["ttl"] != nil && item["expires_at"] == nil && item["pk"] == nil)
+		facts = append(facts, kind, fmt.Sprint(item["ttl"] != nil && item["expires_at"] == nil && item["pk"] == nil))
 	}
+	got := strings.Join(facts, " ")
 	if want := "completed<nil> idempotency true order false ratelimit true"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -96,7 +99,10 @@ func TestEitherFormIsReplayedAndADamagedOneIsRefused(t *testing.T) {
 	}
 	for _, damaged := range [][]byte{bomb.Bytes(), bomb.Bytes()[:30], []byte("x")} {
 		small["gzip_body"] = &types.AttributeValueMemberB{Value: damaged}
-		if _, err := s.db.Client().PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &s.db.Tables.Idempotency, Item: small}); err != nil {
+		if _, err := s.db.Client().PutItem(
+			t.Context(),
+			&dynamodb.PutItemInput{TableName: &s.db.Tables.Idempotency, Item: small},
+		); err != nil {
 			t.Fatal(err)
 		}
 		s.want(s.post("true"), answer{status: 500})

@@ -40,7 +40,11 @@ func reserve(t *testing.T, l *limits.Limiter, estimate limits.Costs) *limits.Res
 
 func wantTokensLeft(t *testing.T, l *limits.Limiter, want int) {
 	t.Helper()
-	if d, err := l.Peek(t.Context(), "customer"); err != nil || (d.Remaining != want && (want < 100 || d.Policy.Name == "tokens")) {
+	if d, err := l.Peek(
+		t.Context(),
+		"customer",
+	); err != nil ||
+		(d.Remaining != want && (want < 100 || d.Policy.Name == "tokens")) {
 		t.Errorf("%d are left of %s (%v), want %d tokens", d.Remaining, d.Policy.Name, err, want)
 	}
 }
@@ -60,7 +64,12 @@ func TestReserveAndSettle(t *testing.T) {
 			}
 		}
 		for _, invalid := range []limits.Costs{tokens(-1), tokens(101), {"tokns": 1}} {
-			if r, _, err := limiter.Reserve(t.Context(), "customer", invalid); r != nil || !errors.Is(err, limits.ErrInvalidCost) {
+			if r, _, err := limiter.Reserve(
+				t.Context(),
+				"customer",
+				invalid,
+			); r != nil ||
+				!errors.Is(err, limits.ErrInvalidCost) {
 				t.Errorf("%v gave %v", invalid, err)
 			}
 		}
@@ -107,7 +116,10 @@ func TestARefundMakesNoRoomInALaterWindowAndNoItem(t *testing.T) {
 		wantTokensLeft(t, limiter, 30)
 
 		for _, item := range db.Items(t, db.Tables.Limits) {
-			if _, err := db.Client().DeleteItem(t.Context(), &dynamodb.DeleteItemInput{TableName: &db.Tables.Limits, Key: db.KeyOf(item)}); err != nil {
+			if _, err := db.Client().DeleteItem(
+				t.Context(),
+				&dynamodb.DeleteItemInput{TableName: &db.Tables.Limits, Key: db.KeyOf(item)},
+			); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -149,7 +161,10 @@ func TestReservationsMatchAListOfCharges(t *testing.T) {
 		var clock dynamotest.Clock
 		policy := limits.Policy{Name: "tokens", Quota: 60, Window: 2 * time.Second, Sliding: rapid.Bool().Draw(t, "sliding")}
 		// The second policy is too large to be the tightest. It lets one settlement refund and charge at once.
-		policies := []limits.Policy{policy, {Name: "bytes", Quota: 1 << 30, Window: rapid.SampledFrom([]time.Duration{4, 3600}).Draw(t, "window") * time.Second}}
+		policies := []limits.Policy{
+			policy,
+			{Name: "bytes", Quota: 1 << 30, Window: rapid.SampledFrom([]time.Duration{4, 3600}).Draw(t, "window") * time.Second},
+		}
 		runs++
 		var fault string
 		var instances []*limits.Limiter
@@ -170,8 +185,14 @@ func TestReservationsMatchAListOfCharges(t *testing.T) {
 		skews := rapid.SliceOfN(rapid.Int64Range(0, int64(time.Second)), 1, 3).Draw(t, "skews")
 		for _, skew := range skews {
 			limiter, err := newShaped(limits.Config{
-				Client: db.QuickClient(network), Table: db.Tables.Limits, Budget: fmt.Sprint(runs), Policies: policies, Unbatched: true,
-				Now: func() time.Time { return clock.Now().Add(time.Duration(skew)) },
+				Client: db.QuickClient(
+					network,
+				),
+				Table:     db.Tables.Limits,
+				Budget:    fmt.Sprint(runs),
+				Policies:  policies,
+				Unbatched: true,
+				Now:       func() time.Time { return clock.Now().Add(time.Duration(skew)) },
 			})
 			if err != nil {
 				t.Fatal(err)
@@ -229,10 +250,16 @@ func TestReservationsShareWritesAndFollowPlans(t *testing.T) {
 		cfg.Quotas = func(context.Context, string) (map[string]int, error) {
 			return map[string]int{"requests": limits.Unlimited, "tokens": 200}, nil
 		}
-		limiter := configured(t, testdb.Embedded(t), cfg, calls.Intercept, func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-			time.Sleep(time.Millisecond)
-			return send()
-		})
+		limiter := configured(
+			t,
+			testdb.Embedded(t),
+			cfg,
+			calls.Intercept,
+			func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+				time.Sleep(time.Millisecond)
+				return send()
+			},
+		)
 		var callers sync.WaitGroup
 		reservations := make([]*limits.Reservation, 30)
 		for i := range reservations {
@@ -266,7 +293,11 @@ func TestTheMiddlewareSettlesWhatTheHandlerReports(t *testing.T) {
 		})).ServeHTTP(w, httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil))
 		return w, requestCtx
 	}
-	metered := limits.Middleware{Limiter: limiter, FailOpen: true, Estimate: func(*http.Request) limits.Costs { return tokens(20) }}
+	metered := limits.Middleware{
+		Limiter:  limiter,
+		FailOpen: true,
+		Estimate: func(*http.Request) limits.Costs { return tokens(20) },
+	}
 	report := func(used int) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
 			w.(http.Flusher).Flush()
@@ -284,7 +315,10 @@ func TestTheMiddlewareSettlesWhatTheHandlerReports(t *testing.T) {
 	_, finished := serve(metered, func(http.ResponseWriter, *http.Request) {})
 	wantTokensLeft(t, limiter, 55)
 	if !errors.Is(limits.ReportUse(finished, limits.Costs{"tokns": 1}), limits.ErrInvalidCost) ||
-		!errors.Is(limits.ReportUse(t.Context(), tokens(1)), limits.ErrNotMetered) || limits.ReportUse(finished, tokens(10)) != nil {
+		!errors.Is(
+			limits.ReportUse(t.Context(), tokens(1)),
+			limits.ErrNotMetered,
+		) || limits.ReportUse(finished, tokens(10)) != nil {
 		t.Error("a late report was not taken as it should be")
 	}
 	wantTokensLeft(t, limiter, 65)

@@ -33,7 +33,13 @@ func (c *counters) refundable(s settlement, now time.Time) (refunds []counter) {
 }
 
 // settle returns the current item afterwards, or nil if it did not write to that one.
-func (c *counters) settle(ctx context.Context, key keyHash, now time.Time, s settlement, last *snapshot) (*snapshot, error) {
+func (c *counters) settle(
+	ctx context.Context,
+	key keyHash,
+	now time.Time,
+	s settlement,
+	last *snapshot,
+) (*snapshot, error) {
 	id, current := c.layout.itemID(key, s.reservedAt), c.layout.itemID(key, now)
 	refunds, hasExtra := c.refundable(s, now), slices.Max(s.extra.costs) > 0
 	if hasExtra && id != current {
@@ -55,7 +61,10 @@ func (c *counters) settle(ctx context.Context, key keyHash, now time.Time, s set
 	// A failed condition means that nothing was applied: a faster clock has removed a counter, or the item has expired.
 	for try := 0; try < 3 && len(refunds) > 0 && !applied && refundErr == nil; try++ {
 		if stored, applied, refundErr = send(refunds, withoutRetries); !applied {
-			refunds = slices.DeleteFunc(refunds, func(k counter) bool { return countOf(stored[c.nameOf(k)]) < s.unused[k.policy] })
+			refunds = slices.DeleteFunc(
+				refunds,
+				func(k counter) bool { return countOf(stored[c.nameOf(k)]) < s.unused[k.policy] },
+			)
 		}
 	}
 	// The token makes this harmless if the write with the refund did land, and no other has since.

@@ -104,7 +104,17 @@ func BenchmarkOversizedFiles(b *testing.B) {
 	for _, file := range oversized.Files() {
 		b.Run(file.Name, func(b *testing.B) {
 			var out strings.Builder
-			cmd := exec.CommandContext(b.Context(), binary, "import", file.Write(b), "--source", "bench", "--country", "CR", "--dry-run")
+			cmd := exec.CommandContext(
+				b.Context(),
+				binary,
+				"import",
+				file.Write(b),
+				"--source",
+				"bench",
+				"--country",
+				"CR",
+				"--dry-run",
+			)
 			cmd.Env, cmd.Stdout, cmd.Stderr = []string{}, &out, &out
 			seconds, peakMB, err := measure(b, cmd)
 			if !strings.Contains(out.String(), file.Want) {

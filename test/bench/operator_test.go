@@ -40,12 +40,17 @@ func BenchmarkRestartWithData(b *testing.B) {
 		db := clientOf(dir)
 		secret := must(dev.Seed(b.Context(), db, false)).Secret
 		handler := must(api.New(api.Config{
-			DB: db, Tables: dynamo.LocalTables(), Now: func() time.Time { return now }, Log: telemetry.NewLogger(io.Discard, "").Log,
+			DB:     db,
+			Tables: dynamo.LocalTables(),
+			Now:    func() time.Time { return now },
+			Log:    telemetry.NewLogger(io.Discard, "").Log,
 		}))
 		for n := range count {
 			now = now.Add(time.Second)
 			w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, api.IngestPath, strings.NewReader(fmt.Sprintf(
-				`{"source":"bench","type":"call","person":{"name":"Cliente %d","phone":"88%06[1]d","email":"c%[1]d@example.com"}}`, n)))
+				`{"source":"bench","type":"call","person":{"name":"Cliente %d","phone":"88%06[1]d","email":"c%[1]d@example.com"}}`,
+				n,
+			)))
 			r.Header = http.Header{
 				"Authorization": {"Bearer " + secret}, "Content-Type": {"application/json"}, "Idempotency-Key": {fmt.Sprint(n)},
 			}
@@ -56,7 +61,17 @@ func BenchmarkRestartWithData(b *testing.B) {
 		if err := dir.Close(); err != nil {
 			b.Fatal(err)
 		}
-		cmd := exec.CommandContext(b.Context(), binary, "dev", "--addr", "127.0.0.1:0", "--dynamodb-addr", "127.0.0.1:0", "--data", folder)
+		cmd := exec.CommandContext(
+			b.Context(),
+			binary,
+			"dev",
+			"--addr",
+			"127.0.0.1:0",
+			"--dynamodb-addr",
+			"127.0.0.1:0",
+			"--data",
+			folder,
+		)
 		out, start := must(cmd.StdoutPipe()), time.Now()
 		if err := cmd.Start(); err != nil {
 			b.Fatal(err)
@@ -87,7 +102,11 @@ func BenchmarkExportMemory(b *testing.B) {
 		cmd := exec.CommandContext(b.Context(), binary, "export", "--agency", agencyID)
 		cmd.Env, cmd.Stdout, cmd.Stderr = dynamo.LocalTables().LocalEnv(server.URL), file, os.Stderr
 		_, peak, err := measure(b, cmd)
-		if lines := bytes.Count(must(os.ReadFile(file.Name())), []byte("\n")); err != nil || lines != count || file.Close() != nil {
+		if lines := bytes.Count(
+			must(os.ReadFile(file.Name())),
+			[]byte("\n"),
+		); err != nil || lines != count ||
+			file.Close() != nil {
 			b.Fatalf("%d lines (%v)", lines, err)
 		}
 		return peak

@@ -33,7 +33,12 @@ func BenchmarkWriteUnitsOfARecord(b *testing.B) {
 	// About 20 KB of JSON, with random ids and prices.
 	random, listings := rand.New(rand.NewPCG(1, 1)), make([]listing, 215)
 	for i := range listings {
-		listings[i] = listing{fmt.Sprintf("%016x", random.Uint64()), fmt.Sprint("Casa con jardín en la calle ", i), random.IntN(900_000), i % 5}
+		listings[i] = listing{
+			fmt.Sprintf("%016x", random.Uint64()),
+			fmt.Sprint("Casa con jardín en la calle ", i),
+			random.IntN(900_000),
+			i % 5,
+		}
 	}
 	page := func(context.Context) ([]listing, error) { return listings, nil }
 	plain := writeUnits(b, false, page)
@@ -43,7 +48,13 @@ func BenchmarkWriteUnitsOfARecord(b *testing.B) {
 	steps := func(size int) func(context.Context) (bool, error) {
 		return func(ctx context.Context) (bool, error) {
 			for n := range 10 {
-				must(idempotency.Once(ctx, fmt.Sprint(n), func(context.Context, string) (string, error) { return strings.Repeat("x", size), nil }))
+				must(
+					idempotency.Once(
+						ctx,
+						fmt.Sprint(n),
+						func(context.Context, string) (string, error) { return strings.Repeat("x", size), nil },
+					),
+				)
 			}
 			return true, nil
 		}

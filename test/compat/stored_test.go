@@ -40,7 +40,10 @@ func (d deployment) oldMergesCanBeUndone(t *testing.T) {
 	released.merge(ids[0], ids[1])
 	released.merge(ids[0], ids[3])
 	luis := parse[client.Lead](t, today.send(request{
-		method: http.MethodPost, path: "/v1/leads/" + ids[0] + "/split", body: fmt.Sprintf(`{"lead_id":%q}`, ids[1]), want: 201,
+		method: http.MethodPost,
+		path:   "/v1/leads/" + ids[0] + "/split",
+		body:   fmt.Sprintf(`{"lead_id":%q}`, ids[1]),
+		want:   201,
 	}).body)
 	if luis.Name != "Luis Rojas" || luis.MergedIDs != client.NewContacts(ids[2]) ||
 		luis.Phones != client.NewContacts("+50688880001", "+50688880002") {
@@ -75,7 +78,17 @@ func (d deployment) sharersOutliveTheRelease(t *testing.T) {
 	if got := today.leads("phone=22220000&shared=true").Data; len(got) != 1 || got[0].ID != owner.ID {
 		t.Errorf("after the erasure: %+v", got)
 	}
-	if out := d.today.run(t, nil, "audit", "--agency", a.agencyID, "--repair"); !strings.Contains(out, "1 faults, 1 repaired") {
+	if out := d.today.run(
+		t,
+		nil,
+		"audit",
+		"--agency",
+		a.agencyID,
+		"--repair",
+	); !strings.Contains(
+		out,
+		"1 faults, 1 repaired",
+	) {
 		t.Errorf("the release should leave only the erased lead's id in the list:\n%s", out)
 	}
 }

@@ -28,8 +28,8 @@ var layers = [][]string{
 
 // forbidden lists the imports that point down and are still wrong.
 var forbidden = []struct {
-from, to string
-except []string
+	from, to string
+	except   []string
 }{
 	{from: "internal/leads", to: "net/http"},
 	{from: "internal/leads", to: "pkg/idempotency"},
@@ -38,7 +38,11 @@ except []string
 	{from: "internal/cli/importer", to: "internal/api"},
 	{from: "internal/cli/importer", to: "internal/accounts"},
 	{from: "internal/cli/importer", to: "internal/platform"},
-	{from: "internal/cli/importer", to: "internal/leads", except: []string{"internal/leads/contact", "internal/leads/match"}},
+	{
+		from:   "internal/cli/importer",
+		to:     "internal/leads",
+		except: []string{"internal/leads/contact", "internal/leads/match"},
+	},
 	{from: "functions", to: "internal/cli"},
 	{from: "pkg/limits", to: "pkg"},
 	{from: "pkg/idempotency", to: "pkg"},

@@ -20,22 +20,26 @@ func hidingFrom(old map[string]bool) *fault {
 		_ = json.Unmarshal(item, &key)
 		return !old[key.SK.S]
 	}
-	return &fault{name: "half a transaction", only: "Query BatchGetItem", inject: func(_ *attempt, _ call, s send) (reply, error) {
-		r, err := s()
-		var body struct {
-			Items     []json.RawMessage            `json:",omitempty"`
-			Responses map[string][]json.RawMessage `json:",omitempty"`
-		}
-		if err != nil || json.Unmarshal(r.Body, &body) != nil {
+	return &fault{
+		name: "half a transaction",
+		only: "Query BatchGetItem",
+		inject: func(_ *attempt, _ call, s send) (reply, error) {
+			r, err := s()
+			var body struct {
+				Items     []json.RawMessage            `json:",omitempty"`
+				Responses map[string][]json.RawMessage `json:",omitempty"`
+			}
+			if err != nil || json.Unmarshal(r.Body, &body) != nil {
+				return r, err
+			}
+			body.Items = slices.DeleteFunc(body.Items, isNew)
+			for table, items := range body.Responses {
+				body.Responses[table] = slices.DeleteFunc(items, isNew)
+			}
+			r.Body, err = json.Marshal(body)
 			return r, err
-		}
-		body.Items = slices.DeleteFunc(body.Items, isNew)
-		for table, items := range body.Responses {
-			body.Responses[table] = slices.DeleteFunc(items, isNew)
-		}
-		r.Body, err = json.Marshal(body)
-		return r, err
-	}}
+		},
+	}
 }
 
 func TestEveryReadOfSeveralItemsSeesHalfOfEveryWrite(t *testing.T) {

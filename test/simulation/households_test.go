@@ -112,7 +112,10 @@ func (n neighbourhood) measure() {
 	fused, split := map[string]bool{}, map[string]bool{}
 	leadsOf, given := map[string][]string{}, map[string][]string{}
 	for _, e := range n.events {
-		if slices.ContainsFunc(n.events, func(other sent) bool { return other.leadID == e.leadID && other.Person != e.Person }) {
+		if slices.ContainsFunc(
+			n.events,
+			func(other sent) bool { return other.leadID == e.leadID && other.Person != e.Person },
+		) {
 			fused[e.Person] = true
 		}
 		isKnown := slices.ContainsFunc(e.parsed, func(c string) bool { return slices.Contains(given[e.Person], c) })

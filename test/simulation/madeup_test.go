@@ -20,13 +20,21 @@ type culture struct {
 
 var cultures = []culture{
 	{
-		country: "BR", mobile: "(31) 98888-%04d", landline: "(31) 3333-%04d", surnamesEach: 2, titles: "Dr. Dona Sr. Prof.",
+		country:      "BR",
+		mobile:       "(31) 98888-%04d",
+		landline:     "(31) 3333-%04d",
+		surnamesEach: 2,
+		titles:       "Dr. Dona Sr. Prof.",
 		given: `João+Pedro/JP João+Vitor Maria+Eduarda/Madu Maria+Clara Ana+Beatriz/Bia Thiago Wellington/Well Cleiton Jussara/Ju
 			Raimundo/Mundinho Luciana/Lu Luciano Gilmar Gilmara Edivaldo/Didi Rosângela/Rô Antônio/Tonho Francisco/Chico Neide Kauã`,
 		surnames: "Silva Santos Oliveira Souza Pimentel Figueiredo Brandão Magalhães Assunção Queiroz Xavier Bezerra Tenório",
 	},
 	{
-		country: "MX", mobile: "55 5555 %04d", landline: "55 5111 %04d", surnamesEach: 2, titles: "Lic. Ing. Sra. Mtro.",
+		country:      "MX",
+		mobile:       "55 5555 %04d",
+		landline:     "55 5111 %04d",
+		surnamesEach: 2,
+		titles:       "Lic. Ing. Sra. Mtro.",
 		given: `Cuauhtémoc/Temo Xóchitl/Xochi Citlali José+Ángel José+Alfredo Guadalupe/Lupita Jesús/Chuy Itzel Yaretzi Efraín/Efra
 			Heriberto/Heri Marco+Antonio Nayeli/Naye Eleazar Rosalío Rosalía Ma.+Elena Ulises Araceli/Chely Abelardo/Lalo`,
 		surnames: "Hernández García Xicoténcatl Arriaga Quiñones Barragán Zepeda Anaya Tovar Escamilla Olguín Pech Canul",
@@ -90,7 +98,10 @@ func (c culture) households(count int) (all [][]sent) {
 				default:
 					person.Email = p.email
 				}
-				events = append(events, sent{Person: p.id, Event: client.Event{Source: "web", Type: client.Inquiry, Person: person}})
+				events = append(
+					events,
+					sent{Person: p.id, Event: client.Event{Source: "web", Type: client.Inquiry, Person: person}},
+				)
 			}
 		}
 		rng.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })

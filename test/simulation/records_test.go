@@ -37,7 +37,12 @@ func erasureOf(apiKey accounts.NewKey, id, leadPath string) request {
 // relativeOf is an ingest by one of a few people, who each have their mobile and all give the family's landline.
 func relativeOf(apiKey accounts.NewKey, id string, person int) request {
 	r := ingestOf(apiKey, id, person)
-	r.body = strings.Replace(r.body, `"person":{`, fmt.Sprintf(`"person":{"name":"Pariente %d","phones":["2222 0000"],`, person), 1)
+	r.body = strings.Replace(
+		r.body,
+		`"person":{`,
+		fmt.Sprintf(`"person":{"name":"Pariente %d","phones":["2222 0000"],`, person),
+		1,
+	)
 	return r
 }
 

@@ -123,12 +123,15 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 	}
 	d.AbandonErasure(key, strings.TrimPrefix(lead, "/v1/leads/"))
 	clock.Advance(time.Minute)
-	scheduled := api.FinishErasures(t.Context(), d.Config(func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-		for _, action := range c.Actions() {
-			used["ApiFunction"][d.Grant(action)] = true
-		}
-		return send()
-	}))
+	scheduled := api.FinishErasures(
+		t.Context(),
+		d.Config(func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+			for _, action := range c.Actions() {
+				used["ApiFunction"][d.Grant(action)] = true
+			}
+			return send()
+		}),
+	)
 	wantSame(t, "erasures finished on schedule", 1, scheduled.Finished)
 	for name := range functions {
 		wantSame(t, name, slices.Sorted(maps.Keys(used[name])), template.Grants(name))

@@ -103,7 +103,11 @@ func (d deployment) facts(t *testing.T) (facts []string) {
 	for _, table := range []string{"KeysTable", "LeadsTable", "IdempotencyTable"} {
 		isReplaced := d.parameters["Existing"+table] != ""
 		usesOwn := strings.Contains(users, `"Ref":"`+table+`"`) || strings.Contains(users, `["`+table+`","Arn"]`)
-		if grants := strings.Count(users, "table/${Existing"+table+"}"); usesOwn == isReplaced || (grants == 2) != isReplaced {
+		if grants := strings.Count(
+			users,
+			"table/${Existing"+table+"}",
+		); usesOwn == isReplaced ||
+			(grants == 2) != isReplaced {
 			t.Errorf("%s is replaced: %t, used: %t, and its replacement is granted %d times", table, isReplaced, usesOwn, grants)
 		}
 	}
@@ -127,7 +131,10 @@ func (d deployment) facts(t *testing.T) (facts []string) {
 				}
 			}
 		case kind == "AWS::Events::Rule":
-			facts = append(facts, fmt.Sprint(properties["ScheduleExpression"], " runs ", functionName.FindString(fmt.Sprint(properties["Targets"]))))
+			facts = append(
+				facts,
+				fmt.Sprint(properties["ScheduleExpression"], " runs ", functionName.FindString(fmt.Sprint(properties["Targets"]))),
+			)
 		case kind == "AWS::Lambda::Permission" && properties["Principal"] == "events.amazonaws.com":
 			facts = append(facts, "the schedule may call "+functionName.FindString(fmt.Sprint(properties["FunctionName"])))
 		case kind == "AWS::Lambda::Permission":

@@ -42,7 +42,13 @@ func (r Report) String() string {
 }
 
 // Run audits the agencies. After an error, the report has what was found and repaired until then.
-func Run(ctx context.Context, store *leads.Store, agencyIDs []string, options leads.AuditOptions, progress io.Writer) (Report, error) {
+func Run(
+	ctx context.Context,
+	store *leads.Store,
+	agencyIDs []string,
+	options leads.AuditOptions,
+	progress io.Writer,
+) (Report, error) {
 	report := Report{Faults: []Finding{}}
 	for i, id := range agencyIDs {
 		shown := time.Time{}

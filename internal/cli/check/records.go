@@ -74,7 +74,8 @@ func (r *run) listDuplicates(ctx context.Context) error {
 		return err
 	}
 	var page api.List[api.Duplicate]
-	if json.Unmarshal([]byte(got.body), &page) != nil || page.Data == nil || (len(page.Data) > 0 && len(page.Data[0].Leads) < 2) {
+	if json.Unmarshal([]byte(got.body), &page) != nil || page.Data == nil ||
+		(len(page.Data) > 0 && len(page.Data[0].Leads) < 2) {
 		return errors.New("the answer is not a page of duplicates")
 	}
 	return nil

@@ -15,7 +15,12 @@ const (
 )
 
 // every does a chore at each interval until stop is called, and logs its failures.
-func every(ctx context.Context, interval time.Duration, log io.Writer, chore func(context.Context) error) (stop func()) {
+func every(
+	ctx context.Context,
+	interval time.Duration,
+	log io.Writer,
+	chore func(context.Context) error,
+) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {

@@ -45,7 +45,12 @@ func Run(ctx context.Context, opts Options, out, log io.Writer) (err error) {
 			return fmt.Errorf("--data %s: %w", opts.Data, openErr)
 		}
 		if dir.CutEntry > 0 {
-			fmt.Fprintf(log, "letsrealty: --data %s: dropped the log's last entry, line %d, which was cut short\n", opts.Data, dir.CutEntry)
+			fmt.Fprintf(
+				log,
+				"letsrealty: --data %s: dropped the log's last entry, line %d, which was cut short\n",
+				opts.Data,
+				dir.CutEntry,
+			)
 		}
 		defer func() { err = errors.Join(err, dir.Close()) }()
 		defer every(ctx, compactionInterval, log, func(context.Context) error {

@@ -29,13 +29,14 @@ func (im *Import) Describe(w io.Writer) {
 	fmt.Fprintln(table, "Columns:")
 	for _, c := range im.Columns {
 		fmt.Fprintf(table, "  %.100q\t-> ", c.Name)
-		if whole, completes := im.CompletedBy(c); completes {
+		switch whole, completes := im.CompletedBy(c); {
+		case completes:
 			fmt.Fprintf(table, "%s, and part of %q\n", columns.Metadata, whole.Name)
-		} else if c.Field == columns.Date && c.Index != im.ByField[columns.Date][0].Index {
+		case c.Field == columns.Date && c.Index != im.ByField[columns.Date][0].Index:
 			fmt.Fprintf(table, "%s, and the date of rows without %q\n", columns.Metadata, im.ByField[columns.Date][0].Name)
-		} else if c.Mixed {
+		case c.Mixed:
 			fmt.Fprintln(table, "phone or email")
-		} else {
+		default:
 			fmt.Fprintln(table, c.Field)
 		}
 	}
@@ -88,7 +89,12 @@ func (p Plan) WriteSummary(w io.Writer) {
 		summaries = fmt.Sprintf(", %d of totals or footer", skipped.Summaries)
 	}
 	for _, row := range skipped.FirstSummaries {
-		fmt.Fprintf(w, "A total or a footer, not loaded: line %d: %.70q\n", row.Line, strings.TrimSpace(strings.Join(row.Cells, " ")))
+		fmt.Fprintf(
+			w,
+			"A total or a footer, not loaded: line %d: %.70q\n",
+			row.Line,
+			strings.TrimSpace(strings.Join(row.Cells, " ")),
+		)
 	}
 	fmt.Fprintf(w, "The file has %s: %s, %s, %d above the header, %d empty%s\n",
 		Counted(records+skipped.Headers+skipped.AboveHeader+skipped.Empty+skipped.Summaries, "row"),

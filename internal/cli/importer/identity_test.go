@@ -75,8 +75,14 @@ func TestALoadStopsWhenItsContactTurnsOutToBeSomeoneElses(t *testing.T) {
 
 func TestAFileSavedInAnotherWayHasTheSameRows(t *testing.T) {
 	inOffice(t, func(t *testing.T, o *office) {
-		o.want(save(t, o.dir, "a.csv", "nombre,tel,fecha\nAna,8888 0001,2024-03-15\nLuis,8888 0002,2024-03-01\n"), Counts{Created: 2})
-		o.want(save(t, o.dir, "a.csv", "Fecha;Teléfono;Nombre\n1 mar 2024;+50688880002;Luis\n45366;88880001.0;Ana\n"), Counts{AlreadyLoaded: 2})
+		o.want(
+			save(t, o.dir, "a.csv", "nombre,tel,fecha\nAna,8888 0001,2024-03-15\nLuis,8888 0002,2024-03-01\n"),
+			Counts{Created: 2},
+		)
+		o.want(
+			save(t, o.dir, "a.csv", "Fecha;Teléfono;Nombre\n1 mar 2024;+50688880002;Luis\n45366;88880001.0;Ana\n"),
+			Counts{AlreadyLoaded: 2},
+		)
 		o.want(save(t, o.dir, "a.json", `[{"tel":88880002,"nombre":"Luis","fecha":"2024-01-03"}]`), Counts{Matched: 1})
 	})
 }
@@ -110,7 +116,11 @@ func TestTotalsAndFootersAreSkippedAndCounted(t *testing.T) {
 		",Dario\n\nClientes\nTotal: 2\nAgencia de Prueba\n":       "2 records, 1 header, 0 above the header, 1 empty, 3 of totals",
 		"\n,Dario\n": "2 records, 1 header, 0 above the header, 1 empty\n",
 	} {
-		im, err := Open(t.Context(), Options{File: save(t, t.TempDir(), "a.csv", data+rest), Source: "crm", Country: "CR"}, nil)
+		im, err := Open(
+			t.Context(),
+			Options{File: save(t, t.TempDir(), "a.csv", data+rest), Source: "crm", Country: "CR"},
+			nil,
+		)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -20,7 +20,7 @@ func (l *load) landed(ctx context.Context, line int, r record) (bool, error) {
 	if !inFlight {
 		return false, nil
 	}
-	events := append(sent, r.Event)
+	events := append([]client.Event{r.Event}, sent...)
 	found, err := l.findActivity(ctx, events)
 	if found || err != nil || (earlier.APIKey == l.apiKeyID && earlier.Key == r.Key) {
 		return found, err
@@ -68,19 +68,27 @@ func isRecordOf(activity client.Activity, event client.Event) bool {
 	if event.OccurredAt.IsZero() {
 		event.OccurredAt = activity.CreatedAt
 	}
-	return activity.Type == event.Type && activity.Message == event.Message && activity.OccurredAt.Equal(event.OccurredAt) &&
+	return activity.Type == event.Type && activity.Message == event.Message &&
+		activity.OccurredAt.Equal(event.OccurredAt) &&
 		slices.Equal(singleLinesOf(activity.Event), singleLinesOf(event))
 }
 
 // singleLinesOf lists an event's other texts without white space and control characters, which the API may change.
 func singleLinesOf(e client.Event) []string {
-	texts := slices.Concat([]string{e.Source, e.Person.Name, e.Person.Phone, e.Person.Email}, e.Person.Phones.Values(), e.Person.Emails.Values())
+	texts := slices.Concat(
+		[]string{e.Source, e.Person.Name, e.Person.Phone, e.Person.Email},
+		e.Person.Phones.Values(),
+		e.Person.Emails.Values(),
+	)
 	fixed := len(texts)
 	for name, value := range e.Metadata {
 		texts = append(texts, name+"="+value)
 	}
 	for i, text := range texts {
-		texts[i] = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), "")
+		texts[i] = strings.Join(
+			strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }),
+			"",
+		)
 	}
 	slices.Sort(texts[fixed:])
 	return texts

@@ -47,7 +47,11 @@ func (im *Import) mapColumns(ctx context.Context, opts Options, overrides []colu
 		return err
 	}
 	im.Mapping, err = columns.NewMapping(columns.Evidence{
-		Header: im.table.Header.Cells, Samples: samples, Overrides: overrides, Country: im.Country, Now: cmp.Or(opts.Now, time.Now()),
+		Header:    im.table.Header.Cells,
+		Samples:   samples,
+		Overrides: overrides,
+		Country:   im.Country,
+		Now:       cmp.Or(opts.Now, time.Now()),
 	})
 	if err != nil {
 		return err

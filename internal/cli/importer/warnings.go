@@ -44,7 +44,10 @@ type badColumn struct {
 
 func newFindings() *findings {
 	return &findings{
-		seed: maphash.MakeSeed(), uses: map[uint64]contactUse{}, shared: map[uint64]convert.Contact{}, bad: map[int]*badColumn{},
+		seed:   maphash.MakeSeed(),
+		uses:   map[uint64]contactUse{},
+		shared: map[uint64]convert.Contact{},
+		bad:    map[int]*badColumn{},
 	}
 }
 

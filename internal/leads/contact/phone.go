@@ -61,7 +61,10 @@ func ParsePhone(text, country string) (Contact, error) {
 
 func lacksOnlyItsAreaCode(digits, country string) bool {
 	plan := planOf(phonenumbers.GetCountryCodeForRegion(country))
-	lengths := slices.Concat(plan.GetFixedLine().GetPossibleLengthLocalOnly(), plan.GetMobile().GetPossibleLengthLocalOnly())
+	lengths := slices.Concat(
+		plan.GetFixedLine().GetPossibleLengthLocalOnly(),
+		plan.GetMobile().GetPossibleLengthLocalOnly(),
+	)
 	return slices.Contains(lengths, int32(len(digits)))
 }
 

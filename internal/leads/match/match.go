@@ -71,7 +71,15 @@ type evidence struct {
 // strength ranks the candidates that pass one rule. Who owns a shared contact is only who sent it first, so an owner
 // gives way to a sharer whose name explains more of the event's.
 func (v evidence) strength() []int {
-	return []int{v.unshared, v.unsharedEmails, v.had, countOf(v.fitsFullName), v.owned, v.ownedEmails, countOf(v.isSameName)}
+	return []int{
+		v.unshared,
+		v.unsharedEmails,
+		v.had,
+		countOf(v.fitsFullName),
+		v.owned,
+		v.ownedEmails,
+		countOf(v.isSameName),
+	}
 }
 
 func countOf(holds bool) int {

@@ -48,7 +48,10 @@ var known = sync.OnceValue(func() lexicon {
 
 func linesOf(file string) []string {
 	text, _ := wordFiles.ReadFile("words/" + file + ".txt") // it is embedded
-	return slices.DeleteFunc(strings.Split(string(text), "\n"), func(line string) bool { return strings.HasPrefix(line, "#") })
+	return slices.DeleteFunc(
+		strings.Split(string(text), "\n"),
+		func(line string) bool { return strings.HasPrefix(line, "#") },
+	)
 }
 
 func setOf(file string) wordSet {
@@ -86,7 +89,8 @@ func sameWord(a, b string) bool {
 	if strings.ContainsFunc(a+b, unicode.IsDigit) {
 		return a == b
 	}
-	return a == b || (isInitial(a) && strings.HasPrefix(b, a)) || soundOf(a) == soundOf(b) || isNicknameOf(a, b) || isSlip(a, b)
+	return a == b || (isInitial(a) && strings.HasPrefix(b, a)) || soundOf(a) == soundOf(b) || isNicknameOf(a, b) ||
+		isSlip(a, b)
 }
 
 // isInitial leaves out scripts in which one character is a whole name.
@@ -106,7 +110,10 @@ func soundOf(word string) string {
 func isNicknameOf(a, b string) bool {
 	formalOfB := append([]string{b}, known().formal[b]...)
 	return slices.ContainsFunc(append([]string{a}, known().formal[a]...), func(name string) bool {
-		return slices.ContainsFunc(formalOfB, func(other string) bool { return name == other || soundOf(name) == soundOf(other) })
+		return slices.ContainsFunc(
+			formalOfB,
+			func(other string) bool { return name == other || soundOf(name) == soundOf(other) },
+		)
 	})
 }
 
@@ -117,11 +124,13 @@ const longWord = 5
 // name. short is not longer than long.
 func isSlip(short, long string) bool {
 	l := known()
-	if len(long)-len(short) > 1 || (l.isName(short) && l.isName(long)) || edlib.OSADamerauLevenshteinDistance(short, long) != 1 {
+	if len(long)-len(short) > 1 || (l.isName(short) && l.isName(long)) ||
+		edlib.OSADamerauLevenshteinDistance(short, long) != 1 {
 		return false
 	}
 	if len([]rune(long)) < longWord {
-		return len(long) == longWord-1 && len(short) < len(long) && l.isName(long) && long[0] == short[0] && long[3] == short[2]
+		return len(long) == longWord-1 && len(short) < len(long) && l.isName(long) && long[0] == short[0] &&
+			long[3] == short[2]
 	}
 	// Names that no list has also come in pairs, such as Yordan and Yordana, or Evelio and Evelia.
 	isOtherGender := strings.TrimRight(short, "aeo") == strings.TrimRight(long, "aeo")

@@ -90,6 +90,9 @@ func New(ctx context.Context, build Builder, job Job, getenv func(string) string
 		result := job(ctx, dependencies)
 		logger.LogErasures(ctx, result)
 		// Only a person who invokes the function by hand sees the response.
-		return events.APIGatewayV2HTTPResponse{StatusCode: http.StatusOK, Body: fmt.Sprintf(`{"finished":%d}`, result.Finished)}, result.Error
+		return events.APIGatewayV2HTTPResponse{
+			StatusCode: http.StatusOK,
+			Body:       fmt.Sprintf(`{"finished":%d}`, result.Finished),
+		}, result.Error
 	}, nil
 }

@@ -87,7 +87,11 @@ func (l *Logger) LogErasures(ctx context.Context, e Erasures) {
 	switch {
 	case e.Error != nil:
 		attrs = append(attrs, slog.String("error", e.Error.Error()))
-		l.log.LogAttrs(ctx, slog.LevelError, "erasures", append(attrs, l.embed(e.Start, slog.Int(overdueErasures, e.Overdue))...)...)
+		l.log.LogAttrs(
+			ctx,
+			slog.LevelError,
+			"erasures",
+			append(attrs, l.embed(e.Start, slog.Int(overdueErasures, e.Overdue))...)...)
 	case e.Finished > 0:
 		l.log.LogAttrs(ctx, slog.LevelInfo, "erasures", attrs...)
 	}

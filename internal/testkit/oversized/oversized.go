@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -68,12 +69,12 @@ func workbook(given parts) func(io.Writer) {
 		"[Content_Types].xml":        text(`<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types"/>`),
 		"_rels/.rels":                relationship("officeDocument", "xl/workbook.xml"),
 		"xl/_rels/workbook.xml.rels": relationship("worksheet", "worksheets/sheet1.xml"),
-		"xl/workbook.xml":            text(`<workbook ` + spreadsheet + ` xmlns:r="` + office + `"><sheets><sheet name="A" sheetId="1" r:id="r1"/></sheets></workbook>`),
-		sheetName:                    text(sheetStart + "<row>" + phone + "</row>" + sheetEnd),
+		"xl/workbook.xml": text(
+			`<workbook ` + spreadsheet + ` xmlns:r="` + office + `"><sheets><sheet name="A" sheetId="1" r:id="r1"/></sheets></workbook>`,
+		),
+		sheetName: text(sheetStart + "<row>" + phone + "</row>" + sheetEnd),
 	}
-	for name, write := range given {
-		all[name] = write
-	}
+	maps.Copy(all, given)
 	return func(w io.Writer) {
 		archive := zip.NewWriter(w)
 		for name, write := range all {
@@ -108,7 +109,12 @@ func Files() []File {
 		})},
 		{"picture.xlsx", "1 record", workbook(parts{"xl/media/image1.png": repeated("", kilobyte, 200_000, "")})},
 		{"blank-in-last-column.xlsx", "a file may have 2000 columns", workbook(parts{
-			sheetName: repeated(sheetStart, "<row>"+phone+`<c r="XFD2" t="inlineStr"><is><t> </t></is></c></row>`, 100_000, sheetEnd),
+			sheetName: repeated(
+				sheetStart,
+				"<row>"+phone+`<c r="XFD2" t="inlineStr"><is><t> </t></is></c></row>`,
+				100_000,
+				sheetEnd,
+			),
 		})},
 		{"50000-columns.csv", "has 50001 columns", repeated("Phone", ",Zona", 50_000, "\n88880001\n")},
 		{"2000-phone-columns.csv", "1 record", func(w io.Writer) {

@@ -174,7 +174,13 @@ func (e *Engine) transactWriteItems(
 	for i, w := range in.TransactItems {
 		switch {
 		case w.Put != nil:
-			actions[i] = action{table: w.Put.TableName, key: w.Put.Item, isPut: true, writes: true, condition: w.Put.ConditionExpression}
+			actions[i] = action{
+				table:     w.Put.TableName,
+				key:       w.Put.Item,
+				isPut:     true,
+				writes:    true,
+				condition: w.Put.ConditionExpression,
+			}
 			onFailure[i] = w.Put.ReturnValuesOnConditionCheckFailure
 		case w.Update != nil:
 			actions[i] = action{

@@ -86,7 +86,10 @@ func (e *Engine) deleteTable(ctx context.Context, in *server.DeleteTableInput) (
 	return e.scratch.DeleteTable(ctx, in)
 }
 
-func (e *Engine) describeTable(ctx context.Context, in *server.DescribeTableInput) (*server.DescribeTableOutput, error) {
+func (e *Engine) describeTable(
+	ctx context.Context,
+	in *server.DescribeTableInput,
+) (*server.DescribeTableOutput, error) {
 	if err := e.loadWhole(ctx, e.tables[aws.ToString(in.TableName)]); err != nil {
 		return nil, err
 	}

@@ -87,7 +87,11 @@ func (d *Dir) Compact() (err error) {
 	return err
 }
 
-func writeSnapshot(path string, tables map[string]json.RawMessage, items map[string]iter.Seq[engine.Item]) (*os.File, error) {
+func writeSnapshot(
+	path string,
+	tables map[string]json.RawMessage,
+	items map[string]iter.Seq[engine.Item],
+) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err

@@ -61,7 +61,11 @@ func (d *Dir) readEntries(ctx context.Context, lines *bufio.Reader) (length int6
 				d.CutEntry = number
 				return length, nil
 			}
-			return 0, fmt.Errorf("line %d of %s is damaged: cut the file before that line to keep the earlier data", number, d.logPath)
+			return 0, fmt.Errorf(
+				"line %d of %s is damaged: cut the file before that line to keep the earlier data",
+				number,
+				d.logPath,
+			)
 		}
 		if err := d.replay(e, line); err != nil {
 			return 0, fmt.Errorf("line %d of %s cannot be replayed: %w", number, d.logPath, err)

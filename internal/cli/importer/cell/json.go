@@ -56,7 +56,11 @@ func textOf(value any) string {
 func memberOf(object map[string]any, names []string) (text string) {
 	best := len(names)
 	for name, value := range object {
-		if i := slices.Index(names, Fold(name)); i >= 0 && textOf(value) != "" && (i < best || (i == best && textOf(value) < text)) {
+		if i := slices.Index(
+			names,
+			Fold(name),
+		); i >= 0 && textOf(value) != "" &&
+			(i < best || (i == best && textOf(value) < text)) {
 			best, text = i, textOf(value)
 		}
 	}

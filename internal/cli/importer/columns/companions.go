@@ -33,7 +33,8 @@ func companionsOf(columns []Column, i int) (found companions) {
 	}
 	isPhone := func(i int) bool { return i >= 0 && i < len(columns) && columns[i].Field == Phone }
 	takeCode := func(at int) bool {
-		if at < 0 || at >= len(columns) || !columns[at].isFree() || !columns[at].sample.atLeastOneIn(2, shortCode.MatchString) {
+		if at < 0 || at >= len(columns) || !columns[at].isFree() ||
+			!columns[at].sample.atLeastOneIn(2, shortCode.MatchString) {
 			return false
 		}
 		h := columns[at].words
@@ -64,7 +65,10 @@ func (c Column) isFree() bool { return c.Field == Metadata && !c.Chosen }
 
 func labelBeside(columns []Column, phone int) int {
 	essence := func(h header) header {
-		return slices.DeleteFunc(slices.Clone(h), func(word string) bool { return columnKindWords[word] || fillerWords[word] })
+		return slices.DeleteFunc(
+			slices.Clone(h),
+			func(word string) bool { return columnKindWords[word] || fillerWords[word] },
+		)
 	}
 	for _, i := range []int{phone - 1, phone + 1} {
 		if i < 0 || i >= len(columns) {

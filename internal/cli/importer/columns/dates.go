@@ -24,7 +24,11 @@ func (m *Mapping) chooseDates() {
 			c.leaveOut()
 			continue
 		}
-		c.note = fmt.Sprintf("the column %q is taken for when each lead came. If it is another date, pass %s", c.Name, MapFlag(*c, Metadata))
+		c.note = fmt.Sprintf(
+			"the column %q is taken for when each lead came. If it is another date, pass %s",
+			c.Name,
+			MapFlag(*c, Metadata),
+		)
 	}
 }
 

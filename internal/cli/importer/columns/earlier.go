@@ -30,7 +30,8 @@ func (m Mapping) Departs(earlier func(Column) Use) bool {
 
 // departs leaves to --map the columns and the fields that it names.
 func (m Mapping) departs(c Column, earlier Use) bool {
-	return earlier.Field != "" && earlier.Field != c.Field && !c.Chosen && (earlier.Field == Metadata || !m.isFlagged(earlier.Field))
+	return earlier.Field != "" && earlier.Field != c.Field && !c.Chosen &&
+		(earlier.Field == Metadata || !m.isFlagged(earlier.Field))
 }
 
 // Keep gives the columns the uses that they had when the file's load began, so that one load reads all its rows
@@ -42,8 +43,14 @@ func (m *Mapping) Keep(earlier func(Column) Use) error {
 			continue
 		}
 		if c.othersBecause != "" && use.Flag == 0 {
-			return fmt.Errorf("earlier rows were loaded with the column %q as their %s, but it %s. To go on so, pass %s; to leave it out, %s",
-				c.Name, use.Field, c.othersBecause, m.FlagsToAdd(*c, use.Field), MapFlag(*c, Metadata))
+			return fmt.Errorf(
+				"earlier rows were loaded with the column %q as their %s, but it %s. To go on so, pass %s; to leave it out, %s",
+				c.Name,
+				use.Field,
+				c.othersBecause,
+				m.FlagsToAdd(*c, use.Field),
+				MapFlag(*c, Metadata),
+			)
 		}
 		c.note = fmt.Sprintf("the column %q stays %s, as when this load began. To read it as %s from now on, pass %s",
 			c.Name, use.Field, c.Field, m.FlagsToAdd(*c, c.Field))

@@ -27,7 +27,8 @@ func (e Evidence) confirm(g guess, s Sample) guess {
 	case Phone, Email:
 		return e.confirmContacts(g, s)
 	case Date:
-		holds = !g.unsure || (s.atLeastOneIn(2, cell.IsDate) && (g.Rank <= rankBareDate || s.atLeastOneIn(2, cell.IsWrittenDate)))
+		holds = !g.unsure ||
+			(s.atLeastOneIn(2, cell.IsDate) && (g.Rank <= rankBareDate || s.atLeastOneIn(2, cell.IsWrittenDate)))
 		holds = holds && 2*s.count(e.isFuture) <= len(s)
 	case Type:
 		holds = len(s) == 0 || s.atLeastOneIn(2, func(text string) bool {

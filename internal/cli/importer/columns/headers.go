@@ -38,7 +38,9 @@ var (
 )
 
 // wrapperName is the object under which an API puts a record's own members.
-var wrapperName = regexp.MustCompile(`^(?:properties|fields|attributes|data|traits|values|profile|field_data|answers)\.`)
+var wrapperName = regexp.MustCompile(
+	`^(?:properties|fields|attributes|data|traits|values|profile|field_data|answers)\.`,
+)
 
 var wholeWords = strings.NewReplacer("WhatsApp", "Whatsapp", "iPhone", "iphone", "(s)", "", "º", "o")
 

@@ -33,7 +33,11 @@ func (m *Mapping) findNames() {
 	if len(candidates) == 1 && candidates[0].sample.atLeastOneIn(2, cell.HasKnownGivenName) {
 		c := candidates[0]
 		c.guess = guess{Field: Name, Rank: RankPerson}
-		c.note = fmt.Sprintf("the column %q is taken for the person's name. If it is not, pass %s", c.Name, MapFlag(*c, Metadata))
+		c.note = fmt.Sprintf(
+			"the column %q is taken for the person's name. If it is not, pass %s",
+			c.Name,
+			MapFlag(*c, Metadata),
+		)
 		return
 	}
 	for _, c := range candidates {

@@ -172,6 +172,11 @@ func unclearBetween(one, other []*Column) error {
 		}
 		return strings.Join(flags, " ")
 	}
-	return fmt.Errorf("the columns %q and %q seem to be about two people. If the lead is the first, pass %s; if the second, %s",
-		one[0].Name, other[0].Name, leaving(other), leaving(one))
+	return fmt.Errorf(
+		"the columns %q and %q seem to be about two people. If the lead is the first, pass %s; if the second, %s",
+		one[0].Name,
+		other[0].Name,
+		leaving(other),
+		leaving(one),
+	)
 }

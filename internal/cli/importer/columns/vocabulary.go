@@ -39,10 +39,13 @@ var (
 	areaWords    = cell.NewWordSet(`area prefijo prefixo indicativo ddd lada caracteristica`)
 	emailWords   = cell.NewWordSet(`email emails mail mails emailaddress correo correos correio`)
 	// contactLabels say which of a person's phones or emails a column has.
-	contactLabels = cell.NewWordSet(places, `number numero numeros num nro no n address addresses direccion endereco electronico
+	contactLabels = cell.NewWordSet(
+		places,
+		`number numero numeros num nro no n address addresses direccion endereco electronico
 		eletronico other otro otra outro second secondary secundario segundo alternate alternative alternativo alterno
 		additional adicional personal pessoal private privado comercial corporate corporativo direct directo direto
-		fijo fixo day evening or ou`)
+		fijo fixo day evening or ou`,
+	)
 
 	// Someone else's name, phone or email is never the lead's. Nor is a fax.
 	otherPartyWords = cell.NewWordSet(`owner agent agente asesor asesora assessor propietario proprietario dono responsible
@@ -91,11 +94,13 @@ var (
 	changeWords = cell.NewWordSet(`modified updated update changed edited last modificado modificacion modificacao
 		actualizado actualizacion atualizado atualizacao ultima ultimo`)
 	// These dates never say when a lead arrived.
-	otherDateWords = cell.NewWordSet(`birth birthday birthdate bday dob born nacimiento nac cumpleanos cumple nascimento nasc
+	otherDateWords = cell.NewWordSet(
+		`birth birthday birthdate bday dob born nacimiento nac cumpleanos cumple nascimento nasc
 		anniversary aniversario wedding boda next proxima proximo due expiry expiration vencimiento vencimento validade
 		close closed closing cierre fechamento move mudanza mudanca appointment cita visit visita follow seguimiento
 		followup callback recall rellamada rellamar llamar ligar retorno retornar devolucion devolver back recontacto
 		recontactar reminder recordatorio lembrete scheduled programada programado agendada agendado agendamento planned
 		prevista previsto expected estimated estimada deadline limite prazo meeting reunion reuniao tour showing viewing
-		preferred preferida desired deseada available disponible`)
+		preferred preferida desired deseada available disponible`,
+	)
 )

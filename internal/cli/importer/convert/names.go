@@ -84,7 +84,10 @@ func joinName(names, surnames []columns.Value) (name string, unused []columns.Va
 	}
 	name = strings.Join(strings.Fields(name+" "+middle+" "+last), " ")
 	if len(names)+len(surnames) > 1 {
-		unused = slices.DeleteFunc(slices.Concat(names, surnames), func(c columns.Value) bool { return cell.HasWordsOf(name, c.Text) })
+		unused = slices.DeleteFunc(
+			slices.Concat(names, surnames),
+			func(c columns.Value) bool { return cell.HasWordsOf(name, c.Text) },
+		)
 	}
 	return name, unused
 }

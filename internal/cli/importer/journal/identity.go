@@ -73,8 +73,15 @@ func (in *Identifier) OfCells(cells []string) Identity {
 // OfRecord completes the identity of a row that has been converted.
 func (in *Identifier) OfRecord(id Identity, r convert.Record) Identity {
 	e := r.Event
-	in.texts = append(in.texts[:0], e.Source, e.Person.Name, string(e.Type), e.Message, r.WrittenAt.Format(time.RFC3339Nano),
-		strconv.Itoa(len(r.Contacts)))
+	in.texts = append(
+		in.texts[:0],
+		e.Source,
+		e.Person.Name,
+		string(e.Type),
+		e.Message,
+		r.WrittenAt.Format(time.RFC3339Nano),
+		strconv.Itoa(len(r.Contacts)),
+	)
 	for _, c := range r.Contacts {
 		in.texts = append(in.texts, c.Value)
 	}
@@ -107,7 +114,7 @@ var (
 // plainValue undoes what saving in a spreadsheet does to long numbers and to dates. It is not the reading of
 // package cell, which may improve.
 func plainValue(text string) string {
-	if len(text) < 7 || len(text) > 40 || !strings.Contains("0123456789'+(", text[:1]) {
+	if len(text) < 7 || len(text) > 40 || !strings.ContainsAny(text[:1], "0123456789'+(") {
 		return text
 	}
 	if strings.Trim(text, "0123456789") == "" {

@@ -63,7 +63,12 @@ func PathFor(file, agencyID, source string) string {
 
 // Read writes nothing. A missing file is an empty journal.
 func Read(path, agencyID, source string) (*Journal, error) {
-	j := &Journal{path: path, header: header{currentFormat, agencyID, source}, entries: map[Digest]Entry{}, keys: map[Digest]Digest{}}
+	j := &Journal{
+		path:    path,
+		header:  header{currentFormat, agencyID, source},
+		entries: map[Digest]Entry{},
+		keys:    map[Digest]Digest{},
+	}
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -126,7 +131,10 @@ func (j *Journal) Open() (err error) {
 		return errors.Join(err, lock.Unlock())
 	}
 	if current.header.Format < currentFormat && current.whole != j.whole {
-		return errors.Join(fmt.Errorf("%w, or has just written to the journal %s: run the command again", ErrAlreadyRunning, j.path), lock.Unlock())
+		return errors.Join(
+			fmt.Errorf("%w, or has just written to the journal %s: run the command again", ErrAlreadyRunning, j.path),
+			lock.Unlock(),
+		)
 	}
 	current.released = j.released
 	*j, j.lock = *current, lock

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"maps"
+	"slices"
 
 	"letsrealty.io/api/internal/cli/importer/columns"
 )
@@ -21,14 +22,14 @@ func layoutOf(m columns.Mapping) layout {
 
 // latestWithin returns the last layout whose columns the file has too. It can have more, as JSON does when it grows.
 func (j *Journal) latestWithin(file layout) layout {
-	for i := len(j.layouts) - 1; i >= 0; i-- {
+	for _, earlier := range slices.Backward(j.layouts) {
 		isWithin := true
-		for name := range j.layouts[i] {
+		for name := range earlier {
 			_, has := file[name]
 			isWithin = isWithin && has
 		}
 		if isWithin {
-			return j.layouts[i]
+			return earlier
 		}
 	}
 	return nil

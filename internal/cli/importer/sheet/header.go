@@ -74,7 +74,8 @@ func (t *Table) takeSecondHeaderRow(opts Options) {
 		return
 	}
 	second := t.Top[at]
-	if second.Fault != "" || second.Cells[0] != "" || second.width() < 2 || len(second.Cells) > len(t.Header.Cells) || opts.Score(second.Cells) == 0 {
+	if second.Fault != "" || second.Cells[0] != "" || second.width() < 2 || len(second.Cells) > len(t.Header.Cells) ||
+		opts.Score(second.Cells) == 0 {
 		return
 	}
 	merged := slices.Clone(t.Header.Cells)

@@ -40,7 +40,8 @@ func kindOf(part *zip.File) partKind {
 // isStreamed tells whether excelize reads a part from a temporary file, and not from memory.
 func isStreamed(part *zip.File) bool {
 	name := nameOf(part)
-	return part.UncompressedSize64 > maxPartInMemory && (name == "xl/sharedstrings.xml" || strings.HasPrefix(name, "xl/worksheets/sheet"))
+	return part.UncompressedSize64 > maxPartInMemory &&
+		(name == "xl/sharedstrings.xml" || strings.HasPrefix(name, "xl/worksheets/sheet"))
 }
 
 // checkSizes goes by the archive's directory. Unzipping fails if a part is larger than that says.
@@ -56,9 +57,19 @@ func checkSizes(archive *zip.Reader) error {
 		}
 		switch {
 		case kind == otherPart && size > maxOtherPartBytes:
-			return pastLimit("its part %.60s has %s unzipped, and may have %s", part.Name, mebibytes(size), mebibytes(maxOtherPartBytes))
+			return pastLimit(
+				"its part %.60s has %s unzipped, and may have %s",
+				part.Name,
+				mebibytes(size),
+				mebibytes(maxOtherPartBytes),
+			)
 		case size > maxWorkbookBytes || total > maxWorkbookBytes:
-			return pastLimit("with %.60s it has %s unzipped, and may have %s", part.Name, mebibytes(total), mebibytes(maxWorkbookBytes))
+			return pastLimit(
+				"with %.60s it has %s unzipped, and may have %s",
+				part.Name,
+				mebibytes(total),
+				mebibytes(maxWorkbookBytes),
+			)
 		case inMemory > maxBytesInMemory:
 			return pastLimit("with %.60s it needs more than %s of memory", part.Name, mebibytes(maxBytesInMemory))
 		}

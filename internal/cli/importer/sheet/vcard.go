@@ -117,7 +117,8 @@ func (c card) values(opts Options) (map[string][]string, error) {
 		values["Last name"] = []string{name.FamilyName}
 	}
 	names := slices.Concat(values["Full name"], values["First name"], values["Last name"])
-	if company := values["metadata.ORG"]; company != nil && strings.TrimSpace(strings.Join(names, "")) == "" && !opts.AsReleased {
+	if company := values["metadata.ORG"]; company != nil && strings.TrimSpace(strings.Join(names, "")) == "" &&
+		!opts.AsReleased {
 		name, _, _ := strings.Cut(company[0], ";")
 		values["Full name"] = []string{name}
 	}
@@ -136,7 +137,8 @@ func isFax(phone *vcard.Field, labels map[string]string) bool {
 		return true
 	}
 	// A line can take both calls and faxes.
-	if phone.Params.HasType(vcard.TypeFax) && (phone.Params.HasType(vcard.TypeVoice) || phone.Params.HasType(vcard.TypeCell)) {
+	if phone.Params.HasType(vcard.TypeFax) &&
+		(phone.Params.HasType(vcard.TypeVoice) || phone.Params.HasType(vcard.TypeCell)) {
 		return false
 	}
 	for _, texts := range phone.Params {

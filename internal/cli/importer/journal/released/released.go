@@ -60,7 +60,7 @@ func readWith(ctx context.Context, flags Flags, overrides []override, visit func
 		return err
 	}
 	if err != nil {
-		return nil //nolint:nilerr // The releases refused the file with these flags, and so loaded none of it.
+		return nil // The releases refused the file with these flags, and so loaded none of it.
 	}
 	defer table.Close()
 	firstZone, firstErr := time.LoadLocation(cmp.Or(flags.Timezone, soleZone(flags.Country), "UTC"))
@@ -88,7 +88,12 @@ func readWith(ctx context.Context, flags Flags, overrides []override, visit func
 	return nil
 }
 
-func firstMappingOf(ctx context.Context, table *sheet.Table, flags Flags, overrides []override) (m *firstMapping, err error) {
+func firstMappingOf(
+	ctx context.Context,
+	table *sheet.Table,
+	flags Flags,
+	overrides []override,
+) (m *firstMapping, err error) {
 	top := table.Top
 	if len(top) == 0 {
 		top = []sheet.Row{table.Header}
@@ -98,7 +103,12 @@ func firstMappingOf(ctx context.Context, table *sheet.Table, flags Flags, overri
 	return m, err
 }
 
-func secondMappingsOf(ctx context.Context, table *sheet.Table, flags Flags, overrides []override) ([]*converter, error) {
+func secondMappingsOf(
+	ctx context.Context,
+	table *sheet.Table,
+	flags Flags,
+	overrides []override,
+) ([]*converter, error) {
 	zone, zoneErr := time.LoadLocation(cmp.Or(flags.Timezone, mainZone(flags.Country), "UTC"))
 	samples, err := sampleColumns(ctx, table)
 	if err = cmp.Or(zoneErr, err); err != nil {
@@ -130,7 +140,10 @@ func earlierSamples(header []string, samples []sample, country string) [][]sampl
 	for i, s := range samples {
 		g := guessFrom(clean(header[i]))
 		verdict := s.confirm(g, country)
-		dissenting := slices.DeleteFunc(slices.Clone(s), func(text string) bool { return sample{text}.confirm(g, country) == verdict })
+		dissenting := slices.DeleteFunc(
+			slices.Clone(s),
+			func(text string) bool { return sample{text}.confirm(g, country) == verdict },
+		)
 		if len(dissenting) == 0 || len(versions) == maxVersions {
 			continue
 		}
@@ -145,7 +158,12 @@ func earlierSamples(header []string, samples []sample, country string) [][]sampl
 
 // findDateOrder returns the order that the flag gives or the file's dates prove. Without one, the releases loaded no
 // row whose date needed it.
-func findDateOrder(ctx context.Context, table *sheet.Table, flags Flags, dateOf func(sheet.Row) string) (dateOrder, error) {
+func findDateOrder(
+	ctx context.Context,
+	table *sheet.Table,
+	flags Flags,
+	dateOf func(sheet.Row) string,
+) (dateOrder, error) {
 	if flags.DateOrder != "" {
 		return dateOrder(strings.ToLower(flags.DateOrder)), nil
 	}
