@@ -67,6 +67,7 @@ func TestRowsBecomeEvents(t *testing.T) {
 		{"Teléfono\n88880001", Options{Map: []string{"Mail=email"}}, `--map names the column "Mail"`},
 		{"Teléfono\n88880001", Options{Map: []string{"phone=Teléfono"}}, "must be COLUMN=FIELD"},
 
+		{"pago,nombre,tel\nTotal,Ana,88880001", Options{}, "name:Ana"},
 		{"nombre,tel\nAna\x00\x00,88880001", Options{}, "name:Ana,"},
 		{"tel\n88880001.0", Options{}, "phone:88880001}"},
 		{"tel\n\"88,880,001\"", Options{}, "phone:88880001}"},

@@ -74,19 +74,18 @@ func (t *Table) takeSecondHeaderRow(opts Options) {
 		return
 	}
 	second := t.Top[at]
-	if second.Fault != "" || second.Cells[0] != "" || second.width() < 2 || len(second.Cells) > len(t.Header.Cells) ||
-		opts.Score(second.Cells) == 0 {
+	if second.Fault != "" || len(second.Cells) > len(t.Header.Cells) || opts.Score(second.Cells) == 0 {
 		return
 	}
-	merged := slices.Clone(t.Header.Cells)
+	// In a row of data, a word such as "WhatsApp" is under a header of its own.
+	merged, namesAContact := slices.Clone(t.Header.Cells), false
 	for i, text := range second.Cells {
-		if strings.TrimSpace(text) != "" && !wholeAnswer.MatchString(text) {
+		if text = strings.TrimSpace(text); text != "" && !wholeAnswer.MatchString(text) {
+			namesAContact = namesAContact || (strings.TrimSpace(merged[i]) == "" && opts.Score([]string{text}) > 0)
 			merged[i] = text
 		}
 	}
-	// In a row of data, a word such as "WhatsApp" is under a header of its own.
-	fillsAGap := slices.ContainsFunc(t.Header.Cells[:len(second.Cells)], func(text string) bool { return text == "" })
-	if fillsAGap && !slices.Contains(merged[:len(second.Cells)], "") && opts.Score(merged) > t.score {
+	if namesAContact && opts.Score(merged) > t.score {
 		t.Header = Row{Line: second.Line, Cells: merged}
 	}
 }

@@ -3,6 +3,7 @@ package sheet
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // maxFooterLines bounds the lines that are held back because they may turn out to be a footer.
@@ -39,12 +40,16 @@ func (t *Table) isSummary(row Row, isRecord func([]string) bool) bool {
 		return false
 	}
 	// An address such as total.1@example.com is a person's.
-	if text := strings.TrimSpace(row.Cells[first]); strings.Contains(text, "@") && !strings.Contains(text, " ") {
+	cell := strings.ToLower(strings.TrimSpace(row.Cells[first]))
+	if strings.Contains(cell, "@") && !strings.Contains(cell, " ") {
 		return false
 	}
 	others := slices.Clone(row.Cells)
 	others[first] = ""
-	return !isRecord(others)
+	// The sum of a column of phones looks like one more.
+	isBareTotal := strings.Contains(cell, "total") && len(strings.Fields(cell)) <= 2 &&
+		!strings.ContainsFunc(strings.Join(others, ""), unicode.IsLetter)
+	return isBareTotal || !isRecord(others)
 }
 
 func (s *Skipped) addSummaries(rows ...Row) {
