@@ -36,7 +36,7 @@ func auditCommand() *cobra.Command {
 			}
 			printed.rows = append(printed.rows, []string{report.String()})
 			if err = cmp.Or(err, a.print(cmd.OutOrStdout(), printed)); err == nil && report.Left > 0 {
-				err = fmt.Errorf("%d faults are left", report.Left)
+				err = fmt.Errorf("faults left: %d", report.Left)
 			}
 			return result{}, err
 		})

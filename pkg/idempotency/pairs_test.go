@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -78,9 +79,9 @@ func (p *purchase) try(body string, fails bool, interceptors ...dynamotest.Inter
 		interceptors = append(interceptors, dynamotest.Once("TransactWriteItems", conflict))
 	}
 	if p.has("lost replies") {
-		calls := 0
+		var calls atomic.Int64
 		interceptors = append(interceptors, func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-			if calls++; calls%2 == 1 {
+			if calls.Add(1)%2 == 1 {
 				return dynamotest.LoseReply(c, send)
 			}
 			return send()

@@ -37,7 +37,7 @@ type Report struct {
 }
 
 func (r Report) String() string {
-	return fmt.Sprintf("Checked %d items of %d agencies: %d faults, %d repaired, %d left.",
+	return fmt.Sprintf("Items checked: %d. Agencies: %d. Faults: %d, repaired: %d, left: %d.",
 		r.Items, r.Agencies, len(r.Faults), len(r.Faults)-r.Left, r.Left)
 }
 
