@@ -62,7 +62,7 @@ without "the condition on a known person's lead" internal/leads/ingest.go \
 without "the ids that a merged lead had absorbed" internal/leads/merge.go \
 	's/slices.Concat(lead.Merged, other.ids())/slices.Concat(lead.Merged, []string{other.ID})/' "audit found unlisted_merge"
 without "the condition on a list of sharers" internal/leads/edit.go \
-	's/equals("version", dynamo.Text(before.Version))/always; _ = dynamo.Text/' "audit found [a-z]*_sharer"
+	's/return equals("version", dynamo.Text(s.Version))/return always/' "audit found [a-z]*_sharer"
 without "the removal of an erased sharer" internal/leads/edit.go \
 	's/list.Leads = slices.DeleteFunc(slices.Clone(list.Leads), isGone)//' "audit found stale_sharer"
 without "the erasure of a lead's copies" internal/leads/edit.go \
