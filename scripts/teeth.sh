@@ -47,28 +47,35 @@ without "the list of erasures for the schedule" internal/leads/erase.go \
 suite ./internal/cli/export TestEachActivity
 without "the export's second reading" internal/leads/moves.go \
 	's/other := c.MergedInto + c.SplitFrom/other := c.SplitFrom/' "an activity is in the export 0 times"
-suite ./test/simulation TestEveryReadOfSeveral
+suite ./test/simulation 'TestEveryReadOfSeveral/^feed'
 without "the second read of the feed" internal/leads/feed.go \
 	's/const gapReads = 4/const gapReads = 1/' "status 410"
+suite ./test/simulation 'TestEveryReadOfSeveral/^(get|activities|note)'
 without "the second read of a merged lead" internal/leads/read.go \
 	's/maps.Copy(formers, replaced)/_ = replaced/' "ended in 404"
-suite ./test/simulation TestEveryRequestOvertaken
+suite ./test/simulation 'TestEveryRequestOvertaken/^ingest_of_a_new_person'
 without "the condition on a new contact" internal/leads/edit.go \
 	's/t.put(key, item, absent)/t.put(key, item, always)/' "audit found two_owners"
+suite ./test/simulation 'TestEveryRequestOvertaken/^note'
 without "the condition on a note's lead" internal/leads/ingest.go \
 	's/t.check(lead.ID, present)//' "audit found orphaned_activity"
+suite ./test/simulation 'TestEveryRequestOvertaken/^ingest_overtaken'
 without "the condition on a known person's lead" internal/leads/ingest.go \
 	's/t.check(lead.ID, unchanged(before))//' "audit found orphaned_activity"
+suite ./test/simulation 'TestEveryRequestOvertaken/^opposite'
 without "the ids that a merged lead had absorbed" internal/leads/merge.go \
 	's/slices.Concat(lead.Merged, other.ids())/slices.Concat(lead.Merged, []string{other.ID})/' "audit found unlisted_merge"
+suite ./test/simulation 'TestEveryRequestOvertaken/^ingest_of_a_new_sharer'
 without "the condition on a list of sharers" internal/leads/edit.go \
-	's/return equals("version", dynamo.Text(s.Version))/return always/' "audit found [a-z]*_sharer"
+	's/return equals("version", dynamo.Text(s.Version))/_ = dynamo.Text; return always/' "audit found [a-z]*_sharer"
+suite ./test/simulation 'TestEveryRequestOvertaken/^erasure'
 without "the removal of an erased sharer" internal/leads/edit.go \
 	's/list.Leads = slices.DeleteFunc(slices.Clone(list.Leads), isGone)//' "audit found stale_sharer"
 without "the erasure of a lead's copies" internal/leads/edit.go \
 	's/t.delete(key, always)/_ = key/' "audit found stale_copy"
 without "the contact that an heir keeps" internal/leads/edit.go \
 	's/&& heir.own(c)/\&\& func() bool { heir.drop(c); return true }()/' "a sharer has lost its contact"
+suite ./test/simulation 'TestEveryRequestOvertaken/^split'
 without "the removal of a moved activity" internal/leads/split.go \
 	's/t.delete(keys\[0\], present)//' "audit found activity_on_two_leads"
 without "the feed's entries for moved activities" internal/leads/split.go \

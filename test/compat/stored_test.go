@@ -87,7 +87,7 @@ func (d deployment) sharersOutliveTheRelease(t *testing.T) {
 		"--repair",
 	); !strings.Contains(
 		out,
-		"1 faults, 1 repaired",
+		"Faults: 1, repaired: 1",
 	) {
 		t.Errorf("the release should leave only the erased lead's id in the list:\n%s", out)
 	}
@@ -117,7 +117,7 @@ func (d deployment) anUnfinishedErasureFinishes(t *testing.T) {
 		t.Errorf("audit gave %v:\n%s", err, out)
 	}
 	d.today.run(t, nil, "audit", "--agency", a.agencyID, "--repair")
-	if out := d.today.run(t, nil, "audit", "--agency", a.agencyID); !strings.Contains(out, " 0 faults") {
+	if out := d.today.run(t, nil, "audit", "--agency", a.agencyID); !strings.Contains(out, "Faults: 0") {
 		t.Errorf("after the repair:\n%s", out)
 	}
 }

@@ -57,6 +57,7 @@ func TestRowsBecomeEvents(t *testing.T) {
 			"{source:crm,type:visit_request,person:{name:Ana Uno Dos,phone:8888 0001,email:a@example.com},message:Hola,occurred_at:2024-03-15T06:00:00Z,metadata:{ID:7,Zona:Este}}"},
 		{"First name,Last_Name,E-mail,type\nAna,Uno,a@example.com,Property View", Options{}, "type:property_view,person:{name:Ana Uno,email:a@example.com}}"},
 		{`{"type":"call","person":{"phone":88880001},"metadata":{"name":"x"}}`, Options{}, "type:call,person:{phone:88880001},metadata:{name:x}}"},
+		{`{"1":{"email":"a@example.com"},"2":{"email":"b@example.com"}}`, Options{}, "the records are under keys"},
 		{"Celular,Teléfono\n88880001,22220001\n88880002,N/A", Options{}, "type:registration,person:{phone:88880001,phones:[22220001]}}\n{source:crm,type:registration,person:{phone:88880002}}"},
 		{"Teléfono,2222 2222\nTeléfono,,x,x\n88880001,a,b,c", Options{}, "metadata:{column 2:a,x:b,x (2):c}"},
 		{"Contacto,Teléfono,Tipo,Clave\n88880001,x,Casa,s", Options{Map: []string{"contacto=phone", "Tipo=metadata", "Clave=ignore"}},

@@ -111,8 +111,9 @@ func TestARowInFlightIsLoadedOnceAlthoughItsMappingChanges(t *testing.T) {
 func TestTotalsAndFootersAreSkippedAndCounted(t *testing.T) {
 	const data = "Teléfono,Nombre,Celular\n8888 0001,Ana,\n"
 	for rest, want := range map[string]string{
-		"TOTAL,,88880001\n":        "1 record, 1 header, 0 above the header, 0 empty, 1 of totals",
-		"Generado el 25/03/2024\n": "1 record, 1 header, 0 above the header, 0 empty, 1 of totals",
+		"Total: 1\nUsuario:,Sara\n":                               "1 record, 1 header, 0 above the header, 0 empty, 2 of totals",
+		"TOTAL,,88880001\n":                                       "1 record, 1 header, 0 above the header, 0 empty, 1 of totals",
+		"Generado el 25/03/2024\n":                                "1 record, 1 header, 0 above the header, 0 empty, 1 of totals",
 		"Subtotal,,5\n8888 0002,Total Inmobiliaria,1\nTotal,,6\n": "2 records, 1 header, 0 above the header, 0 empty, 2 of totals",
 		",Dario\n\nClientes\nTotal: 2\nAgencia de Prueba\n":       "2 records, 1 header, 0 above the header, 1 empty, 3 of totals",
 		"\n,Dario\n": "2 records, 1 header, 0 above the header, 1 empty\n",

@@ -70,6 +70,7 @@ func TestSomeoneElsesContactIsNeverTheLeads(t *testing.T) {
 		{file: "Name,Phone,Host Email|Ana,88880001,x@example.org", want: "name phone -"},
 		{file: "Name,Email,Guest Email|Ana,a@example.com,x@example.org", want: "name email -"},
 		{file: "Name,Phone,Guest Name,Guest Email|Ana,88880001,Sara,x@example.org", want: "name phone - -"},
+		{file: "Name,Email,Booked With,Booked With Email|Ana,a@example.com,Sara,x@example.org", want: "name email - -"},
 		{file: "Name,Guest Name,Guest Email|Boda,Ana,a@example.com", want: "- name email"},
 		{file: "User Email,Invitee Email|x@example.org,a@example.com", want: "- email"},
 		{file: "Name,Phone,user_email|Ana,88880001,a@example.com", want: "name phone email"},

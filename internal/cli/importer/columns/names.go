@@ -80,7 +80,12 @@ func (m *Mapping) namesOf(party header) (names []partyName) {
 		if !c.isFree() || c.settled || !slices.ContainsFunc(c.words, party.includes) {
 			continue
 		}
-		g := slices.DeleteFunc(slices.Clone(c.words), party.includes).name()
+		rest := slices.DeleteFunc(slices.Clone(c.words), party.includes)
+		g := rest.name()
+		// The header can be the party alone, as "Tutor" is beside "Email del tutor".
+		if len(rest) == 0 && c.sample.atLeastOneIn(2, cell.HasKnownGivenName) {
+			g = guess{Field: Name, Rank: RankPerson}
+		}
 		if g.Field != Metadata && !g.unsure && len(c.sample) > 0 {
 			names = append(names, partyName{Column: c, as: g})
 		}

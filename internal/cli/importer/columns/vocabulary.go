@@ -56,11 +56,11 @@ var (
 		captador inmobiliaria imobiliaria agency agencia company empresa compania organization organisation organizacion
 		organizacao account team equipo equipe advertiser anunciante fax pager host hosts cohost anfitrion anfitriao
 		organizer organiser organizador landlord arrendador atendido atiende atendente staff employee empleado operator
-		operador acompanante acompanhante companion partner pareja attorney abogado advogado notario referral cc bcc`)
+		operador acompanante acompanhante companion partner pareja attorney abogado advogado notario referral`)
 	// leadRoles are a file's own words for the lead. doubtfulRoles are the lead in one file, and not in another.
 	leadRoles = cell.NewWordSet(`invitee attendee registrant participant respondent visitor sender caller inquirer
 		enquirer participante inscrito visitante remitente remetente`)
-	doubtfulRoles = cell.NewWordSet(guests, `user usuario member miembro membro recipient destinatario parent`)
+	doubtfulRoles = cell.NewWordSet(guests, `user usuario member miembro membro recipient destinatario parent cc bcc`)
 	guestWords    = cell.NewWordSet(guests)
 	// purposeWords say what a person's own contact is for.
 	purposeWords = cell.NewWordSet(`billing shipping default mailing facturacion envio entrega cobranca`)

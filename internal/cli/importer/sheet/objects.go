@@ -104,8 +104,33 @@ func answersIn(value json.RawMessage) map[string]json.RawMessage {
 	return answers
 }
 
-// openJSON reads a file as JSON Lines or as a document with a list, whichever has the records.
 func openJSON(file textFile, opts Options) (*Table, error) {
+	table, err := openLinesOrDocument(file, opts)
+	if err == nil && !opts.AsReleased && areRecordsUnderKeys(table.Header.Cells, opts) {
+		return nil, errors.New(
+			"the records are under keys, and would be read as one: put them in a list, as `jq '[.[]]'` does",
+		)
+	}
+	return table, err
+}
+
+// areRecordsUnderKeys tells a header such as "1.email", "2.email", which an object of records by their ids gives.
+func areRecordsUnderKeys(header []string, opts Options) bool {
+	inner := map[string][]string{}
+	for _, name := range header {
+		key, rest, _ := strings.Cut(name, ".")
+		inner[key] = append(inner[key], rest)
+	}
+	for _, names := range inner {
+		if opts.Score(names) == 0 {
+			return false
+		}
+	}
+	return len(inner) > 1
+}
+
+// openLinesOrDocument reads a file as JSON Lines or as a document with a list, whichever has the records.
+func openLinesOrDocument(file textFile, opts Options) (*Table, error) {
 	asLines, isPlainlyLines, linesErr := openJSONLines(file, opts)
 	if opts.AsReleased || (isPlainlyLines && linesErr == nil) {
 		return asLines, linesErr

@@ -149,7 +149,7 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 				t.Skipped.addSummaries(row)
 				held.setApart()
 				held.hasSummary = true
-			case len(held.lines) < maxFooterLines && row.width() == 1 && !isRecord(row.Cells):
+			case len(held.lines) < maxFooterLines && row.isRemark() && !isRecord(row.Cells):
 				held.lines = append(held.lines, row)
 			default:
 				if !yieldAll(held.lines) || !yield(row, nil) {

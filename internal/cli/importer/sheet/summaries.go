@@ -9,13 +9,19 @@ import (
 // maxFooterLines bounds the lines that are held back because they may turn out to be a footer.
 const maxFooterLines = 20
 
-// A footer holds the lines of one text that have come since the last record. They are a report's footer if the file
+// A footer holds the remarks that have come since the last record. They are a report's footer if the file
 // ends with them, and they follow a total or an empty line.
 type footer struct {
 	lines []Row
 	// start is the position of the first line after a total or an empty line, if isApart.
 	start               int
 	isApart, hasSummary bool
+}
+
+// isRemark tells whether a row is one text, or a label and its value.
+func (r Row) isRemark() bool {
+	width := r.width()
+	return width == 1 || (width == 2 && strings.HasSuffix(strings.TrimSpace(r.Cells[0]), ":"))
 }
 
 func (f *footer) setApart() {
