@@ -105,7 +105,7 @@ suite ./pkg/limits TestReservationsMatch
 without "the single sending of a refund" pkg/limits/settle.go \
 	's/send(refunds, withoutRetries)/send(refunds)/' "the count is below what was used"
 without "the charged windows of a refund" pkg/limits/reserve.go \
-	's/reservedAt: r.at/reservedAt: l.cfg.Now()/' "the count is below what was used"
+	's/reservedAt: r.at/reservedAt: l.cfg.Now()/' "with no fault, [0-9]* are left"
 suite ./pkg/idempotency  'TestAStep|TestEveryPair'
 without "the limit on a step's result" pkg/idempotency/once.go \
 	's/size > MaxStepBytes/size < 0/' "a result of"

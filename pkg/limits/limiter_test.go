@@ -23,6 +23,7 @@ var burstAndMinute = []limits.Policy{
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // the command line still overrides it
+	_ = flag.Set("rapid.nofailfile", "true")
 	os.Exit(testdb.OnBothShapes(m.Run))
 }
 
