@@ -44,7 +44,8 @@ func TestAJournalOfTheSecondFormatKnowsItsRowsUnderABetterMapping(t *testing.T) 
 		}
 		return string(text)
 	}
-	const phones = "Dario,8888 0107,,,7000 0107\nEva,8888 0108,,,7000 0108\nFabio,8888 0109,,,7000 0109\n"
+	// These rows would have made that release take the dates for metadata.
+	const undated = "Dario,8888 0107,,nunca,\nEva,8888 0108,,nunca,\nFabio,8888 0109,,nunca,\n"
 	dir, me := t.TempDir(), &client.Me{Agency: client.Agency{ID: "agency_01MAVHJQN11HDQ47A3YYS1A16S", Country: "CR"}}
 	journal := save(t, dir, "journal", read("journal-v2/journal.jsonl"))
 	for _, c := range []struct {
@@ -53,7 +54,7 @@ func TestAJournalOfTheSecondFormatKnowsItsRowsUnderABetterMapping(t *testing.T) 
 		want        Counts
 	}{
 		{name: "journal-v2/grown.csv", want: Counts{AlreadyLoaded: 3}},
-		{name: "journal-v2/grown.csv", added: phones, want: Counts{AlreadyLoaded: 3, ToSend: 3}},
+		{name: "journal-v2/grown.csv", added: undated, want: Counts{AlreadyLoaded: 3, ToSend: 3}},
 		{name: "journal-v2/grown.csv", flags: []string{"Contacto=ignore"}, want: Counts{AlreadyLoaded: 3}},
 		{name: "journal-v2/cards.vcf", want: Counts{AlreadyLoaded: 2}},
 		{name: "journal-v2/lines.jsonl", want: Counts{AlreadyLoaded: 2}},
