@@ -31,7 +31,7 @@ func (e edit) id() string {
 // of sharers. known must cover the contacts that a lead begins or ceases to share.
 func (t *transaction) apply(known directory, edits ...edit) {
 	// The conditions on the leads cover the copies that they held. Any other must be free.
-	var held, kept []string
+	var held []string
 	for _, e := range edits {
 		held = append(held, e.before.contactKeys()...)
 	}
@@ -42,10 +42,9 @@ func (t *transaction) apply(known directory, edits ...edit) {
 			continue
 		}
 		t.save(e, held)
-		kept = append(kept, e.after.contactKeys()...)
 	}
 	for _, key := range held {
-		if !slices.Contains(kept, key) && !t.writesTo(key) {
+		if !t.writesTo(key) {
 			t.delete(key, always)
 		}
 	}
@@ -208,13 +207,8 @@ func (t *transaction) applyWithHeirs(known directory, e edit, change changeItem)
 	}
 	changes, previous := []changeItem{change}, e.before.lastChange
 	for _, heir := range edits[1:] {
-		changes, previous = append(
-			changes,
-			changeItem{Type: LeadUpdated, LeadID: heir.id()},
-		), max(
-			previous,
-			heir.before.lastChange,
-		)
+		changes = append(changes, changeItem{Type: LeadUpdated, LeadID: heir.id()})
+		previous = max(previous, heir.before.lastChange)
 	}
 	lastChange := t.announce(previous, changes...)
 	for _, e := range edits {
