@@ -4,12 +4,17 @@
 package emulator_test
 
 import (
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
 
 	"letsrealty.io/api/internal/testkit/emulator"
 	"letsrealty.io/api/internal/testkit/repo"
@@ -42,16 +47,32 @@ type step struct {
 	replayed bool
 }
 
+// invokeWithinLimits sends an event, and after a 429 sends it once more when Retry-After has passed.
+// The binaries run on the real clock, where a fast machine can spend the ten requests of one second.
+func invokeWithinLimits(t *testing.T, function *emulator.Function, event []byte) events.APIGatewayV2HTTPResponse {
+	t.Helper()
+	got, err := function.Invoke(t.Context(), event)
+	if err == nil && got.StatusCode == http.StatusTooManyRequests {
+		seconds, parseErr := strconv.Atoi(got.Headers["Retry-After"])
+		if parseErr != nil {
+			t.Fatalf("a 429 has no usable Retry-After: %+v", got)
+		}
+		time.Sleep(time.Duration(seconds) * time.Second)
+		got, err = function.Invoke(t.Context(), event)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return got
+}
+
 func (s step) run(t *testing.T) (body string) {
 	t.Helper()
 	text, err := os.ReadFile(repo.Path("events/" + s.event + ".json"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := s.function.Invoke(t.Context(), []byte(strings.NewReplacer(s.edit...).Replace(string(text))))
-	if err != nil {
-		t.Fatal(err)
-	}
+	got := invokeWithinLimits(t, s.function, []byte(strings.NewReplacer(s.edit...).Replace(string(text))))
 	if got.StatusCode != s.status || !strings.Contains(got.Body, s.inBody) ||
 		(got.Headers["Idempotent-Replayed"] == "true") != s.replayed {
 		t.Errorf("%s %q: got %+v", s.event, s.edit, got)
