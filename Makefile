@@ -1,4 +1,6 @@
 export AWS_EC2_METADATA_DISABLED = true
+# The linter's cache names files by their full path, so what another checkout left in a shared one gives false findings.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.local/lint-cache
 
 # The race detector needs cgo, which Go turns off where there is no C compiler.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
