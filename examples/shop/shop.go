@@ -87,17 +87,10 @@ func New(db *dynamodb.Client, authorize Authorize) (*Shop, error) {
 		{Name: "descriptions", Quota: 20, Window: time.Minute},
 		{Name: "words", Quota: 500, Window: time.Minute, Sliding: true},
 	}})
-	return &Shop{
-			db:        db,
-			authorize: authorize,
-			guard:     guard,
-			limiter:   limiter,
-			words:     words,
-		}, errors.Join(
-			guardErr,
-			limiterErr,
-			wordsErr,
-		)
+	if err := errors.Join(guardErr, limiterErr, wordsErr); err != nil {
+		return nil, err
+	}
+	return &Shop{db: db, authorize: authorize, guard: guard, limiter: limiter, words: words}, nil
 }
 
 // place is the same under HTTP and SQS. It can be called again within one request, when two orders race for a number.

@@ -41,10 +41,8 @@ func (f fixture) restore(items tableItems) {
 	for key, item := range items {
 		item = maps.Clone(item)
 		item["sk"] = dynamo.Text(key)
-		if _, err := f.Client().PutItem(
-			f.t.Context(),
-			&dynamodb.PutItemInput{TableName: &f.Tables.Leads, Item: item},
-		); err != nil {
+		put := &dynamodb.PutItemInput{TableName: &f.Tables.Leads, Item: item}
+		if _, err := f.Client().PutItem(f.t.Context(), put); err != nil {
 			f.t.Fatal(err)
 		}
 	}

@@ -60,9 +60,7 @@ func (q *leadQuery) filter() (filter leads.Filter, faults []leads.FieldError) {
 		return &instant
 	}
 	filter = leads.Filter{
-		Source: strings.TrimSpace(
-			q.Source,
-		),
+		Source:        strings.TrimSpace(q.Source),
 		Name:          strings.TrimSpace(q.Name),
 		UpdatedAfter:  bound("updated_after", q.UpdatedAfter),
 		CreatedAfter:  bound("created_after", q.CreatedAfter),
@@ -81,9 +79,8 @@ func (q *leadQuery) wanted(country string) (c contact.Contact, faults []leads.Fi
 	case q.sent.Has("phone"):
 		if c, err = contact.ParsePhone(q.Phone, country); err != nil && strings.HasPrefix(q.Phone, " ") {
 			international, _ := contact.ParsePhone("+"+q.Phone, country)
-			c.Kind, c.Spellings, c.Identity = contact.Phone, append(
-				c.Spellings,
-				international.Spellings...), international.Identity
+			c.Kind, c.Identity = contact.Phone, international.Identity
+			c.Spellings = append(c.Spellings, international.Spellings...)
 		}
 	case q.sent.Has("email"):
 		field = "email"

@@ -94,12 +94,8 @@ func TestExpiredRunsCostAFewQueries(t *testing.T) {
 			f.lead(201, personNumber(1))
 			calls.Take()
 			wantSame(t, "lead.created", typesOf(f.changes("limit=1")))
-			if queries := slices.DeleteFunc(
-				calls.Take(),
-				func(c dynamotest.Call) bool { return c.Op != "Query" },
-			); len(
-				queries,
-			) > atMost {
+			queries := slices.DeleteFunc(calls.Take(), func(c dynamotest.Call) bool { return c.Op != "Query" })
+			if len(queries) > atMost {
 				t.Errorf("%d queries", len(queries))
 			}
 		})

@@ -121,13 +121,8 @@ func TestDuplicatesArePaged(t *testing.T) {
 
 func TestLeadsAreFilteredByNameAndLastChange(t *testing.T) {
 	f := setUp(t)
-	jose, ana := f.lead(
-		201,
-		`{"name":"José Mora Núñez","phone":"8888 0001"}`,
-	), f.lead(
-		201,
-		`{"name":"Ana Morales","phone":"8888 0002"}`,
-	)
+	jose := f.lead(201, `{"name":"José Mora Núñez","phone":"8888 0001"}`)
+	ana := f.lead(201, `{"name":"Ana Morales","phone":"8888 0002"}`)
 	wantSame(t, []api.Lead{jose}, f.find("name=NUNEZ+jose"))
 	wantSame(t, []api.Lead{jose}, f.find("name=mora"))
 	wantSame(t, []api.Lead{}, f.find("name=ana+mora"))

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
@@ -33,6 +32,24 @@ func (v *view) copying(from, to string) func(*transaction) {
 	return func(t *transaction) { t.putItem(to, maps.Clone(v.items[from]), v.asRead(to)) }
 }
 
+func (v *view) redirecting(id string, former formerItem, survivorID string) func(*transaction) {
+	former.MergedInto = survivorID
+	return func(t *transaction) { t.put(formerKey(id), former, v.asRead(formerKey(id))) }
+}
+
+// listingMerge finishes a merge of which only the redirect was stored.
+func (v *view) listingMerge(id string, former formerItem, survivor Lead) func(*transaction) {
+	return func(t *transaction) {
+		after := survivor
+		after.Merged = append(slices.Clip(after.Merged), id)
+		after.lastChange = t.announce(survivor.lastChange,
+			changeItem{Type: LeadMerged, LeadID: id, MergedInto: survivor.ID},
+			changeItem{Type: LeadUpdated, LeadID: survivor.ID})
+		t.apply(directory{}, edit{before: survivor, after: &after})
+		v.redirecting(id, former, survivor.ID)(t)
+	}
+}
+
 func (v *view) lists(survivorID, id string) bool {
 	survivor, exists := v.lead(survivorID)
 	return exists && slices.Contains(survivor.Merged, id)
@@ -51,12 +68,8 @@ func checkCopiesOf(v *view, lead Lead) (first *Fault) {
 		switch kind := kindOfKey(key); {
 		case exists && copied.ID == lead.ID:
 			if original, _ := viewed[leadItem](v, lead.ID); !reflect.DeepEqual(copied, original) {
-				fault = repairable(
-					"outdated_copy",
-					"The copy under a "+kind+" differs from the lead.",
-					v.copying(lead.ID, key),
-					lead.ID,
-				)
+				fault = repairable("outdated_copy", "The copy under a "+kind+" differs from the lead.",
+					v.copying(lead.ID, key), lead.ID)
 			}
 		case slices.Contains(ownedKeys(v, copied.ID), key):
 			fault = unclear("two_owners", "Two leads own one "+kind+".", "Only the agency knows whose it is. "+
@@ -95,16 +108,8 @@ func checkMergedOf(v *view, lead Lead) (first *Fault) {
 		if _, isLive := v.lead(id); isLive || former.Erasing != nil || v.lists(former.MergedInto, id) {
 			return halfMerge(lead.ID, id)
 		}
-		return repairable(
-			"missing_redirect",
-			"An id that the lead absorbed does not answer as the lead.",
-			func(t *transaction) {
-				former.MergedInto = lead.ID
-				t.put(formerKey(id), former, v.asRead(formerKey(id)))
-			},
-			lead.ID,
-			id,
-		)
+		return repairable("missing_redirect", "An id that the lead absorbed does not answer as the lead.",
+			v.redirecting(id, former, lead.ID), lead.ID, id)
 	}
 	return nil
 }
@@ -136,37 +141,12 @@ func checkFormer(v *view, key string) *Fault {
 	case slices.Contains(survivor.Merged, id) || slices.Contains(next.Erasing, id):
 		return nil
 	case survivor.ID != "":
-		return repairable(
-			"unlisted_merge",
-			"An id answers as the first lead, which does not list its activities.",
-			func(t *transaction) {
-				after := survivor
-				after.Merged = append(slices.Clip(after.Merged), id)
-				after.lastChange = t.announce(
-					survivor.lastChange,
-					changeItem{
-						Type:       LeadMerged,
-						LeadID:     id,
-						MergedInto: survivor.ID,
-					},
-					changeItem{Type: LeadUpdated, LeadID: survivor.ID},
-				)
-				t.apply(directory{}, edit{before: survivor, after: &after})
-				former.MergedInto = survivor.ID
-				t.put(key, former, v.asRead(key))
-			},
-			survivor.ID,
-			id,
-		)
+		return repairable("unlisted_merge", "An id answers as the first lead, which does not list its activities.",
+			v.listingMerge(id, former, survivor), survivor.ID, id)
 	}
 	// Any activities under the id stay, and are reported as orphans.
-	return repairable(
-		"stale_redirect",
-		"An id was merged into a lead that no longer exists.",
-		v.deleting(key),
-		id,
-		former.MergedInto,
-	)
+	return repairable("stale_redirect", "An id was merged into a lead that no longer exists.",
+		v.deleting(key), id, former.MergedInto)
 }
 
 // survivorOf follows merges to a lead, or else to the last item on the way.
@@ -189,12 +169,8 @@ func checkCopy(v *view, key string) *Fault {
 	if slices.Contains(lead.contactKeys(), key) {
 		return nil
 	}
-	fault := repairable(
-		"stale_copy",
-		"A "+kindOfKey(key)+" finds a lead that does not own it.",
-		v.deleting(key),
-		copied.ID,
-	)
+	fault := repairable("stale_copy", "A "+kindOfKey(key)+" finds a lead that does not own it.",
+		v.deleting(key), copied.ID)
 	if v.misses > 0 || exists || !ids.Lead.Valid(copied.ID) || v.get(formerKey(copied.ID)) != nil {
 		return fault
 	}
@@ -223,10 +199,7 @@ func checkSharers(v *view, key string) *Fault {
 		if !exists {
 			lead, _ = v.survivorOf(formerItem{MergedInto: id})
 		}
-		shares := slices.ContainsFunc(
-			storedContacts(lead.Shared...),
-			func(c contact.Contact) bool { return v.sharersKey(c) == key },
-		)
+		shares := slices.Contains(mapped(storedContacts(lead.Shared...), v.sharersKey), key)
 		if shares && !slices.Contains(sound.Leads, lead.ID) {
 			sound.Leads = append(sound.Leads, lead.ID)
 		}
@@ -246,6 +219,10 @@ func checkSpare(v *view, key string) *Fault {
 	if _, exists := v.lead(id); exists {
 		return nil
 	}
+	return staleSpare(v, key, id)
+}
+
+func staleSpare(v *view, key, id string) *Fault {
 	return repairable("stale_spare", "A lead that is gone has left a spare copy of its attributes.", v.deleting(key), id)
 }
 
@@ -256,12 +233,7 @@ func (a *auditor) checkActivity(v *view, key string) *Fault {
 	isKept := exists || (v.misses == 0 && v.get(formerKey(leadID)) != nil)
 	switch {
 	case key == profileKey(leadID) && !isKept:
-		return repairable(
-			"stale_spare",
-			"A lead that is gone has left a spare copy of its attributes.",
-			v.deleting(key),
-			leadID,
-		)
+		return staleSpare(v, key, leadID)
 	case key == profileKey(leadID):
 		return nil
 	case !isKept:

@@ -39,12 +39,10 @@ func (b Book) Correct(
 	if err != nil || lead.sameValues(before) {
 		return before, nil, err
 	}
-	changed := slices.DeleteFunc(
-		storedContacts(slices.Concat(before.owned(), before.Shared)...),
-		func(c contact.Contact) bool {
-			return lead.owns(c) == before.owns(c) && lead.shares(c) == before.shares(c)
-		},
-	)
+	had := storedContacts(slices.Concat(before.owned(), before.Shared)...)
+	changed := slices.DeleteFunc(had, func(c contact.Contact) bool {
+		return lead.owns(c) == before.owns(c) && lead.shares(c) == before.shares(c)
+	})
 	known, err := b.lookUp(ctx, append(identifying(added), changed...), false)
 	if err = cmp.Or(err, known.checkAdded(before, lead, added)); err != nil {
 		return Lead{}, nil, err

@@ -32,10 +32,9 @@ func (t *testimony) add(a activityItem, country string) {
 }
 
 func (t *testimony) gave(c contact.Contact) bool {
-	return slices.ContainsFunc(
-		t.contacts,
-		func(given contact.Contact) bool { return slices.ContainsFunc(c.Spellings, given.Is) },
-	)
+	return slices.ContainsFunc(t.contacts, func(given contact.Contact) bool {
+		return slices.ContainsFunc(c.Spellings, given.Is)
+	})
 }
 
 // divide shares out a lead's names and contacts between what stays of it and what leaves. It returns the directory

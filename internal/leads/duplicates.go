@@ -110,11 +110,10 @@ func (b Book) readDuplicates(ctx context.Context, listKeys []string) ([]Duplicat
 
 func mayBeOnePerson(leads []Lead) bool {
 	for i, a := range leads {
-		if slices.ContainsFunc(
-			leads[:i],
-			func(b Lead) bool { return match.CompareAll(a.names(), b.names()) != match.Differ },
-		) {
-			return true
+		for _, b := range leads[:i] {
+			if match.CompareAll(a.names(), b.names()) != match.Differ {
+				return true
+			}
 		}
 	}
 	return false

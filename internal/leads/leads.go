@@ -119,10 +119,8 @@ func (l *Lead) learn(sent ...string) {
 
 // rename replaces the lead's name. It stays known by the fuller forms of the new one.
 func (l *Lead) rename(name string) {
-	agreeing := slices.DeleteFunc(
-		slices.Clone(l.knownAs),
-		func(n string) bool { return match.Compare(n, name) != match.Agree },
-	)
+	disagrees := func(known string) bool { return match.Compare(known, name) != match.Agree }
+	agreeing := slices.DeleteFunc(slices.Clone(l.knownAs), disagrees)
 	l.Name, l.knownAs = name, nil
 	l.learn(agreeing...)
 }

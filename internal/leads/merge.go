@@ -66,10 +66,8 @@ func absorb(lead, other Lead) (Lead, error) {
 	lead.Name = cmp.Or(lead.Name, other.Name)
 	lead.learn(other.names()...)
 	// After half a merge has been restored, the survivor can list the other already.
-	lead.Merged = slices.DeleteFunc(
-		slices.Clone(lead.Merged),
-		func(id string) bool { return slices.Contains(other.ids(), id) },
-	)
+	isOthers := func(id string) bool { return slices.Contains(other.ids(), id) }
+	lead.Merged = slices.DeleteFunc(slices.Clone(lead.Merged), isOthers)
 	if lead.Merged = slices.Concat(lead.Merged, other.ids()); len(lead.Merged) > MaxMerged {
 		return Lead{}, ErrTooManyMerges
 	}

@@ -23,7 +23,7 @@
 //	same key, another request        422                                    ErrKeyReused
 //	the work fails                   nothing is written, the key is free    the same
 //	a changed request after that     422 if a step began and it was no 4xx  ErrKeyReused if a step began
-//	the first attempt died            409 until its lease ends, then runs    ErrInFlight, then runs
+//	the first attempt died           409 until its lease ends, then runs    ErrInFlight, then runs
 //	no key                           runs; staged writes commit together    an error
 //	DynamoDB fails or throttles      503 with Retry-After                   ErrUnavailable, ErrThrottled
 //	DynamoDB calls a write invalid   500                                    ErrInvalidWrites

@@ -115,19 +115,13 @@ func ExampleConfig_ownTable() {
 		report, err := idempotency.Do(context.Background(), guard, idempotency.Operation{Scope: "reports", Key: "march"},
 			func(ctx context.Context) (string, error) {
 				fmt.Println("making the report")
+				text := strings.Repeat("a line of the report\n", 1000)
 				// This item and the guard's record are in one table, and commit together.
-				return strings.Repeat(
-						"a line of the report\n",
-						1000,
-					), idempotency.Stage(
-						ctx,
-						types.TransactWriteItem{Put: &types.Put{
-							TableName: aws.String("app"),
-							Item: map[string]types.AttributeValue{
-								"PK": &types.AttributeValueMemberS{Value: "report#march"}, "SK": &types.AttributeValueMemberS{Value: "sent"},
-							},
-						}},
-					)
+				sent := &types.Put{TableName: aws.String("app"), Item: map[string]types.AttributeValue{
+					"PK": &types.AttributeValueMemberS{Value: "report#march"},
+					"SK": &types.AttributeValueMemberS{Value: "sent"},
+				}}
+				return text, idempotency.Stage(ctx, types.TransactWriteItem{Put: sent})
 			})
 		fmt.Println(len(report), err)
 	}

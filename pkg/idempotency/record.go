@@ -98,13 +98,9 @@ func stepAttributes(results map[string][]byte) item {
 // completedItem omits empty values, which local engines do not all return intact.
 func (t table) completedItem(r record, expiry time.Time, compress bool) item {
 	stored := t.keyOf(r.id)
-	stored[attrStatus], stored[attrHolder], stored[attrFingerprint] = text(
-		statusCompleted,
-	), text(
-		r.holder,
-	), text(
-		r.fingerprint,
-	)
+	stored[attrStatus] = text(statusCompleted)
+	stored[attrHolder] = text(r.holder)
+	stored[attrFingerprint] = text(r.fingerprint)
 	stored[t.ttl] = secondsRoundedUp(expiry)
 	statusName, bodyName, body := attrResponseStatus, attrBody, r.response.body
 	if compress {

@@ -99,10 +99,8 @@ func TestEitherFormIsReplayedAndADamagedOneIsRefused(t *testing.T) {
 	}
 	for _, damaged := range [][]byte{bomb.Bytes(), bomb.Bytes()[:30], []byte("x")} {
 		small["gzip_body"] = &types.AttributeValueMemberB{Value: damaged}
-		if _, err := s.db.Client().PutItem(
-			t.Context(),
-			&dynamodb.PutItemInput{TableName: &s.db.Tables.Idempotency, Item: small},
-		); err != nil {
+		put := &dynamodb.PutItemInput{TableName: &s.db.Tables.Idempotency, Item: small}
+		if _, err := s.db.Client().PutItem(t.Context(), put); err != nil {
 			t.Fatal(err)
 		}
 		s.want(s.post("true"), answer{status: 500})

@@ -36,10 +36,8 @@ func explain(err error) error {
 	if answer, ok := errors.AsType[smithy.APIError](err); ok {
 		isRefused = answer.ErrorFault() != smithy.FaultServer && !slices.Contains(passingFailures, answer.ErrorCode())
 	}
-	if res, ok := errors.AsType[*smithyhttp.ResponseError](
-		err,
-	); ok &&
-		res.HTTPStatusCode() >= http.StatusInternalServerError {
+	res, hasResponse := errors.AsType[*smithyhttp.ResponseError](err)
+	if hasResponse && res.HTTPStatusCode() >= http.StatusInternalServerError {
 		isRefused = false
 	}
 	if isRefused || errors.Is(err, context.Canceled) {

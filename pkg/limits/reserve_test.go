@@ -40,11 +40,8 @@ func reserve(t *testing.T, l *limits.Limiter, estimate limits.Costs) *limits.Res
 
 func wantTokensLeft(t *testing.T, l *limits.Limiter, want int) {
 	t.Helper()
-	if d, err := l.Peek(
-		t.Context(),
-		"customer",
-	); err != nil ||
-		(d.Remaining != want && (want < 100 || d.Policy.Name == "tokens")) {
+	d, err := l.Peek(t.Context(), "customer")
+	if err != nil || (d.Remaining != want && (want < 100 || d.Policy.Name == "tokens")) {
 		t.Errorf("%d are left of %s (%v), want %d tokens", d.Remaining, d.Policy.Name, err, want)
 	}
 }
@@ -64,12 +61,8 @@ func TestReserveAndSettle(t *testing.T) {
 			}
 		}
 		for _, invalid := range []limits.Costs{tokens(-1), tokens(101), {"tokns": 1}} {
-			if r, _, err := limiter.Reserve(
-				t.Context(),
-				"customer",
-				invalid,
-			); r != nil ||
-				!errors.Is(err, limits.ErrInvalidCost) {
+			r, _, err := limiter.Reserve(t.Context(), "customer", invalid)
+			if r != nil || !errors.Is(err, limits.ErrInvalidCost) {
 				t.Errorf("%v gave %v", invalid, err)
 			}
 		}
@@ -116,10 +109,8 @@ func TestARefundMakesNoRoomInALaterWindowAndNoItem(t *testing.T) {
 		wantTokensLeft(t, limiter, 30)
 
 		for _, item := range db.Items(t, db.Tables.Limits) {
-			if _, err := db.Client().DeleteItem(
-				t.Context(),
-				&dynamodb.DeleteItemInput{TableName: &db.Tables.Limits, Key: db.KeyOf(item)},
-			); err != nil {
+			expire := &dynamodb.DeleteItemInput{TableName: &db.Tables.Limits, Key: db.KeyOf(item)}
+			if _, err := db.Client().DeleteItem(t.Context(), expire); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -315,10 +306,8 @@ func TestTheMiddlewareSettlesWhatTheHandlerReports(t *testing.T) {
 	_, finished := serve(metered, func(http.ResponseWriter, *http.Request) {})
 	wantTokensLeft(t, limiter, 55)
 	if !errors.Is(limits.ReportUse(finished, limits.Costs{"tokns": 1}), limits.ErrInvalidCost) ||
-		!errors.Is(
-			limits.ReportUse(t.Context(), tokens(1)),
-			limits.ErrNotMetered,
-		) || limits.ReportUse(finished, tokens(10)) != nil {
+		!errors.Is(limits.ReportUse(t.Context(), tokens(1)), limits.ErrNotMetered) ||
+		limits.ReportUse(finished, tokens(10)) != nil {
 		t.Error("a late report was not taken as it should be")
 	}
 	wantTokensLeft(t, limiter, 65)

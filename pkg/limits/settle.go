@@ -61,10 +61,9 @@ func (c *counters) settle(
 	// A failed condition means that nothing was applied: a faster clock has removed a counter, or the item has expired.
 	for try := 0; try < 3 && len(refunds) > 0 && !applied && refundErr == nil; try++ {
 		if stored, applied, refundErr = send(refunds, withoutRetries); !applied {
-			refunds = slices.DeleteFunc(
-				refunds,
-				func(k counter) bool { return countOf(stored[c.nameOf(k)]) < s.unused[k.policy] },
-			)
+			refunds = slices.DeleteFunc(refunds, func(k counter) bool {
+				return countOf(stored[c.nameOf(k)]) < s.unused[k.policy]
+			})
 		}
 	}
 	// The token makes this harmless if the write with the refund did land, and no other has since.

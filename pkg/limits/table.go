@@ -89,10 +89,8 @@ func (t table) mismatch(ctx context.Context, client any, failure error) error {
 		out, _ = d.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: &t.name})
 	}
 	if out == nil || out.Table == nil {
-		if message := strings.ToLower(
-			answer.ErrorMessage(),
-		); strings.Contains(message, "key") &&
-			!strings.Contains(message, "index") {
+		message := strings.ToLower(answer.ErrorMessage())
+		if strings.Contains(message, "key") && !strings.Contains(message, "index") {
 			return fmt.Errorf("%w %s: %s, and each must be of type S: %w", ErrTableMismatch, t.name, configured, failure)
 		}
 		return nil

@@ -102,11 +102,8 @@ func BenchmarkExportMemory(b *testing.B) {
 		cmd := exec.CommandContext(b.Context(), binary, "export", "--agency", agencyID)
 		cmd.Env, cmd.Stdout, cmd.Stderr = dynamo.LocalTables().LocalEnv(server.URL), file, os.Stderr
 		_, peak, err := measure(b, cmd)
-		if lines := bytes.Count(
-			must(os.ReadFile(file.Name())),
-			[]byte("\n"),
-		); err != nil || lines != count ||
-			file.Close() != nil {
+		lines := bytes.Count(must(os.ReadFile(file.Name())), []byte("\n"))
+		if err != nil || lines != count || file.Close() != nil {
 			b.Fatalf("%d lines (%v)", lines, err)
 		}
 		return peak

@@ -97,12 +97,8 @@ func (d deployment) librariesShareTheirTables(t *testing.T) {
 		}
 	}
 	for n := range 8 {
-		if status, _ := (framing{}).post(
-			t,
-			[]string{released, today}[n%2]+"/limited",
-			"",
-		); !d.isFirst &&
-			(status == 429) != (n >= 6) {
+		status, _ := framing{}.post(t, []string{released, today}[n%2]+"/limited", "")
+		if !d.isFirst && (status == 429) != (n >= 6) {
 			t.Errorf("request %d of a sliding quota of 6 got %d", n+1, status)
 		}
 	}

@@ -78,17 +78,8 @@ func (d deployment) sharersOutliveTheRelease(t *testing.T) {
 	if got := today.leads("phone=22220000&shared=true").Data; len(got) != 1 || got[0].ID != owner.ID {
 		t.Errorf("after the erasure: %+v", got)
 	}
-	if out := d.today.run(
-		t,
-		nil,
-		"audit",
-		"--agency",
-		a.agencyID,
-		"--repair",
-	); !strings.Contains(
-		out,
-		"Faults: 1, repaired: 1",
-	) {
+	out := d.today.run(t, nil, "audit", "--agency", a.agencyID, "--repair")
+	if !strings.Contains(out, "Faults: 1, repaired: 1") {
 		t.Errorf("the release should leave only the erased lead's id in the list:\n%s", out)
 	}
 }

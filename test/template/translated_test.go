@@ -103,11 +103,8 @@ func (d deployment) facts(t *testing.T) (facts []string) {
 	for _, table := range []string{"KeysTable", "LeadsTable", "IdempotencyTable"} {
 		isReplaced := d.parameters["Existing"+table] != ""
 		usesOwn := strings.Contains(users, `"Ref":"`+table+`"`) || strings.Contains(users, `["`+table+`","Arn"]`)
-		if grants := strings.Count(
-			users,
-			"table/${Existing"+table+"}",
-		); usesOwn == isReplaced ||
-			(grants == 2) != isReplaced {
+		grants := strings.Count(users, "table/${Existing"+table+"}")
+		if usesOwn == isReplaced || (grants == 2) != isReplaced {
 			t.Errorf("%s is replaced: %t, used: %t, and its replacement is granted %d times", table, isReplaced, usesOwn, grants)
 		}
 	}

@@ -93,11 +93,8 @@ func TestEachActivityIsExportedOnceWhateverRunsMeanwhile(t *testing.T) {
 			return send()
 		}
 		var out strings.Builder
-		if err := export.Write(
-			t.Context(),
-			&out,
-			leads.NewStore(d.Client(meanwhile), d.Tables.Leads, clock.Now).Of(key.AgencyID),
-		); err != nil {
+		book := leads.NewStore(d.Client(meanwhile), d.Tables.Leads, clock.Now).Of(key.AgencyID)
+		if err := export.Write(t.Context(), &out, book); err != nil {
 			t.Fatal(err)
 		}
 		all, activities := d.Stored(key.AgencyID)
@@ -106,11 +103,8 @@ func TestEachActivityIsExportedOnceWhateverRunsMeanwhile(t *testing.T) {
 				t.Errorf("an activity is in the export %d times", count)
 			}
 		}
-		if lines := strings.Count(
-			out.String(),
-			"\n",
-		); lines != len(all) ||
-			strings.Count(out.String(), `{"id":"act_`) != len(activities) {
+		lines := strings.Count(out.String(), "\n")
+		if lines != len(all) || strings.Count(out.String(), `{"id":"act_`) != len(activities) {
 			t.Errorf("%d lines for %d leads", lines, len(all))
 		}
 	}

@@ -84,11 +84,9 @@ func singleLinesOf(e client.Event) []string {
 	for name, value := range e.Metadata {
 		texts = append(texts, name+"="+value)
 	}
+	isInvisible := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 	for i, text := range texts {
-		texts[i] = strings.Join(
-			strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }),
-			"",
-		)
+		texts[i] = strings.Join(strings.FieldsFunc(text, isInvisible), "")
 	}
 	slices.Sort(texts[fixed:])
 	return texts

@@ -48,10 +48,8 @@ var known = sync.OnceValue(func() lexicon {
 
 func linesOf(file string) []string {
 	text, _ := wordFiles.ReadFile("words/" + file + ".txt") // it is embedded
-	return slices.DeleteFunc(
-		strings.Split(string(text), "\n"),
-		func(line string) bool { return strings.HasPrefix(line, "#") },
-	)
+	isComment := func(line string) bool { return strings.HasPrefix(line, "#") }
+	return slices.DeleteFunc(strings.Split(string(text), "\n"), isComment)
 }
 
 func setOf(file string) wordSet {
@@ -110,10 +108,9 @@ func soundOf(word string) string {
 func isNicknameOf(a, b string) bool {
 	formalOfB := append([]string{b}, known().formal[b]...)
 	return slices.ContainsFunc(append([]string{a}, known().formal[a]...), func(name string) bool {
-		return slices.ContainsFunc(
-			formalOfB,
-			func(other string) bool { return name == other || soundOf(name) == soundOf(other) },
-		)
+		return slices.ContainsFunc(formalOfB, func(other string) bool {
+			return name == other || soundOf(name) == soundOf(other)
+		})
 	})
 }
 

@@ -45,10 +45,8 @@ func FuzzEventReachesTheHandlerUnchanged(f *testing.F) {
 		event.Body, event.IsBase64Encoded = base64.StdEncoding.EncodeToString(body), true
 		wantPath := strings.ReplaceAll(strings.ReplaceAll(event.RawPath, "%3A", ":"), "%3a", ":")
 		response := invoke(t.Context(), t, event, func(w http.ResponseWriter, r *http.Request) {
-			if keys := r.Header.Values(
-				"Idempotency-Key",
-			); r.URL.Path != wantPath || r.URL.RawQuery != query || len(keys) != 1 ||
-				keys[0] != key {
+			keys := r.Header.Values("Idempotency-Key")
+			if r.URL.Path != wantPath || r.URL.RawQuery != query || len(keys) != 1 || keys[0] != key {
 				t.Errorf("got %#v and the keys %q", r.URL, keys)
 			}
 			w.WriteHeader(http.StatusCreated)

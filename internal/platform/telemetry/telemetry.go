@@ -87,11 +87,8 @@ func (l *Logger) LogErasures(ctx context.Context, e Erasures) {
 	switch {
 	case e.Error != nil:
 		attrs = append(attrs, slog.String("error", e.Error.Error()))
-		l.log.LogAttrs(
-			ctx,
-			slog.LevelError,
-			"erasures",
-			append(attrs, l.embed(e.Start, slog.Int(overdueErasures, e.Overdue))...)...)
+		attrs = append(attrs, l.embed(e.Start, slog.Int(overdueErasures, e.Overdue))...)
+		l.log.LogAttrs(ctx, slog.LevelError, "erasures", attrs...)
 	case e.Finished > 0:
 		l.log.LogAttrs(ctx, slog.LevelInfo, "erasures", attrs...)
 	}

@@ -130,12 +130,8 @@ func (d *Deployment) AbandonErasure(key accounts.NewKey, leadID string) {
 	d.t.Helper()
 	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodDelete, "/v1/leads/"+leadID, nil)
 	r.Header.Set("Authorization", "Bearer "+key.Secret)
-	if d.Handler(
-		dynamotest.Die(dynamotest.Death{Op: "BatchWriteItem"}),
-	).ServeHTTP(
-		w,
-		r,
-	); w.Code != http.StatusServiceUnavailable {
+	d.Handler(dynamotest.Die(dynamotest.Death{Op: "BatchWriteItem"})).ServeHTTP(w, r)
+	if w.Code != http.StatusServiceUnavailable {
 		d.t.Fatalf("the erasure was not cut short: %d %s", w.Code, w.Body)
 	}
 }

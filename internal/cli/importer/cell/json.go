@@ -56,12 +56,9 @@ func textOf(value any) string {
 func memberOf(object map[string]any, names []string) (text string) {
 	best := len(names)
 	for name, value := range object {
-		if i := slices.Index(
-			names,
-			Fold(name),
-		); i >= 0 && textOf(value) != "" &&
-			(i < best || (i == best && textOf(value) < text)) {
-			best, text = i, textOf(value)
+		rank, candidate := slices.Index(names, Fold(name)), textOf(value)
+		if rank >= 0 && candidate != "" && (rank < best || (rank == best && candidate < text)) {
+			best, text = rank, candidate
 		}
 	}
 	return text

@@ -65,10 +65,9 @@ func (c Column) isFree() bool { return c.Field == Metadata && !c.Chosen }
 
 func labelBeside(columns []Column, phone int) int {
 	essence := func(h header) header {
-		return slices.DeleteFunc(
-			slices.Clone(h),
-			func(word string) bool { return columnKindWords[word] || fillerWords[word] },
-		)
+		return slices.DeleteFunc(slices.Clone(h), func(word string) bool {
+			return columnKindWords[word] || fillerWords[word]
+		})
 	}
 	for _, i := range []int{phone - 1, phone + 1} {
 		if i < 0 || i >= len(columns) {

@@ -84,10 +84,8 @@ func joinName(names, surnames []columns.Value) (name string, unused []columns.Va
 	}
 	name = strings.Join(strings.Fields(name+" "+middle+" "+last), " ")
 	if len(names)+len(surnames) > 1 {
-		unused = slices.DeleteFunc(
-			slices.Concat(names, surnames),
-			func(c columns.Value) bool { return cell.HasWordsOf(name, c.Text) },
-		)
+		isUsed := func(c columns.Value) bool { return cell.HasWordsOf(name, c.Text) }
+		unused = slices.DeleteFunc(slices.Concat(names, surnames), isUsed)
 	}
 	return name, unused
 }

@@ -51,11 +51,8 @@ func openDocument(file textFile, opts Options) (*Table, error) {
 		}
 	}
 	// A record can have a list of its own, such as its phones. A wrapper is too large to be one, or says less.
-	if own, err := listsOf(
-		file.walker((*walker).whole),
-		opts,
-	); err == nil && lists[""] == nil && own[""] != nil &&
-		opts.Sheet == "" {
+	own, err := listsOf(file.walker((*walker).whole), opts)
+	if err == nil && lists[""] == nil && own[""] != nil && opts.Sheet == "" {
 		header := own[""].names.header()
 		if score := opts.Score(header); score > 0 && score >= best {
 			return own[""].table("", opts), nil
