@@ -27,6 +27,8 @@ var (
 type list struct {
 	names memberNames
 	items int
+	// isGrid tells that one of the first items is a header.
+	isGrid bool
 	// walk calls visit with each item of every list, and the list's path.
 	walk func(visit visitor) error
 }
@@ -44,7 +46,7 @@ func openDocument(file textFile, opts Options) (*Table, error) {
 	best, missing := 0, &NoHeaderError{}
 	for _, path := range slices.Sorted(maps.Keys(lists)) {
 		header := lists[path].names.header()
-		if score := opts.Score(header); score > 0 && (opts.Sheet == "" || opts.Sheet == path) {
+		if score := opts.Score(header); (score > 0 || lists[path].isGrid) && (opts.Sheet == "" || opts.Sheet == path) {
 			paths, best = append(paths, path), max(best, score)
 		} else if len(header) > len(missing.First) {
 			missing.First = header
@@ -64,6 +66,8 @@ func openDocument(file textFile, opts Options) (*Table, error) {
 	switch {
 	case len(paths) > 1:
 		return nil, fmt.Errorf("the lists %q all have contacts: %w", paths, errSeveralLists)
+	case len(paths) == 1 && best == 0:
+		return withHeader(describeList(paths[0]), lists[paths[0]].gridRows(paths[0]), opts)
 	case len(paths) == 1:
 		return lists[paths[0]].table(paths[0], opts), nil
 	case opts.Sheet != "" && lists[opts.Sheet] == nil:
@@ -83,6 +87,7 @@ func listsOf(walk func(visitor) error, opts Options) (map[string]*list, error) {
 		}
 		l := lists[path]
 		l.items++
+		l.isGrid = l.isGrid || (l.items <= HeaderSearchRows && isGridHeader(item, opts))
 		members, _ := flatten(string(item), opts)
 		return l.names.add(members, l.items)
 	})
@@ -90,24 +95,34 @@ func listsOf(walk func(visitor) error, opts Options) (map[string]*list, error) {
 
 func (l *list) table(path string, opts Options) *Table {
 	header := l.names.header()
-	return &Table{Format: describeList(path), Header: Row{Cells: header}, rows: func(yield func(Row, error) bool) {
+	rows := l.rows(path, func(number int, item json.RawMessage) (Row, error) {
+		// Indenting a file does not change what it says.
+		var compact bytes.Buffer
+		_ = json.Compact(&compact, item) // valid, since it was decoded
+		return objectRow(line{number, compact.String()}, header, opts), nil
+	})
+	return &Table{Format: describeList(path), Header: Row{Cells: header}, rows: rows}
+}
+
+// rows yields a row for each item of the list, which is numbered from 1.
+func (l *list) rows(path string, rowOf func(number int, item json.RawMessage) (Row, error)) rows {
+	return func(yield func(Row, error) bool) {
 		number := 0
 		err := l.walk(func(at string, item json.RawMessage) error {
 			if at != path {
 				return nil
 			}
-			// Indenting a file does not change what it says.
-			var compact bytes.Buffer
-			_ = json.Compact(&compact, item) // valid, since it was decoded
-			if number++; !yield(objectRow(line{number, compact.String()}, header, opts), nil) {
+			number++
+			row, err := rowOf(number, item)
+			if err == nil && !yield(row, nil) {
 				return errStopped
 			}
-			return nil
+			return err
 		})
 		if err != nil && !errors.Is(err, errStopped) {
 			yield(Row{}, err)
 		}
-	}}
+	}
 }
 
 // A walker reads a JSON file one item at a time.
