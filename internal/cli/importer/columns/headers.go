@@ -72,7 +72,7 @@ func guessFrom(text string) guess {
 	h := headerOf(text)
 	isContact := h.has(phoneWords) || h.has(emailWords)
 	switch {
-	case strings.HasPrefix(text, "metadata."), h.has(otherPartyWords), salesAgent.MatchString(text):
+	case strings.HasPrefix(text, "metadata."), h.namesSomeoneElse(), salesAgent.MatchString(text):
 		return guess{Field: Metadata, settled: true}
 	case h.has(emailWords) && !h.has(dateWords):
 		return guess{Field: Email, eitherKind: h.has(phoneWords), unsure: !h.hasOnly(emailWords, contactLabels)}
@@ -94,6 +94,28 @@ func guessFrom(text string) guess {
 		return guess{Field: Type, unsure: true}
 	}
 	return h.name()
+}
+
+var participle = regexp.MustCompile(`^\pL{3,}[ai]d[oa]$`)
+
+// namesSomeoneElse also knows a co-buyer, and whoever did something to the lead.
+func (h header) namesSomeoneElse() bool {
+	for i := 1; i < len(h); i++ {
+		if h.namesDoerAt(i) || (h[i-1] == "co" && personWords[h[i]]) {
+			return true
+		}
+	}
+	return h.has(otherPartyWords)
+}
+
+// namesDoerAt tells "Teléfono referido por" and "Referido por (email)" from "Teléfono validado por SMS", where the
+// words after "por" say how it was done.
+func (h header) namesDoerAt(i int) bool {
+	if h[i] != "por" || !participle.MatchString(h[i-1]) {
+		return false
+	}
+	before, after := h[:i], h[i+1:]
+	return len(after) == 0 || (!before.has(phoneWords) && !before.has(emailWords) && !before.has(contactWords))
 }
 
 func (h header) isAboutReaching() bool {

@@ -102,6 +102,7 @@ func NewMapping(e Evidence) (Mapping, error) {
 	if err := m.leaveOutOthers(); err != nil {
 		return m, err
 	}
+	m.questionUnknownContacts()
 	m.findNames()
 	m.chooseDates()
 	for c := range m.where(Metadata) {

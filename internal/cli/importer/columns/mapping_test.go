@@ -82,16 +82,47 @@ func TestSomeoneElsesContactIsNeverTheLeads(t *testing.T) {
 		{file: "Celular,Teléfono|88880001,22220000|88880002,22220000|88880003,22220000", want: "phone phone"},
 		{file: "Teléfono del cliente,Teléfono|88880001,70000000|88880002,70000000|88880003,70000000", want: "phone -"},
 
+		{file: "Nombre,Teléfono,Referido por,Teléfono referido por|Ana,88880001,Sara,88880002", want: "name phone - -"},
+		{file: "Nombre,Teléfono,Registrado por (email)|Ana,88880001,x@example.org", want: "name phone -"},
+		{file: "Nombre,Teléfono dado por el cliente,Email facilitado por el cliente|Ana,88880001,a@example.com", want: "name phone email"},
+		{file: "Nombre del referido,Teléfono del referido|Ana,88880001", want: "name phone"},
+		{file: "Nombre,Teléfono,Teléfono del referido|Ana,88880001,88880002", want: "name phone -"},
+		{file: "Nombre,Teléfono validado por SMS,Contacto por WhatsApp|Ana,88880001,88880002", want: "name phone phone"},
+		{file: "Nombre,Teléfono,Referido por (email)|Ana,88880001,x@example.org", want: "name phone -"},
+		{file: "Buyer,Buyer Phone,Co-buyer Email|Ana,88880001,x@example.org", want: "name phone -"},
+		{file: "Nombre,Teléfono,Email del fiador|Ana,88880001,x@example.org", want: "name phone -"},
+		{file: "Nombre,Teléfono,Celular de la mamá|Ana,88880001,88880002", want: "name phone -"},
+		{file: "Nombre,Teléfono,Teléfono del albacea|Ana,88880001,88880002", want: "name phone -"},
+		{file: "Name,Phone,Trustee's Phone|Ana,88880001,88880002", want: "name phone -"},
+		{file: "Nombre,Teléfono,Teléfono del trabajo|Ana,88880001,88880002", want: "name phone phone"},
+		{file: "Name,Phone,What's the best number to reach you?|Ana,88880001,88880002", want: "name phone phone"},
+		{file: "Nombre del padre,Celular del padre|Luis,88880001", want: "name phone"},
+
+		{file: "Nombre,Email,Celular de la mamá|Ana,a@example.com,88880002", want: `"Celular de la mamá" names another person`},
 		{file: "Name,Phone,Guest Email|Ana,88880001,x@example.org", want: `pass --map "Guest Email=email"; to leave it, --map "Guest Email=metadata"`},
 		{file: "Name,Phone,Guest Email|Ana,88880001,x@example.org", flags: []string{"Guest Email=email"}, want: "name phone email"},
 		{file: "Name,Code,Notify Email" + three, want: `"Notify Email" repeats: at least 3 rows share "x@example.org"`},
-		{file: "Tenant Name,Tenant Phone,Guarantor Name,Guarantor Phone|Ana,88880001,Sara,88880002", want: `first, pass --map "Guarantor Phone=metadata"`},
-		{file: "Tenant Name,Tenant Phone,Guarantor Name,Guarantor Phone|Ana,88880001,Sara,88880002", flags: []string{"Guarantor Phone=metadata"}, want: "name phone - -"},
-		{file: "Tenant Name,Tenant Phone,Guarantor Name,Guarantor Email|Ana,88880001,Sara,x@example.org", flags: []string{"Tenant Phone=phone"}, want: "name phone - -"},
+		{file: "Tenant Name,Tenant Phone,Sponsor Name,Sponsor Phone|Ana,88880001,Sara,88880002", want: `first, pass --map "Sponsor Phone=metadata"`},
+		{file: "Tenant Name,Tenant Phone,Sponsor Name,Sponsor Phone|Ana,88880001,Sara,88880002", flags: []string{"Sponsor Phone=metadata"}, want: "name phone - -"},
+		{file: "Tenant Name,Tenant Phone,Sponsor Name,Sponsor Email|Ana,88880001,Sara,x@example.org", flags: []string{"Tenant Phone=phone"}, want: "name phone - -"},
 	} {
 		got := fieldsOf(mappingOf(t, c.file, c.flags...))
 		if isError := strings.Contains(c.want, `"`); got != c.want && (!isError || !strings.Contains(got, c.want)) {
 			t.Errorf("%s %q:\n got %s\nwant %s", c.file, c.flags, got, c.want)
+		}
+	}
+}
+
+func TestAContactUnderUnknownWordsIsNeverTakenInSilence(t *testing.T) {
+	for header, want := range map[string]string{
+		"Trustee Phone":          `"Trustee Phone" is taken for the lead's own phone. If it is someone else's, pass --map "Trustee Phone=metadata"`,
+		"Teléfono del albacea":   `"Teléfono del albacea" goes to metadata, because it seems to be about someone else`,
+		"Teléfono 2 (opcional)":  "",
+		"Teléfono para llamarle": "",
+	} {
+		m, err := mappingOf(t, "Nombre,Teléfono,"+header+"|Ana,88880001,88880002")
+		if got := strings.Join(m.Warnings(), "\n"); err != nil || !strings.Contains(got, want) || (want == "" && got != "") {
+			t.Errorf("%s (%v):\n got %s\nwant %s", header, err, got, want)
 		}
 	}
 }

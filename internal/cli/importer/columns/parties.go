@@ -2,6 +2,7 @@ package columns
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,8 +60,8 @@ func (m *Mapping) leaveOutOthers() error {
 	if rival := rivalOf(p, plain); rival != nil && len(p.names) > 0 {
 		return unclearBetween(p.contacts, []*Column{rival})
 	}
-	if len(plain) > 0 && p.words.has(guestWords) && m.uses(Name) {
-		return unclear(p.contacts[0], "is about a guest")
+	if len(plain) > 0 && p.words.has(bystanderWords) && m.uses(Name) {
+		return unclear(p.contacts[0], "names another person")
 	}
 	// When every contact is one party's, so is the name. A plain "Name" beside it is that of something else.
 	if len(plain) == 0 && len(p.names) > 0 && !m.isFlagged(Name) {
@@ -98,6 +99,27 @@ func rivalOf(p party, plain []*Column) *Column {
 		}
 	}
 	return nil
+}
+
+// possessive matches a header such as "Teléfono del albacea" or "Trustee's phone".
+var possessive = regexp.MustCompile(`(?i)(?:^|[ _])(?:del|de[ _]l[ao]s?|d[oa]s?|of[ _]the)[ _]|['’]s\b`)
+
+// questionUnknownContacts deals with a contact whose header has words that no list knows, beside one of its kind
+// that names nobody. Those words can name another person, so the column is never used in silence.
+func (m *Mapping) questionUnknownContacts() {
+	_, plain := m.parties()
+	unnamed := slices.DeleteFunc(slices.Clone(plain), func(c *Column) bool { return len(partyOf(c)) > 0 })
+	for _, c := range plain {
+		isAskedOfTheLead := c.words.has(reachWords) || strings.Contains(c.Header, "?")
+		switch {
+		case c.Chosen || isAskedOfTheLead || len(partyOf(c)) == 0 || rivalOf(party{contacts: []*Column{c}}, unnamed) == nil:
+		case possessive.MatchString(c.Header):
+			m.leaveOutContact(c, "seems to be about someone else")
+		default:
+			c.note = fmt.Sprintf("the column %q is taken for the lead's own %s. If it is someone else's, pass %s",
+				c.Name, c.Field, MapFlag(*c, Metadata))
+		}
+	}
 }
 
 func (m *Mapping) leaveOutParty(p party) {

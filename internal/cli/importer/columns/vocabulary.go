@@ -13,6 +13,10 @@ const (
 	people = `person persona pessoa contact contacto contato client cliente customer lead prospect prospecto
 		interesado interessado buyer comprador subscriber suscriptor applicant solicitante`
 	guests = `guest guests invitado invitados invitada huesped convidado convidados hospede`
+	// bystanders are usually someone beside the lead. But a file can be a list of them, as a school's is of parents.
+	bystanders = guests + ` parent mother father mom dad madre padre mama papa mae pai tutor guardian apoderado
+		relative familiar pariente parente kin roommate neighbor neighbour vecino vecina vizinho vizinha recado
+		reference referencia bank banco branch sucursal filial`
 	// fillers add nothing to a header's meaning, as in a form's question.
 	fillers = `the of your my what is s a o e y and la el su tu mi cual es qual seu sua do da please enter por favor
 		ingresa ingrese escribe escriba indique digite informe required field campo main principal primary value valor`
@@ -56,14 +60,19 @@ var (
 		captador inmobiliaria imobiliaria agency agencia company empresa compania organization organisation organizacion
 		organizacao account team equipo equipe advertiser anunciante fax pager host hosts cohost anfitrion anfitriao
 		organizer organiser organizador landlord arrendador atendido atiende atendente staff employee empleado operator
-		operador acompanante acompanhante companion partner pareja attorney abogado advogado notario referral`)
+		operador acompanante acompanhante companion partner pareja attorney abogado advogado notario referral
+		wife husband marido fiador fiadora aval avalista codeudor guarantor cosigner cobuyer coapplicant cotitular
+		inspector appraiser perito officer portero porteiro conserje sindico asst`)
 	// leadRoles are a file's own words for the lead. doubtfulRoles are the lead in one file, and not in another.
 	leadRoles = cell.NewWordSet(`invitee attendee registrant participant respondent visitor sender caller inquirer
 		enquirer participante inscrito visitante remitente remetente`)
-	doubtfulRoles = cell.NewWordSet(guests, `user usuario member miembro membro recipient destinatario parent cc bcc`)
-	guestWords    = cell.NewWordSet(guests)
-	// purposeWords say what a person's own contact is for.
-	purposeWords = cell.NewWordSet(`billing shipping default mailing facturacion envio entrega cobranca`)
+	doubtfulRoles  = cell.NewWordSet(bystanders, `user usuario member miembro membro recipient destinatario cc bcc`)
+	bystanderWords = cell.NewWordSet(bystanders)
+	// purposeWords say what a person's own contact is for, when it is used, or how good it is.
+	purposeWords = cell.NewWordSet(`billing shipping default mailing facturacion envio entrega cobranca para for
+		preferred preferido best mejor melhor backup respaldo optional opcional daytime night nocturno diurno habitacion
+		car institucional international internacional formatted raw old new anterior nuevo novo
+		updated actualizado atualizado verified verificado validado confirm confirmar confirmacion`)
 	// thingWords head a column of things that are often named after people.
 	thingWords = cell.NewWordSet(`city ciudad cidade town address direccion endereco street calle rua zone zona barrio
 		bairro colonia district distrito canton province provincia state estado location ubicacion project proyecto projeto
