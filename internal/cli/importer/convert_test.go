@@ -26,6 +26,8 @@ func converted(t *testing.T, content string, opts Options) (text string, records
 	name := "a.csv"
 	if strings.HasPrefix(content, "{") {
 		name = "a.jsonl"
+	} else if strings.HasPrefix(content, "BEGIN:VCARD") {
+		name = "a.vcf"
 	}
 	opts.File, opts.Source, opts.Country = save(t, t.TempDir(), name, content), "crm", "CR"
 	im, err := Open(t.Context(), opts, nil)

@@ -43,6 +43,7 @@ type Import struct {
 	rejectsPath string
 	apiKeyID    string
 	perMinute   int
+	now         time.Time
 	// spacing is the least time between two rows, from --rate.
 	spacing time.Duration
 	// zoneIsGuessed tells that the zone is the main one of a country that has several.
@@ -92,6 +93,7 @@ func (im *Import) configure(opts Options, me *client.Me) (err error) {
 			return err
 		}
 	}
+	im.now = cmp.Or(opts.Now, time.Now())
 	if opts.Rate > 0 {
 		im.perMinute, im.spacing = min(im.perMinute, opts.Rate), time.Minute/time.Duration(opts.Rate)
 	}

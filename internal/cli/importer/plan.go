@@ -36,7 +36,7 @@ type Plan struct {
 
 // Plan reads the whole file. It writes the rows that would be refused to refusals, and nothing anywhere else.
 func (im *Import) Plan(ctx context.Context, refusals io.Writer) (plan Plan, err error) {
-	found := newFindings()
+	found := newFindings(im.now)
 	err = im.walk(ctx, &plan.Counts, func(row sheet.Row, reason string) error {
 		fmt.Fprintf(refusals, "  line %d: %s\n", row.Line, reason)
 		return nil

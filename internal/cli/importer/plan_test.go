@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,6 +30,15 @@ func TestCellsAndNames(t *testing.T) {
 		{content: "Billing Last Name,Billing First Name,Billing Phone\nPrueba,Ana,88880001", want: "name:Ana Prueba,"},
 		{content: "Campaign Name,Email\nCasas,a@example.com", want: "person:{email:a@example.com}"},
 		{content: "Phone 1 - Label,Phone 1 - Value,Email\nWork Fax,22220001,a@example.com", want: "person:{email:a@example.com}"},
+		{content: "Phone 1 - Label,Phone 1 - Value,Email\nAssistant,22220001,a@example.com", want: "person:{email:a@example.com}"},
+		{content: "E-mail 1 - Label,E-mail 1 - Value,tel\nEsposa,x@example.org,88880001", want: "person:{phone:88880001}"},
+		{content: "tel\n8888 0001 / 2222 0002 (esposa)", want: "person:{phone:8888 0001},metadata:{tel:8888 0001 / 2222 0002 (esposa)}"},
+		{content: "tel\nTel/Fax: 2222 0002", want: "person:{phone:2222 0002}"},
+		{content: "tel\nfax 2222 0002", want: "line 2: phone: is labelled as a fax or as someone else's"},
+		{content: `{"phones":[{"label":"spouse","value":"70000002"},{"label":"mobile","value":"88880001"}]}`, want: "person:{phone:88880001}"},
+		{content: "BEGIN:VCARD\nVERSION:3.0\nTEL:88880001\nitem1.TEL:22220002\nitem1.X-ABLabel:_$!<Assistant>!$_\nEND:VCARD", want: "person:{phone:88880001},metadata:{Someone else's:22220002,"},
+		{content: "BEGIN:VCARD\nVERSION:2.1\nTEL:88880001\nEMAIL;X-Secretaria:x@example.org\nEND:VCARD", want: "person:{phone:88880001}"},
+		{content: "BEGIN:VCARD\nVERSION:3.0\nTEL;TYPE=VOICE,FAX:22220002\nEND:VCARD", want: "person:{phone:22220002}"},
 		{content: "Nombre,Nombre completo,tel\nAna,Ana Prueba,88880001", want: "name:Ana Prueba,"},
 		{content: "Código de país,tel\n+507,6123-0102", want: "person:{phone:+50761230102},metadata:{Código de país:+507}"},
 		{content: "tel,Country code\n4155550101 / +50688880001,1", want: "phone:+50688880001,phones:[+14155550101]"},
@@ -89,6 +99,21 @@ func TestAPlanAccountsForEveryRowAndWarns(t *testing.T) {
 	if got := report("Teléfono=phone", "Dato=phone", "Cuándo=date", "Correo=metadata"); strings.Contains(got,
 		"pass --map") {
 		t.Errorf("the flags did not settle the warnings:\n%s", got)
+	}
+}
+
+func TestARowDatedInTheFutureIsWarnedOf(t *testing.T) {
+	file := save(t, t.TempDir(), "a.csv", "tel,Fecha\n88880001,2024-03-15\n88880002,2024-03-16\n88880003,2042-03-17\n")
+	now := time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
+	im, err := Open(t.Context(), Options{File: file, Source: "crm", Country: "CR", Now: now}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer im.Close()
+	plan, err := im.Plan(t.Context(), io.Discard)
+	want := []string{"1 row will be loaded with a date in the future, the first on line 4"}
+	if err != nil || !slices.Equal(plan.Warnings, want) {
+		t.Errorf("got %q (%v)", plan.Warnings, err)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"letsrealty.io/api/internal/cli/importer/cell"
 	"letsrealty.io/api/internal/cli/importer/columns"
@@ -20,7 +19,7 @@ func (im *Import) openTable(ctx context.Context, opts Options) error {
 		return err
 	}
 	im.table, err = sheet.Open(opts.File, sheet.Options{
-		Encoding: opts.Encoding, Sheet: opts.Sheet, IsSummary: columns.IsSummary,
+		Encoding: opts.Encoding, Sheet: opts.Sheet, IsSummary: columns.IsSummary, IsOthersLabel: columns.IsOthersLabel,
 		Score:    func(cells []string) int { return columns.ScoreHeader(cells, overrides) },
 		IsRecord: func(header []string) func([]string) bool { return columns.IsRecordUnder(header, overrides) },
 	})
@@ -51,7 +50,7 @@ func (im *Import) mapColumns(ctx context.Context, opts Options, overrides []colu
 		Samples:   samples,
 		Overrides: overrides,
 		Country:   im.Country,
-		Now:       cmp.Or(opts.Now, time.Now()),
+		Now:       im.now,
 	})
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"letsrealty.io/api/internal/cli/importer/cell"
 	"letsrealty.io/api/internal/cli/importer/columns"
@@ -29,6 +30,9 @@ type findings struct {
 	bad    map[int]*badColumn
 	// undated counts the rows with no date.
 	undated int
+	// future counts the rows that are dated after tomorrow, of which the first is on firstFutureLine.
+	future, firstFutureLine int
+	tomorrow                time.Time
 }
 
 type contactUse struct {
@@ -42,12 +46,13 @@ type badColumn struct {
 	line, count int
 }
 
-func newFindings() *findings {
+func newFindings(now time.Time) *findings {
 	return &findings{
-		seed:   maphash.MakeSeed(),
-		uses:   map[uint64]contactUse{},
-		shared: map[uint64]convert.Contact{},
-		bad:    map[int]*badColumn{},
+		tomorrow: now.Add(24 * time.Hour),
+		seed:     maphash.MakeSeed(),
+		uses:     map[uint64]contactUse{},
+		shared:   map[uint64]convert.Contact{},
+		bad:      map[int]*badColumn{},
 	}
 }
 
@@ -66,6 +71,9 @@ func (f *findings) add(row sheet.Row, r record) {
 	}
 	if r.Event.OccurredAt.IsZero() {
 		f.undated++
+	}
+	if r.Event.OccurredAt.After(f.tomorrow) {
+		f.future, f.firstFutureLine = f.future+1, cmp.Or(f.firstFutureLine, row.Line)
 	}
 	for _, bad := range r.BadCells {
 		if f.bad[bad.Index] == nil {
@@ -100,6 +108,10 @@ func (f *findings) warnings(m columns.Mapping) (warnings []string) {
 	}
 	if f.undated > 0 && m.Has(columns.Date) {
 		warnings = append(warnings, Counted(f.undated, "row")+" with no date will be dated when loaded")
+	}
+	if f.future > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s will be loaded with a date in the future, the first on line %d",
+			Counted(f.future, "row"), f.firstFutureLine))
 	}
 	for _, index := range slices.Sorted(maps.Keys(f.bad)) {
 		bad := f.bad[index]

@@ -50,6 +50,9 @@ func StartsWithGivenName(text string) bool {
 	return len(words) > 0 && (known().given[words[0]] || known().isNickname(words[0]))
 }
 
+// IsSurname tells whether a word, as [Words] gives it, is a known surname.
+func IsSurname(word string) bool { return known().surnames[word] }
+
 var alsoNames = []string{"nina", "nino", "pastor", "pastora", "maestro", "padre"}
 
 // isOneWord tells that the name could be a chat profile's. Nobody puts a title on one.

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,6 +45,8 @@ type ContactReader struct {
 	AreaCode string
 	// IsOwnLabel tells whether a label before an email, such as "Personal:", is that of the person's own.
 	IsOwnLabel func(label string) bool
+	// IsOthersLabel tells whether a label, such as "asistente" or "fax", says that a contact does not reach the person.
+	IsOthersLabel func(label string) bool
 }
 
 // MaxContactsBytes keeps the work on one cell small. Ten phones or emails fit easily, even as JSON.
@@ -61,7 +64,7 @@ func (r ContactReader) Read(text string, expected contact.Kind) Contacts {
 		return r.readPlain(text, expected)
 	}
 	all := Contacts{Annotated: true}
-	for _, part := range contactTexts(value) {
+	for _, part := range r.contactTexts(value) {
 		all.add(r.readPlain(part, expected))
 	}
 	return all
@@ -83,7 +86,7 @@ func (r ContactReader) readPlain(text string, expected contact.Kind) Contacts {
 	both := Contacts{Annotated: true}
 	both.add(r.phones(emailToken.ReplaceAllString(text, ",")))
 	both.add(r.emails(strings.Join(emailToken.FindAllString(text, -1), ",")))
-	if both.Fault == nil {
+	if both.Fault == nil || (errors.Is(both.Fault, errOthersLabel) && len(both.Found) > 0) {
 		return both
 	}
 	return in

@@ -1,6 +1,8 @@
 package cell
 
 import (
+	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -8,6 +10,11 @@ import (
 )
 
 func TestContactsInACell(t *testing.T) {
+	reader := ContactReader{
+		Country:       "CR",
+		IsOwnLabel:    func(string) bool { return false },
+		IsOthersLabel: regexp.MustCompile(`(?i)fax|esposa`).MatchString,
+	}
 	for text, want := range map[string]string{
 		"8888 0001":                      "+50688880001",
 		"88880001.0":                     "+50688880001",
@@ -29,6 +36,19 @@ func TestContactsInACell(t *testing.T) {
 		`{"countryCode":"+507","number":"61230102"}`:                    "+50761230102",
 		`{"email":"ana@example.com","owner":{"email":"x@example.org"}}`: "ana@example.com",
 
+		"8888 0001 / fax 2222 0002":                 "+50688880001",
+		"8888 0001 fax 2222 0002":                   "+50688880001",
+		"fax: 2222 0002 cel: 8888 0001":             "+50688880001",
+		"2222 0002 (fax) 8888 0001":                 "+50688880001",
+		"7000 0002 esposa 8888 0001 casa":           "+50688880001",
+		"7000 0002 esposa, 8888 0001":               "+50688880001",
+		"8888 0001, 2222 0002 ext. 5 (esposa)":      "+50688880001",
+		"ana@example.com; x@example.org (esposa)":   "ana@example.com",
+		"ana@example.com, 8888 0001, fax 2222 0002": "+50688880001 ana@example.com",
+		"ana@example.com, fax 2222 0002":            "ana@example.com fault",
+		"7000 0002 (esposa)":                        "fault",
+		"x@example.org (esposa)":                    "fault",
+
 		"no tiene":                         "fault",
 		"99912345678":                      "fault",
 		"15/03/2024":                       "fault",
@@ -39,7 +59,7 @@ func TestContactsInACell(t *testing.T) {
 		strings.Repeat("8888 0001, ", 400): "fault",
 	} {
 		for _, expected := range []contact.Kind{contact.Phone, contact.Email} {
-			in := ContactReader{Country: "CR", IsOwnLabel: func(string) bool { return false }}.Read(text, expected)
+			in := reader.Read(text, expected)
 			var got []string
 			for _, found := range in.Found {
 				got = append(got, found.Value)
@@ -50,6 +70,20 @@ func TestContactsInACell(t *testing.T) {
 			if strings.Join(got, " ") != want {
 				t.Errorf("%.60q as %s: got %q, want %q", text, expected, got, want)
 			}
+		}
+	}
+}
+
+func TestEveryNumberInACellGetsOneLabel(t *testing.T) {
+	pieces := []string{"8888 0001", "5", "fax", " ", "(", ")", ",", " - ", "+", "ñ", "\n"}
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 5000 {
+		var text string
+		for range random.IntN(8) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		if labels, runs := labelsBetween(digitRun.Split(text, -1)), digitRun.FindAllString(text, -1); len(labels) != len(runs) {
+			t.Fatalf("%q has the numbers %q and the labels %q", text, runs, labels)
 		}
 	}
 }

@@ -30,6 +30,10 @@ func (r ContactReader) emails(text string) (in Contacts) {
 		if label, rest, found := strings.Cut(part, ":"); found && r.IsOwnLabel(label) {
 			part, in.Annotated = strings.TrimSpace(rest), true
 		}
+		if _, label, found := strings.Cut(part, " ("); found && r.IsOthersLabel(label) {
+			in.Annotated, wholeErr = true, errOthersLabel
+			continue
+		}
 		if unwrapped := emailWrapper.ReplaceAllString(part, "$1$2$3"); unwrapped != part {
 			part, in.Annotated = unwrapped, true
 		}

@@ -16,6 +16,7 @@ var (
 		`values?|valor|e?mail(?:address(?:es)?|s)?|address|correos?|(?:tele)?phone(?:number)?s?|number|numero|` +
 		`tel|telefon[eo]s?|mobile|cell|celular|movil|whatsapp|e164|)\d?$`)
 	callingCodeMembers = []string{"countrycode", "dialcode", "callingcode", "countrycallingcode"}
+	labelMembers       = strings.Fields("label type tag kind tipo")
 	fullNameMembers    = strings.Fields("displayname fullname formatted full name nombre nome value")
 	givenNameMembers   = strings.Fields("givenname firstname given first")
 	surnameMembers     = strings.Fields("familyname lastname family last surname apellido apellidos sobrenome")
@@ -65,14 +66,14 @@ func memberOf(object map[string]any, names []string) (text string) {
 }
 
 // contactTexts returns the texts in a list or an object that can be contacts.
-func contactTexts(value any) (texts []string) {
+func (r ContactReader) contactTexts(value any) (texts []string) {
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			texts = append(texts, contactTexts(item)...)
+			texts = append(texts, r.contactTexts(item)...)
 		}
 	case map[string]any:
-		if strings.Contains(strings.ToLower(memberOf(value, []string{"label", "type", "tag", "kind", "tipo"})), "fax") {
+		if r.IsOthersLabel(memberOf(value, labelMembers)) {
 			return nil
 		}
 		code := strings.TrimPrefix(memberOf(value, callingCodeMembers), "+")
@@ -80,7 +81,7 @@ func contactTexts(value any) (texts []string) {
 			if folded := Fold(name); folded == "" || !contactMember.MatchString(folded) {
 				continue
 			}
-			for _, text := range contactTexts(value[name]) {
+			for _, text := range r.contactTexts(value[name]) {
 				if code != "" && strings.Trim(code, "0123456789") == "" && !strings.ContainsAny(text, "+@") {
 					text = "+" + code + " " + text
 				}

@@ -43,12 +43,30 @@ func CouldBeName(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsDigit(r) || r == '@' }) && !yesOrNo[Fold(text)]
 }
 
+// maxNameWords is the most words of a text that is taken for a name by its looks.
+const maxNameWords = 6
+
 // HasKnownGivenName tells whether a text is a few words that start with a given name, or have one after a comma.
 func HasKnownGivenName(text string) bool {
-	const maxWords = 6
-	if !CouldBeName(text) || len(Words(text)) > maxWords {
+	if !CouldBeName(text) || len(Words(text)) > maxNameWords {
 		return false
 	}
 	_, afterComma, _ := strings.Cut(text, ",")
 	return match.StartsWithGivenName(text) || match.StartsWithGivenName(afterComma)
+}
+
+// HasKnownName also accepts a rare given name before a known surname.
+func HasKnownName(text string) bool {
+	return HasKnownGivenName(text) || (HasShapeOfName(text) && slices.ContainsFunc(Words(text)[1:], match.IsSurname))
+}
+
+// placeStarts begin the names of places, which often end in a surname.
+var placeStarts = NewWordSet("san santa santo sao el la las los dos tres villa vila casa residencial condominio")
+
+// HasShapeOfName tells whether a text is two or a few words, of which the first and the last have capitals.
+func HasShapeOfName(text string) bool {
+	words, folded := strings.Fields(text), Words(text)
+	hasCapital := func(word string) bool { return strings.IndexFunc(word, unicode.IsUpper) == 0 }
+	return len(words) >= 2 && len(folded) >= 2 && len(folded) <= maxNameWords && !placeStarts[folded[0]] &&
+		CouldBeName(text) && hasCapital(words[0]) && hasCapital(words[len(words)-1])
 }

@@ -37,24 +37,24 @@ func (r ContactReader) phones(text string) Contacts {
 	if err != nil {
 		return Contacts{Fault: err}
 	}
-	in := phonesIn(text, r.phoneAsWritten)
+	in := r.phonesIn(text, r.phoneAsWritten)
 	if r.AreaCode != "" && len(in.Found) == 0 {
-		in = phonesIn(r.AreaCode+" "+text, r.phoneAsWritten)
+		in = r.phonesIn(r.AreaCode+" "+text, r.phoneAsWritten)
 	}
 	if in.Fault == nil || r.Country == "" {
 		return in
 	}
-	if abroad := phonesIn(text, r.phoneFromAnywhere); len(abroad.Found) > len(in.Found) {
+	if abroad := r.phonesIn(text, r.phoneFromAnywhere); len(abroad.Found) > len(in.Found) {
 		return abroad
 	}
 	return in
 }
 
-func phonesIn(text string, parse phoneParser) (in Contacts) {
-	runs := []string{text}
+func (r ContactReader) phonesIn(text string, parse phoneParser) (in Contacts) {
+	runs, hasOthers := []string{text}, false
 	if !strings.Contains(text, "@") && !isDigits(text) {
 		bare := phoneExtension.ReplaceAllString(text, "$1,")
-		runs = digitRun.FindAllString(bare, -1)
+		runs, hasOthers = r.ownRuns(bare)
 		in.Annotated = bare != text || !onlySeparators.MatchString(digitRun.ReplaceAllString(bare, ""))
 	}
 	for _, run := range runs {
@@ -62,6 +62,9 @@ func phonesIn(text string, parse phoneParser) (in Contacts) {
 	}
 	if len(in.Found) > 0 {
 		return in
+	}
+	if hasOthers {
+		return Contacts{Fault: errOthersLabel}
 	}
 	// A slash can also be inside one number, after its area code.
 	whole, err := parse(text)

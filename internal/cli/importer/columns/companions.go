@@ -11,7 +11,7 @@ import (
 // companions are the neighbouring columns that complete a phone or a date, by their positions from 1. They also go
 // to metadata.
 type companions struct {
-	// Label says what kind of phone it is, as "Phone 1 - Label" does for "Phone 1 - Value".
+	// Label says what kind of phone or email it is, as "Phone 1 - Label" does for "Phone 1 - Value".
 	Label                 int
 	CallingCode, AreaCode int
 	TimeOfDay             int

@@ -79,17 +79,13 @@ func (e Evidence) lookalike(s Sample) Field {
 	return ""
 }
 
-func (e Evidence) reader() cell.ContactReader {
-	return cell.ContactReader{Country: e.Country, IsOwnLabel: IsEmailLabel}
-}
-
 func (e Evidence) hasEmail(text string) bool {
-	return strings.Contains(text, "@") && e.reader().Read(text, contact.Email).Has(contact.Email)
+	return strings.Contains(text, "@") && ContactReader(e.Country).Read(text, contact.Email).Has(contact.Email)
 }
 
 func (e Evidence) hasPhone(text string) bool {
 	return strings.ContainsFunc(text, unicode.IsDigit) &&
-		(cell.IsRounded(text) || (!cell.IsWrittenDate(text) && e.reader().Read(text, contact.Phone).Has(contact.Phone)))
+		(cell.IsRounded(text) || (!cell.IsWrittenDate(text) && ContactReader(e.Country).Read(text, contact.Phone).Has(contact.Phone)))
 }
 
 // earliestReading returns a text's date in the order that makes it earliest, or zero.

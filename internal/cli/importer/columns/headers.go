@@ -185,8 +185,22 @@ func (h header) name() guess {
 	return guess{Field: Metadata}
 }
 
-// IsEmailLabel tells whether a label inside a cell, such as "Correo laboral", is that of the person's own email.
-func IsEmailLabel(label string) bool { return headerOf(label).hasOnly(emailWords, contactLabels) }
+// isEmailLabel tells whether a label inside a cell, such as "Correo laboral", is that of the person's own email.
+func isEmailLabel(label string) bool { return headerOf(label).hasOnly(emailWords, contactLabels) }
+
+// IsOthersLabel tells whether the label of one phone or email, such as "asistente" or "Work Fax", says that it does not
+// reach the lead. A longer text is a remark, and "Tel/Fax" takes calls too.
+func IsOthersLabel(label string) bool {
+	const maxWords = 3
+	h := headerOf(label)
+	isFax := h.has(faxWords) || strings.Contains(strings.ToLower(label), "fax")
+	return len(h) <= maxWords && (h.has(otherLabelWords) || (isFax && !h.has(voiceWords)))
+}
+
+// ContactReader returns a reader of cells that knows the labels.
+func ContactReader(country string) cell.ContactReader {
+	return cell.ContactReader{Country: country, IsOwnLabel: isEmailLabel, IsOthersLabel: IsOthersLabel}
+}
 
 // IsMobileLabel tells whether a label says that its phone is a mobile.
 func IsMobileLabel(label string) bool { return header(cell.Words(label)).has(mobileWords) }

@@ -130,6 +130,8 @@ func (m *Mapping) index() {
 		c := &m.Columns[i]
 		if c.Field == Phone || c.Field == Date {
 			c.companions, c.Zone = companionsOf(m.Columns, i), zoneNamedIn(c.Header)
+		} else if c.Field == Email {
+			c.companions = companions{Label: labelBeside(m.Columns, i)}
 		}
 		m.ByField[c.Field] = append(m.ByField[c.Field], *c)
 	}

@@ -24,20 +24,26 @@ func (m *Mapping) findNames() {
 			return
 		}
 	}
-	var candidates []*Column
-	for c := range m.where(Metadata) {
-		if c.isFree() && !c.settled && m.holdsPeople(c) {
-			candidates = append(candidates, c)
+	// The best sign that any column shows decides. The last is enough only for a warning.
+	for _, isName := range []func(string) bool{cell.HasKnownGivenName, cell.HasKnownName, cell.HasShapeOfName} {
+		var candidates []*Column
+		for c := range m.where(Metadata) {
+			if c.isFree() && !c.settled && m.holdsPeople(c, isName) {
+				candidates = append(candidates, c)
+			}
+		}
+		if len(candidates) > 0 {
+			chooseName(candidates)
+			return
 		}
 	}
-	if len(candidates) == 1 && candidates[0].sample.atLeastOneIn(2, cell.HasKnownGivenName) {
-		c := candidates[0]
+}
+
+func chooseName(candidates []*Column) {
+	if c := candidates[0]; len(candidates) == 1 && c.sample.atLeastOneIn(2, cell.HasKnownName) {
 		c.guess = guess{Field: Name, Rank: RankPerson}
-		c.note = fmt.Sprintf(
-			"the column %q is taken for the person's name. If it is not, pass %s",
-			c.Name,
-			MapFlag(*c, Metadata),
-		)
+		c.note = fmt.Sprintf("the column %q is taken for the person's name. If it is not, pass %s",
+			c.Name, MapFlag(*c, Metadata))
 		return
 	}
 	for _, c := range candidates {
@@ -51,9 +57,8 @@ func hasNameInside(text string) bool {
 }
 
 // holdsPeople tells whether a column's cells look like the names of the rows' own people.
-func (m *Mapping) holdsPeople(c *Column) bool {
+func (m *Mapping) holdsPeople(c *Column, isName func(string) bool) bool {
 	h := c.words
-	isName := cell.HasKnownGivenName
 	if h.has(nameWords) && (h.has(leadRoles) || h.has(doubtfulRoles)) {
 		isName = cell.CouldBeName
 	}

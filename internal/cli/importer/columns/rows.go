@@ -62,6 +62,7 @@ func IsRecordUnder(header []string, overrides []Override) func(cells []string) b
 var summaryStart = regexp.MustCompile(`(?i)^\W*(?:` +
 	`(?:grand? |sub-?)?(?:totale?s?|totais|suma|soma|sum|count|recuento|promedio|average)\b` +
 	`(?:\W*$|\s*[:=(\d]| (?:de|del|of|general|geral|records|rows|leads|contacts|registros|contactos|contatos|clientes)\b)|` +
+	`(?:cantidad|quantidade|n[uú]mero|number) (?:de|of) (?:records|rows|leads|contacts|registros|filas|conta[ct]t?os|clientes)\b|` +
 	`(?:(?:report|reporte|informe|relat[oó]rio|listado|file|archivo) )?` +
 	`(?:generated|exported|printed|downloaded|(?:gen?erad|exportad|impress?|emitid|descargad)[oa])\b|` +
 	`(?:fecha|data|date) (?:de |of )?(?:generaci|gera|exporta|export|impres|emis|report)|(?:report|export|run) date|` +

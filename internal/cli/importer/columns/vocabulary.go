@@ -14,9 +14,16 @@ const (
 		interesado interessado buyer comprador subscriber suscriptor applicant solicitante`
 	guests = `guest guests invitado invitados invitada huesped convidado convidados hospede`
 	// bystanders are usually someone beside the lead. But a file can be a list of them, as a school's is of parents.
-	bystanders = guests + ` parent mother father mom dad madre padre mama papa mae pai tutor guardian apoderado
-		relative familiar pariente parente kin roommate neighbor neighbour vecino vecina vizinho vizinha recado
-		reference referencia bank banco branch sucursal filial`
+	bystanders = guests + ` ` + relatives + ` recado reference referencia bank banco branch sucursal filial`
+	relatives  = `parent mother father mom dad madre padre mama papa mae pai tutor guardian apoderado relative familiar
+		pariente parente kin daughter brother sister hijo hija hermano hermana filho filha irmao
+		roommate neighbor neighbour vecino vecina vizinho vizinha`
+	// standIns answer a contact in the person's place.
+	standIns = `agent agente asesor asesora assessor corretor corretora broker realtor assistant asistente assistente
+		asst ayudante secretaria secretary spouse conyuge conjuge esposo esposa wife husband marido partner pareja
+		emergency emergencia`
+	// Nobody answers a fax or a pager.
+	faxes = `fax telefax facsimil facsimile pager buscapersonas`
 	// fillers add nothing to a header's meaning, as in a form's question.
 	fillers = `the of your my what is s a o e y and la el su tu mi cual es qual seu sua do da please enter por favor
 		ingresa ingrese escribe escriba indique digite informe required field campo main principal primary value valor`
@@ -52,17 +59,19 @@ var (
 	)
 
 	// Someone else's name, phone or email is never the lead's. Nor is a fax.
-	otherPartyWords = cell.NewWordSet(`owner agent agente asesor asesora assessor propietario proprietario dono responsible
-		responsable responsavel assigned assignee asignado asignada atribuido vendedor vendedora seller salesperson rep
-		corretor corretora corredor broker realtor ejecutivo ejecutiva consultor consultora gestor encargado manager
-		gerente jefe supervisor assistant asistente assistente ayudante secretaria creator creador criador by lender
-		referrer referente referidor spouse conyuge conjuge esposo esposa relationship relation emergency emergencia
-		captador inmobiliaria imobiliaria agency agencia company empresa compania organization organisation organizacion
-		organizacao account team equipo equipe advertiser anunciante fax pager host hosts cohost anfitrion anfitriao
-		organizer organiser organizador landlord arrendador atendido atiende atendente staff employee empleado operator
-		operador acompanante acompanhante companion partner pareja attorney abogado advogado notario referral
-		wife husband marido fiador fiadora aval avalista codeudor guarantor cosigner cobuyer coapplicant cotitular
-		inspector appraiser perito officer portero porteiro conserje sindico asst`)
+	otherPartyWords = cell.NewWordSet(standIns, faxes, `owner propietario proprietario dono responsible responsable
+		responsavel assigned assignee asignado asignada atribuido vendedor vendedora seller salesperson rep corredor
+		ejecutivo ejecutiva consultor consultora gestor encargado manager gerente jefe supervisor creator creador criador
+		by lender referrer referente referidor referral relationship relation captador inmobiliaria imobiliaria agency
+		agencia company empresa compania organization organisation organizacion organizacao account team equipo equipe
+		advertiser anunciante host hosts cohost anfitrion anfitriao organizer organiser organizador landlord arrendador
+		atendido atiende atendente staff employee empleado operator operador acompanante acompanhante companion attorney
+		abogado advogado notario fiador fiadora aval avalista codeudor guarantor cosigner cobuyer coapplicant cotitular
+		inspector appraiser perito officer portero porteiro conserje sindico`)
+	// The label of one contact says less than a header: "dueño" or "empresa" beside a phone can describe the lead.
+	otherLabelWords = cell.NewWordSet(standIns, relatives)
+	faxWords        = cell.NewWordSet(faxes)
+	voiceWords      = cell.NewWordSet(`voice voz tel telefono telefone phone fone`)
 	// leadRoles are a file's own words for the lead. doubtfulRoles are the lead in one file, and not in another.
 	leadRoles = cell.NewWordSet(`invitee attendee registrant participant respondent visitor sender caller inquirer
 		enquirer participante inscrito visitante remitente remetente`)
@@ -107,7 +116,7 @@ var (
 		`birth birthday birthdate bday dob born nacimiento nac cumpleanos cumple nascimento nasc
 		anniversary aniversario wedding boda next proxima proximo due expiry expiration vencimiento vencimento validade
 		close closed closing cierre fechamento move mudanza mudanca appointment cita visit visita follow seguimiento
-		followup callback recall rellamada rellamar llamar ligar retorno retornar devolucion devolver back recontacto
+		followup callback recall rellamada rellamar llamar ligar retorno retornar devolucion devolver back recontacto volver
 		recontactar reminder recordatorio lembrete scheduled programada programado agendada agendado agendamento planned
 		prevista previsto expected estimated estimada deadline limite prazo meeting reunion reuniao tour showing viewing
 		preferred preferida desired deseada available disponible`,

@@ -14,7 +14,7 @@ import (
 // readContacts returns a row's phones, mobiles first, and its emails. Either kind can be in the other's column.
 func (d *draft) readContacts() (phones, emails []Contact) {
 	for _, c := range append(d.Values(d.row, columns.Phone), d.Values(d.row, columns.Email)...) {
-		if slices.Contains(cell.Words(d.companion(c.Label)), "fax") {
+		if label := d.companion(c.Label); label != "" && columns.IsOthersLabel(label) {
 			d.keep(c)
 			continue
 		}
@@ -78,7 +78,7 @@ func (d *draft) companion(position int) string {
 
 // contactsIn reads a cell, whose phones can have their calling code and area code in other columns.
 func (d *draft) contactsIn(c columns.Value) cell.Contacts {
-	reader := cell.ContactReader{Country: d.Country, IsOwnLabel: columns.IsEmailLabel}
+	reader := columns.ContactReader(d.Country)
 	if c.Field == columns.Email {
 		return reader.Read(c.Text, contact.Email)
 	}

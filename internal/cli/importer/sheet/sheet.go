@@ -24,6 +24,8 @@ type Options struct {
 	IsRecord func(header []string) func(cells []string) bool
 	// IsSummary tells whether a row's first text makes it a total or a footer. It may be nil.
 	IsSummary func(text string) bool
+	// IsOthersLabel tells whether the label of a card's phone or email says that it is someone else's. It may be nil.
+	IsOthersLabel func(label string) bool
 	// AsReleased gives cards and JSON the columns that the journals of formats 1 and 2 depend on.
 	AsReleased bool
 }

@@ -102,6 +102,8 @@ func (c card) values(opts Options) (map[string][]string, error) {
 			column := columnOf(name, field)
 			if name == vcard.FieldTelephone && !opts.AsReleased && isFax(field, labels) {
 				column = faxColumn
+			} else if isOthers(name, field, labels, opts) {
+				column = othersColumn
 			}
 			if column != "" {
 				values[column] = append(values[column], strings.ReplaceAll(field.Value, `\;`, ";"))
@@ -125,31 +127,49 @@ func (c card) values(opts Options) (map[string][]string, error) {
 	return values, nil
 }
 
-const faxColumn = "metadata.FAX"
+const (
+	faxColumn    = "metadata.FAX"
+	othersColumn = "metadata.Someone else's"
+)
+
+// labelsOf returns a contact's parameters, where Android puts a custom label, and the label of its group, where Apple
+// and Google do.
+func labelsOf(field *vcard.Field, byGroup map[string]string) (labels []string) {
+	if field.Group != "" {
+		labels = append(labels, byGroup[strings.ToLower(field.Group)])
+	}
+	for _, texts := range field.Params {
+		for _, text := range texts {
+			labels = append(labels, text)
+			if decoded, err := io.ReadAll(quotedprintable.NewReader(strings.NewReader(text))); err == nil {
+				labels = append(labels, string(decoded))
+			}
+		}
+	}
+	return labels
+}
+
+// isOthers leaves faxes to isFax, which knows a line that takes calls too.
+func isOthers(property string, field *vcard.Field, labels map[string]string, opts Options) bool {
+	if opts.IsOthersLabel == nil || (property != vcard.FieldTelephone && property != vcard.FieldEmail) {
+		return false
+	}
+	return slices.ContainsFunc(labelsOf(field, labels), func(label string) bool {
+		return !faxLabel.MatchString(label) && opts.IsOthersLabel(label)
+	})
+}
 
 // faxLabel also matches a pager, which nobody answers either.
 var faxLabel = regexp.MustCompile(`(?i)fax|facs[ií]mil|pager|buscapersonas`)
 
-// isFax looks at a phone's parameters, where Android puts a custom label, and at the label of its group, where
-// Apple and Google do.
 func isFax(phone *vcard.Field, labels map[string]string) bool {
-	if phone.Group != "" && faxLabel.MatchString(labels[strings.ToLower(phone.Group)]) {
-		return true
-	}
 	// A line can take both calls and faxes.
-	if phone.Params.HasType(vcard.TypeFax) &&
-		(phone.Params.HasType(vcard.TypeVoice) || phone.Params.HasType(vcard.TypeCell)) {
+	takesCalls := phone.Params.HasType(vcard.TypeVoice) || phone.Params.HasType(vcard.TypeCell)
+	if takesCalls && phone.Params.HasType(vcard.TypeFax) {
 		return false
 	}
-	for _, texts := range phone.Params {
-		for _, text := range texts {
-			if decoded, err := io.ReadAll(quotedprintable.NewReader(strings.NewReader(text))); faxLabel.MatchString(text) ||
-				(err == nil && faxLabel.Match(decoded)) {
-				return true
-			}
-		}
-	}
-	return strings.HasPrefix(strings.ToLower(phone.Value), "fax:")
+	return slices.ContainsFunc(labelsOf(phone, labels), faxLabel.MatchString) ||
+		strings.HasPrefix(strings.ToLower(phone.Value), "fax:")
 }
 
 func columnOf(property string, field *vcard.Field) string {
