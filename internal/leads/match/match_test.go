@@ -16,9 +16,11 @@ func TestNames(t *testing.T) {
 			"E. Mora/Eva Mora Rojas", "Pepe Mora/José Mora", "Paco Mora/Pancho Mora", "Juanpa Mora/Juan Pablo Mora Rojas",
 			"Mariajosé Mora/María José", "Mª Elena/María Elena Mora", "Luis Rjas/Luis Rojas", "Luis Quesad/Luis Quesada",
 			"Ana Crz/Ana Cruz", "Gulilermo Mora/Guillermo", "Martha González/Marta Gonzales", "A. Ana/Ana Arias",
+			"Yessica Paz/Jessica Paz", "Ximena Paz/Jimena Paz", "Luis Wuesada/Luis Quesada", "John Smith Sr/John Smith", "Luis Mora, Sr/Sr. Luis Mora",
 			"Zé da Silva/Seu José Silva", "Mr Bill O'Neil/William ONeil", "Ana 🌻/Ana Mora", "Ana-María Mora/Ana María",
 		},
 		match.Differ: {
+			"Jason Lee/Mason Lee", "Fernando Paz/Hernando Paz", "Diana Paz/Liana Paz", "John Smith Jr/John Smith Sr.",
 			"Juan Carlos Mora/Juan Pablo Mora", "Daniel/Daniela", "Mario Mora/María Mora", "Luis Mora Rojas/Luis Mora Vargas",
 			"Lic. Ana/Lic. Beto", "Yordan Mora/Yordana Mora", "Evelio Mora/Evelia Mora", "Marta Mora/María Mora",
 			"Luis Hernández/Luis Fernández", "Ana Mora/Ada Mora", "Alberto Mora/Roberto Mora", "E. Mora/Ana Mora",

@@ -32,6 +32,9 @@ func parseName(text string) name {
 	}
 	for i, word := range all {
 		switch l := known(); {
+		// At the end of a name, Sr is "senior", which tells a father from his son.
+		case word == "sr" && i == len(all)-1 && i > 1:
+			n.words = append(n.words, word)
 		// A few titles are also names, and are taken as titles only before another word.
 		case l.titles[word] && (!slices.Contains(alsoNames, word) || (i == 0 && len(all) > 2)):
 			n.hasTitle = true

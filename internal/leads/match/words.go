@@ -114,6 +114,14 @@ func isNicknameOf(a, b string) bool {
 	})
 }
 
+// onlyRhyme tells words that differ in their first sound alone, such as Jason and Mason. People seldom slip on a first
+// letter, but do write Yessica for Jessica.
+func onlyRhyme(a, b string) bool {
+	return a[1:] == b[1:] && !slices.ContainsFunc([]string{"gjxy", "csz", "ckq", "bvw"}, func(alike string) bool {
+		return strings.Contains(alike, a[:1]) && strings.Contains(alike, b[:1])
+	})
+}
+
 // longWord is the fewest letters in which any one can slip. In a word of four, only one from the middle can be lost.
 const longWord = 5
 
@@ -123,6 +131,9 @@ func isSlip(short, long string) bool {
 	l := known()
 	if len(long)-len(short) > 1 || (l.isName(short) && l.isName(long)) ||
 		edlib.OSADamerauLevenshteinDistance(short, long) != 1 {
+		return false
+	}
+	if onlyRhyme(short, long) && !l.surnames[short] && !l.surnames[long] {
 		return false
 	}
 	if len([]rune(long)) < longWord {
