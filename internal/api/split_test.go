@@ -111,6 +111,59 @@ func TestAMergeIsUndoneWithTheLeadsThatItBrought(t *testing.T) {
 	f.wantCopy(&early)
 }
 
+func TestEventsSentDuringAWrongMergeDoNotKeepThePersonOnTheSurvivor(t *testing.T) {
+	f := setUp(t)
+	const beto = `{"name":"Beto Paz","phone":"8888 0002"}`
+	survivor := f.lead(201, `{"name":"Ana Mora","phone":"8888 0001"}`)
+	f.nextSecond()
+	absorbed := f.lead(201, beto)
+	f.merge(survivor, absorbed).want(200)
+	f.nextSecond()
+	stray := f.ingested(200, beto).Activity
+
+	restored := parse[api.Lead](f.split(survivor, `{"lead_id":%q}`, absorbed.ID).want(201))
+	wantSame(t, "Beto Paz [+50688880002] [] []", summary(restored))
+	wantSame(t, "Ana Mora [+50688880001] [] [+50688880002]", summary(f.read(survivor)))
+	wantSame(t, absorbed.ID, f.lead(200, beto).ID)
+	f.wantCopy(&apitest.Copy{})
+
+	f.merge(restored, parse[api.Lead](f.split(survivor, `{"activity_ids":[%q]}`, stray.ID).want(201))).want(200)
+	wantSame(t, "Ana Mora [+50688880001] [] []", summary(f.read(survivor)))
+	wantSame(t, "Beto Paz [+50688880002] [] []", summary(f.read(restored)))
+	f.wantCopy(&apitest.Copy{})
+}
+
+func TestUndoingAMergeGivesASharedContactBackToItsOwner(t *testing.T) {
+	for name, ownerSurvives := range map[string]bool{"the owner survives": true, "the sharer survives": false} {
+		t.Run(name, func(t *testing.T) {
+			f := setUp(t)
+			owner := f.lead(201, atHome("Ana Mora"))
+			f.nextSecond()
+			sharer := f.lead(201, atHome("Beto Paz"))
+			survivor, absorbed := sharer, owner
+			if ownerSurvives {
+				survivor, absorbed = owner, sharer
+			}
+			f.merge(survivor, absorbed).want(200)
+			f.split(survivor, `{"lead_id":%q}`, absorbed.ID).want(201)
+			wantSame(t, summary(owner), summary(f.read(owner)))
+			wantSame(t, summary(sharer), summary(f.read(sharer)))
+			f.wantCopy(&apitest.Copy{})
+		})
+	}
+}
+
+func TestAPersonWhoIsOnlyPartlySplitOffGetsTheirNextEvents(t *testing.T) {
+	f := setUp(t)
+	const beto = `{"name":"Beto Paz","phone":"2222 0000","email":"casa@example.com"}`
+	ana := f.lead(201, `{"name":"Ana Mora","phone":"2222 0000","email":"casa@example.com"}`)
+	moved := f.ingested(200, beto).Activity
+	f.lead(200, beto)
+	split := parse[api.Lead](f.split(ana, `{"activity_ids":[%q]}`, moved.ID).want(201))
+	wantSame(t, split.ID, f.lead(200, beto).ID)
+	f.wantCopy(&apitest.Copy{})
+}
+
 func TestACopyLosesAPersonWhoIsErasedWhileTheirMergeIsBeingRead(t *testing.T) {
 	first := setUp(t)
 	for position, reached := 0, true; reached; position++ {

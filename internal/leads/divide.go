@@ -15,6 +15,8 @@ type testimony struct {
 	activities int
 	names      []string
 	contacts   []contact.Contact
+	// firstGiven has the id of the oldest activity that gave each of the contacts.
+	firstGiven []string
 }
 
 func (t *testimony) add(a activityItem, country string) {
@@ -25,14 +27,24 @@ func (t *testimony) add(a activityItem, country string) {
 		t.names = append(t.names, name)
 	}
 	for _, c := range identifying(Person(*a.Person).contacts(country)) {
-		if !t.gave(c) {
-			t.contacts = append(t.contacts, c)
+		if i := t.indexOf(c); i >= 0 {
+			t.firstGiven[i] = min(t.firstGiven[i], a.ID)
+		} else {
+			t.contacts, t.firstGiven = append(t.contacts, c), append(t.firstGiven, a.ID)
 		}
 	}
 }
 
-func (t *testimony) gave(c contact.Contact) bool {
-	return slices.ContainsFunc(t.contacts, func(given contact.Contact) bool {
+func (t *testimony) gave(c contact.Contact) bool { return t.indexOf(c) >= 0 }
+
+// gaveBefore tells whether both sides gave a contact, and this one did first.
+func (t *testimony) gaveBefore(other *testimony, c contact.Contact) bool {
+	own, others := t.indexOf(c), other.indexOf(c)
+	return own >= 0 && others >= 0 && t.firstGiven[own] < other.firstGiven[others]
+}
+
+func (t *testimony) indexOf(c contact.Contact) int {
+	return slices.IndexFunc(t.contacts, func(given contact.Contact) bool {
 		return slices.ContainsFunc(c.Spellings, given.Is)
 	})
 }
@@ -76,6 +88,12 @@ func (b Book) divide(ctx context.Context, rest *Lead, leaving *departure, s Spli
 	for _, c := range wanted {
 		if err := known.handOver(c, rest, lead, ours.gave(c), isStated(c)); err != nil {
 			return directory{}, err
+		}
+	}
+	for _, c := range storedContacts(lead.Shared...) {
+		// Whoever gave a contact first owned it before the merge.
+		if s.LeadID != "" && rest.owns(c) && theirs.gaveBefore(&ours, c) {
+			passOwnership(c, rest, lead)
 		}
 	}
 	if !lead.hasContacts() && s.LeadID == "" && len(wanted) == 0 {
@@ -126,6 +144,14 @@ func (d directory) handOver(c contact.Contact, rest, lead *Lead, isGivenByBoth, 
 	return nil
 }
 
+// passOwnership makes a contact's owner and a lead that shares it change places, if both have room.
+func passOwnership(c contact.Contact, owner, sharer *Lead) {
+	from, to := *owner, *sharer
+	if from.drop(c); from.share(c) && to.own(c) {
+		*owner, *sharer = from, to
+	}
+}
+
 // forget makes the lead known by the names of the activities that stay. Its own name goes only if those that leave
 // alone gave it.
 func (l *Lead) forget(theirs, ours []string) {
@@ -135,8 +161,18 @@ func (l *Lead) forget(theirs, ours []string) {
 	}
 	// A name that no activity gave is a correction, and outranks those that differ from it.
 	isCorrected := l.Name != "" && !slices.Contains(ours, l.Name)
+	// Some activities of the person who leaves can stay, such as those sent during a wrong merge. Their names must not
+	// draw that person's next events back, so they too count only if they agree with the lead's.
+	var doubtful []string
 	for _, name := range ours {
-		if !isCorrected || match.Compare(name, l.Name) == match.Agree {
+		if isCorrected || match.CompareAll([]string{name}, theirs) == match.Agree {
+			doubtful = append(doubtful, name)
+		} else {
+			l.learn(name)
+		}
+	}
+	for _, name := range doubtful {
+		if l.Name == "" || match.Compare(name, l.Name) == match.Agree {
 			l.learn(name)
 		}
 	}
