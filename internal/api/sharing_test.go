@@ -74,6 +74,20 @@ func TestAPlaceholderTakesTwentyLeadsEvenInARace(t *testing.T) {
 	f.WantSound(f.key.AgencyID)
 }
 
+func TestAMergedLeadIsKnownByBothNamesEvenIfOneIsASingleWord(t *testing.T) {
+	for _, names := range [][]string{{"Ana Mora", "Nené"}, {"Nené", "Ana Mora"}} {
+		t.Run(names[0]+" survives", func(t *testing.T) {
+			f := setUp(t)
+			survivor := f.lead(201, atHome(names[0]))
+			f.merge(survivor, f.lead(201, atHome(names[1]))).want(200)
+			f.lead(200, `{"name":"Ana Mora Rojas","phones":["2222 0000","8888 0001"]}`)
+			wantSame(t, survivor.ID, f.lead(200, atHome("Nené")).ID)
+			// The single word must not make the lead's name say nothing against someone else's.
+			f.lead(201, `{"name":"Beto Paz","phone":"8888 0001"}`)
+		})
+	}
+}
+
 func TestDuplicatesComeAndGo(t *testing.T) {
 	f := setUp(t)
 	ana, luis := f.lead(201, atHome("Ana Mora")), f.lead(201, atHome("Luis Mora"))

@@ -112,6 +112,10 @@ func (l *Lead) learn(sent ...string) {
 	for _, name := range sent {
 		l.Name, names = cmp.Or(l.Name, name), match.Learn(names, name)
 	}
+	l.setNames(names)
+}
+
+func (l *Lead) setNames(names []string) {
 	if l.knownAs = names; slices.Equal(names, []string{l.Name}) {
 		l.knownAs = nil
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"letsrealty.io/api/internal/leads/match"
 )
 
 // MaxMerged is the most leads that one can absorb, counting those that they had absorbed. A merge redirects all
@@ -63,8 +65,9 @@ func (t *transaction) redirect(leadIDs []string, survivorID string, formers map[
 }
 
 func absorb(lead, other Lead) (Lead, error) {
+	names := match.Combine(lead.names(), other.names())
 	lead.Name = cmp.Or(lead.Name, other.Name)
-	lead.learn(other.names()...)
+	lead.setNames(names)
 	// After half a merge has been restored, the survivor can list the other already.
 	isOthers := func(id string) bool { return slices.Contains(other.ids(), id) }
 	lead.Merged = slices.DeleteFunc(slices.Clone(lead.Merged), isOthers)

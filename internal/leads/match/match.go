@@ -162,7 +162,7 @@ func (v *evidence) compareNames(sent name, names []string, privateLine contact.L
 	for _, text := range names {
 		n := parseName(text)
 		one := sent.compare(n)
-		if one == Differ && (isProfile(sent) || isProfile(n)) {
+		if one == Differ && (isProfile(sent) || (isProfile(n) && !hasRealName(names))) {
 			one = SayNothing
 		}
 		if v.names = max(v.names, one); one == Agree {

@@ -149,29 +149,40 @@ func (n name) isFullerThan(other name) bool {
 const maxNames = 4
 
 // Learn returns the names that a lead is known by once it has also been sent this one. It keeps the fullest of
-// those that agree, and beside it any that differ, as after a merge. A single word that differs is taken for a chat
-// profile, and is kept only while there is nothing better.
+// those that agree, and beside it any that differ. A single word that differs is taken for a chat profile, and is kept
+// only while there is nothing better.
 func Learn(names []string, sent string) []string {
-	added := parseName(sent)
-	if len(added.words) == 0 {
+	switch hasBetter, isReal := hasRealName(names), isRealName(sent); {
+	case isReal && !hasBetter:
+		return []string{sent}
+	case hasBetter && !isReal:
 		return names
 	}
-	names = slices.DeleteFunc(slices.Clone(names), func(text string) bool {
-		n := parseName(text)
-		return len(n.words) == 0 || (n.isOneWord() && !added.isOneWord())
-	})
-	for i, text := range names {
-		if n := parseName(text); n.compare(added) == Agree {
-			if added.isFullerThan(n) {
-				names[i] = sent
-			}
-			return names
+	return Combine(names, []string{sent})
+}
+
+// isRealName tells that a text is more than a chat profile could be.
+func isRealName(text string) bool {
+	n := parseName(text)
+	return len(n.words) > 0 && !n.isOneWord()
+}
+
+func hasRealName(names []string) bool { return slices.ContainsFunc(names, isRealName) }
+
+// Combine returns the names of a lead that has absorbed another. The agency has said that they are one person, so
+// even a single word counts from then on.
+func Combine(names, others []string) (combined []string) {
+	for _, text := range slices.Concat(names, others) {
+		added := parseName(text)
+		i := slices.IndexFunc(combined, func(known string) bool { return parseName(known).compare(added) == Agree })
+		switch {
+		case i >= 0 && added.isFullerThan(parseName(combined[i])):
+			combined[i] = text
+		case i < 0 && len(added.words) > 0 && len(combined) < maxNames:
+			combined = append(combined, text)
 		}
 	}
-	if len(names) >= maxNames || (added.isOneWord() && len(names) > 0 && !parseName(names[0]).isOneWord()) {
-		return names
-	}
-	return append(names, sent)
+	return combined
 }
 
 // CompareAll is the strongest verdict on any two of the names of two leads.
