@@ -3,8 +3,8 @@ package accounts
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
-	"fmt"
 	"hash/crc32"
 	"strings"
 
@@ -20,7 +20,7 @@ func newSecret(keyID string) string {
 }
 
 func withChecksum(body string) string {
-	return fmt.Sprintf("%s_%08x", body, crc32.ChecksumIEEE([]byte(body)))
+	return body + "_" + hex.EncodeToString(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE([]byte(body))))
 }
 
 // keyIDOf returns the id of the key that a well-formed secret claims to be.

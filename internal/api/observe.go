@@ -65,10 +65,11 @@ func describePanic(value any) string {
 	return fmt.Sprintf("%T\n%s", value, debug.Stack())
 }
 
-// spelledHeaders are sent in exactly this letter case. net/http would send "Ratelimit" and "Www-Authenticate".
-var spelledHeaders = []string{
-	"RateLimit", "RateLimit-Policy", "X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset",
-	"WWW-Authenticate", "ETag",
+// spelledHeaders are sent in exactly this letter case, and not in the one that net/http gives them.
+var spelledHeaders = map[string]string{
+	"Ratelimit": "RateLimit", "Ratelimit-Policy": "RateLimit-Policy", "X-Ratelimit-Limit": "X-RateLimit-Limit",
+	"X-Ratelimit-Remaining": "X-RateLimit-Remaining", "X-Ratelimit-Reset": "X-RateLimit-Reset",
+	"Www-Authenticate": "WWW-Authenticate", "Etag": "ETag",
 }
 
 type responseWriter struct {
@@ -82,10 +83,10 @@ func (w *responseWriter) WriteHeader(status int) {
 	}
 	w.status = status
 	header := w.Header()
-	for _, name := range spelledHeaders {
-		if values := header.Values(name); values != nil {
-			header.Del(name)
-			header[name] = values
+	for canonical, spelled := range spelledHeaders {
+		if values := header[canonical]; values != nil {
+			delete(header, canonical)
+			header[spelled] = values
 		}
 	}
 	if status == http.StatusServiceUnavailable {

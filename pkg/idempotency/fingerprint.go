@@ -45,7 +45,9 @@ type jsonWalker struct{ rest []byte }
 
 // peek returns the first byte of the next token. It skips commas and colons, which add nothing to valid JSON.
 func (j *jsonWalker) peek() byte {
-	j.rest = bytes.TrimLeft(j.rest, " \t\r\n,:")
+	for j.rest[0] <= ' ' || j.rest[0] == ',' || j.rest[0] == ':' {
+		j.rest = j.rest[1:]
+	}
 	return j.rest[0]
 }
 

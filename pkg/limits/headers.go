@@ -1,11 +1,19 @@
 package limits
 
 import (
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
+)
+
+// These are in the letter case that net/http would convert them to for each request.
+const (
+	policyHeader    = "Ratelimit-Policy"
+	tightestHeader  = "Ratelimit"
+	limitHeader     = "X-Ratelimit-Limit"
+	remainingHeader = "X-Ratelimit-Remaining"
+	resetHeader     = "X-Ratelimit-Reset"
 )
 
 // SetPolicyHeader sets RateLimit-Policy alone, for a response that has no counts to
@@ -19,10 +27,10 @@ func (d Decision) SetHeaders(h http.Header) {
 	}
 	remaining := strconv.Itoa(d.Remaining)
 	reset := strconv.Itoa(d.ResetSeconds())
-	h.Set("RateLimit", `"`+d.Policy.Name+`";r=`+remaining+";t="+reset)
-	h.Set("X-RateLimit-Limit", strconv.Itoa(d.Policy.Quota))
-	h.Set("X-RateLimit-Remaining", remaining)
-	h.Set("X-RateLimit-Reset", reset)
+	h.Set(tightestHeader, `"`+d.Policy.Name+`";r=`+remaining+";t="+reset)
+	h.Set(limitHeader, strconv.Itoa(d.Policy.Quota))
+	h.Set(remainingHeader, remaining)
+	h.Set(resetHeader, reset)
 	if !d.Allowed {
 		h.Set("Retry-After", reset)
 	}
@@ -36,9 +44,9 @@ func (d Decision) ResetSeconds() int {
 func setPolicyHeader(h http.Header, policies []Policy) {
 	var items []string
 	for _, p := range limitedOf(policies) {
-		items = append(items, fmt.Sprintf("%q;q=%d;w=%d", p.Name, p.Quota, p.seconds()))
+		items = append(items, `"`+p.Name+`";q=`+strconv.Itoa(p.Quota)+";w="+strconv.FormatInt(p.seconds(), 10))
 	}
-	if h.Del("RateLimit-Policy"); items != nil {
-		h.Set("RateLimit-Policy", strings.Join(items, ", "))
+	if h.Del(policyHeader); items != nil {
+		h.Set(policyHeader, strings.Join(items, ", "))
 	}
 }

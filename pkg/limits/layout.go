@@ -1,6 +1,7 @@
 package limits
 
 import (
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,9 +13,9 @@ type layout interface {
 	itemID(key keyHash, now time.Time) string
 	// prefix begins the names of all of a policy's counters.
 	prefix(p Policy) string
-	// suffix ends the name of a slot's counter, and slotOf reads it back.
+	// suffix ends the name of a slot's counter, and slotOf reads it back, given the item's firstSlot.
 	suffix(p Policy, slot int64) string
-	slotOf(p Policy, suffix string, now time.Time) (slot int64, ok bool)
+	slotOf(suffix string, firstSlot int64) (slot int64, ok bool)
 	// firstSlot is the first slot that the current item can have.
 	firstSlot(p Policy, now time.Time) int64
 }
@@ -35,7 +36,8 @@ type rotating struct {
 }
 
 func (r rotating) itemID(key keyHash, now time.Time) string {
-	return fmt.Sprintf("%s#%x#%d#%d", r.budget, key, r.longest.seconds(), r.longest.slotAt(now))
+	return r.budget + "#" + hex.EncodeToString(key[:]) + "#" + strconv.FormatInt(r.longest.seconds(), 10) +
+		"#" + strconv.FormatInt(r.longest.slotAt(now), 10)
 }
 
 // Names are like "w1_42" for second 42 of a minute, and "w60_0" for the minute itself.
@@ -45,9 +47,9 @@ func (r rotating) suffix(p Policy, slot int64) string {
 	return strconv.FormatInt(slot%(r.longest.seconds()/p.seconds()), 10)
 }
 
-func (r rotating) slotOf(p Policy, suffix string, now time.Time) (int64, bool) {
+func (rotating) slotOf(suffix string, firstSlot int64) (int64, bool) {
 	offset, err := strconv.ParseInt(suffix, 10, 64)
-	return r.firstSlot(p, now) + offset, err == nil
+	return firstSlot + offset, err == nil
 }
 
 func (r rotating) firstSlot(p Policy, now time.Time) int64 {
@@ -72,7 +74,7 @@ func (lasting) prefix(p Policy) string {
 
 func (lasting) suffix(_ Policy, slot int64) string { return strconv.FormatInt(slot, nameBase) }
 
-func (lasting) slotOf(_ Policy, suffix string, _ time.Time) (int64, bool) {
+func (lasting) slotOf(suffix string, _ int64) (int64, bool) {
 	slot, err := strconv.ParseInt(suffix, nameBase, 64)
 	return slot, err == nil
 }

@@ -54,6 +54,9 @@ func (c *counters) isPast(k counter, now time.Time, ch charge) bool {
 // toRemove returns the past counters in the item's last snapshot, and then a guess at those that other processes
 // have added since, latest first.
 func (c *counters) toRemove(id string, now time.Time, ch charge, last *snapshot) (past []counter) {
+	if !slices.ContainsFunc(c.policies, c.needsRemoval) {
+		return nil
+	}
 	seenUpTo := make([]int64, len(c.policies))
 	if last != nil && last.itemID == id {
 		seenUpTo = last.newest

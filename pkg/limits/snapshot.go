@@ -36,14 +36,18 @@ func (c *counters) nameOf(k counter) string {
 // in lists the counters of the item that is current at now, with their counts as stored.
 func (c *counters) in(stored item, now time.Time) iter.Seq2[counter, string] {
 	return func(yield func(counter, string) bool) {
+		firstSlots := make([]int64, len(c.policies))
 		for i, p := range c.policies {
-			for name, value := range stored {
-				suffix, isOwn := strings.CutPrefix(name, c.prefixes[i])
-				count, isNumber := value.(*types.AttributeValueMemberN)
+			firstSlots[i] = c.layout.firstSlot(p, now)
+		}
+		for name, value := range stored {
+			count, isNumber := value.(*types.AttributeValueMemberN)
+			for i, prefix := range c.prefixes {
+				suffix, isOwn := strings.CutPrefix(name, prefix)
 				if !isOwn || !isNumber {
 					continue
 				}
-				if slot, ok := c.layout.slotOf(p, suffix, now); ok && !yield(counter{policy: i, slot: slot}, count.Value) {
+				if slot, ok := c.layout.slotOf(suffix, firstSlots[i]); ok && !yield(counter{policy: i, slot: slot}, count.Value) {
 					return
 				}
 			}

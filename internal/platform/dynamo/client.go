@@ -100,7 +100,11 @@ func backOff(attempt int, _ error) (time.Duration, error) {
 var boundCall = middleware.InitializeMiddlewareFunc("BoundCall", func(
 	ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
 ) (middleware.InitializeOutput, middleware.Metadata, error) {
-	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
-	defer cancel()
+	// The libraries bound their own calls, and need no second context.
+	if deadline, ok := ctx.Deadline(); !ok || time.Until(deadline) > CallTimeout {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, CallTimeout)
+		defer cancel()
+	}
 	return next.HandleInitialize(ctx, in)
 })

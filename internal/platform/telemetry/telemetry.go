@@ -107,12 +107,13 @@ func NewLogger(w io.Writer, stack string) *Logger {
 
 // Log writes the request's line.
 func (l *Logger) Log(ctx context.Context, r Request) {
-	attrs := []slog.Attr{
+	const usualAttrs = 16
+	attrs := append(make([]slog.Attr, 0, usualAttrs),
 		slog.String("request_id", r.ID),
 		slog.String("route", r.Route),
 		slog.Int("status", r.Status),
 		slog.Float64("duration_ms", float64(r.Duration.Microseconds())/1000),
-	}
+	)
 	optional := func(name, value string) {
 		if value != "" {
 			attrs = append(attrs, slog.String(name, value))
@@ -136,7 +137,10 @@ func (l *Logger) Log(ctx context.Context, r Request) {
 	if r.Status >= 500 {
 		level = slog.LevelError
 	}
-	l.log.LogAttrs(ctx, level, "request", append(attrs, l.embeddedMetrics(r)...)...)
+	// slog.Logger would first walk the stack for a source line that the log does not show.
+	record := slog.NewRecord(time.Now(), level, "request", 0)
+	record.AddAttrs(append(attrs, l.embeddedMetrics(r)...)...)
+	_ = l.log.Handler().Handle(ctx, record) // a log that cannot be written has nowhere to say so
 }
 
 func (l *Logger) embeddedMetrics(r Request) []slog.Attr {
