@@ -78,11 +78,13 @@ func TestEveryNumberInACellGetsOneLabel(t *testing.T) {
 	pieces := []string{"8888 0001", "5", "fax", " ", "(", ")", ",", " - ", "+", "ñ", "\n"}
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 5000 {
-		var text string
+		var chosen []string
 		for range random.IntN(8) {
-			text += pieces[random.IntN(len(pieces))]
+			chosen = append(chosen, pieces[random.IntN(len(pieces))])
 		}
-		if labels, runs := labelsBetween(digitRun.Split(text, -1)), digitRun.FindAllString(text, -1); len(labels) != len(runs) {
+		text := strings.Join(chosen, "")
+		labels, runs := labelsBetween(digitRun.Split(text, -1)), digitRun.FindAllString(text, -1)
+		if len(labels) != len(runs) {
 			t.Fatalf("%q has the numbers %q and the labels %q", text, runs, labels)
 		}
 	}

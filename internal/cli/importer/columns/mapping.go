@@ -128,10 +128,12 @@ func (m *Mapping) index() {
 	m.ByField = map[Field][]Column{}
 	for i := range m.Columns {
 		c := &m.Columns[i]
-		if c.Field == Phone || c.Field == Date {
+		switch c.Field {
+		case Phone, Date:
 			c.companions, c.Zone = companionsOf(m.Columns, i), zoneNamedIn(c.Header)
-		} else if c.Field == Email {
+		case Email:
 			c.companions = companions{Label: labelBeside(m.Columns, i)}
+		default:
 		}
 		m.ByField[c.Field] = append(m.ByField[c.Field], *c)
 	}
