@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"net/http"
 	"strings"
 	"time"
 
@@ -74,7 +75,12 @@ func LoadConfig(ctx context.Context, getenv func(string) string) (aws.Config, er
 func NewClient(cfg aws.Config) *dynamodb.Client {
 	return dynamodb.NewFromConfig(cfg, func(o *dynamodb.Options) {
 		if client, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
-			o.HTTPClient = client.WithTimeout(AttemptTimeout)
+			// The SDK's own client wraps this transport, and net/http then starts a goroutine to time each request.
+			o.HTTPClient = &http.Client{
+				Transport:     client.GetTransport(),
+				Timeout:       AttemptTimeout,
+				CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+			}
 		}
 		o.Retryer = retry.NewStandard(func(s *retry.StandardOptions) {
 			s.MaxAttempts = 3
