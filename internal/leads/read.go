@@ -28,12 +28,32 @@ type lookup struct {
 	erasing []string
 }
 
+func (l lookup) includes(id string) bool {
+	return slices.Contains(l.erasing, id) || (l.lead != nil && slices.Contains(l.lead.ids(), id))
+}
+
 // maxRedirects is more than merges can add while one request reads. It ends a circle in damaged data.
 const maxRedirects = 8
 
 // resolve follows each id through any merges.
 func (b Book) resolve(ctx context.Context, leadIDs ...string) (map[string]lookup, error) {
-	return b.resolveWithin(ctx, maxRedirects, leadIDs)
+	lookups, err := b.resolveWithin(ctx, maxRedirects, leadIDs)
+	if err != nil {
+		return nil, err
+	}
+	// A merge can be undone after its redirect was read. That redirect then leads to another person, or to nobody.
+	var strayed []string
+	for id, found := range lookups {
+		if !found.includes(id) {
+			strayed = append(strayed, id)
+		}
+	}
+	slices.Sort(strayed)
+	again, err := b.resolveWithin(ctx, maxRedirects, strayed)
+	for _, id := range strayed {
+		lookups[id] = again[id]
+	}
+	return lookups, err
 }
 
 func (b Book) resolveWithin(ctx context.Context, redirects int, leadIDs []string) (map[string]lookup, error) {

@@ -48,14 +48,67 @@ func TestEveryRequestOvertakenByEveryOtherAtEveryCall(t *testing.T) {
 		for _, quick := range rivals {
 			t.Run(slow.name+" overtaken by "+quick.name, func(t *testing.T) {
 				t.Parallel()
-				for position, reached := 0, true; reached; position++ {
-					synctest.Test(t, func(t *testing.T) { reached = overtake(t, slow.request, quick.request, position) })
-					if !reached && position == 0 {
-						t.Error("the requests never overlapped")
-					}
-				}
+				atEveryCall(t, func(t *testing.T, position int) bool { return overtake(t, slow.request, quick.request, position) })
 			})
 		}
+	}
+}
+
+// Between the read of a merged id and that of its survivor, the two can become different people again.
+func TestAnErasureByAMergedIDFollowsThatIDWhenTheMergeIsUndone(t *testing.T) {
+	atEveryCall(t, func(t *testing.T, position int) (reached bool) {
+		w := newWorld(t, 1)
+		apiKey, on := w.NewAgency(), w.newInstance(0)
+		l, isUndone := w.newTwoLeads(apiKey, on), false
+		absorbed := "/v1/leads/" + l.absorbed
+		w.wantStatus(w.try(erasureOf(apiKey, "slow", absorbed), on, w.beforeLeadsCall(position, func() {
+			reached, isUndone = true, w.retry(splitOf(apiKey, "undo", l.first, l.absorbed), on.withoutFaults).succeeded()
+		})), 204)
+		if a := w.retry(request{apiKey: apiKey, path: absorbed}, on.withoutFaults); a.status() != 404 {
+			w.failf(a, "the erased id still answers")
+		}
+		if a := w.retry(request{apiKey: apiKey, path: l.first}, on.withoutFaults); isUndone && !a.succeeded() {
+			w.failf(a, "the other person was erased")
+		}
+		return reached
+	})
+}
+
+func TestAMergedIDAnswersWhileItsMergeIsUndoneAndItsSurvivorErased(t *testing.T) {
+	atEveryCall(t, func(t *testing.T, position int) (reached bool) {
+		w := newWorld(t, 1)
+		apiKey, on := w.NewAgency(), w.newInstance(0)
+		l := w.newTwoLeads(apiKey, on)
+		w.wantStatus(w.try(request{apiKey: apiKey, path: "/v1/leads/" + l.absorbed}, on, w.beforeLeadsCall(position, func() {
+			reached = true
+			w.wantStatus(w.retry(splitOf(apiKey, "undo", l.first, l.absorbed), on.withoutFaults), 201)
+			w.wantStatus(w.retry(erasureOf(apiKey, "erasure", l.first), on.withoutFaults), 204)
+		})), 200)
+		return reached
+	})
+}
+
+// atEveryCall runs a test at each position, until it reports that its request made no call there.
+func atEveryCall(t *testing.T, test func(t *testing.T, position int) (reached bool)) {
+	for position, reached := 0, true; reached; position++ {
+		synctest.Test(t, func(t *testing.T) { reached = test(t, position) })
+		if !reached && position == 0 {
+			t.Error("the requests never overlapped")
+		}
+	}
+}
+
+// beforeLeadsCall is the plan to interrupt a request just before one of its calls to the leads table.
+func (w *world) beforeLeadsCall(position int, interrupt func()) plan {
+	calls := 0
+	return func(_ int, c call) *fault {
+		if c.Touches(w.Tables.Leads) {
+			if calls == position {
+				interrupt()
+			}
+			calls++
+		}
+		return nil
 	}
 }
 
@@ -66,17 +119,10 @@ func overtake(t *testing.T, slow, quick func(twoLeads, string) request, position
 	apiKey, on := w.NewAgency(), w.newInstance(0)
 	l := w.newTwoLeads(apiKey, on)
 
-	calls := 0
-	first := w.try(slow(l, "slow"), on, func(_ int, c call) *fault {
-		if c.Touches(w.Tables.Leads) {
-			if calls == position {
-				reached = true
-				w.retry(quick(l, "quick"), on.withoutFaults)
-			}
-			calls++
-		}
-		return nil
-	})
+	first := w.try(slow(l, "slow"), on, w.beforeLeadsCall(position, func() {
+		reached = true
+		w.retry(quick(l, "quick"), on.withoutFaults)
+	}))
 	if first.status() >= 500 {
 		w.failf(first, "ended in %d", first.status())
 	}
