@@ -214,6 +214,12 @@ func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change
 			activityKeys = append(activityKeys, activityPrefix(c.LeadID)+c.ActivityID)
 		}
 	}
+	// An erasure deletes the lead before its activities. Read in the opposite order, an activity that it has swept never
+	// seems to belong to a living lead, which would leave the activity in a copy for good.
+	activities, err := readItems[activityItem](ctx, b, activityKeys)
+	if err != nil {
+		return nil, err
+	}
 	lookups, err := b.resolve(ctx, leadIDs...)
 	if err != nil {
 		return nil, err
@@ -232,10 +238,6 @@ func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change
 	}
 	for _, id := range outliving {
 		lookups[id] = again[id]
-	}
-	activities, err := readItems[activityItem](ctx, b, activityKeys)
-	if err != nil {
-		return nil, err
 	}
 	changes := make([]Change, len(numbered))
 	for i, c := range numbered {
