@@ -80,6 +80,15 @@ without "the removal of a moved activity" internal/leads/split.go \
 	's/t.delete(keys\[0\], present)//' "audit found activity_on_two_leads"
 without "the feed's entries for moved activities" internal/leads/split.go \
 	's/range leaving.activities/range leaving.activities[:0]/' "the feed gives other activities"
+suite ./test/simulation TestAnErasureByAMergedID
+without "the second look at an undone merge" internal/leads/read.go \
+	's/if !found.includes(id)/if _ = found; false/' "the other person was erased"
+suite ./test/simulation TestACopyLosesAChain
+without "the agreement of a page's lookups" internal/leads/feedentries.go \
+	's/return agree(leadIDs, lookups)/return true/' "the feed gives other activities"
+suite ./test/simulation TestALateCopy
+without "the present lead of an undone merge" internal/leads/feedentries.go \
+	's/return absorbed.lead.ID/return c.MergedInto/' "the feed gives other activities"
 suite ./test/simulation TestSimulationOfJobs
 without "the steps in a claimed record" pkg/idempotency/steps.go \
 	's/s.results\[key\] = decodeStep(stored)/_, _ = key, stored/' "a recorded step ran again"

@@ -173,7 +173,7 @@ type Change struct {
 	ID         string    `json:"id"`
 	Type       string    `json:"type"`
 	LeadID     string    `json:"lead_id" doc:"For lead.merged, the lead that was absorbed."`
-	MergedInto string    `json:"merged_into,omitempty" doc:"For lead.merged, the lead that absorbed it."`
+	MergedInto string    `json:"merged_into,omitempty" doc:"For lead.merged, the lead that absorbed it. After an undo, it may be the lead that has its activities now."`
 	CreatedAt  time.Time `json:"created_at"`
 	Lead       *Lead     `json:"lead,omitempty" doc:"The lead that answers for lead_id now. Absent once it is erased."`
 	Activity   *Activity `json:"activity,omitempty" doc:"For activity.created, unless it has been erased or has moved on."`

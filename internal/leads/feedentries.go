@@ -1,8 +1,13 @@
 package leads
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+
+	"letsrealty.io/api/internal/platform/dynamo"
 )
 
 // describe reads the leads and activities of the changes as they are now.
@@ -20,24 +25,9 @@ func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change
 	if err != nil {
 		return nil, err
 	}
-	lookups, err := b.resolve(ctx, leadIDs...)
+	lookups, err := b.resolveTogether(ctx, leadIDs)
 	if err != nil {
 		return nil, err
-	}
-	// A survivor outlives the lead that it absorbed only if the merge was undone. It also seems to when it was read
-	// just before their erasure, and the other just after.
-	var outliving []string
-	for _, c := range numbered {
-		if c.Type == LeadMerged && lookups[c.LeadID].lead == nil && lookups[c.MergedInto].lead != nil {
-			outliving = append(outliving, c.MergedInto)
-		}
-	}
-	again, err := b.resolve(ctx, outliving...)
-	if err != nil {
-		return nil, err
-	}
-	for _, id := range outliving {
-		lookups[id] = again[id]
 	}
 	changes := make([]Change, len(numbered))
 	for i, c := range numbered {
@@ -60,20 +50,58 @@ func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change
 			}
 		}
 		if c.Type == LeadMerged {
-			changes[i].MergedInto = mergeTarget(c.changeItem, lead, lookups[c.MergedInto].lead)
+			changes[i].MergedInto = mergeTarget(c.changeItem, lookups[c.LeadID], lookups[c.MergedInto])
 		}
 	}
 	return changes, nil
 }
 
-// mergeTarget is where a copy should move the activities of a merged lead. If the merge has been undone, and that lead
-// has absorbed others since, a late reader already has their activities under it. Those must stay with it.
-func mergeTarget(c changeItem, absorbed, survivor *Lead) string {
+// resolveTogether is resolve for lookups that must not contradict each other, as those from either side of a merge, a
+// split or an erasure can. It accepts a contradiction that lasts, so that damaged data does not stop the feed.
+func (b Book) resolveTogether(ctx context.Context, leadIDs []string) (lookups map[string]lookup, err error) {
+	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
+		earlier := lookups
+		lookups, err = b.resolve(ctx, leadIDs...)
+		return agree(leadIDs, lookups) || maps.EqualFunc(earlier, lookups, lookup.hasSameLead), err
+	})
+	return lookups, err
+}
+
+// agree tells whether each of the ids that a lead lists as its own was found to belong to it.
+func agree(leadIDs []string, lookups map[string]lookup) bool {
+	for _, found := range lookups {
+		if found.lead == nil {
+			continue
+		}
+		for _, id := range found.lead.ids() {
+			if !found.hasSameLead(lookups[id]) && slices.Contains(leadIDs, id) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (l lookup) hasSameLead(other lookup) bool {
+	if l.lead == nil || other.lead == nil {
+		return l.lead == other.lead
+	}
+	return l.lead.ID == other.lead.ID
+}
+
+// mergeTarget is where a copy should move what it has under a merged lead. That is the lead that absorbed it, unless
+// the merge has been undone. A late reader may then have activities there that came after the undoing, of leads that it
+// absorbed in turn. No later change would bring those back.
+func mergeTarget(c changeItem, absorbed, survivor lookup) string {
 	switch {
-	case absorbed == nil && survivor != nil:
-		return c.LeadID
-	case absorbed != nil && len(absorbed.Merged) > 0 && (survivor == nil || survivor.ID != absorbed.ID):
-		return absorbed.ID
+	case absorbed.lead == nil && survivor.lead != nil:
+		return c.LeadID // undone and erased: the erasure must find them
+	case absorbed.lead == nil || len(absorbed.lead.Merged) == 0:
+		return c.MergedInto
+	}
+	// The second format does not say which lead absorbed an id, but its release cannot undo a merge either.
+	if absorbed.lead.ID == c.LeadID || cmp.Or(absorbed.absorbedBy, c.MergedInto) != c.MergedInto {
+		return absorbed.lead.ID
 	}
 	return c.MergedInto
 }

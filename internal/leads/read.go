@@ -24,6 +24,8 @@ func (b Book) Get(ctx context.Context, id string) (Lead, error) {
 // A lookup is what became of an id. The zero value means that the table knows nothing of it.
 type lookup struct {
 	lead *Lead
+	// absorbedBy is, for a merged id, the lead that first absorbed it, if that is known.
+	absorbedBy string
 	// erasing lists the ids that an unfinished erasure of the lead still has to sweep.
 	erasing []string
 }
@@ -83,9 +85,11 @@ func (b Book) resolveWithin(ctx context.Context, redirects int, leadIDs []string
 		case former.MergedInto == "":
 			lookups[id] = lookup{erasing: former.Erasing}
 		case isRead:
-			lookups[id] = lookup{lead: &survivor}
+			lookups[id] = lookup{lead: &survivor, absorbedBy: former.AbsorbedBy}
 		default:
-			lookups[id] = survivors[former.MergedInto]
+			found := survivors[former.MergedInto]
+			found.absorbedBy = former.AbsorbedBy
+			lookups[id] = found
 		}
 	}
 	return lookups, err

@@ -2,13 +2,11 @@ package simulation
 
 import (
 	"fmt"
-	"slices"
+	"path"
 	"testing"
-	"time"
+	"testing/synctest"
 
-	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/leads"
 )
 
 func TestACopyLosesWhatWasSplitOffAndErasedWhileItRead(t *testing.T) {
@@ -35,67 +33,72 @@ func TestACopyLosesWhatWasSplitOffAndErasedWhileItRead(t *testing.T) {
 	}
 }
 
-// A page of the feed is put together from several reads. Here the same few leads are merged, split and erased between
-// any two of them, far more often than in the whole simulation.
-func TestACopyStaysRightWhenItsReadsAreOvertaken(t *testing.T) {
-	forEachSeed(t, *requests/100, func(e *episode) {
-		r := &reshuffler{episode: e, apiKey: e.NewAgency(), on: e.newInstance(0)}
-		readers := []*follower{{apiKey: r.apiKey}, {apiKey: r.apiKey}, {apiKey: r.apiKey}}
-		overtaken := func() (*instance, plan) {
-			return r.on, func(_ int, c call) *fault {
-				for c.Touches(e.Tables.Leads) && e.intN(5) == 0 {
-					r.change()
-				}
-				return nil
-			}
-		}
-		for r.changes < 30 {
-			time.Sleep(time.Second)
-			r.change()
-			readers[e.intN(len(readers))].read(e.world, 1+e.intN(20), overtaken)
-		}
-		for _, reader := range readers {
-			for reader.read(e.world, 100, r.on.withoutFaults) {
-				continue
-			}
-			e.WantCopy(r.apiKey.AgencyID, &reader.Copy)
-		}
+// A story is an agency whose leads are merged, split and erased by their numbers.
+type story struct {
+	*world
+	on     *instance
+	reader *follower
+	paths  []string
+}
+
+func newStory(t *testing.T, people int) *story {
+	w := newWorld(t, 1)
+	s := &story{world: w, on: w.newInstance(0), reader: &follower{apiKey: w.NewAgency()}}
+	for person := range people {
+		s.paths = append(s.paths, s.send(ingestOf(s.reader.apiKey, fmt.Sprint("person ", person), person)).header("Location"))
+	}
+	return s
+}
+
+func (s *story) send(r request) *attempt {
+	r.key, r.addsNoActivity = fmt.Sprint("request ", len(s.attempts)), true
+	a := s.retry(r, s.on.withoutFaults)
+	if !a.succeeded() {
+		s.failf(a, "ended in %d", a.status())
+	}
+	return a
+}
+
+func (s *story) merge(lead, into int) {
+	s.send(mergeOf(s.reader.apiKey, "", s.paths[into], s.paths[lead]))
+}
+
+func (s *story) undo(lead int) {
+	s.send(splitOf(s.reader.apiKey, "", s.paths[lead], path.Base(s.paths[lead])))
+}
+
+func (s *story) erase(lead int) { s.send(erasureOf(s.reader.apiKey, "", s.paths[lead])) }
+
+func TestALateCopyKeepsWhatALeadAbsorbedAfterItsOwnMergeWasUndone(t *testing.T) {
+	for limit := 1; limit < 25; limit++ {
+		synctest.Test(t, func(t *testing.T) {
+			s := newStory(t, 4)
+			s.merge(0, 1)
+			s.undo(0)
+			s.merge(1, 2)
+			s.undo(1)
+			s.erase(2)
+			s.merge(3, 0)
+			s.merge(1, 0)
+			s.reader.read(s.world, limit, s.on.withoutFaults)
+			s.undo(1)
+			s.checkRecords(s.reader, s.on)
+		})
+	}
+}
+
+func TestACopyLosesAChainOfMergesThatWasErasedWhileItRead(t *testing.T) {
+	atEveryCall(t, func(t *testing.T, position int) (reached bool) {
+		s := newStory(t, 4)
+		s.reader.read(s.world, 100, s.on.withoutFaults)
+		s.merge(0, 1)
+		s.merge(1, 2)
+		s.merge(2, 3)
+		s.undo(0)
+		s.erase(0)
+		erase := s.beforeLeadsCall(position, func() { reached = true; s.erase(3) })
+		s.reader.read(s.world, 100, func() (*instance, plan) { return s.on, erase })
+		s.checkRecords(s.reader, s.on)
+		return reached
 	})
-}
-
-// A reshuffler keeps moving activities among a handful of leads.
-type reshuffler struct {
-	*episode
-	apiKey  accounts.NewKey
-	on      *instance
-	changes int
-}
-
-func (r *reshuffler) change() {
-	r.changes++
-	next := r.next(fmt.Sprint("change-", r.changes))
-	if a := r.retry(next, r.on.withoutFaults); a.status() >= 500 {
-		r.failf(a, "ended in %d", a.status())
-	}
-}
-
-func (r *reshuffler) next(id string) request {
-	all, activities := r.Stored(r.apiKey.AgencyID)
-	if len(all) < 2 {
-		return ingestOf(r.apiKey, id, r.changes)
-	}
-	lead := all[r.intN(len(all))]
-	leadPath := "/v1/leads/" + lead.ID
-	own := slices.DeleteFunc(activities, func(a leads.Activity) bool { return a.LeadID != lead.ID })
-	switch choice := r.intN(10); {
-	case choice < 4 && len(lead.Merged) > 0:
-		return splitOf(r.apiKey, id, leadPath, lead.Merged[r.intN(len(lead.Merged))])
-	case choice < 2:
-		return noteOf(r.apiKey, id, leadPath)
-	case choice < 5 && len(own) > 0:
-		return splitOf(r.apiKey, id, leadPath, own[r.intN(len(own))].ID)
-	case choice < 8:
-		return mergeOf(r.apiKey, id, leadPath, all[r.intN(len(all))].ID)
-	}
-	return erasureOf(r.apiKey, id, leadPath)
 }
