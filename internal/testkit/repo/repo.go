@@ -12,9 +12,6 @@ import (
 	"testing"
 )
 
-// RequireHistoryVariable makes a test fail, instead of skipping, when the git history is missing. CI sets it.
-const RequireHistoryVariable = "LETSREALTY_REQUIRE_HISTORY"
-
 // Path returns the path of a file, given from the top of the repository.
 func Path(name string) string {
 	_, file, _, _ := runtime.Caller(0)
@@ -39,16 +36,12 @@ func Releases(t testing.TB) []string {
 	return commits
 }
 
-// Checkout writes a release's files to a temporary folder, and returns it. It skips the test where git or the
-// commit is missing, as in a module download or a shallow clone.
+// Checkout writes a release's files to a temporary folder, and returns it.
 func Checkout(t testing.TB, commit string) string {
 	t.Helper()
 	archive, err := exec.CommandContext(t.Context(), "git", "-C", Path("."), "archive", "--format=zip", commit).Output()
 	if err != nil {
-		if os.Getenv(RequireHistoryVariable) != "" {
-			t.Fatalf("release %s is not in the git history (%v): fetch the whole history", commit, err)
-		}
-		t.Skipf("release %s is not in the git history", commit)
+		t.Fatalf("release %s is not in the git history (%v): fetch the whole history", commit, err)
 	}
 	files, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
 	if err != nil {
