@@ -21,7 +21,10 @@ linters:
     depguard:
       rules:
         libraries-stand-alone:
-          files: ["**/pkg/**", "!$test", "!**/pkg/dynamotest/**"]
+          files: ["**/pkg/**", "!$test", "!**/pkg/dynamotest/**", "!**/*guard/*.go"]
+          list-mode: lax
+          allow:
+            - letsrealty.io/api/pkg/internal
           deny:
             - pkg: letsrealty.io/api
               desc: a library imports nothing of the application, nor another library

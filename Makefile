@@ -8,6 +8,9 @@ HOST_ARCH = $(subst amd64,x86_64,$(shell go env GOHOSTARCH))
 HOST_OS = $(shell go env GOHOSTOS)
 EMULATOR = .local/bin/aws-lambda-rie
 
+# These are modules of their own, so that the routers stay out of go.mod.
+MODULES = pkg/idempotency/ginguard pkg/idempotency/echoguard examples/shop
+
 SEED ?= 1
 REQUESTS ?= 100000
 FUZZTIME ?= 20s
@@ -35,14 +38,14 @@ test: ## run the quick tests, which need only Go
 test-faults: ## run the fault matrix and the simulations
 	go test $(RACE) -timeout 40m ./test/simulation
 
-test-shop: ## run the example shop's races and faults, under four routers and SQS
-	cd examples/shop && go test $(RACE) ./...
+test-shop: ## test the gin and echo adapters, and the example shop under four routers and SQS
+	for module in $(MODULES); do (cd $$module && go test $(RACE) ./...) || exit 1; done
 
 test-sam: ## check what SAM's transform makes of the template; needs Python with aws-sam-translator
 	PYTHON=$(PYTHON) go test -count=1 -tags translator -run Translated ./test/template
 
-compat: ## check the Go API and stored data against every release; needs the git history
-	go test -count=1 -parallel 8 -timeout 20m ./test/compat
+compat: ## check stored data, commands and routes against every release; needs the git history
+	go test -count=1 -timeout 20m ./test/compat
 
 # ENDPOINT is any DynamoDB. With an https:// one the tests use your AWS credentials.
 test-engine: ## run the storage and HTTP tests on the DynamoDB at ENDPOINT=URL
@@ -77,7 +80,7 @@ lint: ## build, vet and lint; needs golangci-lint and cfn-lint
 	go build ./...
 	go vet -tags emulator,translator ./...
 	golangci-lint run
-	cd examples/shop && go build ./... && go vet ./... && golangci-lint run
+	for module in $(MODULES); do (cd $$module && go build ./... && go vet ./... && golangci-lint run) || exit 1; done
 	$(CFN_LINT) template.yaml
 
 invoke: $(EMULATOR) ## send EVENT=events/NAME.json to a function's binary

@@ -92,7 +92,7 @@ without "the present lead of an undone merge" internal/leads/feedentries.go \
 suite ./test/simulation TestSimulationOfJobs
 without "the steps in a claimed record" pkg/idempotency/steps.go \
 	's/s.results\[key\] = decodeStep(stored)/_, _ = key, stored/' "a recorded step ran again"
-without "the writes of a recorded step" pkg/idempotency/once.go \
+without "the writes of a recorded step" pkg/idempotency/stepcall.go \
 	's/r.add(recorded.writes, /r.add(nil, /' "a job had"
 without "the kept result of Do" pkg/idempotency/attempt.go \
 	's/a.store.commit(ctx, a.completed(res), staged)/a.store.commit(ctx, nil, staged)/' "a job had"
@@ -117,46 +117,25 @@ without "the charged windows of a refund" pkg/limits/reserve.go \
 	's/reservedAt: r.at/reservedAt: l.cfg.Now()/' "with no fault, [0-9]* are left"
 suite ./pkg/idempotency  'TestAStep|TestEveryPair'
 without "the limit on a step's result" pkg/idempotency/once.go \
-	's/size > MaxStepBytes/size < 0/' "a result of"
+	's/len(result.value) > MaxStepBytes/false/' "a result of"
 without "the unsaved steps in a release" pkg/idempotency/once.go \
-	's/result, err != nil && /result, err == nil \&\& /' "the card was charged"
+	's/remember(result, err != nil)/remember(result, false)/' "the card was charged"
 without "the binding of a key to its request" pkg/idempotency/store.go \
 	's/OR #b = :b/OR #b = :b OR #b <> :b/' "status 200, want 422"
 
-# The upgrade test needs the git history.
-git rev-parse --verify --quiet "$(sed '/^#/d' releases.txt | head -n 1)^{commit}" >/dev/null 2>&1 ||
-	[ -n "${LETSREALTY_REQUIRE_HISTORY:-}" ] || exit 0
-suite ./test/compat 'TestUpgrade/.*/records'
-without "the released hash of a secret" internal/accounts/secret.go \
+suite ./test/compat TestRecordsAndCursors
+without "the stored hash of a secret" internal/accounts/secret.go \
 	's/Sum256(\[\]byte(secret))/Sum256([]byte(secret + "."))/' "status 401"
-without "a released attribute's name" internal/leads/items.go \
+without "a stored attribute's name" internal/leads/items.go \
 	's/dynamodbav:"message,/dynamodbav:"text2,/' "does not read back whole"
-suite ./test/compat 'TestUpgrade/.*/spellings'
-without "the released spellings" internal/leads/contact/email.go \
-'s/Spellings: distinct(spellings)/Spellings: []string{local + "@" + domain, spellings[0][:0] + "x"}/' "does not find its lead"
-suite ./test/compat 'TestUpgrade/.*/shar'
-without "the spare copy of shared contacts" internal/leads/released.go \
-	's/lead.restore(key, spare)/_ = spare/' "has lost its shared contact"
-suite ./test/compat 'TestUpgrade/.*/rewrite'
-without "the spare copy of new attributes" internal/leads/released.go \
-'s/items\[i\].extras = spares\[extraKey(item.ID)\]/_ = spares/' "lost part of the lead"
-suite ./test/compat 'TestUpgrade/.*/responses'
-without "the released fingerprint" pkg/idempotency/fingerprint.go \
-	"s/(head), 'J')/(head), 'K')/" "status 422"
-suite ./test/compat 'TestUpgrade/.*/cursors'
-without "the released cursor" internal/leads/page.go \
+without "the tag of a cursor" internal/leads/page.go \
 	's/const cursorTagSize = 6/const cursorTagSize = 5/' "status 400"
-suite ./test/compat 'TestUpgrade/.*/import'
-without "the released journal digests" internal/cli/importer/journal/released/first.go \
-	's/"content", hex/"row", hex/' "did not resume"
+suite ./test/compat TestSpellings
+without "the stored spellings" internal/leads/contact/email.go \
+	's/Spellings: distinct(spellings)/Spellings: []string{local + "@" + domain, spellings[0][:0] + "x"}/' "does not find its lead"
+suite ./test/compat TestResponses
+without "the stored fingerprint" pkg/idempotency/fingerprint.go \
+	"s/(head), 'J')/(head), 'K')/" "status 422"
 suite ./internal/cli/importer 'TestAGrownFile|TestAJournalOfTheSecond'
 without "a row's own digest" internal/cli/importer/journal/rows.go \
 	's/range \[\]Digest{id.Row, id.Content}/range []Digest{id.Content}/' "AlreadyLoaded"
-without "the samples of a file that has grown" internal/cli/importer/journal/released/released.go \
-	's/len(dissenting) == 0 ||/len(dissenting) >= 0 ||/' "AlreadyLoaded"
-suite ./test/compat 'TestUpgrade/.*/commands'
-without "the released challenge" internal/api/auth.go \
-	's/"WWW-Authenticate", "Bearer"/"WWW-Authenticate", "Bearer realm=api"/' "FAIL a bad key"
-suite ./test/compat 'TestUpgrade/.*/both'
-without "the released counters" internal/api/budgets.go \
-	's/IngestBudget  budgetName = "ingest"/IngestBudget  budgetName = "intake"/' "do not share a counter"

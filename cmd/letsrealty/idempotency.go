@@ -45,7 +45,7 @@ func idempotencyCommand() *cobra.Command {
 			}
 			status, err := guard.Inspect(cmd.Context(), keyID, key)
 			fate := keyFate{
-				State: status.State, KeyHash: idempotency.KeyHash(keyID, key), LeaseUntil: status.LeaseUntil.UTC(),
+				State: status.State, KeyHash: status.KeyHash, LeaseUntil: status.LeaseUntil.UTC(),
 				Status: status.ResponseStatus, CompletedAt: status.CompletedAt.UTC(), Location: status.Header.Get("Location"),
 			}
 			return result{record: fate, rows: fate.rows(time.Now())}, err

@@ -11,9 +11,6 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/gin-gonic/gin"
-	"github.com/go-chi/chi/v5"
-	adapter "github.com/gwatts/gin-adapter"
-	"github.com/labstack/echo/v4"
 
 	"letsrealty.io/api/pkg/idempotency"
 )
@@ -37,32 +34,6 @@ var entrances = map[string]entrance{
 	"gin":      overHTTP((*Shop).Gin),
 	"echo":     overHTTP((*Shop).Echo),
 	"sqs":      overSQS,
-	// These mount the guard as the router's own middleware, which breaks reruns and must still be safe.
-	"chi sub-router": overHTTP(func(s *Shop) http.Handler {
-		router := chi.NewRouter()
-		router.Use(s.protect)
-		router.Route("/orders", func(orders chi.Router) { orders.Post("/", s.serveOrder) })
-		return router
-	}),
-	"gin middleware": overHTTP(func(s *Shop) http.Handler {
-		engine := gin.New()
-		engine.Use(adapter.Wrap(s.protect))
-		engine.POST("/orders", func(c *gin.Context) { c.JSON(s.answer(c.Request)) })
-		return engine
-	}),
-	"echo middleware": overHTTP(func(s *Shop) http.Handler {
-		e := echo.New()
-		e.Use(echo.WrapMiddleware(s.protect))
-		e.POST("/orders", func(c echo.Context) error {
-			status, body := s.answer(c.Request())
-			if status >= http.StatusBadRequest {
-				text, _ := json.Marshal(body)
-				return echo.NewHTTPError(status, json.RawMessage(text))
-			}
-			return c.JSON(status, body)
-		})
-		return e
-	}),
 }
 
 func overHTTP(router func(*Shop) http.Handler) entrance {

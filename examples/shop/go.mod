@@ -2,7 +2,11 @@ module letsrealty.io/shop
 
 go 1.26.0
 
-replace letsrealty.io/api => ../..
+replace (
+	letsrealty.io/api => ../..
+	letsrealty.io/api/pkg/idempotency/echoguard => ../../pkg/idempotency/echoguard
+	letsrealty.io/api/pkg/idempotency/ginguard => ../../pkg/idempotency/ginguard
+)
 
 require (
 	github.com/aws/aws-lambda-go v1.55.1
@@ -10,9 +14,10 @@ require (
 	github.com/aws/aws-sdk-go-v2/service/dynamodb v1.74.1
 	github.com/gin-gonic/gin v1.12.0
 	github.com/go-chi/chi/v5 v5.5.0
-	github.com/gwatts/gin-adapter v1.0.0
 	github.com/labstack/echo/v4 v4.16.6
 	letsrealty.io/api v0.0.0-00010101000000-000000000000
+	letsrealty.io/api/pkg/idempotency/echoguard v0.0.0-00010101000000-000000000000
+	letsrealty.io/api/pkg/idempotency/ginguard v0.0.0-00010101000000-000000000000
 )
 
 require (
@@ -27,6 +32,7 @@ require (
 	github.com/bytedance/gopkg v0.1.3 // indirect
 	github.com/bytedance/sonic v1.15.0 // indirect
 	github.com/bytedance/sonic/loader v0.5.0 // indirect
+	github.com/cenkalti/backoff/v5 v5.0.3 // indirect
 	github.com/cloudwego/base64x v0.1.6 // indirect
 	github.com/gabriel-vasile/mimetype v1.4.12 // indirect
 	github.com/gin-contrib/sse v1.1.0 // indirect

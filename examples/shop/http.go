@@ -10,43 +10,54 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"letsrealty.io/api/pkg/idempotency"
+	"letsrealty.io/api/pkg/idempotency/echoguard"
+	"letsrealty.io/api/pkg/idempotency/ginguard"
 	"letsrealty.io/api/pkg/limits"
 )
 
-// In each router the guard wraps the handler itself, so that a rerun reaches it.
-
-// NetHTTP serves POST /orders with the standard library, and the metered GET /descriptions/{product}.
+// NetHTTP serves POST /orders with the standard library, and the metered GET /descriptions/{product}. An order
+// that loses a race runs again at once. Under the routers below it gets a 503, and the caller's retry places it.
 func (s *Shop) NetHTTP() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("POST /orders", s.protect(http.HandlerFunc(s.serveOrder)))
+	mux.Handle("POST /orders", s.admit(s.guard.WrapWithReruns(s.serveOrder)))
 	mux.Handle("GET /descriptions/{product}", authenticated(s.metered(http.HandlerFunc(serveDescription))))
 	return mux
 }
 
-// Chi serves it with chi. With adds middleware after the routing, which Use does not.
+// Chi serves it with chi.
 func (s *Shop) Chi() http.Handler {
 	router := chi.NewRouter()
-	router.With(s.protect).Post("/orders", s.serveOrder)
+	router.Use(s.admit, s.guard.Wrap)
+	router.Route("/orders", func(orders chi.Router) { orders.Post("/", s.serveOrder) })
 	return router
 }
 
 // Gin serves it with gin.
 func (s *Shop) Gin() http.Handler {
 	engine := gin.New()
-	engine.POST("/orders", gin.WrapH(s.protect(http.HandlerFunc(s.serveOrder))))
-	return engine
+	engine.Use(ginguard.Middleware(s.guard))
+	engine.POST("/orders", func(c *gin.Context) { c.JSON(s.answer(c.Request)) })
+	return s.admit(engine)
 }
 
 // Echo serves it with echo.
 func (s *Shop) Echo() http.Handler {
 	e := echo.New()
-	e.POST("/orders", echo.WrapHandler(s.protect(http.HandlerFunc(s.serveOrder))))
+	e.Use(echo.WrapMiddleware(s.admit), echoguard.Middleware(s.guard))
+	e.POST("/orders", func(c echo.Context) error {
+		status, body := s.answer(c.Request())
+		if status >= http.StatusBadRequest {
+			text, _ := json.Marshal(body) // it is made of strings and a number
+			return echo.NewHTTPError(status, json.RawMessage(text))
+		}
+		return c.JSON(status, body)
+	})
 	return e
 }
 
-// protect authenticates first, so that the limit and the keys are each customer's own.
-func (s *Shop) protect(next http.Handler) http.Handler {
-	return authenticated(limits.Middleware{Limiter: s.limiter, Key: customerOf}.Wrap(s.guard.Wrap(next)))
+// admit authenticates first, so that the limit and the keys are each customer's own.
+func (s *Shop) admit(next http.Handler) http.Handler {
+	return authenticated(limits.Middleware{Limiter: s.limiter, Key: customerOf}.Wrap(next))
 }
 
 func authenticated(next http.Handler) http.Handler {

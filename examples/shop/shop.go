@@ -75,18 +75,21 @@ type Shop struct {
 // New returns a shop on the [Tables].
 func New(db *dynamodb.Client, authorize Authorize) (*Shop, error) {
 	guard, guardErr := idempotency.New(idempotency.Config{
-		Client: db, Table: "idempotency", Scope: customerOf, RequireScope: true, RequireKey: true,
+		Client: db, Table: "idempotency", Scope: customerOf, RequireKey: true,
 		KeepStatuses: []int{http.StatusPaymentRequired},
 	})
 	limiter, limiterErr := limits.New(limits.Config{
 		Client:   db,
 		Table:    "limits",
+		Budget:   "orders",
 		Policies: []limits.Policy{{Name: "orders", Quota: 60, Window: time.Minute, Sliding: true}},
 	})
-	words, wordsErr := limits.New(limits.Config{Client: db, Table: "limits", Policies: []limits.Policy{
-		{Name: "descriptions", Quota: 20, Window: time.Minute},
-		{Name: "words", Quota: 500, Window: time.Minute, Sliding: true},
-	}})
+	words, wordsErr := limits.New(
+		limits.Config{Client: db, Table: "limits", Budget: "descriptions", Policies: []limits.Policy{
+			{Name: "descriptions", Quota: 20, Window: time.Minute},
+			{Name: "words", Quota: 500, Window: time.Minute, Sliding: true},
+		}},
+	)
 	if err := errors.Join(guardErr, limiterErr, wordsErr); err != nil {
 		return nil, err
 	}

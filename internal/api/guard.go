@@ -6,19 +6,14 @@ import (
 	"letsrealty.io/api/pkg/idempotency"
 )
 
-func newGuard(cfg Config, methods []string) (*idempotency.Guard, error) {
+func newGuard(cfg Config) (*idempotency.Guard, error) {
 	return idempotency.New(idempotency.Config{
 		Client:       cfg.DB,
 		Table:        cfg.Tables.Idempotency,
 		Now:          cfg.Now,
-		Methods:      methods,
 		Timeout:      Timeout,
 		MaxBodyBytes: MaxBodyBytes,
-		RequireScope: true,
-		// Each guarded handler is wrapped by itself, and a lead can really be gone by the time of a rerun.
-		TrustReruns: true,
-		KeepHeaders: []string{"ETag"},
-		Scope:       func(r *http.Request) string { return callerOf(r.Context()).Key.ID },
+		Scope:        func(r *http.Request) string { return callerOf(r.Context()).Key.ID },
 		WriteError: func(w http.ResponseWriter, _ *http.Request, e *idempotency.Error) {
 			if e.Status == http.StatusInternalServerError {
 				internalError().write(w)

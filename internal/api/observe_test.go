@@ -113,10 +113,20 @@ func TestTheLogNamesTheViolatedPolicyAndOnlyAHashOfTheKey(t *testing.T) {
 	for f.get("/v1/me").status == 200 {
 		continue
 	}
-	hash := idempotency.KeyHash(f.key.ID, "ana@example.com")
+	hash := f.keyHash(f.key.ID, "ana@example.com")
 	if log := f.Log(); !strings.Contains(log, `"violated":"burst"`) ||
 		!strings.Contains(log, `"idempotency_key_hash":"`+hash) ||
 		strings.Contains(log, "ana@") {
 		t.Error(log)
 	}
+}
+
+// keyHash is what `letsrealty idempotency show` gives an operator to search the log for.
+func (f fixture) keyHash(keyID, key string) string {
+	guard, _ := idempotency.New(idempotency.Config{Client: f.Client(), Table: f.Tables.Idempotency})
+	status, err := guard.Inspect(f.t.Context(), keyID, key)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	return status.KeyHash
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -123,7 +122,7 @@ func (a *routeAdapter) Handle(op *huma.Operation, serve func(huma.Context)) {
 		handler = checkedQuery(known, handler)
 	}
 	if route.guarded {
-		handler = s.guard.Wrap(handler)
+		handler = s.guard.WrapWithReruns(handler.ServeHTTP)
 	}
 	if !route.open {
 		handler = s.authenticated(s.budgets[route.budget], handler)
@@ -147,14 +146,4 @@ func (s *server) allowedMethods(r *http.Request) []string {
 		}
 	}
 	return allowed
-}
-
-func guardedMethods(routes []route) []string {
-	var methods []string
-	for _, r := range routes {
-		if r.guarded && !slices.Contains(methods, r.method) {
-			methods = append(methods, r.method)
-		}
-	}
-	return methods
 }

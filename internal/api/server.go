@@ -77,7 +77,7 @@ func build(cfg Config, function string, routes []route) (http.Handler, error) {
 	if s.budgets, err = newBudgets(cfg); err != nil {
 		return nil, err
 	}
-	if s.guard, err = newGuard(cfg, guardedMethods(routes)); err != nil {
+	if s.guard, err = newGuard(cfg); err != nil {
 		return nil, err
 	}
 	s.api = huma.NewAPI(humaConfig(), &routeAdapter{server: s})

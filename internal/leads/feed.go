@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"letsrealty.io/api/internal/platform/dynamo"
 )
 
 // A ChangeType says what happened.
@@ -89,19 +91,19 @@ func (b Book) Changes(ctx context.Context, limit int, cursor string) (Feed, erro
 	var state backlog
 	var err error
 	// A query can miss the run of a transaction whose head it has been told of. A gap is real only if it lasts.
-	for try := range gapReads {
+	reads := 0
+	cutShort := dynamo.UntilDone(ctx, func() (bool, error) {
 		if cursor == "" {
 			numbered, state, err = b.oldestChanges(ctx, limit, now.Add(-ChangeRetention))
 		} else {
 			numbered, state, err = b.changesAfter(ctx, limit, cursor)
 		}
-		if !errors.Is(err, errGap) || try == gapReads-1 || !pause(ctx, try) {
-			break
-		}
-	}
+		reads++
+		return !errors.Is(err, errGap) || reads == gapReads, nil
+	})
 	switch {
 	case errors.Is(err, errGap) && cursor != "":
-		return Feed{}, cmp.Or(ctx.Err(), ErrCursorExpired)
+		return Feed{}, cmp.Or(cutShort, ErrCursorExpired)
 	case err != nil && !errors.Is(err, errGap):
 		return Feed{}, err
 	}
@@ -130,15 +132,6 @@ func positionBefore(changes []numberedChange, i int) feedPosition {
 const gapReads = 4
 
 var errGap = errors.New("changes are missing from the feed")
-
-func pause(ctx context.Context, try int) (hasTime bool) {
-	select {
-	case <-time.After(10 * time.Millisecond << try):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
 
 // checkGaps fails unless the changes follow the number after without a gap, and reach the limit or the head.
 func checkGaps(changes []numberedChange, after, head, limit int) error {

@@ -36,11 +36,13 @@ func WithReserve(share float64) Option {
 	return func(c *Client) { c.transport.Reserve = share }
 }
 
-// WithTransport replaces the whole [Transport]. Unless you pass a Transport, or something that wraps one, the
-// Client then has no retries, no pacing and no automatic Idempotency-Key. To add a tracer or a proxy and keep
-// those, use [WithBaseTransport].
+// WithTransport gives the Client a [Transport] that you have configured. Any other http.RoundTripper sends each try, as
+// with [WithBaseTransport], so that retries, pacing and keys always stay.
 func WithTransport(transport http.RoundTripper) Option {
-	return func(c *Client) { c.http.Transport = transport }
+	if own, ok := transport.(*Transport); ok {
+		return func(c *Client) { c.http.Transport = own }
+	}
+	return WithBaseTransport(transport)
 }
 
 // New returns a Client of the API at baseURL. It makes no call.
@@ -71,11 +73,11 @@ func New(baseURL, apiKey string, options ...Option) (*Client, error) {
 	return c, nil
 }
 
-// A PostOption changes one request that writes: a POST, a PATCH or a DELETE.
-type PostOption func(*http.Request)
+// A RequestOption changes one request that writes: a POST, a PATCH or a DELETE.
+type RequestOption func(*http.Request)
 
 // WithIdempotencyKey sets the key, of up to 255 characters, in place of a random one.
-func WithIdempotencyKey(key string) PostOption {
+func WithIdempotencyKey(key string) RequestOption {
 	// The key is sent in quotes, so that spaces and quotes at its ends stay part of it.
 	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(key) + `"`
 	return func(r *http.Request) { r.Header.Set(keyHeader, quoted) }
@@ -83,13 +85,13 @@ func WithIdempotencyKey(key string) PostOption {
 
 // Lenient makes [Client.Ingest] accept a person with a malformed phone or email, if they also have a usable one.
 // [Ingested.Ignored] then names it.
-func Lenient() PostOption {
+func Lenient() RequestOption {
 	return func(r *http.Request) { r.Header.Set("Prefer", "handling=lenient") }
 }
 
 // IfMatch makes a correction, merge, split or erasure fail with [CodePreconditionFailed] if the lead has changed since
 // it had this ETag.
-func IfMatch(etag string) PostOption {
+func IfMatch(etag string) RequestOption {
 	return func(r *http.Request) { r.Header.Set("If-Match", etag) }
 }
 
@@ -110,7 +112,7 @@ func call[T any](
 	c *Client,
 	method, path string,
 	payload any,
-	options []PostOption,
+	options []RequestOption,
 ) (result T, h head, err error) {
 	var body bytes.Buffer
 	if payload != nil {

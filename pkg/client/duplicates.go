@@ -39,7 +39,7 @@ func (c *Client) DuplicatesPage(
 }
 
 // DismissDuplicate says that an entry's leads are different people. It is hidden until another lead joins it.
-func (c *Client) DismissDuplicate(ctx context.Context, id string, options ...PostOption) error {
+func (c *Client) DismissDuplicate(ctx context.Context, id string, options ...RequestOption) error {
 	_, _, err := call[noContent](ctx, c, http.MethodDelete, "/v1/duplicates/"+url.PathEscape(id), nil, options)
 	return err
 }
@@ -52,12 +52,12 @@ type Split struct {
 	LeadID string `json:"lead_id,omitempty"`
 	// Name, Phones and Emails, if set, replace what the activities give.
 	Name   string    `json:"name,omitempty"`
-	Phones *Contacts `json:"phones,omitempty"`
-	Emails *Contacts `json:"emails,omitempty"`
+	Phones *[]string `json:"phones,omitempty"`
+	Emails *[]string `json:"emails,omitempty"`
 }
 
 // Split undoes a wrong match or a wrong merge in the lead id, and returns the lead that it splits off.
-func (c *Client) Split(ctx context.Context, id string, split Split, options ...PostOption) (Lead, error) {
+func (c *Client) Split(ctx context.Context, id string, split Split, options ...RequestOption) (Lead, error) {
 	lead, _, err := call[Lead](ctx, c, http.MethodPost, leadPath(id)+"/split", split, options)
 	return lead, err
 }

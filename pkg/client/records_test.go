@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"letsrealty.io/api/internal/api"
@@ -34,7 +36,7 @@ func TestCorrectMergeEraseAndFollowOverANetworkThatLosesEveryFirstReply(t *testi
 		ana, _ := c.Ingest(ctx, event(1))
 		other, _ := c.Ingest(ctx, event(2))
 		_, etag, _ := c.LeadWithETag(ctx, ana.Lead.ID)
-		emails := client.NewContacts("a@example.com", "b@example.com")
+		emails := []string{"a@example.com", "b@example.com"}
 		lead, err := c.Correct(ctx, ana.Lead.ID, client.Correction{Source: new("feria"), Emails: &emails},
 			client.IfMatch(etag))
 		wantSame(t, emails, lead.Emails, err)
@@ -43,9 +45,9 @@ func TestCorrectMergeEraseAndFollowOverANetworkThatLosesEveryFirstReply(t *testi
 		wantSame(t, lead.ID, taken.LeadID, nil)
 		page, err := c.LeadsPageWhere(ctx, client.LeadFilter{Source: "feria", CreatedBefore: time.Now()},
 			client.PageOptions{})
-		wantSame(t, true, len(page.Data) == 1 && page.Data[0] == lead, err)
+		wantSame(t, true, len(page.Data) == 1 && reflect.DeepEqual(page.Data[0], lead), err)
 		lead, err = c.Merge(ctx, lead.ID, other.Lead.ID)
-		wantSame(t, []string{"+50688880001", "+50688880002"}, lead.Phones.Values(), err)
+		wantSame(t, []string{"+50688880001", "+50688880002"}, lead.Phones, err)
 
 		var cursor string
 		count := 0
@@ -102,7 +104,23 @@ func TestACallThatGivesUpCanBeRetriedUnderItsKey(t *testing.T) {
 
 func TestOptionsThatWouldCancelEachOtherAreRefused(t *testing.T) {
 	if _, err := client.New("https://example.com", "key", client.WithReserve(0.25),
-		client.WithTransport(http.DefaultTransport)); err == nil {
+		client.WithTransport(&client.Transport{})); err == nil {
 		t.Error("the reserve was dropped in silence")
 	}
+}
+
+func TestAnyTransportKeepsTheRetriesAndTheKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var keys []string
+		c, _ := client.New("http://127.0.0.1", "key", client.WithTransport(dynamotest.InProcess(
+			http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if keys = append(keys, r.Header.Get("Idempotency-Key")); len(keys) == 1 {
+					w.WriteHeader(http.StatusServiceUnavailable)
+				}
+				w.WriteHeader(http.StatusNoContent)
+			}))))
+		if err := c.Erase(t.Context(), "lead_1"); err != nil || len(keys) != 2 || keys[0] == "" || keys[0] != keys[1] {
+			t.Errorf("sent the keys %q (%v)", keys, err)
+		}
+	})
 }

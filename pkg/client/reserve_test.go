@@ -24,6 +24,7 @@ func TestABulkCallerLeavesRoomForAFormAndWastesLittle(t *testing.T) {
 		latency := time.Duration(rng.IntN(400)) * time.Millisecond
 		synctest.Test(t, func(t *testing.T) {
 			limiter, err := limits.New(limits.Config{
+				Budget: "ingest",
 				Client: dynamotest.New(t, limits.TableDefinition("limits")).Client(), Table: "limits",
 				Policies: []limits.Policy{{Name: "ingest", Quota: 60, Window: time.Minute}},
 			})

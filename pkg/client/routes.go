@@ -16,7 +16,7 @@ const (
 )
 
 // Ingest records an event, and its person as a lead unless they are one.
-func (c *Client) Ingest(ctx context.Context, event Event, options ...PostOption) (Ingested, error) {
+func (c *Client) Ingest(ctx context.Context, event Event, options ...RequestOption) (Ingested, error) {
 	result, h, err := call[Ingested](ctx, c, http.MethodPost, ingestPath, event, options)
 	result.Created, result.Replayed = h.status == http.StatusCreated, h.header.Get("Idempotent-Replayed") == "true"
 	result.Attempts = 1 + h.resent
@@ -24,7 +24,7 @@ func (c *Client) Ingest(ctx context.Context, event Event, options ...PostOption)
 }
 
 // AddNote adds a note to a lead.
-func (c *Client) AddNote(ctx context.Context, leadID, text string, options ...PostOption) (Activity, error) {
+func (c *Client) AddNote(ctx context.Context, leadID, text string, options ...RequestOption) (Activity, error) {
 	note, _, err := call[Activity](ctx, c, http.MethodPost, leadPath(leadID)+"/notes", map[string]string{"text": text},
 		options)
 	return note, err
@@ -42,20 +42,25 @@ func (c *Client) LeadWithETag(ctx context.Context, id string) (lead Lead, etag s
 }
 
 // Correct changes a lead, and returns it.
-func (c *Client) Correct(ctx context.Context, id string, correction Correction, options ...PostOption) (Lead, error) {
+func (c *Client) Correct(
+	ctx context.Context,
+	id string,
+	correction Correction,
+	options ...RequestOption,
+) (Lead, error) {
 	lead, _, err := call[Lead](ctx, c, http.MethodPatch, leadPath(id), correction, options)
 	return lead, err
 }
 
 // Merge has the lead id absorb the lead otherID, and returns the survivor.
-func (c *Client) Merge(ctx context.Context, id, otherID string, options ...PostOption) (Lead, error) {
+func (c *Client) Merge(ctx context.Context, id, otherID string, options ...RequestOption) (Lead, error) {
 	body := map[string]string{"lead_id": otherID}
 	lead, _, err := call[Lead](ctx, c, http.MethodPost, leadPath(id)+"/merge", body, options)
 	return lead, err
 }
 
 // Erase deletes a person: the lead, the leads merged into it and all their activities.
-func (c *Client) Erase(ctx context.Context, id string, options ...PostOption) error {
+func (c *Client) Erase(ctx context.Context, id string, options ...RequestOption) error {
 	_, _, err := call[noContent](ctx, c, http.MethodDelete, leadPath(id), nil, options)
 	return err
 }

@@ -9,12 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	mathrand "math/rand/v2"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
 	"unicode"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 const (
@@ -94,6 +95,9 @@ func (t *Transport) retry(req *http.Request, body []byte, traced *trace) (*http.
 	ctx := req.Context()
 
 	timeout := cmp.Or(t.AttemptTimeout, time.Minute)
+	waits := &backoff.ExponentialBackOff{
+		InitialInterval: 190 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 12 * time.Second,
+	}
 	for failures := 0; ; {
 		res, resBody, err := t.attempt(req, body, timeout)
 		if errors.Is(err, context.DeadlineExceeded) && t.AttemptTimeout == 0 {
@@ -111,8 +115,10 @@ func (t *Transport) retry(req *http.Request, body []byte, traced *trace) (*http.
 				return res, err
 			}
 			traced.resent = failures
+		} else {
+			waits.Reset() // the store is well, and Retry-After says how long to wait
 		}
-		wait := backOff(failures)
+		wait := waits.NextBackOff()
 		if res != nil {
 			wait, err = wait+retryAfter(res.Header), problemOf(res, resBody)
 		}
@@ -183,12 +189,6 @@ func retriable(res *http.Response, err error) bool {
 	}
 	return res.StatusCode == http.StatusConflict || res.StatusCode == http.StatusTooManyRequests ||
 		res.StatusCode >= http.StatusInternalServerError
-}
-
-// backOff returns a random wait of between half a ceiling and all of it. The ceiling doubles from 250 ms to 16 s.
-func backOff(failures int) time.Duration {
-	half := 125 * time.Millisecond << min(max(failures-1, 0), 6)
-	return half + mathrand.N(half)
 }
 
 func readAndClose(body io.ReadCloser) ([]byte, error) {

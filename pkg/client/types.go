@@ -24,8 +24,8 @@ type Person struct {
 	Phone string `json:"phone,omitempty"`
 	Email string `json:"email,omitempty"`
 	// Phones and Emails are further ones, up to [MaxFurtherContacts] of each.
-	Phones Contacts `json:"phones,omitzero"`
-	Emails Contacts `json:"emails,omitzero"`
+	Phones []string `json:"phones,omitempty"`
+	Emails []string `json:"emails,omitempty"`
 }
 
 // An Event is what [Client.Ingest] records. Source, Type and Person are required.
@@ -47,13 +47,13 @@ type Lead struct {
 	Source    string    `json:"source"`
 	CreatedAt time.Time `json:"created_at"`
 	// Phones and Emails are all of them, starting with Phone and Email.
-	Phones    Contacts  `json:"phones"`
-	Emails    Contacts  `json:"emails"`
+	Phones    []string  `json:"phones"`
+	Emails    []string  `json:"emails"`
 	UpdatedAt time.Time `json:"updated_at"`
 	// SharedContacts are the phones and emails that the lead has, but does not own.
-	SharedContacts Contacts `json:"shared_contacts"`
+	SharedContacts []string `json:"shared_contacts"`
 	// MergedIDs are the leads that this one has absorbed.
-	MergedIDs IDs `json:"merged_ids"`
+	MergedIDs []string `json:"merged_ids"`
 }
 
 // A Correction replaces the fields that are not nil. An empty value removes the old one.
@@ -63,9 +63,9 @@ type Correction struct {
 	// Phone and Email replace only the first of their list.
 	Phone          *string   `json:"phone,omitempty"`
 	Email          *string   `json:"email,omitempty"`
-	Phones         *Contacts `json:"phones,omitempty"`
-	Emails         *Contacts `json:"emails,omitempty"`
-	SharedContacts *Contacts `json:"shared_contacts,omitempty"`
+	Phones         *[]string `json:"phones,omitempty"`
+	Emails         *[]string `json:"emails,omitempty"`
+	SharedContacts *[]string `json:"shared_contacts,omitempty"`
 }
 
 // A LeadFilter selects leads. Its zero value selects all of them.

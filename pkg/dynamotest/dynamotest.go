@@ -7,7 +7,7 @@
 // Interceptors sit in the SDK's HTTP client, so the SDK's own retries run as they do in production.
 //
 // The engine wraps github.com/truora/minidyn. It keeps everything in memory, and never deletes expired items. It has
-// DynamoDB's limits on expressions and transactions, but accepts an item over 400 KB. Import this package from tests
+// DynamoDB's limits on expressions, transactions and the size of an item. Import this package from tests
 // only: the libraries themselves do not link it.
 package dynamotest
 

@@ -26,24 +26,6 @@ func (s *service) wantCause(want error) {
 	}
 }
 
-func TestARerunThatLooksLikeALostRouterIsNotKeptUnlessVouchedFor(t *testing.T) {
-	s := newService(t)
-	for _, status := range []int{0, 404, 405} {
-		s.handle = func(w http.ResponseWriter, r *http.Request) {
-			if s.runs == 1 {
-				s.stage(r, "attribute_exists(pk)")
-			} else if status != 0 {
-				w.WriteHeader(status)
-			}
-		}
-		s.runs, s.cfg.TrustReruns = 0, false
-		s.want(s.post(fmt.Sprint(status)), answer{status: 503})
-		s.wantCause(idempotency.ErrUntrustedRerun)
-		s.runs, s.cfg.TrustReruns = 0, true
-		s.want(s.post(fmt.Sprint(status)), answer{status: max(status, 200)})
-	}
-}
-
 func TestABodyThatWasReadNeverReplaysAnotherRequest(t *testing.T) {
 	s := newService(t)
 	send := func(key, contentType, body string, read func(*http.Request), want answer) {
@@ -184,10 +166,8 @@ func TestOptions(t *testing.T) {
 		s.want(s.post(c.key), c.want)
 	}
 	s.cfg.Scope = func(*http.Request) string { return "" }
-	s.want(s.post("k"), answer{status: 402})
-	s.cfg.RequireScope = true
 	s.want(s.post("k"), answer{status: 500, body: "scope"})
-	s.wantTotals(totals{runs: 2})
+	s.wantTotals(totals{runs: 1})
 }
 
 func TestAStepBelongsToOneRequest(t *testing.T) {
@@ -206,7 +186,7 @@ func TestAStepBelongsToOneRequest(t *testing.T) {
 		after    time.Duration
 		query    string
 		newSteps int
-	}{{newSteps: 2}, {}, {query: "changed", newSteps: 2}, {}, {after: 25 * time.Hour, newSteps: 2}, {}} {
+	}{{newSteps: 2}, {}, {after: 25 * time.Hour, query: "changed", newSteps: 2}, {query: "changed"}} {
 		s.clock.Advance(c.after)
 		s.before = func(r *http.Request) { r.URL.RawQuery = c.query }
 		before := len(keys)

@@ -55,19 +55,20 @@ var answers = []struct {
 	{cause: ErrResultNotKept, answer: Error{
 		Status: http.StatusGone,
 		Code:   CodeResponseNotKept,
-		Detail: "The request with this Idempotency-Key has run, but its response was too large to keep. Read the result instead.",
+		Detail: "The request with this Idempotency-Key has run, but its response is not kept. Read the result instead.",
 	}},
 	{cause: ErrUnavailable, answer: retriable("The request could not be confirmed.")},
 	{cause: ErrThrottled, answer: retriable("The store throttled the request.")},
-	{cause: ErrContended, answer: retriable("Other requests kept changing the same items.")},
-	{cause: ErrUntrustedRerun, answer: retriable("Another request changed the same items.")},
+	{cause: ErrContended, answer: retriable("Other requests changed the same items.")},
 	{cause: ErrInvalidWrites, answer: internal("its writes are invalid, such as too many, or two on the same item.")},
 	{cause: ErrEmptyScope, answer: internal("the scope of its Idempotency-Key is empty.")},
 	{cause: ErrBodyAlreadyRead, answer: internal("its body had already been read when the idempotency guard got it.")},
 	{cause: ErrTableMismatch, answer: internal("its idempotency guard is not set up for its table.")},
 	{cause: ErrDuplicateStep, answer: internal("two of its steps have the same name.")},
 	{cause: ErrStepWritesLost, answer: internal("the writes of a step that has run cannot be repeated.")},
-	{cause: errNoResponse, answer: internal("its handler wrote no response.")},
+	{cause: ErrStepResultLost, answer: internal("the result of a step that has run was not kept.")},
+	{cause: ErrResultType, answer: internal("the result of one of its steps has a type that cannot be kept.")},
+	{cause: ErrNoResponse, answer: internal("its handler wrote no response.")},
 }
 
 func answerTo(err error) Error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -16,6 +17,8 @@ type attempt struct {
 	key   string
 	claim *claim
 	work  func(context.Context) result
+	// maxRuns bounds the calls of the work.
+	maxRuns int
 	// deadline is when the request should have been answered.
 	deadline time.Time
 	// reserve is the time before the deadline that is set aside to commit and respond.
@@ -28,8 +31,10 @@ type attempt struct {
 	steps *steps
 	lease *lease
 	// fault is the first failure that the answer may not show, such as a failed save.
-	fault  error
-	report Report
+	fault error
+	// faultMu guards fault, which steps and the lease note from goroutines of their own.
+	faultMu sync.Mutex
+	report  Report
 }
 
 // A verdict says what to do with the result of a run.
@@ -44,8 +49,6 @@ const (
 	rejected
 	// failed frees the key if it can.
 	failed
-	// undecided leaves the key in flight, for the attempt's owner to settle.
-	undecided
 )
 
 // A result is what one run of the work produced: a response, or an error in its place.
@@ -75,17 +78,31 @@ func (a *attempt) conclude(end ending) {
 	if a.claim == nil && (end.outcome == Executed || end.outcome == Released) {
 		end.outcome = Unkeyed
 	}
-	a.report.Outcome, a.report.Err = end.outcome, a.fault
+	fault := a.firstFault()
+	a.report.Outcome, a.report.Err, a.report.ownErr = end.outcome, fault, fault
 	// An answer to what the caller sent is no failure.
 	_, isRefusal := errors.AsType[refusal](end.err)
 	isAnswer := isRefusal || end.outcome == InFlight || end.outcome == Reused ||
 		(end.outcome == Invalid && answerTo(end.err).Status < http.StatusInternalServerError)
-	if end.err != nil && !isAnswer && !errors.Is(a.fault, end.err) {
-		a.report.Err = errors.Join(end.err, a.fault)
+	if end.err != nil && !isAnswer && !errors.Is(fault, end.err) {
+		a.report.Err = errors.Join(end.err, fault)
+		if _, isOfWork := errors.AsType[workError](end.err); !isOfWork {
+			a.report.ownErr = a.report.Err
+		}
 	}
 }
 
-func (a *attempt) note(fault error) { a.fault = cmp.Or(a.fault, fault) }
+func (a *attempt) note(fault error) {
+	a.faultMu.Lock()
+	defer a.faultMu.Unlock()
+	a.fault = cmp.Or(a.fault, fault)
+}
+
+func (a *attempt) firstFault() error {
+	a.faultMu.Lock()
+	defer a.faultMu.Unlock()
+	return a.fault
+}
 
 // proceed follows the protocol. When ctx is cancelled, only the work hears of it: a claim or a commit is never
 // abandoned half way.
@@ -106,24 +123,37 @@ func (a *attempt) proceed(ctx context.Context) ending {
 			return a.answerFrom(before)
 		}
 	}
-	for {
-		res, staged := a.runOnce(workCtx)
-		if res.verdict != succeeded || len(staged) == 0 {
-			return a.finishWithoutWrites(ctx, res)
-		}
-		err := a.commit(ctx, res.response, staged)
-		refused, isRefusal := errors.AsType[refusal](err)
-		switch {
-		case err == nil:
-			return ending{outcome: Executed, response: res.response}
-		case isRefusal:
-			return a.finishWithoutWrites(ctx, result{verdict: rejected, err: refused})
-		case errors.Is(err, errNotHeld):
-			return a.answerFromTable(ctx)
-		case !isWorthARerun(err) || a.report.Runs >= a.cfg.MaxRuns || !backOff(workCtx, a.report.Runs):
-			return a.abandon(ctx, err)
-		}
+	var end ending
+	var cancelled error
+	retry(workCtx, a.maxRuns, func() (again bool) {
+		end, cancelled = a.runAndCommit(ctx, workCtx)
+		return cancelled != nil
+	})
+	if cancelled != nil {
+		return a.abandon(ctx, cancelled)
 	}
+	return end
+}
+
+// runAndCommit returns an error in place of an ending if DynamoDB cancelled the commit, so that a rerun may succeed.
+func (a *attempt) runAndCommit(ctx, workCtx context.Context) (ending, error) {
+	res, staged := a.runOnce(workCtx)
+	if res.verdict != succeeded || len(staged) == 0 {
+		return a.finishWithoutWrites(ctx, res), nil
+	}
+	err := a.commit(ctx, res.response, staged)
+	refused, isRefusal := errors.AsType[refusal](err)
+	switch {
+	case err == nil:
+		return ending{outcome: Executed, response: res.response}, nil
+	case isRefusal:
+		return a.finishWithoutWrites(ctx, result{verdict: rejected, err: refused}), nil
+	case errors.Is(err, errNotHeld):
+		return a.answerFromTable(ctx), nil
+	case isWorthARerun(err):
+		return ending{}, err
+	}
+	return a.abandon(ctx, err), nil
 }
 
 // takeKey claims the key. If the key is not free, it returns the record that is in the way.
@@ -141,8 +171,8 @@ func (a *attempt) takeKey(ctx context.Context) (before record, claimed bool, err
 // runOnce runs the work, renewing the lease if the work overruns.
 func (a *attempt) runOnce(ctx context.Context) (res result, staged stagedWrites) {
 	a.report.Runs++
-	current := newRun(ctx, a)
-	stopRenewing := a.lease.renewWhileRunning(ctx)
+	current := &run{attempt: a, calls: map[string]*stepCall{}}
+	stopRenewing := a.lease.renewWhileRunning(ctx, a.note)
 	returned := false
 	defer func() {
 		stopRenewing()
@@ -153,11 +183,14 @@ func (a *attempt) runOnce(ctx context.Context) (res result, staged stagedWrites)
 	}()
 	res = a.work(context.WithValue(context.WithValue(ctx, runKey{}, current), stepKey{}, nil))
 	returned = true
+	if res.verdict == succeeded {
+		current.stageUnreachedSteps(ctx)
+	}
 	staged, err := current.close()
 	if err != nil {
 		a.note(err)
 		// The work's own error stands, but is never kept, because its cause was not the request.
-		if res.verdict == succeeded || res.verdict == undecided {
+		if res.verdict == succeeded {
 			res = result{err: err}
 		}
 		res.verdict = failed
@@ -174,7 +207,7 @@ func (a *attempt) commit(ctx context.Context, res response, staged stagedWrites)
 
 // finishWithoutWrites ends a request that has nothing to commit.
 func (a *attempt) finishWithoutWrites(ctx context.Context, res result) ending {
-	if a.claim == nil || res.verdict == undecided {
+	if a.claim == nil {
 		return ending{outcome: Released, response: res.response, err: res.err}
 	}
 	err := a.settle(ctx, res)
@@ -192,7 +225,7 @@ func (a *attempt) finishWithoutWrites(ctx context.Context, res result) ending {
 	switch {
 	case res.verdict == succeeded || res.verdict == failedForGood:
 		// The work has acted, whether or not its response was saved. An error would only invite a second run.
-		return ending{outcome: Executed, response: res.response}
+		return ending{outcome: Executed, response: res.response, err: res.err}
 	case res.verdict == rejected && err != nil:
 		return ending{outcome: Failed, err: err}
 	}
@@ -207,7 +240,7 @@ func (a *attempt) settle(ctx context.Context, res result) error {
 	ctx, cancel := a.commitContext(ctx)
 	defer cancel()
 	if res.verdict == rejected {
-		return a.release(ctx, anyRequest)
+		return a.release(ctx, a.steps.bindingAfterRejection())
 	}
 	return a.store.save(ctx, *a.completed(res.response))
 }
@@ -266,7 +299,7 @@ func (a *attempt) answerFrom(found record) ending {
 		return ending{outcome: Reused, err: ErrKeyReused}
 	// An in-flight record of this attempt's own is a late copy of its claim, which landed after its release.
 	case found.status == "", found.status == statusInFlight && found.holder == a.claim.holder:
-		return ending{outcome: Failed, err: cmp.Or(a.fault, asUnavailable(errNotHeld))}
+		return ending{outcome: Failed, err: cmp.Or(a.firstFault(), asUnavailable(errNotHeld))}
 	case found.status != statusCompleted:
 		return ending{outcome: InFlight, err: ErrInFlight}
 	}
@@ -285,6 +318,6 @@ func (a *attempt) completed(res response) *record {
 	if a.claim == nil {
 		return nil
 	}
-	kept, whole := res.kept(a.cfg.KeepHeaders)
+	kept, whole := res.kept()
 	return &record{claim: *a.claim, status: statusCompleted, response: kept, bodyDropped: !whole}
 }

@@ -5,10 +5,14 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"sync"
 )
 
 // minCompressedBytes is the size below which a record takes one write unit as it is.
 const minCompressedBytes = 700
+
+// A gzip.Writer allocates most of a megabyte.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
 // compressed returns nil if the body is not worth compressing.
 func compressed(body []byte) []byte {
@@ -16,7 +20,9 @@ func compressed(body []byte) []byte {
 		return nil
 	}
 	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
+	w := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(w)
+	w.Reset(&out)
 	if _, err := w.Write(body); errors.Join(err, w.Close()) != nil || out.Len() >= len(body) {
 		return nil
 	}

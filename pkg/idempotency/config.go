@@ -2,6 +2,7 @@ package idempotency
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -16,8 +17,8 @@ type Config struct {
 	Client Client
 	// Table names a table like [TableDefinition], or one of your own.
 	Table string
-	// Scope names whose keys a request uses, so that no caller can replay another's response. All requests whose scope
-	// is empty share one space of keys. [Do] does not use it.
+	// Scope names whose keys a request uses, such as the authenticated customer, so that no caller can replay another's
+	// response. A request that has a key and an empty scope fails with [ErrEmptyScope]. [Do] does not use it.
 	Scope func(*http.Request) string
 
 	// A table of your own.
@@ -28,12 +29,10 @@ type Config struct {
 
 	// Which requests are accepted, and when two are the same.
 
-	// Methods are guarded; others pass through. The default is POST and PATCH.
+	// Methods are guarded; others pass through. The default is every method but GET, HEAD, OPTIONS and TRACE.
 	Methods []string
 	// RequireKey answers 400 to a guarded request that has no Idempotency-Key.
 	RequireKey bool
-	// RequireScope fails a request that has a key and an empty scope with [ErrEmptyScope].
-	RequireScope bool
 	// MaxBodyBytes bounds a request's body; a larger one gets 413. The default is 1 MiB.
 	MaxBodyBytes int64
 	// Fingerprint chooses what makes two requests the same, besides their method and path. What it returns takes
@@ -44,10 +43,7 @@ type Config struct {
 
 	// Retention is how long a response is kept. The default is 24 hours.
 	Retention time.Duration
-	// Compress stores large responses with gzip. A guard replays either form, whatever its own setting, but earlier
-	// releases of this package cannot. So turn it on only after every instance has been upgraded.
-	Compress bool
-	// KeepHeaders are replayed besides Content-Type, Content-Encoding and Location.
+	// KeepHeaders are replayed even if they are cookies, belong to one response, or were not set by the handler.
 	KeepHeaders []string
 	// KeepServerErrors keeps 5xx responses and panics, and replays them, for handlers
 	// that may have acted before they failed. Their staged writes are still dropped.
@@ -58,12 +54,9 @@ type Config struct {
 
 	// Reruns, after a staged condition fails.
 
-	// MaxRuns bounds the calls of a handler whose staged writes keep meeting other
-	// requests' writes; after the last the answer is 503. The default is 6.
+	// MaxRuns bounds the calls of work under [Guard.WrapWithReruns] or [Do] whose staged writes keep meeting other
+	// requests' writes. After the last the answer is 503, or [ErrContended]. The default is 6.
 	MaxRuns int
-	// Set TrustReruns if a second call of the wrapped handler reaches your code. With some routers it does not. So by
-	// default, a rerun that writes and stages nothing, or answers 404 or 405, frees the key and gets 503.
-	TrustReruns bool
 
 	// Time.
 
@@ -83,7 +76,7 @@ type Config struct {
 	// with Retry-After already set where it applies. The default is
 	// application/problem+json.
 	WriteError func(http.ResponseWriter, *http.Request, *Error)
-	// Observe, if set, is told how each guarded request ended, for logs and metrics.
+	// Observe is told how each guarded request ended, for logs and metrics. The default logs failures with log/slog.
 	Observe func(*http.Request, Report)
 	// ObserveOperation is Observe for [Do].
 	ObserveOperation func(Operation, Report)
@@ -110,21 +103,24 @@ func (c Config) withDefaults() Config {
 	c.MaxLease = cmp.Or(c.MaxLease, 15*time.Minute)
 	c.MaxRuns = cmp.Or(c.MaxRuns, 6)
 	c.MaxBodyBytes = cmp.Or(c.MaxBodyBytes, 1<<20)
-	c.KeepHeaders = slices.Concat([]string{"Content-Type", "Content-Encoding", "Location"}, c.KeepHeaders)
-	if len(c.Methods) == 0 {
-		c.Methods = []string{http.MethodPost, http.MethodPatch}
-	}
 	if c.WriteError == nil {
 		c.WriteError = writeProblem
 	}
 	if c.Observe == nil {
-		c.Observe = func(*http.Request, Report) {}
+		c.Observe = func(r *http.Request, report Report) { report.logFailure(r.Context()) }
 	}
 	if c.ObserveOperation == nil {
-		c.ObserveOperation = func(Operation, Report) {}
+		c.ObserveOperation = func(_ Operation, report Report) { report.logFailure(context.Background()) }
 	}
 	if c.Now == nil {
 		c.Now = time.Now
 	}
 	return c
+}
+
+func (c Config) guards(method string) bool {
+	if len(c.Methods) > 0 {
+		return slices.Contains(c.Methods, method)
+	}
+	return !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace}, method)
 }

@@ -10,7 +10,7 @@ import (
 
 // An Operation identifies one piece of work for [Do].
 type Operation struct {
-	// Scope names whose keys Key is among, such as a queue or a customer. Key is required.
+	// Scope names whose keys Key is among, such as one kind of job for one customer. Both are required.
 	Scope, Key string
 	// Payload is what the work is about. The same Key with another Payload fails with [ErrKeyReused].
 	// JSON is compared as a value, and anything else byte for byte.
@@ -20,6 +20,10 @@ type Operation struct {
 // Do is the guard without HTTP, for queues, events and jobs. It calls run, and keeps its result as JSON. Later
 // calls for the operation return that result, and do not call run. [Stage] and [Once] work inside run, which is
 // called again if a condition that it staged fails.
+//
+// The result must come back from JSON as it is. A type that cannot is refused with [ErrResultType] before run is called.
+// A value that does not, such as NaN or an int64 in a map[string]any, is returned once, and later calls get
+// [ErrResultNotKept].
 //
 // If run returns an error, nothing is written or kept, the key is free, and Do returns that error. Do can also
 // fail with [ErrInFlight], [ErrKeyReused] or this package's other errors.
@@ -37,6 +41,9 @@ func Do[T any](ctx context.Context, g *Guard, op Operation, run func(context.Con
 	if op.Key == "" {
 		return fail(Invalid, errors.New("idempotency: the operation has no Key"))
 	}
+	if err := checkType[T](); err != nil {
+		return fail(Invalid, err)
+	}
 	if err := ctx.Err(); err != nil {
 		return fail(Failed, err)
 	}
@@ -46,16 +53,18 @@ func Do[T any](ctx context.Context, g *Guard, op Operation, run func(context.Con
 	a.work = func(ctx context.Context) result {
 		var err error
 		if value, err = run(ctx); err != nil {
-			return result{verdict: failed, err: err}
+			return result{verdict: failed, err: workError{err}}
 		}
-		encoded, err := json.Marshal(value)
+		encoded, err := encodeValue(value)
 		if err != nil {
-			return result{verdict: failed, err: fmt.Errorf("idempotency: the result cannot be kept: %w", err)}
+			a.note(fmt.Errorf("%w: %w", ErrResultNotKept, err))
 		}
-		return result{response: response{status: http.StatusOK, body: encoded, isFresh: true}}
+		return result{response: response{status: http.StatusOK, body: encoded, isFresh: true, hasNoBody: err != nil}}
 	}
 	res, err := a.execute(ctx)
-	if refused, ok := errors.AsType[refusal](err); ok {
+	if own, ok := errors.AsType[workError](err); ok {
+		err = own.error
+	} else if refused, ok := errors.AsType[refusal](err); ok {
 		err = refused.error
 	}
 	if err != nil {

@@ -9,6 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/smithy-go"
+
+	"letsrealty.io/api/pkg/internal/table"
 )
 
 // What the key's record says. [Do] returns these, and the middleware answers 409, 422 and 410.
@@ -17,8 +19,9 @@ var (
 	ErrInFlight = errors.New("idempotency: an attempt with this key is still running")
 	// ErrKeyReused means that the key was used for a different request.
 	ErrKeyReused = errors.New("idempotency: this key was used for a different request")
-	// ErrResultNotKept means that the work has run, but its result was over [MaxResponseBytes].
-	ErrResultNotKept = errors.New("idempotency: the work has run, but its result was too large to keep")
+	// ErrResultNotKept means that the work has run, but its result was over [MaxResponseBytes], or would not have
+	// come back from JSON as it was.
+	ErrResultNotKept = errors.New("idempotency: the work has run, but its result is not kept")
 )
 
 // Failures that a retry can get past. The middleware answers 503, and gives the error in [Report.Err].
@@ -29,16 +32,13 @@ var (
 	ErrThrottled = errors.New("idempotency: DynamoDB throttled the call")
 	// ErrContended means that a staged condition failed, or transactions conflicted, on every run.
 	ErrContended = errors.New("idempotency: other requests were writing the same items")
-	// ErrUntrustedRerun means that a second call of the handler probably did not reach it. See [Config.TrustReruns].
-	ErrUntrustedRerun = errors.New("idempotency: a rerun wrote nothing, or answered 404 or 405, as routers do " +
-		"when they are called twice: mount the guard on the handler, or set Config.TrustReruns")
 )
 
 // Mistakes in the service. The middleware answers 500, and gives the error in [Report.Err].
 var (
 	// ErrInvalidWrites means that DynamoDB refuses a request as invalid, or would.
 	ErrInvalidWrites = errors.New("idempotency: the writes are not valid")
-	// ErrEmptyScope is the result of an empty scope under [Config.RequireScope].
+	// ErrEmptyScope means that a request with a key, or an operation, has no scope. Nothing has run.
 	ErrEmptyScope = errors.New("idempotency: the scope is empty")
 	// ErrBodyAlreadyRead means that earlier middleware read the body, so the request cannot be told from others.
 	ErrBodyAlreadyRead = errors.New("idempotency: the body was read before the guard saw it: " +
@@ -49,14 +49,21 @@ var (
 	// ErrDuplicateStep means that one run called [Once] twice with one name.
 	ErrDuplicateStep = errors.New("idempotency: two steps of one run have the same name")
 	// ErrStepWritesLost means that a step has run, but what it staged cannot be staged again: the writes took over
-	// [MaxStepBytes] or were invalid, or steps that ran at once staged with the handler's context.
+	// [MaxStepBytes] or were invalid, or were not staged inside the step and with its context.
 	ErrStepWritesLost = errors.New("idempotency: the step has run, and its staged writes cannot be repeated: " +
-		"stage them after the step, or with the step's context")
+		"stage them inside the step with the step's context, or after it with the handler's")
+	// ErrStepResultLost means that a step has run, but its result was over [MaxStepBytes], or would not have come back
+	// from JSON as it was.
+	ErrStepResultLost = errors.New("idempotency: the step has run, and its result is not kept")
+	// ErrResultType means that JSON cannot bring back a value of the result's type. The work has not run.
+	ErrResultType = errors.New("idempotency: the type of the result cannot be kept")
 	// ErrPanicked is reported for work that panicked. The panic itself goes on to the caller.
 	ErrPanicked = errors.New("idempotency: the work panicked")
 
-	errNoResponse = errors.New("idempotency: the handler staged writes and wrote no response, " +
-		"which under echo means that it returned an error: call c.Error inside the guard")
+	// ErrNoResponse means that a handler returned without a status or a body, as one does whose framework writes its
+	// error later. Nothing is committed.
+	ErrNoResponse = errors.New("idempotency: the handler wrote no response: " +
+		"write a status, or use ginguard or echoguard")
 )
 
 var errNotHeld = errors.New("the key is no longer held by this attempt")
@@ -84,11 +91,6 @@ func isWorthARerun(err error) bool {
 	return cancelled
 }
 
-var throttlingCodes = []string{
-	"ThrottlingException", "ProvisionedThroughputExceededException", "RequestLimitExceeded",
-	"ThrottlingError", "ProvisionedThroughputExceeded",
-}
-
 // explain puts the error of a call under the sentinel that names its cause.
 func explain(call string, err error) error {
 	if err == nil {
@@ -102,7 +104,7 @@ func explain(call string, err error) error {
 	switch {
 	case invalidParameters || code == "ValidationException" || code == "SerializationException":
 		cause = ErrInvalidWrites
-	case slices.Contains(throttlingCodes, code):
+	case slices.Contains(table.ThrottlingCodes, code):
 		cause = ErrThrottled
 	}
 	return fmt.Errorf("%w: %s: %w", cause, call, err)
@@ -122,10 +124,15 @@ func explainCancellation(reasons []types.CancellationReason, staged stagedWrites
 			}
 		case code == "ConditionalCheckFailed" || code == "TransactionConflict":
 			contended = cancellation{fmt.Errorf("%w: %s: %s", ErrContended, staged.describe(i), code)}
-		case slices.Contains(throttlingCodes, code):
+		case slices.Contains(table.ThrottlingCodes, code):
 			throttled = cancellation{fmt.Errorf("%w: commit: %w", ErrThrottled, err)}
 		}
 	}
 	// A refusal counts only if nothing else that the work read was out of date.
 	return cmp.Or(contended, refused, throttled)
 }
+
+// A workError is an error that the work itself returned.
+type workError struct{ error }
+
+func (w workError) Unwrap() error { return w.error }

@@ -21,10 +21,9 @@ func Example() {
 	db := dynamotest.Example(idempotency.TableDefinition("idempotency"), idempotency.TableDefinition("orders"))
 
 	guard, err := idempotency.New(idempotency.Config{
-		Client:       db,
-		Table:        "idempotency",
-		Scope:        func(*http.Request) string { return "customer-7" }, // yours: the authenticated caller
-		RequireScope: true,
+		Client: db,
+		Table:  "idempotency",
+		Scope:  func(*http.Request) string { return "customer-7" }, // yours: the authenticated caller
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -106,7 +105,6 @@ func ExampleConfig_ownTable() {
 	db := dynamotest.Example(dynamotest.Table("app", "PK", "SK")) // the table that the service already has
 	guard, err := idempotency.New(idempotency.Config{
 		Client: db, Table: "app", PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl",
-		Compress: true,
 	})
 	if err != nil {
 		log.Fatal(err)

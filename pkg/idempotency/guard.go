@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"fmt"
 	"time"
+
+	"letsrealty.io/api/pkg/internal/table"
 )
 
 // A Guard makes work safe to retry, through [Guard.Wrap] or [Do]. It is safe for concurrent use.
@@ -21,7 +23,10 @@ func New(cfg Config) (*Guard, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
 	}
-	table, err := tableOf(cfg)
+	records, err := table.Table{
+		Name: cfg.Table, PartitionKey: cfg.PartitionKey, SortKey: cfg.SortKey, TTL: cfg.TTLAttribute,
+		Namespace: "idempotency",
+	}.Checked(isOwnAttribute)
 	if err != nil {
 		return nil, fmt.Errorf("idempotency: %w", err)
 	}
@@ -32,8 +37,7 @@ func New(cfg Config) (*Guard, error) {
 		cfg:        cfg,
 		store: store{
 			client:    cfg.Client,
-			table:     table,
-			compress:  cfg.Compress,
+			table:     records,
 			retention: cfg.Retention,
 			timeout:   cfg.StoreTimeout,
 			now:       cfg.Now,
@@ -48,7 +52,7 @@ func (g *Guard) newAttempt(ctx context.Context, timeout time.Duration) *attempt 
 		timeout = min(timeout, deadline.Sub(now))
 	}
 	a := &attempt{
-		Guard: g, onPanic: result{verdict: failed},
+		Guard: g, maxRuns: g.cfg.MaxRuns, onPanic: result{verdict: failed},
 		deadline: now.Add(timeout), leaseDeadline: now.Add(min(timeout, g.cfg.Timeout)),
 	}
 	a.reserve = min(time.Until(a.deadline)/5, g.cfg.StoreTimeout)
@@ -57,7 +61,7 @@ func (g *Guard) newAttempt(ctx context.Context, timeout time.Duration) *attempt 
 
 // setKey makes the attempt claim a key.
 func (a *attempt) setKey(scope, key, fingerprint string) error {
-	if scope == "" && a.cfg.RequireScope {
+	if scope == "" {
 		return ErrEmptyScope
 	}
 	a.key, a.claim = key, &claim{id: recordID(scope, key), holder: rand.Text(), fingerprint: fingerprint}

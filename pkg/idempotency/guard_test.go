@@ -30,6 +30,8 @@ type service struct {
 	runs   int
 	// before stands for earlier middleware.
 	before func(*http.Request)
+	// mount replaces the usual mounting, which has reruns and answers 200 for a silent handler.
+	mount  func(*idempotency.Guard, http.HandlerFunc) http.Handler
 	report idempotency.Report
 }
 
@@ -73,10 +75,18 @@ func (s *service) post(key string, interceptors ...dynamotest.Interceptor) *http
 	if s.before != nil {
 		s.before(r)
 	}
-	guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	count := func(w http.ResponseWriter, r *http.Request) {
 		s.runs++
 		s.handle(w, r)
-	})).ServeHTTP(w, r)
+	}
+	if s.mount != nil {
+		s.mount(guard, count).ServeHTTP(w, r)
+		return w
+	}
+	guard.WrapWithReruns(func(w http.ResponseWriter, r *http.Request) {
+		count(w, r)
+		w.WriteHeader(http.StatusOK)
+	}).ServeHTTP(w, r)
 	return w
 }
 
@@ -137,18 +147,22 @@ func TestResponseAtTheSizeLimitIsReplayedAndOneOverNeverRunsAgain(t *testing.T) 
 	s.wantTotals(totals{runs: 2, effects: 2})
 }
 
-func TestOnlyKeptHeadersAreReplayedEvenWithNoBody(t *testing.T) {
+func TestTheHandlersHeadersAreReplayedEvenWithNoBody(t *testing.T) {
 	s := newService(t)
-	s.cfg.KeepHeaders = []string{"link"}
+	s.cfg.KeepHeaders = []string{"x-trace-id"}
 	s.handle = func(w http.ResponseWriter, _ *http.Request) {
 		w.Header()["Link"] = []string{"</a>", "</b>"}
+		for _, name := range []string{"ETag", "Cache-Control", "Date", "X-Request-Id", "X-Trace-Id", "X-RateLimit-Limit"} {
+			w.Header().Set(name, "1")
+		}
 		w.Header().Set("Set-Cookie", "session=1")
 		w.WriteHeader(http.StatusNoContent)
 	}
 	if got := s.post("k").Header().Get("Set-Cookie"); got != "session=1" {
 		t.Errorf("the first response has the cookie %q", got)
 	}
-	if w := s.post("k"); w.Code != 204 || fmt.Sprint(w.Header()) != "map[Idempotent-Replayed:[true] Link:[</a> </b>]]" {
+	if w := s.post("k"); w.Code != 204 || fmt.Sprint(w.Header()) !=
+		"map[Cache-Control:[1] Etag:[1] Idempotent-Replayed:[true] Link:[</a> </b>] X-Trace-Id:[1]]" {
 		t.Errorf("%d %v", w.Code, w.Header())
 	}
 }

@@ -22,6 +22,8 @@ const (
 // A Status describes a key's record, without the body of its response.
 type Status struct {
 	State State
+	// KeyHash is the [Report.KeyHash] of the key's requests.
+	KeyHash string
 	// LeaseUntil is when an attempt in flight loses its key. If that has passed, the attempt has died.
 	LeaseUntil time.Time
 	// CompletedAt, ResponseStatus and Header describe a completed request. CompletedAt is rounded up to the second,
@@ -33,23 +35,21 @@ type Status struct {
 
 // Inspect tells an operator what became of a key. It only reads.
 func (g *Guard) Inspect(ctx context.Context, scope, key string) (Status, error) {
-	found, err := g.store.read(ctx, claim{id: recordID(scope, key)})
+	id := recordID(scope, key)
+	found, err := g.store.read(ctx, claim{id: id})
 	switch {
 	case err != nil:
 		return Status{}, err
-	case found.status == "" || !g.cfg.Now().Before(found.expiresAt):
-		return Status{State: StateUnknown}, nil
+	case found.status == "" || (found.expiresAt.Unix() > 0 && !g.cfg.Now().Before(found.expiresAt)):
+		return Status{State: StateUnknown, KeyHash: id}, nil
 	case found.status == statusInFlight:
-		return Status{State: StateInFlight, LeaseUntil: found.leaseUntil}, nil
+		return Status{State: StateInFlight, KeyHash: id, LeaseUntil: found.leaseUntil}, nil
 	}
 	return Status{
-		State: StateCompleted, CompletedAt: found.expiresAt.Add(-g.cfg.Retention),
+		State: StateCompleted, KeyHash: id, CompletedAt: found.expiresAt.Add(-g.cfg.Retention),
 		ResponseStatus: found.response.status, Header: found.response.header,
 	}, nil
 }
-
-// KeyHash returns the hash under which a key's record is stored, which is also [Report.KeyHash].
-func KeyHash(scope, key string) string { return recordID(scope, key) }
 
 // ParseKey reads the value of an Idempotency-Key header as the guard does.
 func ParseKey(value string) (string, error) { return parseKey([]string{value}) }

@@ -52,7 +52,7 @@ func (l *lease) end() time.Time {
 }
 
 // renewWhileRunning keeps the lease alive until stop is called. Work that ends before the first renewal causes no call.
-func (l *lease) renewWhileRunning(ctx context.Context) (stop func()) {
+func (l *lease) renewWhileRunning(ctx context.Context, failed func(error)) (stop func()) {
 	if l == nil {
 		return func() {}
 	}
@@ -60,7 +60,12 @@ func (l *lease) renewWhileRunning(ctx context.Context) (stop func()) {
 	done := make(chan struct{})
 	timer := time.AfterFunc(time.Until(l.renewFrom), func() {
 		defer close(done)
-		for l.end().Before(l.limit) && !errors.Is(l.renew(ctx), errNotHeld) {
+		for l.end().Before(l.limit) {
+			if err := l.renew(ctx); errors.Is(err, errNotHeld) {
+				return
+			} else if ctx.Err() == nil {
+				failed(err)
+			}
 			select {
 			case <-time.After(renewalInterval):
 			case <-ctx.Done():

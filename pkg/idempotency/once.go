@@ -7,8 +7,7 @@ import (
 	"fmt"
 )
 
-// MaxStepBytes is the most JSON that the result of one step may take. All the steps of a request share its
-// record, which DynamoDB limits to 400 KB.
+// MaxStepBytes is the most JSON that is kept of a step's result, and also of the writes that it stages.
 const MaxStepBytes = 64 << 10
 
 // Once runs a step with an outside effect, such as a payment, and records its result as JSON. No later run of the
@@ -18,22 +17,27 @@ const MaxStepBytes = 64 << 10
 // One gap remains: the process can die, or lose its lease, between the effect and its record. For that, pass key to
 // the provider as its idempotency key. It is the same on every attempt, and differs between requests and steps.
 //
-// name must be unique within a run: a second step of that name fails with [ErrDuplicateStep]. That error, or a
-// result that cannot be recorded, fails the request even if it is ignored.
+// A recorded step binds the key to its request, whatever the answer: a changed request gets [ErrKeyReused] until the
+// record expires. So validate before the first step. A request without a key remembers its steps only across its reruns.
 //
-// Writes that the step stages are recorded with its result, and staged again whenever the result is reused. They are
-// repeated exactly, so stage a write outside the step if its condition depends on a read. A goroutine that the
-// step starts must stage with the step's context.
+// Writes that the step stages with its own context are recorded with it, and commit with the request even if a later
+// run does not reach the step. They are repeated exactly, so stage a write after the step if its condition depends on
+// a read.
 //
-// Once a step has begun, the key belongs to that request: after a 5xx, or an error from [Do], a changed request gets
-// [ErrKeyReused] until the first one finishes or expires. After a 4xx, a corrected request is a new one. Its steps
-// run, with new keys, and nothing undoes the earlier ones, so validate before the first step. The same holds after a
-// death before the first step was recorded. A request without a key remembers its steps only across its own reruns.
+// These mistakes fail the request, even if the error is ignored:
+//   - two steps of one name in a run ([ErrDuplicateStep]), or a type that JSON cannot bring back ([ErrResultType]);
+//   - in a later run only, a result that was too large or did not come back from JSON as it was ([ErrStepResultLost]),
+//     or a write that was staged with the handler's context while the step ran ([ErrStepWritesLost]). The first run
+//     goes on, and reports the mistake to [Config.Observe].
 func Once[T any](ctx context.Context, name string, step func(ctx context.Context, key string) (T, error)) (T, error) {
-	var value, none T
+	var none T
 	r, ok := ctx.Value(runKey{}).(*run)
 	if !ok {
 		return none, ErrNotGuarded
+	}
+	fail := func(err error) (T, error) { return none, r.fail(fmt.Errorf("step %q: %w", name, asLostKey(err))) }
+	if err := checkType[T](); err != nil {
+		return fail(err)
 	}
 	call, err := r.beginStep(ctx, name)
 	if err != nil {
@@ -43,39 +47,52 @@ func Once[T any](ctx context.Context, name string, step func(ctx context.Context
 	defer func() { r.endStep(call, mayRetry) }()
 
 	a := r.attempt
-	key, recorded := a.steps.begin(name)
+	recorded, err := a.findStep(ctx, name)
+	if err != nil {
+		return fail(err)
+	}
 	if recorded != nil {
 		mayRetry = false
-		if err := r.reuse(call, recorded, &value); err != nil {
-			return none, r.fail(fmt.Errorf("step %q: %w", name, err))
+		value, err := valueOf[T](recorded)
+		if err = errors.Join(err, r.stageRecorded(call, recorded)); err != nil {
+			return fail(err)
 		}
 		return value, nil
 	}
 	if err := a.lease.confirm(context.WithoutCancel(ctx)); err != nil {
-		return none, r.fail(asLostKey(err))
+		return fail(err)
 	}
-	callStep(func() { value, err = step(context.WithValue(ctx, stepKey{}, call), key) })
+	value, err := step(context.WithValue(ctx, stepKey{}, call), a.steps.keyOf(name))
 	if err != nil {
 		return value, err
 	}
 	mayRetry = false
-	if err := a.recordStep(ctx, key, value, r.effectsOf(call)); err != nil {
-		return none, r.fail(fmt.Errorf("step %q ran, but was not recorded: %w", name, asLostKey(err)))
+	result := r.resultOf(call)
+	if result.value, err = encodeValue(value); len(result.value) > MaxStepBytes {
+		err = fmt.Errorf("it takes %d bytes, and may take %d", len(result.value), MaxStepBytes)
+	}
+	if err != nil {
+		result.value, result.unkept = nil, value
+		a.note(fmt.Errorf("step %q: %w: %w", name, ErrStepResultLost, err))
+	}
+	if err := a.recordStep(ctx, result); err != nil {
+		return fail(fmt.Errorf("it ran, but was not recorded: %w", err))
 	}
 	return value, nil
 }
 
-// reuse gives a run what a recorded step gave the run that made it.
-func (r *run) reuse(call *stepCall, recorded *stepResult, value any) error {
-	if recorded.writesLost {
-		return ErrStepWritesLost
+func valueOf[T any](recorded *stepResult) (value T, err error) {
+	if recorded.value == nil {
+		value, isInMemory := recorded.unkept.(T)
+		if !isInMemory {
+			return value, ErrStepResultLost
+		}
+		return value, nil
 	}
-	if err := json.Unmarshal(recorded.value, value); err != nil {
-		return fmt.Errorf("idempotency: the recorded result does not fit its type: %w", err)
+	if err := json.Unmarshal(recorded.value, &value); err != nil {
+		return value, fmt.Errorf("%w: it does not fit its type: %w", ErrStepResultLost, err)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.add(recorded.writes, call.ancestry())
+	return value, nil
 }
 
 func asLostKey(err error) error {
@@ -85,18 +102,48 @@ func asLostKey(err error) error {
 	return err
 }
 
-func (a *attempt) recordStep(ctx context.Context, key string, value any, result *stepResult) (err error) {
-	if result.value, err = json.Marshal(value); err != nil {
-		return fmt.Errorf("idempotency: %w", err)
+// findStep returns nil if the step has not been recorded.
+func (a *attempt) findStep(ctx context.Context, name string) (*stepResult, error) {
+	recorded, mayHaveItem := a.steps.begin(name)
+	if recorded != nil || !mayHaveItem {
+		return recorded, nil
 	}
-	if size := len(result.value); size > MaxStepBytes {
-		return fmt.Errorf("%w: its result takes %d bytes, and may take %d", ErrInvalidWrites, size, MaxStepBytes)
+	recorded, err := a.store.readStepItem(context.WithoutCancel(ctx), *a.claim, a.steps.keyOf(name))
+	if recorded != nil {
+		recorded.name = name
+		a.steps.remember(recorded, false)
+	}
+	return recorded, err
+}
+
+func (a *attempt) recordStep(ctx context.Context, result *stepResult) (err error) {
+	encoded := result.encode()
+	if decodeStep(encoded).writesLost {
+		a.note(fmt.Errorf("step %q: %w", result.name, ErrStepWritesLost))
 	}
 	if a.claim != nil {
 		ctx, cancel := a.commitContext(context.WithoutCancel(ctx))
 		defer cancel()
-		err = a.store.saveStep(ctx, *a.claim, key, result.encode())
+		err = a.saveStep(ctx, result, encoded)
 	}
-	a.steps.remember(key, result, err != nil && !errors.Is(err, ErrInvalidWrites))
+	a.steps.remember(result, err != nil)
 	return err
+}
+
+func (a *attempt) saveStep(ctx context.Context, result *stepResult, encoded []byte) (err error) {
+	key := a.steps.keyOf(result.name)
+	if a.steps.fitsRecord(len(encoded)) {
+		return a.store.saveStep(ctx, *a.claim, key, encoded)
+	}
+	// One pointer tells later attempts to look for items. A step with writes has its own, so that they are found even
+	// if the step is not reached.
+	if a.steps.hasPointer() && !result.hasWrites() {
+		err = a.lease.confirm(ctx)
+	} else if err = a.store.saveStep(ctx, *a.claim, key, result.pointer()); err == nil {
+		a.steps.notePointer()
+	}
+	if err != nil {
+		return err
+	}
+	return a.store.saveStepItem(ctx, *a.claim, key, encoded)
 }

@@ -1,5 +1,10 @@
 package idempotency
 
+import (
+	"context"
+	"log/slog"
+)
+
 // An Outcome says how a guarded request ended.
 type Outcome string
 
@@ -36,4 +41,14 @@ type Report struct {
 	Err error
 	// KeyHash identifies the scope and the key without revealing them. It is empty without a key.
 	KeyHash string
+
+	// ownErr is Err without the error that the work itself returned.
+	ownErr error
+}
+
+// logFailure leaves out the work's own error, which its caller gets, and whose text can hold personal data.
+func (r Report) logFailure(ctx context.Context) {
+	if r.ownErr != nil {
+		slog.ErrorContext(ctx, "idempotency: a failure", "outcome", r.Outcome, "key_hash", r.KeyHash, "error", r.ownErr)
+	}
 }

@@ -51,16 +51,21 @@ func (p *purchase) work(outer context.Context, fails bool) (string, error) {
 	charge := func(ctx context.Context) (string, error) {
 		return idempotency.Once(ctx, "charge", func(ctx context.Context, key string) (string, error) {
 			p.charges = append(p.charges, key)
-			if p.has("the handler's context") {
-				ctx = outer
+			if p.has("a large step") {
+				key += strings.Repeat(" ", 2000)
 			}
-			return key, idempotency.Stage(ctx, p.put("receipt "+key))
+			return key, idempotency.Stage(ctx, p.put("receipt "+strings.TrimSpace(key)))
 		})
 	}
 	inner := charge
-	if p.has("nested steps") {
+	if p.has("nested steps") || p.has("the handler's context") {
 		charge = func(ctx context.Context) (string, error) {
-			return idempotency.Once(ctx, "pay", func(ctx context.Context, _ string) (string, error) { return inner(ctx) })
+			return idempotency.Once(ctx, "pay", func(ctx context.Context, _ string) (string, error) {
+				if p.has("the handler's context") {
+					ctx = outer
+				}
+				return inner(ctx)
+			})
 		}
 	}
 	receipt, err := charge(outer)
@@ -70,7 +75,13 @@ func (p *purchase) work(outer context.Context, fails bool) (string, error) {
 	if fails {
 		err = errors.New("the mail server is down")
 	}
-	return strings.Repeat(receipt, 40), errors.Join(err, idempotency.Stage(outer, p.put("order "+receipt)))
+	return strings.Repeat(
+			receipt,
+			40,
+		), errors.Join(
+			err,
+			idempotency.Stage(outer, p.put("order "+strings.TrimSpace(receipt))),
+		)
 }
 
 // try makes one attempt on a new instance, and returns its HTTP status or the like of it.
@@ -87,16 +98,19 @@ func (p *purchase) try(body string, fails bool, interceptors ...dynamotest.Inter
 			return send()
 		})
 	}
-	guard, err := idempotency.New(shaped(idempotency.Config{
-		Compress: p.has("Compress"),
-		Client:   p.db.Client(interceptors...), Table: p.db.Tables.Idempotency,
+	cfg := shaped(idempotency.Config{
+		Client: p.db.Client(interceptors...), Table: p.db.Tables.Idempotency,
 		Scope: func(*http.Request) string { return "customer" },
-	}))
+	})
+	if p.has("another TTLAttribute") && fails {
+		cfg.TTLAttribute = "mistyped"
+	}
+	guard, err := idempotency.New(cfg)
 	if err != nil {
 		p.t.Fatal(err)
 	}
 	if p.has("Do") {
-		_, err := idempotency.Do(p.t.Context(), guard, idempotency.Operation{Key: "k", Payload: []byte(body)},
+		_, err := idempotency.Do(p.t.Context(), guard, idempotency.Operation{Scope: "jobs", Key: "k", Payload: []byte(body)},
 			func(ctx context.Context) (string, error) { return p.work(ctx, fails) })
 		switch {
 		case errors.Is(err, idempotency.ErrKeyReused):
@@ -106,19 +120,34 @@ func (p *purchase) try(body string, fails bool, interceptors ...dynamotest.Inter
 		}
 		return 200
 	}
-	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body))
+	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/shop/orders", strings.NewReader(body))
 	r.Header.Set(idempotency.KeyHeader, "k")
-	guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, err := p.work(r.Context(), fails); err != nil {
+	serve := func(w http.ResponseWriter, r *http.Request) {
+		text, err := p.work(r.Context(), fails)
+		if err != nil && fails && p.has("a 429") {
+			w.WriteHeader(http.StatusTooManyRequests)
+		} else if err != nil {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
-	})).ServeHTTP(w, r)
+		fmt.Fprint(w, text)
+	}
+	handler := guard.WrapWithReruns(serve)
+	if p.has("Wrap") {
+		handler = guard.Wrap(http.HandlerFunc(serve))
+	}
+	if p.has("PUT behind StripPrefix") {
+		r.Method, handler = http.MethodPut, http.StripPrefix("/shop", handler)
+	}
+	if handler.ServeHTTP(w, r); w.Code == http.StatusTooManyRequests {
+		return http.StatusServiceUnavailable
+	}
 	return w.Code
 }
 
 func TestEveryPairOfFeaturesChargesOnceAndLosesNoWrite(t *testing.T) {
 	forEachPair(t, []string{
-		"Do", "Compress", "the handler's context", "nested steps", "rerun", "overrun", "lost replies",
+		"Do", "Wrap", "PUT behind StripPrefix", "a large step", "a 429", "another TTLAttribute",
+		"the handler's context", "nested steps", "rerun", "overrun", "lost replies",
 		"a failure", "a death", "a changed body", "expiry", "a restart that fails",
 	}, func(t *testing.T, has func(string) bool) {
 		p, wantCharges := &purchase{t: t, db: testdb.Embedded(t), has: has}, 1
@@ -132,7 +161,7 @@ func TestEveryPairOfFeaturesChargesOnceAndLosesNoWrite(t *testing.T) {
 		if has("a death") {
 			want(p.try("1", false, dynamotest.Die(dynamotest.Death{Op: "TransactWriteItems"})), 503)
 			time.Sleep(time.Minute)
-		} else if has("a failure") || has("a changed body") || expires {
+		} else if has("a failure") || has("a 429") || has("another TTLAttribute") || has("a changed body") || expires {
 			want(p.try("1", true), 503)
 		}
 		if has("a changed body") {
@@ -146,10 +175,10 @@ func TestEveryPairOfFeaturesChargesOnceAndLosesNoWrite(t *testing.T) {
 			want(p.try("1", false, dynamotest.Die(dynamotest.Death{Skip: 1})), 503)
 			time.Sleep(time.Minute)
 		}
-		// Work that has overrun has no time left for a rerun, so the caller's retry does it.
-		if has("rerun") && has("overrun") {
+		// Work that has overrun has no time left for a rerun, and Wrap makes none, so the caller's retry does it.
+		if has("rerun") && (has("overrun") || has("Wrap")) {
 			want(p.try("1", false), 503)
-			p.has = func(feature string) bool { return feature == "overrun" }
+			p.has = func(feature string) bool { return feature != "rerun" && has(feature) }
 		}
 		want(p.try("1", false), 200)
 		want(p.try("1", false), 200)

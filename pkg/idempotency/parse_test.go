@@ -12,7 +12,7 @@ import (
 )
 
 func fingerprintOfPOST(target, body string) string {
-	return fingerprintOf(requestLine(httptest.NewRequest(http.MethodPost, target, nil), ""), []byte(body))
+	return fingerprintOf(requestLine(httptest.NewRequest(http.MethodPost, target, nil), false), []byte(body))
 }
 
 var (

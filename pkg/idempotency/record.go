@@ -10,19 +10,23 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/pkg/internal/table"
 )
 
 const (
-	attrStatus         = "status"
-	attrHolder         = "holder"
-	attrFingerprint    = "fingerprint"
-	attrLeaseUntil     = "lease_until"
+	attrStatus      = "status"
+	attrHolder      = "holder"
+	attrFingerprint = "fingerprint"
+	attrLeaseUntil  = "lease_until"
+	// attrExpiry is when the record stops counting. The table's TTL attribute, if it is another, only has a copy, so a
+	// wrong or changed TTLAttribute affects no decision.
+	attrExpiry         = table.DefaultTTL
 	attrResponseStatus = "response_status"
 	attrHeaders        = "headers"
 	attrBody           = "body"
 	attrBodyDropped    = "body_dropped"
-	// A compressed response has these in place of its status and body. An earlier release then finds no status, and
-	// fails instead of replaying an empty body.
+	// A compressed response has these in place of its status and body.
 	attrGzipStatus = "gzip_status"
 	attrGzipBody   = "gzip_body"
 	// attrOrigin is the holder of the request's first attempt. It tells the request from a later one with its key.
@@ -34,8 +38,7 @@ const (
 	// stepPrefix and a step's key name the attribute with the step's result.
 	stepPrefix = "step_"
 
-	// vacant is the holder of a record that is kept only for its steps. With its lease ended, the first release can
-	// claim it too.
+	// vacant is the holder of a record that is kept only for its steps.
 	vacant = "vacant"
 
 	statusInFlight  = "in_flight"
@@ -56,8 +59,8 @@ type claim struct {
 	// id is the record's key, and holder a random token of the attempt.
 	id, holder  string
 	fingerprint string
-	// formerFingerprint is what the first release stored for the same request, if that differs.
-	formerFingerprint string
+	// bytewise is set for a body with a byte-order mark, which stored records may have compared byte for byte.
+	bytewise string
 	// parts is set for a multipart body.
 	parts string
 }
@@ -67,7 +70,7 @@ func (c claim) identity() string { return cmp.Or(c.parts, c.fingerprint) }
 
 // matches tells whether a record is of the same request.
 func (c claim) matches(r record) bool {
-	return r.fingerprint == c.fingerprint || (c.formerFingerprint != "" && r.fingerprint == c.formerFingerprint) ||
+	return r.fingerprint == c.fingerprint || (c.bytewise != "" && r.fingerprint == c.bytewise) ||
 		(c.parts != "" && r.parts == c.parts)
 }
 
@@ -85,6 +88,8 @@ type record struct {
 	origin  string
 	steps   map[string][]byte
 	expired bool
+	// undated tells that the record lacks attrExpiry.
+	undated bool
 }
 
 func stepAttributes(results map[string][]byte) item {
@@ -96,17 +101,15 @@ func stepAttributes(results map[string][]byte) item {
 }
 
 // completedItem omits empty values, which local engines do not all return intact.
-func (t table) completedItem(r record, expiry time.Time, compress bool) item {
-	stored := t.keyOf(r.id)
+func completedItem(t table.Table, r record, expiry time.Time) item {
+	stored := t.Key(r.id)
 	stored[attrStatus] = text(statusCompleted)
 	stored[attrHolder] = text(r.holder)
 	stored[attrFingerprint] = text(r.fingerprint)
-	stored[t.ttl] = secondsRoundedUp(expiry)
+	stored[attrExpiry], stored[t.TTL] = secondsRoundedUp(expiry), secondsRoundedUp(expiry)
 	statusName, bodyName, body := attrResponseStatus, attrBody, r.response.body
-	if compress {
-		if smaller := compressed(body); smaller != nil {
-			statusName, bodyName, body = attrGzipStatus, attrGzipBody, smaller
-		}
+	if smaller := compressed(body); smaller != nil {
+		statusName, bodyName, body = attrGzipStatus, attrGzipBody, smaller
 	}
 	if stored[statusName] = number(int64(r.response.status)); len(body) > 0 {
 		stored[bodyName] = &types.AttributeValueMemberB{Value: body}
@@ -132,19 +135,19 @@ func (t table) completedItem(r record, expiry time.Time, compress bool) item {
 }
 
 // parseHead reads what every record has.
-func (t table) parseHead(stored item) record {
+func parseHead(t table.Table, stored item) record {
 	r := record{
 		claim: claim{
-			id:          textOf(stored[t.partitionKey]),
+			id:          textOf(stored[t.PartitionKey]),
 			holder:      textOf(stored[attrHolder]),
 			fingerprint: textOf(stored[attrFingerprint]),
 		},
 		status:     textOf(stored[attrStatus]),
 		leaseUntil: time.UnixMilli(numberOf(stored[attrLeaseUntil])),
-		expiresAt:  time.Unix(numberOf(stored[t.ttl]), 0),
+		expiresAt:  time.Unix(numberOf(cmp.Or(stored[attrExpiry], stored[t.TTL])), 0),
 	}
 	r.bound = textOf(stored[attrBound])
-	// An earlier release can replace the fingerprint and leave the parts, so they name the one that they belong to.
+	// A claim without parts replaces only the fingerprint, so the parts name the one that they belong to.
 	if parts, ok := strings.CutSuffix(textOf(stored[attrParts]), r.fingerprint); ok {
 		r.parts = parts
 	}
@@ -154,11 +157,11 @@ func (t table) parseHead(stored item) record {
 	return r
 }
 
-func (t table) parseReplaced(stored item, now time.Time) record {
-	r := t.parseHead(stored)
+func parseReplaced(t table.Table, stored item, now time.Time) record {
+	r := parseHead(t, stored)
 	r.origin, r.steps = textOf(stored[attrOrigin]), map[string][]byte{}
-	// A record that was stored under another TTLAttribute has no expiry here, and must not pass for a free key.
-	r.expired = stored[t.ttl] != nil && !now.Before(r.expiresAt)
+	r.undated = stored[attrExpiry] == nil
+	r.expired = !r.undated && !now.Before(r.expiresAt)
 	for name, value := range stored {
 		key, isStep := strings.CutPrefix(name, stepPrefix)
 		if result, ok := value.(*types.AttributeValueMemberB); ok && isStep {
@@ -168,8 +171,8 @@ func (t table) parseReplaced(stored item, now time.Time) record {
 	return r
 }
 
-func (t table) parseRecord(stored item) (record, error) {
-	r := t.parseHead(stored)
+func parseRecord(t table.Table, stored item) (record, error) {
+	r := parseHead(t, stored)
 	if r.status != statusCompleted {
 		return r, nil
 	}

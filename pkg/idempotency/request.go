@@ -29,6 +29,9 @@ func (x *exchange) readRequest() (err error) {
 	if err != nil {
 		return err
 	}
+	if x.cfg.Scope == nil {
+		return ErrEmptyScope
+	}
 	if err := x.setKey(x.cfg.Scope(x.r), key, fingerprint); err != nil {
 		return err
 	}
@@ -36,10 +39,10 @@ func (x *exchange) readRequest() (err error) {
 		return nil
 	}
 	if bytes.HasPrefix(x.body, []byte(byteOrderMark)) {
-		x.claim.formerFingerprint = bytewiseFingerprint(requestLine(x.r, x.r.URL.RawQuery), x.body)
+		x.claim.bytewise = bytewiseFingerprint(requestLine(x.r, true), x.body)
 	}
 	if parts, ok := encodeParts(x.r.Header.Get("Content-Type"), x.body); ok {
-		x.claim.parts = digest(slices.Concat(requestLine(x.r, x.r.URL.RawQuery), []byte{'M'}, parts))
+		x.claim.parts = digest(slices.Concat(requestLine(x.r, true), []byte{'M'}, parts))
 	}
 	return nil
 }
@@ -66,9 +69,9 @@ func (x *exchange) readBody() (err error) {
 // would then get each other's responses.
 func (x *exchange) fingerprint() (string, error) {
 	if x.cfg.Fingerprint != nil {
-		return fingerprintOf(requestLine(x.r, ""), x.cfg.Fingerprint(x.r, x.body)), nil
+		return fingerprintOf(requestLine(x.r, false), x.cfg.Fingerprint(x.r, x.body)), nil
 	}
-	head := requestLine(x.r, x.r.URL.RawQuery)
+	head := requestLine(x.r, true)
 	if !x.bodyWasRead() {
 		return fingerprintOf(head, x.body), nil
 	}
@@ -96,14 +99,31 @@ func (x *exchange) bodyWasRead() bool {
 	return !json.Valid(x.body) || !bytes.ContainsAny(bytes.TrimSpace(x.body)[:1], "{[")
 }
 
-// requestLine encodes what identifies a request besides its body.
-func requestLine(r *http.Request, query string) []byte {
+// requestLine encodes what identifies a request besides its body: the target that the caller sent, and the one that
+// the handler sees if middleware such as http.StripPrefix has changed it.
+func requestLine(r *http.Request, withQuery bool) []byte {
+	seen := encodeTarget(r.URL, withQuery)
+	line := append(appendText(nil, r.Method), seen...)
+	// A request that did not come through a server has no RequestURI.
+	if u, err := url.ParseRequestURI(r.RequestURI); err == nil {
+		if sent := encodeTarget(u, withQuery); !bytes.Equal(sent, seen) {
+			line = append(append(line, 'S'), sent...)
+		}
+	}
+	return line
+}
+
+func encodeTarget(u *url.URL, withQuery bool) []byte {
 	// The path is unescaped one segment at a time, so that %3A equals a colon but %2F does not equal a slash.
-	segments := strings.Split(r.URL.EscapedPath(), "/")
+	segments := strings.Split(u.EscapedPath(), "/")
 	for i, segment := range segments {
 		if plain, err := url.PathUnescape(segment); err == nil {
 			segments[i] = url.PathEscape(plain)
 		}
 	}
-	return appendText(appendText(appendText(nil, r.Method), strings.Join(segments, "/")), query)
+	query := ""
+	if withQuery {
+		query = u.RawQuery
+	}
+	return appendText(appendText(nil, strings.Join(segments, "/")), query)
 }

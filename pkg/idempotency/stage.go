@@ -17,8 +17,8 @@ const MaxStagedWrites = 99
 // Stage adds writes to the transaction that commits when the work succeeds. The work's own reads do not see them.
 // DynamoDB allows one action for each item, and 4 MB in all.
 //
-// Give a write a condition for whatever the work read and relies on. If that fails, nothing commits and the work
-// runs again, to read afresh.
+// Give a write a condition for whatever the work read and relies on. If that fails, nothing commits, and the work
+// reads afresh in a rerun or in the caller's retry.
 //
 // If Stage fails, the request fails and nothing commits, even if the error is ignored.
 func Stage(ctx context.Context, writes ...types.TransactWriteItem) error {
@@ -42,7 +42,10 @@ func StageOr(ctx context.Context, ifFailed error, writes ...types.TransactWriteI
 	for i, write := range writes {
 		staged[i] = stagedWrite{TransactWriteItem: write, ifFailed: ifFailed}
 	}
-	return r.add(staged, r.stepsAround(ctx))
+	if err := r.checkOwner(stepOf(ctx)); err != nil {
+		return err
+	}
+	return r.add(staged, stepOf(ctx))
 }
 
 // Key returns the key of the running work, or "" if it has none.
@@ -58,25 +61,14 @@ type runKey struct{}
 // A run is one call of the work, as the functions that the work calls see it.
 type run struct {
 	attempt *attempt
-	// outerSteps counts the steps of other guarded work inside which this run began.
-	outerSteps int
 
 	mu     sync.Mutex
 	staged stagedWrites
-	// calls has the run's steps by name, and failedIn those inside which Stage has failed.
-	calls    map[string]*stepCall
-	failedIn []*stepCall
+	// calls has the run's steps by name.
+	calls map[string]*stepCall
 	// err is the first failure of Stage or Once, which fails the run.
 	err    error
 	closed bool
-}
-
-func newRun(ctx context.Context, a *attempt) *run {
-	r := &run{attempt: a, calls: map[string]*stepCall{}}
-	if ctx.Value(runKey{}) != nil {
-		r.outerSteps = stepsOnStack()
-	}
-	return r
 }
 
 func (r *run) fail(err error) error {
@@ -90,20 +82,16 @@ func (r *run) failLocked(err error) error {
 	return err
 }
 
-func (r *run) hasStaged() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.staged) > 0
-}
-
-// add stages writes as part of the steps. The caller holds the lock.
-func (r *run) add(writes []stagedWrite, steps []*stepCall) error {
+// add stages writes as part of a step, or of none. The caller holds the lock.
+func (r *run) add(writes []stagedWrite, step *stepCall) error {
 	for _, write := range writes {
 		if err := r.staged.admits(write); err != nil {
-			r.failedIn = append(r.failedIn, steps...)
+			if step != nil {
+				step.writesLost = true
+			}
 			return r.failLocked(err)
 		}
-		write.steps = steps
+		write.step = step
 		r.staged = append(r.staged, write)
 	}
 	return nil
@@ -120,8 +108,8 @@ type stagedWrite struct {
 	types.TransactWriteItem
 	// ifFailed is the error given to StageOr.
 	ifFailed error
-	// steps are those inside which the write was staged.
-	steps []*stepCall
+	// step is the one with whose context the write was staged, if any.
+	step *stepCall
 }
 
 type stagedWrites []stagedWrite

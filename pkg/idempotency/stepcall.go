@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"reflect"
-	"runtime"
 	"slices"
 )
 
@@ -13,14 +11,23 @@ type stepKey struct{}
 
 // A stepCall is one call of [Once] in one run. The run's lock guards it.
 type stepCall struct {
-	// around are the steps inside which it was called.
-	around            []*stepCall
-	running, mayRetry bool
-	// unclear tells that a write was staged inside this step or one running beside it, and nothing shows which.
-	unclear bool
+	name string
+	// parent is the step with whose context it was called, if any.
+	parent *stepCall
+	// ended tells that the step's function has returned, and mayRetry that it failed.
+	ended, mayRetry bool
+	// writesLost tells that its own writes may not be all that it meant to stage.
+	writesLost bool
 }
 
-func (c *stepCall) ancestry() []*stepCall { return append(slices.Clone(c.around), c) }
+func (c *stepCall) isWithin(outer *stepCall) bool {
+	return c != nil && (c == outer || c.parent.isWithin(outer))
+}
+
+func stepOf(ctx context.Context) *stepCall {
+	call, _ := ctx.Value(stepKey{}).(*stepCall)
+	return call
+}
 
 func (r *run) beginStep(ctx context.Context, name string) (*stepCall, error) {
 	r.mu.Lock()
@@ -32,73 +39,79 @@ func (r *run) beginStep(ctx context.Context, name string) (*stepCall, error) {
 		if !earlier.mayRetry {
 			return nil, r.failLocked(fmt.Errorf("%w: %q", ErrDuplicateStep, name))
 		}
+		if earlier.writesLost {
+			// What it may have staged with the handler's context cannot be taken back, and would be staged twice.
+			return nil, r.failLocked(fmt.Errorf("step %q: %w", name, ErrStepWritesLost))
+		}
 		// The new try will stage its own writes, and call its own inner steps.
-		r.staged = slices.DeleteFunc(r.staged, func(w stagedWrite) bool { return slices.Contains(w.steps, earlier) })
-		maps.DeleteFunc(r.calls, func(_ string, c *stepCall) bool { return slices.Contains(c.around, earlier) })
+		r.staged = slices.DeleteFunc(r.staged, func(w stagedWrite) bool { return w.step.isWithin(earlier) })
+		maps.DeleteFunc(r.calls, func(_ string, c *stepCall) bool { return c.isWithin(earlier) })
 	}
-	r.calls[name] = &stepCall{around: r.stepsAround(ctx), running: true}
+	r.calls[name] = &stepCall{name: name, parent: stepOf(ctx)}
 	return r.calls[name], nil
 }
 
 func (r *run) endStep(call *stepCall, mayRetry bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	call.running, call.mayRetry = false, mayRetry
+	call.ended, call.mayRetry = true, mayRetry
 }
 
-// effectsOf returns a step's result so far: what it has staged.
-func (r *run) effectsOf(call *stepCall) *stepResult {
+// resultOf ends a step, and returns its result without the value.
+func (r *run) resultOf(call *stepCall) *stepResult {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	// After a failed Stage, the writes are not all that the step meant to stage.
-	result := &stepResult{writesLost: call.unclear || slices.Contains(r.failedIn, call)}
+	call.ended = true
+	result := &stepResult{name: call.name, writesLost: call.writesLost}
 	for _, w := range r.staged {
-		if slices.Contains(w.steps, call) {
+		if w.step == call {
 			result.writes = append(result.writes, w)
 		}
 	}
 	return result
 }
 
-// stepsAround returns the steps inside which the caller runs. The context usually tells. But a step is a closure,
-// and can as easily use the handler's context, so the stack is checked too: a write that was taken for the handler's
-// own would be lost on a rerun.
-func (r *run) stepsAround(ctx context.Context) []*stepCall {
-	var byContext, running []*stepCall
-	if call, ok := ctx.Value(stepKey{}).(*stepCall); ok && call.running {
-		byContext = call.ancestry()
+// checkOwner makes sure that a later run cannot miss a write in silence. The caller holds the lock.
+func (r *run) checkOwner(owner *stepCall) error {
+	if owner != nil && owner.ended && !owner.mayRetry {
+		// The step's record has been written without it.
+		r.attempt.steps.remember(&stepResult{name: owner.name, writesLost: true}, true)
+		return r.failLocked(fmt.Errorf("step %q staged after it had returned: %w", owner.name, ErrStepWritesLost))
 	}
+	// A step is a closure, and can use the handler's context by mistake. Nothing tells that from a write of the handler's
+	// own, made beside the step.
 	for _, call := range r.calls {
-		if call.running {
-			running = append(running, call)
-		}
+		call.writesLost = call.writesLost || (owner == nil && !call.ended)
 	}
-	if len(running) <= len(byContext) {
-		return byContext
-	}
-	switch depth := stepsOnStack() - r.outerSteps; {
-	case depth <= len(byContext):
-		return byContext
-	case depth < len(running):
-		for _, call := range running {
-			call.unclear = true
-		}
-	}
-	return running
+	return nil
 }
 
-// callStep marks a step on the stack.
-//
-//go:noinline
-func callStep(step func()) { step() }
+// stageRecorded stages what a step staged in the run that made it.
+func (r *run) stageRecorded(call *stepCall, recorded *stepResult) error {
+	if recorded.writesLost {
+		return ErrStepWritesLost
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.add(recorded.writes, call)
+}
 
-func stepsOnStack() (count int) {
-	callers := make([]uintptr, 256)
-	marker := reflect.ValueOf(callStep).Pointer()
-	for _, pc := range callers[:runtime.Callers(0, callers)] {
-		if f := runtime.FuncForPC(pc - 1); f != nil && f.Entry() == marker {
-			count++
+// stageUnreachedSteps adds the writes of the recorded steps that this run has not called, such as those inside a step
+// whose result it reused.
+func (r *run) stageUnreachedSteps(ctx context.Context) {
+	for _, name := range r.attempt.steps.withWrites() {
+		r.mu.Lock()
+		isReached := r.calls[name] != nil
+		r.mu.Unlock()
+		if isReached {
+			continue
+		}
+		recorded, err := r.attempt.findStep(ctx, name)
+		if recorded != nil {
+			err = r.stageRecorded(&stepCall{name: name}, recorded)
+		}
+		if err != nil {
+			_ = r.fail(fmt.Errorf("step %q: %w", name, err)) // close returns it
 		}
 	}
-	return count
 }

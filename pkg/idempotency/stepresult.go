@@ -11,18 +11,25 @@ import (
 
 // A stepResult is what a finished step leaves for later runs.
 type stepResult struct {
+	// name is known only for a step that has writes or is of this attempt.
+	name string
+	// value is nil if the result could not be kept. The attempt that made it then has it in unkept.
 	value  []byte
-	writes []stagedWrite
+	unkept any
+	// isPointer tells that the rest of the result is in an item of its own.
+	isPointer bool
+	writes    []stagedWrite
 	// writesLost tells that the step staged writes which cannot be repeated.
 	writesLost bool
 }
 
-// A step that staged nothing is stored as its JSON. Any other is a storedStep after this marker, which is not JSON:
-// a release that would skip the writes fails to read it.
+// A step that staged nothing is stored as its JSON. Any other is a storedStep after this marker, which is not JSON.
 const withWrites = "\x00"
 
 type storedStep struct {
-	Value      json.RawMessage `json:"value"`
+	Value      json.RawMessage `json:"value,omitempty"`
+	Name       string          `json:"name,omitempty"`
+	IsPointer  bool            `json:"elsewhere,omitempty"`
 	Writes     []storedWrite   `json:"writes,omitempty"`
 	WritesLost bool            `json:"writes_lost,omitempty"`
 }
@@ -36,21 +43,30 @@ type storedWrite struct {
 	Refusal string `json:"refusal,omitempty"`
 }
 
+func (s *stepResult) hasWrites() bool { return len(s.writes) > 0 || s.writesLost }
+
+func (s *stepResult) pointer() []byte { return storedStep{Name: s.name, IsPointer: true}.encode() }
+
+func (s storedStep) encode() []byte {
+	encoded, _ := json.Marshal(s) // its attributes are JSON already
+	return append([]byte(withWrites), encoded...)
+}
+
 // encode gives up the writes if they do not fit. The attempt that staged them can still commit them.
 func (s *stepResult) encode() []byte {
-	if len(s.writes) == 0 && !s.writesLost {
+	if !s.hasWrites() && s.value != nil {
 		return s.value
 	}
-	stored := storedStep{Value: s.value, WritesLost: s.writesLost}
+	stored := storedStep{Name: s.name, Value: s.value, WritesLost: s.writesLost}
 	for _, w := range s.writes {
 		write, err := storeWrite(w)
 		stored.Writes, stored.WritesLost = append(stored.Writes, write), stored.WritesLost || err != nil
 	}
-	encoded, err := json.Marshal(stored)
-	if err != nil || stored.WritesLost || len(encoded)-len(s.value) > MaxStepBytes {
-		return []byte(withWrites + `{"writes_lost":true}`)
+	encoded := stored.encode()
+	if stored.WritesLost || len(encoded)-len(s.value) > MaxStepBytes {
+		return storedStep{Name: s.name, WritesLost: true}.encode()
 	}
-	return append([]byte(withWrites), encoded...)
+	return encoded
 }
 
 func decodeStep(encoded []byte) *stepResult {
@@ -60,7 +76,9 @@ func decodeStep(encoded []byte) *stepResult {
 	}
 	var stored storedStep
 	err := json.Unmarshal(rest, &stored)
-	result := &stepResult{value: stored.Value, writesLost: stored.WritesLost || err != nil}
+	result := &stepResult{
+		name: stored.Name, value: stored.Value, isPointer: stored.IsPointer, writesLost: stored.WritesLost || err != nil,
+	}
 	for _, w := range stored.Writes {
 		write, err := w.staged()
 		result.writes, result.writesLost = append(result.writes, write), result.writesLost || err != nil

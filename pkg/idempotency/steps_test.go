@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"mime/multipart"
 	"net/http"
 	"strings"
@@ -38,16 +39,19 @@ func TestASecondStepOfOneNameFailsTheRequestUnlessTheFirstFailed(t *testing.T) {
 		s.want(s.post(key), answer{status: 500, body: "same name"})
 		s.wantCause(idempotency.ErrDuplicateStep)
 	}
+	withStepsContext := true
 	s.handle = func(_ http.ResponseWriter, r *http.Request) {
 		for _, failure := range []error{errors.New("busy"), nil} {
 			_ = step(r.Context(), "pay", func(ctx context.Context) error {
-				s.stage(r, "")
+				s.stage(r.WithContext(map[bool]context.Context{true: ctx, false: r.Context()}[withStepsContext]), "")
 				return errors.Join(step(ctx, "inner", nothing), failure)
 			})
 		}
 	}
 	s.want(s.post("retried"), answer{status: 200})
-	s.wantTotals(totals{runs: 4, effects: 1})
+	withStepsContext = false
+	s.want(s.post("in doubt"), answer{status: 500})
+	s.wantTotals(totals{runs: 5, effects: 1})
 }
 
 func TestEveryKindOfStagedWriteSurvivesInAStepsRecord(t *testing.T) {
@@ -93,6 +97,14 @@ func TestWritesThatCannotBeRepeatedFailLoudly(t *testing.T) {
 	}
 	for name, work := range map[string]func(*http.Request){
 		"too large": func(r *http.Request) { _ = step(r.Context(), "charge", large) },
+		"a goroutine with the handler's context": func(r *http.Request) {
+			_ = step(r.Context(), "charge", func(context.Context) error {
+				var staging sync.WaitGroup
+				staging.Go(func() { s.stage(r, "") })
+				staging.Wait()
+				return nil
+			})
+		},
 		"whose write": func(r *http.Request) {
 			var steps sync.WaitGroup
 			started, staged := make(chan bool), make(chan bool)
@@ -113,16 +125,34 @@ func TestWritesThatCannotBeRepeatedFailLoudly(t *testing.T) {
 	}
 }
 
-func TestAStepsResultHasALimit(t *testing.T) {
+func TestAStepWhoseResultCannotBeKeptNeverRunsAgain(t *testing.T) {
 	s := newService(t)
-	for size, status := range map[int]int{idempotency.MaxStepBytes - 2: 200, idempotency.MaxStepBytes - 1: 500} {
-		s.handle = func(_ http.ResponseWriter, r *http.Request) {
-			_, _ = idempotency.Once(r.Context(), "big", func(context.Context, string) (string, error) {
-				return strings.Repeat("x", size), nil
+	for name, c := range map[string]struct {
+		result any
+		retry  int
+	}{
+		"at the limit": {strings.Repeat("x", idempotency.MaxStepBytes-2), 200},
+		"too large":    {strings.Repeat("x", idempotency.MaxStepBytes-1), 500},
+		"NaN":          {math.NaN(), 500},
+		"an int64":     {map[string]any{"id": int64(1<<53 + 1)}, 500},
+		"not UTF-8":    {"\xff", 500},
+		"plain JSON":   {map[string]any{"id": "7", "prices": []any{1.5, nil}}, 200},
+	} {
+		status, charges := 503, 0
+		s.handle = func(w http.ResponseWriter, r *http.Request) {
+			got, err := idempotency.Once(r.Context(), "charge", func(context.Context, string) (any, error) {
+				charges++
+				return c.result, nil
 			})
+			if err == nil && fmt.Sprint(got) != fmt.Sprint(c.result) {
+				t.Errorf("%s came back as %.50v", name, got)
+			}
+			w.WriteHeader(status)
 		}
-		if got := s.post(fmt.Sprint(size)).Code; got != status {
-			t.Errorf("a result of %d bytes got %d, want %d", size+2, got, status)
+		s.post(name)
+		status = 200
+		if got := s.post(name).Code; got != c.retry || charges != 1 {
+			t.Errorf("a result of the kind %q got %d after %d charges, want %d", name, got, charges, c.retry)
 		}
 	}
 }
@@ -203,7 +233,7 @@ func TestAJobHasItsContextsTimeAndADeadOneFreesItsKeySoon(t *testing.T) {
 		guard := newGuard(t, idempotency.Config{Client: db.Client()})
 		for limit, want := range map[time.Duration]time.Duration{10 * time.Minute: 10 * time.Minute, time.Hour: 15 * time.Minute} {
 			ctx, cancel := context.WithTimeout(t.Context(), limit)
-			op, start := idempotency.Operation{Key: limit.String()}, time.Now()
+			op, start := idempotency.Operation{Scope: "queue", Key: limit.String()}, time.Now()
 			_, err := idempotency.Do(ctx, guard, op, func(ctx context.Context) (string, error) {
 				<-ctx.Done()
 				if _, err := idempotency.Do(t.Context(), guard, op, returning("", nil)); !errors.Is(err, idempotency.ErrInFlight) {

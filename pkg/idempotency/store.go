@@ -14,6 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/pkg/internal/table"
 )
 
 // Client is the part of *dynamodb.Client that a Guard uses. Each write must be applied
@@ -46,8 +48,7 @@ const (
 // A store makes the calls to the table of records.
 type store struct {
 	client    Client
-	table     table
-	compress  bool
+	table     table.Table
 	retention time.Duration
 	timeout   time.Duration
 	now       func() time.Time
@@ -63,6 +64,11 @@ func (s store) claim(ctx context.Context, c claim, leaseEnd time.Time) (before r
 	input.ExpressionAttributeValues[":ms"] = number(now.UnixMilli())
 	input.ExpressionAttributeValues[":b"] = text(c.identity())
 	before, claimed, err = s.sendClaim(ctx, input, now)
+	if err == nil && !claimed && before.undated {
+		if err = s.date(ctx, c); err == nil {
+			before, claimed, err = s.sendClaim(ctx, input, now)
+		}
+	}
 	switch {
 	case err != nil || !before.expired:
 		return before, claimed, err
@@ -86,17 +92,34 @@ func (s store) claim(ctx context.Context, c claim, leaseEnd time.Time) (before r
 	return before, false, err
 }
 
+// date gives attrExpiry to a record that has its expiry only under a TTLAttribute: this guard's, or one that is unknown.
+func (s store) date(ctx context.Context, c claim) error {
+	update, names := "SET #e = :e", map[string]string{"#e": attrExpiry, "#s": attrStatus}
+	if s.table.TTL != attrExpiry {
+		update, names["#t"] = "SET #e = if_not_exists(#t, :e), #t = if_not_exists(#t, :e)", s.table.TTL
+	}
+	_, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
+		TableName: &s.table.Name, Key: s.table.Key(c.id), UpdateExpression: &update,
+		ConditionExpression:      aws.String("attribute_exists(#s) AND attribute_not_exists(#e)"),
+		ExpressionAttributeNames: names, ExpressionAttributeValues: item{":e": s.expiryAfter(s.now())},
+	})
+	if _, isDone := errors.AsType[*types.ConditionalCheckFailedException](err); isDone {
+		return nil
+	}
+	return explain("date the record", err)
+}
+
 // maxStepsRemoved keeps an expression within its limits. Steps that stay only take room: their keys are never used again.
 const maxStepsRemoved = 100
 
 func (s store) claimInput(c claim, leaseEnd, now time.Time, origin string) *dynamodb.UpdateItemInput {
 	input := &dynamodb.UpdateItemInput{
-		TableName:        &s.table.name,
-		Key:              s.table.keyOf(c.id),
+		TableName:        &s.table.Name,
+		Key:              s.table.Key(c.id),
 		UpdateExpression: aws.String("SET #s = :s, #h = :h, #f = :f, #l = :l, #e = :e, #o = " + origin),
 		ExpressionAttributeNames: map[string]string{
 			"#s": attrStatus, "#h": attrHolder, "#f": attrFingerprint, "#l": attrLeaseUntil,
-			"#e": s.table.ttl, "#o": attrOrigin, "#b": attrBound,
+			"#e": attrExpiry, "#o": attrOrigin, "#b": attrBound,
 		},
 		ExpressionAttributeValues: item{
 			":s": text(statusInFlight), ":h": text(c.holder), ":f": text(c.fingerprint),
@@ -104,6 +127,10 @@ func (s store) claimInput(c claim, leaseEnd, now time.Time, origin string) *dyna
 		},
 		ReturnValues:                        types.ReturnValueAllOld,
 		ReturnValuesOnConditionCheckFailure: types.ReturnValuesOnConditionCheckFailureAllOld,
+	}
+	if s.table.TTL != attrExpiry {
+		*input.UpdateExpression += ", #t = :e"
+		input.ExpressionAttributeNames["#t"] = s.table.TTL
 	}
 	if c.parts != "" {
 		*input.UpdateExpression += ", #p = :p"
@@ -117,23 +144,28 @@ func (s store) sendClaim(
 	input *dynamodb.UpdateItemInput,
 	now time.Time,
 ) (before record, claimed bool, err error) {
-	var sends sendCounter
-	out, err := s.client.UpdateItem(ctx, input, sends.install)
+	var sends table.SendCounter
+	out, err := s.client.UpdateItem(ctx, input, sends.Install)
 	if taken, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
-		if before = s.table.parseReplaced(taken.Item, now); before.status == statusCompleted && !before.expired {
-			before, err = s.table.parseRecord(taken.Item)
+		if before = parseReplaced(
+			s.table,
+			taken.Item,
+			now,
+		); before.status == statusCompleted && !before.expired &&
+			!before.undated {
+			before, err = parseRecord(s.table, taken.Item)
 			return before, false, err
 		}
 		return before, false, nil
 	}
 	// If the SDK sent the claim twice, the conflict may be with the first copy, and the key may be this attempt's.
-	if isConflict(err) && !sends.repeated() {
+	if isConflict(err) && sends.Sends < 2 {
 		return record{}, false, ErrContended
 	}
 	if err != nil {
-		return record{}, false, cmp.Or(s.table.mismatch(ctx, s.client, err), explain("claim", err))
+		return record{}, false, cmp.Or(s.table.Mismatch(err), explain("claim", err))
 	}
-	return s.table.parseReplaced(out.Attributes, now), true, nil
+	return parseReplaced(s.table, out.Attributes, now), true, nil
 }
 
 // expiryAfter keeps a record for the retention, and at least until its lease ends.
@@ -154,14 +186,14 @@ func (s store) commit(ctx context.Context, completed *record, staged stagedWrite
 	for _, write := range staged {
 		writes = append(writes, write.TransactWriteItem)
 	}
-	var sends sendCounter
+	var sends table.SendCounter
 	_, err := s.client.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{
 		TransactItems:      writes,
 		ClientRequestToken: aws.String(rand.Text()),
-	}, sends.install)
+	}, sends.Install)
 	cancelled, ok := errors.AsType[*types.TransactionCanceledException](err)
 	// With no record to stop it, an earlier copy of this commit could still land beside a second run's.
-	if !ok || len(cancelled.CancellationReasons) == 0 || (completed == nil && sends.repeated()) {
+	if !ok || len(cancelled.CancellationReasons) == 0 || (completed == nil && sends.Sends > 1) {
 		return explain("commit", err)
 	}
 	firstStaged := len(writes) - len(staged)
@@ -193,8 +225,8 @@ func (s store) save(ctx context.Context, completed record) error {
 
 func (s store) completion(completed record) *types.Put {
 	return &types.Put{
-		TableName:                 &s.table.name,
-		Item:                      s.table.completedItem(completed, s.now().Add(s.retention), s.compress),
+		TableName:                 &s.table.Name,
+		Item:                      completedItem(s.table, completed, s.now().Add(s.retention)),
 		ConditionExpression:       aws.String(stillHeld),
 		ExpressionAttributeNames:  heldNames(),
 		ExpressionAttributeValues: heldValues(completed.claim),
@@ -207,8 +239,8 @@ func (s store) delete(ctx context.Context, c claim) error {
 	names["#o"] = attrOrigin
 	return s.whileHeld(ctx, "release", func(ctx context.Context) error {
 		_, err := s.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{
-			TableName:                 &s.table.name,
-			Key:                       s.table.keyOf(c.id),
+			TableName:                 &s.table.Name,
+			Key:                       s.table.Key(c.id),
 			ConditionExpression:       aws.String(stillHeld + " AND #o = :h"),
 			ExpressionAttributeNames:  names,
 			ExpressionAttributeValues: heldValues(c),
@@ -240,16 +272,10 @@ func (s store) vacate(ctx context.Context, c claim, unsaved map[string][]byte, n
 	return s.set(ctx, "release", c, attributes)
 }
 
-// saveStep also binds the record, in case the attempt dies.
-func (s store) saveStep(ctx context.Context, c claim, key string, result []byte) error {
-	attributes := stepAttributes(map[string][]byte{key: result})
-	attributes[attrBound] = text(c.identity())
-	return s.set(ctx, "record a step", c, attributes)
-}
-
 func (s store) renew(ctx context.Context, c claim, until time.Time) error {
+	expiry := s.expiryAfter(until)
 	return s.set(ctx, "renew the lease", c,
-		item{attrLeaseUntil: number(until.UnixMilli()), s.table.ttl: s.expiryAfter(until)})
+		item{attrLeaseUntil: number(until.UnixMilli()), attrExpiry: expiry, s.table.TTL: expiry})
 }
 
 // set changes attributes of a record that is still held, and removes those that are nil.
@@ -270,8 +296,8 @@ func (s store) set(ctx context.Context, name string, c claim, attributes item) e
 	}
 	return s.whileHeld(ctx, name, func(ctx context.Context) error {
 		_, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
-			TableName:                 &s.table.name,
-			Key:                       s.table.keyOf(c.id),
+			TableName:                 &s.table.Name,
+			Key:                       s.table.Key(c.id),
 			UpdateExpression:          &update,
 			ConditionExpression:       aws.String(stillHeld),
 			ExpressionAttributeNames:  names,
@@ -285,21 +311,22 @@ func (s store) read(ctx context.Context, c claim) (record, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	out, err := s.client.GetItem(ctx,
-		&dynamodb.GetItemInput{TableName: &s.table.name, Key: s.table.keyOf(c.id), ConsistentRead: aws.Bool(true)})
+		&dynamodb.GetItemInput{TableName: &s.table.Name, Key: s.table.Key(c.id), ConsistentRead: aws.Bool(true)})
 	if err != nil {
-		return record{}, cmp.Or(s.table.mismatch(ctx, s.client, err), explain("read", err))
+		return record{}, cmp.Or(s.table.Mismatch(err), explain("read", err))
 	}
-	return s.table.parseRecord(out.Item)
+	return parseRecord(s.table, out.Item)
 }
 
 // whileHeld makes a conditional write, and waits out the transaction conflicts that the SDK does not retry.
 func (s store) whileHeld(ctx context.Context, name string, write func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	err := write(ctx)
-	for try := 1; isConflict(err) && try < 4 && backOff(ctx, try); try++ {
+	var err error
+	retry(ctx, 4, func() (again bool) {
 		err = write(ctx)
-	}
+		return isConflict(err)
+	})
 	if _, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
 		return errNotHeld
 	}

@@ -14,6 +14,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/smithy-go"
+
+	"letsrealty.io/api/pkg/internal/table"
 )
 
 const (
@@ -41,7 +44,7 @@ type item = map[string]types.AttributeValue
 // counters makes the calls to the table. The policies' quotas play no part in it.
 type counters struct {
 	client   Client
-	table    table
+	table    table.Table
 	layout   layout
 	policies []Policy
 	prefixes []string
@@ -61,7 +64,10 @@ type terms struct {
 const notRepeated = "(attribute_not_exists(#l) OR #l <> :l)"
 
 func newCounters(cfg Config) (*counters, error) {
-	t, err := tableOf(cfg)
+	t, err := table.Table{
+		Name: cfg.Table, PartitionKey: cfg.PartitionKey, SortKey: cfg.SortKey, TTL: cfg.TTLAttribute,
+		Namespace: "ratelimit",
+	}.Checked(isOwnAttribute)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +105,7 @@ func newCounters(cfg Config) (*counters, error) {
 	return c, nil
 }
 
-// prefixOf names counters for their window, as earlier releases do. A further policy with the same window, such as
+// prefixOf names counters for their window. A further policy with the same window, such as
 // tokens a minute beside requests a minute, also has a hash of its name.
 func (c *counters) prefixOf(p Policy) string {
 	prefix := c.layout.prefix(p)
@@ -147,7 +153,7 @@ func (c *counters) charge(
 func newToken() string { return rand.Text()[:16] }
 
 func (c *counters) addCharge(u *update, id string, now time.Time, ch charge, token string, last *snapshot) {
-	u.names["#e"], u.names["#l"] = c.table.ttl, lastAttribute
+	u.names["#e"], u.names["#l"] = c.table.TTL, lastAttribute
 	u.values[":e"], u.values[":l"] = c.expiryAt(now), &types.AttributeValueMemberS{Value: token}
 	u.assignments, u.conditions = "SET #e = :e, #l = :l", notRepeated
 	if ch.refundable {
@@ -177,7 +183,7 @@ func (c *counters) peek(ctx context.Context, key keyHash, now time.Time) (snapsh
 	stored, _, err := c.write(ctx, id, &dynamodb.UpdateItemInput{
 		UpdateExpression:          aws.String("SET #e = :e"),
 		ConditionExpression:       aws.String("attribute_exists(#e) AND attribute_not_exists(#e)"),
-		ExpressionAttributeNames:  map[string]string{"#e": c.table.ttl},
+		ExpressionAttributeNames:  map[string]string{"#e": c.table.TTL},
 		ExpressionAttributeValues: item{":e": number(0)},
 	})
 	if err != nil {
@@ -193,15 +199,23 @@ func (c *counters) write(
 	input *dynamodb.UpdateItemInput,
 	options ...func(*dynamodb.Options),
 ) (stored item, applied bool, err error) {
-	input.TableName, input.Key = &c.table.name, c.table.keyOf(id)
+	input.TableName, input.Key = &c.table.Name, c.table.Key(id)
 	input.ReturnValues = types.ReturnValueAllNew
 	input.ReturnValuesOnConditionCheckFailure = types.ReturnValuesOnConditionCheckFailureAllOld
-	out, err := c.client.UpdateItem(ctx, input, options...)
+	if err := ctx.Err(); err != nil {
+		return nil, false, explain(err)
+	}
+	var sends table.SendCounter
+	out, err := c.client.UpdateItem(ctx, input, append(options, sends.Install)...)
 	if failed, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
 		return failed.Item, false, nil
 	}
+	// What fails before anything is sent, such as the search for credentials, is the set-up, even if it times out.
+	if _, isOfSDK := errors.AsType[*smithy.OperationError](err); isOfSDK && sends.Sends == 0 {
+		return nil, false, fmt.Errorf("limits: no call could be made: %w", err)
+	}
 	if err != nil {
-		return nil, false, cmp.Or(c.table.mismatch(ctx, c.client, err), explain(err))
+		return nil, false, cmp.Or(c.table.Mismatch(err), explain(err))
 	}
 	return out.Attributes, true, nil
 }

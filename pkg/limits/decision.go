@@ -23,6 +23,8 @@ type Decision struct {
 	Violated []string
 	// Remembered tells that the refusal needed no call to DynamoDB.
 	Remembered bool
+	// Local tells that the process counted the request by itself, under [Middleware.FailOpen].
+	Local bool
 	// Policies are those that applied to the key, without the unlimited ones, if [Config.Quotas] is set.
 	Policies []Policy
 }

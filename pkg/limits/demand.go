@@ -17,8 +17,8 @@ type demand struct {
 
 // uniformDemand has the same cost in every policy.
 func uniformDemand(policies []Policy, cost int) (demand, error) {
-	if cost < 1 {
-		return demand{}, fmt.Errorf("%w: it is %d, and must be at least 1", ErrInvalidCost, cost)
+	if cost < 0 {
+		return demand{}, fmt.Errorf("%w: it is %d, and must not be negative", ErrInvalidCost, cost)
 	}
 	return newDemand(policies, slices.Repeat([]int{cost}, len(policies)))
 }

@@ -4,12 +4,13 @@
 //	limiter, err := limits.New(limits.Config{
 //		Client: dynamodb.NewFromConfig(cfg),
 //		Table:  "limits",
+//		Budget: "api",
 //		Policies: []limits.Policy{
 //			{Name: "burst", Quota: 10, Window: time.Second},
 //			{Name: "minute", Quota: 300, Window: time.Minute, Sliding: true},
 //		},
 //	})
-//	handler = limits.Middleware{Limiter: limiter, Key: customerID}.Wrap(handler)
+//	handler = limits.Middleware{Limiter: limiter, Key: customerID}.Wrap(handler) // or Key: limits.ByAddress(proxies...)
 //
 // # Which kind to choose
 //
@@ -26,8 +27,8 @@
 //
 // Where a cost is known only afterwards, [Limiter.Reserve] spends an estimate, with a cost of its own in each policy,
 // and [Reservation.Settle] replaces it with what was used. Each is one write. Under HTTP, set [Middleware.Estimate]
-// and call [ReportUse]. Other instances see a refund within a second; one of an earlier release sees it only when the
-// window that it remembers has passed. Estimate generously: use beyond the estimate is charged, but has been admitted.
+// and call [ReportUse]. Other instances see a refund within a second.
+// Estimate generously: use beyond the estimate is charged, but has been admitted.
 //
 // # Clocks
 //
@@ -47,13 +48,14 @@
 // write again, it is charged twice if another write for its key came in between. With a sliding policy, a write that
 // takes longer than MaxClockSkew and is overtaken by another is made again, once; if that one is too, the request fails.
 //
-// Only [ErrUnavailable] means that DynamoDB could not be reached, and [Middleware.FailOpen] opens on nothing else.
+// While DynamoDB cannot be reached the middleware answers 503, or with [Middleware.FailOpen] counts in each process's own
+// memory. A mistake in the set-up, such as missing credentials, is a 500 either way. Failures are logged with log/slog,
+// unless you set [Middleware.Observe].
 //
 // # The table
 //
 // [TableDefinition] describes a table of its own. For one that you already have, set [Config.PartitionKey], SortKey and
-// TTLAttribute: the items' partition keys then begin with "ratelimit#". A wrong key fails with [ErrTableMismatch],
-// which names it if dynamodb:DescribeTable is allowed. A wrong TTLAttribute only keeps old items from being deleted.
+// TTLAttribute: the items' partition keys then begin with "ratelimit#".
 // The only permission needed is dynamodb:UpdateItem. Limiters can share a table.
 //
 // A key's counters are one item, and a counter takes about 10 bytes. Each write removes the past counters that its
@@ -62,7 +64,6 @@
 // policies. At about 2 KB a request clears those with a second write.
 //
 // Changing quotas keeps the counts. They start afresh if Budget changes, if the longest of all-fixed windows changes,
-// or when a limiter gains its first sliding policy or a window that does not divide the longest. The default Budget is
-// the policies' names in order, so set Budget before you add, rename or reorder policies. Of policies with the
+// or when a limiter gains its first sliding policy or a window that does not divide the longest. Of policies with the
 // same window and kind, keep the first one first, and the names of the others.
 package limits

@@ -2,6 +2,7 @@ package limits
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -9,13 +10,18 @@ import (
 
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"letsrealty.io/api/pkg/internal/table"
 )
 
 var (
-	// ErrInvalidCost means that a cost is too low, above a quota or for an unknown policy, so that no wait would let it in.
+	// ErrInvalidCost means that a cost is negative, above a quota or for an unknown policy, so that no wait would let it in.
 	ErrInvalidCost = errors.New("limits: the cost can never be admitted")
+	// ErrEmptyKey means that a request has no key, so that it would share a quota with every other such request.
+	ErrEmptyKey = errors.New("limits: the key is empty")
 	// ErrUnavailable means that DynamoDB could not be reached, failed, throttled the call or took too long. It is the
-	// only error on which [Middleware.FailOpen] opens. A missing table or permission is not this error.
+	// only error on which [Middleware.FailOpen] counts locally. Missing credentials, a missing table or a
+	// missing permission is not this error.
 	ErrUnavailable = errors.New("limits: DynamoDB did not answer")
 	// ErrQuotas wraps an error of [Config.Quotas].
 	ErrQuotas = errors.New("limits: Quotas failed")
@@ -25,22 +31,25 @@ var (
 	errLate = fmt.Errorf("%w: two writes in a row took longer than MaxClockSkew", ErrUnavailable)
 )
 
-var passingFailures = []string{
-	"ThrottlingException", "ProvisionedThroughputExceededException", "RequestLimitExceeded",
-	"TransactionConflictException", "ReplicatedWriteConflictException",
+// isOfOneKey tells a failure that a key's own traffic can cause from an outage.
+func isOfOneKey(err error) bool {
+	answer, ok := errors.AsType[smithy.APIError](err)
+	return errors.Is(err, errLate) || (ok && (slices.Contains(table.ThrottlingCodes, answer.ErrorCode()) ||
+		answer.ErrorCode() == "TransactionConflictException" || answer.ErrorCode() == "ReplicatedWriteConflictException"))
 }
 
 // explain tells an outage, which a retry can get past, from a call that DynamoDB or the caller has refused.
 func explain(err error) error {
 	_, isRefused := errors.AsType[smithy.InvalidParamsError](err)
 	if answer, ok := errors.AsType[smithy.APIError](err); ok {
-		isRefused = answer.ErrorFault() != smithy.FaultServer && !slices.Contains(passingFailures, answer.ErrorCode())
+		isRefused = answer.ErrorFault() != smithy.FaultServer && !isOfOneKey(err)
 	}
 	res, hasResponse := errors.AsType[*smithyhttp.ResponseError](err)
 	if hasResponse && res.HTTPStatusCode() >= http.StatusInternalServerError {
 		isRefused = false
 	}
-	if isRefused || errors.Is(err, context.Canceled) {
+	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if isRefused || isUntrusted || errors.Is(err, context.Canceled) {
 		return fmt.Errorf("limits: %w", err)
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)

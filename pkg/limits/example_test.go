@@ -18,6 +18,7 @@ func Example() {
 	limiter, err := limits.New(limits.Config{
 		Client:   db,
 		Table:    "limits",
+		Budget:   "api",
 		Policies: []limits.Policy{{Name: "minute", Quota: 2, Window: time.Minute}},
 		Now:      func() time.Time { return time.Unix(56, 0) }, // leave out to use the real clock
 	})
@@ -45,6 +46,7 @@ func ExampleLimiter_AllowN() {
 	limiter, err := limits.New(limits.Config{
 		Client:   dynamotest.Example(limits.TableDefinition("limits")),
 		Table:    "limits",
+		Budget:   "api",
 		Policies: []limits.Policy{{Name: "tokens", Quota: 1000, Window: time.Minute, Sliding: true}},
 	})
 	if err != nil {
@@ -65,6 +67,7 @@ func ExampleConfig_quotas() {
 	limiter, err := limits.New(limits.Config{
 		Client:   dynamotest.Example(limits.TableDefinition("limits")),
 		Table:    "limits",
+		Budget:   "api",
 		Policies: []limits.Policy{{Name: "day", Quota: 100, Window: 24 * time.Hour}},
 		Quotas:   func(_ context.Context, key string) (map[string]int, error) { return plans[key], nil },
 	})
@@ -85,6 +88,7 @@ func ExampleLimiter_Reserve() {
 		// The table is one that the service already has.
 		Client: dynamotest.Example(dynamotest.Table("app", "PK", "SK")),
 		Table:  "app", PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl",
+		Budget: "api",
 		Policies: []limits.Policy{
 			{Name: "requests", Quota: 60, Window: time.Minute},
 			{Name: "tokens", Quota: 10_000, Window: time.Minute},

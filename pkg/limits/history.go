@@ -37,10 +37,10 @@ func (l *Limiter) History(ctx context.Context, reader Reader, key string) ([]Usa
 		start := layout.longest.slotStart(slot)
 		out, err := reader.GetItem(ctx, &dynamodb.GetItemInput{
 			TableName: &l.cfg.Table, ConsistentRead: aws.Bool(true),
-			Key: l.counters.table.keyOf(layout.itemID(hashOf(key), start)),
+			Key: l.counters.table.Key(layout.itemID(hashOf(key), start)),
 		})
 		if err != nil {
-			return nil, cmp.Or(l.counters.table.mismatch(ctx, reader, err), explain(err))
+			return nil, cmp.Or(l.counters.table.Mismatch(err), explain(err))
 		}
 		usage := Usage{Start: start, Spent: make([]int, len(l.cfg.Policies))}
 		for k, text := range l.counters.in(out.Item, start) {

@@ -28,8 +28,7 @@ func layoutFor(budget string, policies []Policy) layout {
 	return rotating{budget: budget, longest: longest}
 }
 
-// rotating starts a new item with each longest window. It is the layout of the first release, and serves every mix
-// that the release could, so that old and new instances spend one quota.
+// rotating starts a new item with each longest window.
 type rotating struct {
 	budget  string
 	longest Policy

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -24,8 +23,8 @@ type Config struct {
 	PartitionKey, SortKey, TTLAttribute string
 	// Policies must all admit a request. Required.
 	Policies []Policy
-	// Budget keeps this limiter's counters apart from others' in the table.
-	// The default is the policies' names in order, so renaming or reordering them starts the counts afresh.
+	// Budget names what is limited, such as "search". Limiters with one Budget share their counts, and no others do.
+	// Required.
 	Budget string
 	// Quotas gives a key its own quotas, such as those of its plan, by policy name. A policy that the map lacks
 	// keeps its Quota. [Unlimited] leaves a policy out of the decision and the headers, and 0 refuses every request.
@@ -52,6 +51,7 @@ type Limiter struct {
 	counters  *counters
 	snapshots *lru.Cache[keyHash, *snapshot]
 	queues    *queues
+	fallback  *fallback
 }
 
 // keyHash stands for a key, so that neither the table nor memory holds callers' text.
@@ -64,8 +64,8 @@ func hashOf(key string) keyHash {
 
 // New checks the configuration and returns a Limiter. It makes no call.
 func New(cfg Config) (*Limiter, error) {
-	if cfg.Client == nil || cfg.Table == "" {
-		return nil, errors.New("limits: Client and Table are required")
+	if cfg.Client == nil || cfg.Table == "" || cfg.Budget == "" {
+		return nil, errors.New("limits: Client, Table and Budget are required")
 	}
 	if cfg.Timeout < 0 || cfg.MaxClockSkew < 0 {
 		return nil, errors.New("limits: Timeout and MaxClockSkew must not be negative")
@@ -83,7 +83,7 @@ func New(cfg Config) (*Limiter, error) {
 		return nil, fmt.Errorf("limits: %w", err)
 	}
 	return &Limiter{
-		cfg: cfg, counters: counters, snapshots: snapshots,
+		cfg: cfg, counters: counters, snapshots: snapshots, fallback: newFallback(cfg),
 		slides: slices.ContainsFunc(cfg.Policies, func(p Policy) bool { return p.Sliding }),
 		queues: &queues{waiting: map[keyHash][]*request{}},
 	}, nil
@@ -91,11 +91,6 @@ func New(cfg Config) (*Limiter, error) {
 
 func (c Config) withDefaults() Config {
 	c.Policies = slices.Clone(c.Policies)
-	names := make([]string, len(c.Policies))
-	for i, p := range c.Policies {
-		names[i] = p.Name
-	}
-	c.Budget = cmp.Or(c.Budget, strings.Join(names, "+"))
 	c.Timeout, c.MaxClockSkew = cmp.Or(c.Timeout, 3*time.Second), cmp.Or(c.MaxClockSkew, time.Second)
 	c.RememberedKeys = cmp.Or(c.RememberedKeys, 4096)
 	if c.Now == nil {
@@ -111,8 +106,19 @@ func (l *Limiter) Allow(ctx context.Context, key string) (Decision, error) {
 }
 
 // AllowN is [Limiter.Allow] for a request that costs more than one. It spends all of the cost, or nothing.
-// A cost below 1 or above a quota fails with [ErrInvalidCost].
+// A cost of 0 is admitted and not counted, whatever the key. A negative one, or one above a quota, fails with
+// [ErrInvalidCost].
 func (l *Limiter) AllowN(ctx context.Context, key string, cost int) (Decision, error) {
+	return l.allowN(ctx, key, cost, l.spend)
+}
+
+// A spender decides a demand. One that falls back on local counts can return an error beside its decision.
+type spender func(context.Context, keyHash, demand) outcome
+
+func (l *Limiter) allowN(ctx context.Context, key string, cost int, spend spender) (Decision, error) {
+	if cost == 0 {
+		return Decision{Allowed: true, Remaining: Unlimited}, nil
+	}
 	policies, err := l.policiesOf(ctx, key)
 	if err != nil {
 		return Decision{}, err
@@ -121,7 +127,7 @@ func (l *Limiter) AllowN(ctx context.Context, key string, cost int) (Decision, e
 	if err != nil {
 		return Decision{}, err
 	}
-	result := l.spend(ctx, hashOf(key), d)
+	result := spend(ctx, hashOf(key), d)
 	return result.decision, result.err
 }
 
@@ -174,6 +180,9 @@ func (l *Limiter) Peek(ctx context.Context, key string) (Decision, error) {
 }
 
 func (l *Limiter) policiesOf(ctx context.Context, key string) ([]Policy, error) {
+	if key == "" {
+		return nil, ErrEmptyKey
+	}
 	if l.cfg.Quotas == nil {
 		return l.cfg.Policies, nil
 	}

@@ -30,6 +30,11 @@ func TestMain(m *testing.M) {
 // newShaped is limits.New for the shape of table that this run of the tests is on.
 func newShaped(cfg limits.Config) (*limits.Limiter, error) {
 	cfg.PartitionKey, cfg.SortKey, cfg.TTLAttribute = testdb.Shape()
+	if cfg.Budget == "" {
+		for _, p := range cfg.Policies {
+			cfg.Budget += p.Name
+		}
+	}
 	return limits.New(cfg)
 }
 
@@ -123,7 +128,7 @@ func TestNewRefusesWhatCannotWork(t *testing.T) {
 			}
 		}),
 	} {
-		if _, err := newShaped(limits.Config{Client: client, Table: "t", Policies: policies}); err == nil ||
+		if _, err := newShaped(limits.Config{Client: client, Table: "t", Budget: "b", Policies: policies}); err == nil ||
 			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about %q", err, want)
 		}

@@ -38,9 +38,8 @@ func ReportUse(ctx context.Context, used Costs) error {
 
 // A meter holds one limiter's reservation while the handler runs.
 type meter struct {
-	policies []Policy
-	estimate Costs
-	// reservation is nil if the middleware failed open.
+	policies    []Policy
+	estimate    Costs
 	reservation *Reservation
 
 	mu       sync.Mutex
@@ -80,7 +79,7 @@ func (m *meter) finish(ctx context.Context) error {
 }
 
 func (m *meter) settle(ctx context.Context) error {
-	if m.reservation == nil || len(m.used) == 0 {
+	if len(m.used) == 0 {
 		return nil
 	}
 	return m.reservation.Settle(ctx, m.used)
@@ -96,9 +95,17 @@ type admission struct {
 }
 
 func (m Middleware) admit(r *http.Request) (a admission, err error) {
+	spend := m.Limiter.spend
+	if m.FailOpen {
+		spend = m.Limiter.spendOrFallBack
+	}
 	if m.Estimate == nil {
-		a.cost = m.Cost(r)
-		a.Decision, err = m.Limiter.AllowN(r.Context(), m.Key(r), a.cost)
+		key := ""
+		// A free request, such as a preflight, may have no caller for Key to find.
+		if a.cost = m.Cost(r); a.cost != 0 {
+			key = m.Key(r)
+		}
+		a.Decision, err = m.Limiter.allowN(r.Context(), key, a.cost, spend)
 		return a, err
 	}
 	a.meter = &meter{policies: m.Limiter.cfg.Policies, estimate: m.Estimate(r), used: Costs{}}
@@ -108,11 +115,10 @@ func (m Middleware) admit(r *http.Request) (a admission, err error) {
 			return a, fmt.Errorf("limits: Estimate: there is no policy %q", name)
 		}
 	}
-	a.meter.reservation, a.Decision, err = m.Limiter.Reserve(r.Context(), m.Key(r), a.meter.estimate)
-	if a.cost = 1; err == nil {
-		if cost, isEstimated := a.meter.estimate[a.Policy.Name]; isEstimated {
-			a.cost = cost
-		}
+	a.meter.reservation, a.Decision, err = m.Limiter.reserve(r.Context(), m.Key(r), a.meter.estimate, spend)
+	a.cost = 1
+	if cost, isEstimated := a.meter.estimate[a.Policy.Name]; isEstimated {
+		a.cost = cost
 	}
 	return a, err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -17,15 +18,18 @@ const QuotaExceededType = "https://iana.org/assignments/http-problem-types#quota
 type Middleware struct {
 	// Limiter decides. Required.
 	Limiter *Limiter
-	// Key names whose quota a request spends. Required.
+	// Key names whose quota a request spends, such as the authenticated customer or [ByAddress]. An empty key gets 500.
+	// Required.
 	Key func(*http.Request) string
-	// Cost says how much a request spends. The default is 1. A cost that can never be admitted gets 400.
+	// Cost says how much a request spends. The default is 1. A cost of 0 is served and not counted, and one that
+	// can never be admitted gets 400.
 	Cost func(*http.Request) int
 	// Estimate takes the place of Cost where the cost is known only afterwards. The middleware reserves the estimate,
 	// and settles what the handler gives to [ReportUse]. A handler that panics or reports nothing keeps the estimate.
+	// A request that an idempotency guard answers in the handler's place, such as a replay, gives it back.
 	Estimate func(*http.Request) Costs
-	// FailOpen serves requests, uncounted, while DynamoDB cannot be reached: that is, on [ErrUnavailable] and on no
-	// other error. By default they get 503.
+	// FailOpen counts the same policies in the process's own memory while DynamoDB cannot be reached or throttles, and
+	// tries it again every 2 to 30 s. Each process can then admit a whole quota. By default such requests get 503.
 	FailOpen bool
 	// Refused writes the response to a refusal, whose headers are already set.
 	// The default is a 429 in application/problem+json.
@@ -33,8 +37,8 @@ type Middleware struct {
 	// Unavailable writes the response when there is no decision. The default is application/problem+json: a 503 for
 	// [ErrUnavailable] and [ErrQuotas], whose Retry-After is already set, and a 500 for a mistake in the configuration.
 	Unavailable func(http.ResponseWriter, *http.Request, error)
-	// Observe, if set, is told of each decision or failure, for logs and metrics. If a settlement fails, it is
-	// called a second time, with [ErrNotSettled].
+	// Observe is told of each decision or failure, for logs and metrics. Under FailOpen it can get both at once. If a
+	// settlement fails, it is called a second time, with [ErrNotSettled]. The default logs failures with log/slog.
 	Observe func(*http.Request, Decision, error)
 }
 
@@ -51,7 +55,7 @@ func (m Middleware) Wrap(next http.Handler) http.Handler {
 		panic("limits: Middleware takes Cost or Estimate, not both")
 	}
 	if m.Observe == nil {
-		m.Observe = func(*http.Request, Decision, error) {}
+		m.Observe = m.logFailure
 	}
 	if m.Cost == nil {
 		m.Cost = func(*http.Request) int { return 1 }
@@ -77,12 +81,11 @@ func (m Middleware) serve(w http.ResponseWriter, r *http.Request, next http.Hand
 	stacked, reported := stacked.with(a.Decision, a.cost)
 	reported.SetHeaders(w.Header())
 
-	// A deadline of the request's own fails the call too, and must not be a way around the limit.
-	failsOpen := m.FailOpen && errors.Is(err, ErrUnavailable) && r.Context().Err() == nil
-	if !a.Allowed && !failsOpen {
-		for _, outer := range stacked.meters {
-			outer.reportNoWork(r.Context())
+	if !a.Allowed {
+		if a.Local {
+			err = nil
 		}
+		stacked.reportNoWork(r.Context())
 		m.turnAway(w, r, reported, err)
 		return
 	}
@@ -94,6 +97,13 @@ func (m Middleware) serve(w http.ResponseWriter, r *http.Request, next http.Hand
 	next.ServeHTTP(w, stacked.onto(r))
 	if err := a.meter.finish(r.Context()); err != nil {
 		m.Observe(r, a.Decision, err)
+	}
+}
+
+// logFailure leaves out what the caller has caused.
+func (m Middleware) logFailure(r *http.Request, d Decision, err error) {
+	if err != nil && !errors.Is(err, ErrInvalidCost) && !errors.Is(err, context.Canceled) {
+		slog.ErrorContext(r.Context(), "limits: a failure", "budget", m.Limiter.cfg.Budget, "local", d.Local, "error", err)
 	}
 }
 

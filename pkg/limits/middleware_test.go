@@ -47,7 +47,7 @@ func TestFailsClosedUnlessAskedToFailOpen(t *testing.T) {
 			Limiter: limiter, FailOpen: failOpen,
 			Observe: func(_ *http.Request, _ limits.Decision, err error) { observed = err },
 		})
-		if w.Code != want || observed == nil || w.Header().Get("RateLimit") != "" ||
+		if w.Code != want || observed == nil || (w.Header().Get("RateLimit") != "") != failOpen ||
 			w.Header().Get("RateLimit-Policy") == "" {
 			t.Errorf("FailOpen %t: %d %v, observed %v", failOpen, w.Code, w.Header(), observed)
 		}

@@ -20,8 +20,22 @@ import (
 // Twelve requests meet a quota of 6. Each feature changes how they arrive, or what they must get.
 func TestEveryPairOfFeaturesAdmitsExactlyWhatItShould(t *testing.T) {
 	features := []string{
-		"FailOpen", "costs", "sliding", "batching", "stacking", "an outage", "a missing table", "slow writes",
-		"a plan", "a plan with 0", "an unlimited policy", "a mistyped plan", "a failing plan",
+		"FailOpen",
+		"costs",
+		"sliding",
+		"batching",
+		"stacking",
+		"an outage",
+		"throttling",
+		"a cost of 0",
+		"by address",
+		"a missing table",
+		"slow writes",
+		"a plan",
+		"a plan with 0",
+		"an unlimited policy",
+		"a mistyped plan",
+		"a failing plan",
 	}
 	for i, first := range features {
 		for _, second := range features[i:] {
@@ -75,6 +89,8 @@ func checkFeatures(t *testing.T, has func(string) bool) {
 		switch {
 		case has("an outage"):
 			return dynamotest.Failure("InternalServerError"), nil
+		case has("throttling"):
+			return dynamotest.Failure("ThrottlingException"), nil
 		case has("a missing table"):
 			return dynamotest.Failure("ResourceNotFoundException"), nil
 		case has("slow writes"):
@@ -83,8 +99,17 @@ func checkFeatures(t *testing.T, has func(string) bool) {
 		return send()
 	})
 	key := func(*http.Request) string { return "customer" }
+	if has("by address") {
+		key = limits.ByAddress()
+	}
 	handler := limits.Middleware{
-		Limiter: limiter, Key: key, FailOpen: has("FailOpen"), Cost: func(*http.Request) int { return cost },
+		Limiter: limiter, Key: key, FailOpen: has("FailOpen"), Observe: ignore,
+		Cost: func(*http.Request) int {
+			if has("a cost of 0") {
+				return 0
+			}
+			return cost
+		},
 	}.Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	if has("stacking") {
 		outer := configured(t, db, limits.Config{Policies: []limits.Policy{{Name: "address", Quota: 99, Window: time.Hour}}})
@@ -93,15 +118,16 @@ func checkFeatures(t *testing.T, has func(string) bool) {
 
 	want := map[int]int{200: quota / cost, 429: 12 - quota/cost}
 	switch {
+	case has("a cost of 0"):
+		want = map[int]int{200: 12}
 	case has("a failing plan"):
 		want = map[int]int{503: 12}
 	case has("a mistyped plan"):
 		want = map[int]int{500: 12}
 	case has("a plan with 0"):
 		want = map[int]int{429: 12}
-	case has("an outage") && has("FailOpen"):
-		want = map[int]int{200: 12}
-	case has("an outage"):
+	case (has("an outage") || has("throttling")) && has("FailOpen"):
+	case has("an outage") || has("throttling"):
 		want = map[int]int{503: 12}
 	case has("a missing table"):
 		want = map[int]int{500: 12}

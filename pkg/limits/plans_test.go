@@ -52,7 +52,7 @@ func TestCostsPeeksAndAChangeOfPlan(t *testing.T) {
 			{quota: 10, cost: 3, allowed: true, calls: 1},
 			{quota: 10, cost: peek, calls: 1},
 			{quota: 10, cost: 11, invalid: true},
-			{quota: 10, cost: 0, invalid: true},
+			{quota: 10, cost: -1, invalid: true},
 			{quota: 15, cost: 1, allowed: true, remaining: 4, calls: 1},
 			{quota: 5, cost: 1},
 		} {

@@ -109,7 +109,7 @@ func (c *counters) sweep(ctx context.Context, seen *snapshot, now time.Time, ch 
 	if len(past) < maxRemoved {
 		return
 	}
-	names := map[string]string{"#e": c.table.ttl}
+	names := map[string]string{"#e": c.table.TTL}
 	stored, _, err := c.write(ctx, seen.itemID, &dynamodb.UpdateItemInput{
 		UpdateExpression:         aws.String(strings.TrimSpace(c.removal(past, names))),
 		ConditionExpression:      aws.String("attribute_exists(#e)"),

@@ -42,7 +42,9 @@ type Reservation struct {
 	key      keyHash
 	estimate demand
 	// at is the date of the charge, which says in which windows it is.
-	at      time.Time
+	at time.Time
+	// isLocal tells that the estimate was counted in this process only.
+	isLocal bool
 	settled atomic.Bool
 }
 
@@ -52,6 +54,15 @@ type Reservation struct {
 //
 // A negative cost, an unknown policy or a cost above its quota fails with [ErrInvalidCost].
 func (l *Limiter) Reserve(ctx context.Context, key string, estimate Costs) (*Reservation, Decision, error) {
+	return l.reserve(ctx, key, estimate, l.spend)
+}
+
+func (l *Limiter) reserve(
+	ctx context.Context,
+	key string,
+	estimate Costs,
+	spend spender,
+) (*Reservation, Decision, error) {
 	policies, err := l.policiesOf(ctx, key)
 	if err != nil {
 		return nil, Decision{}, err
@@ -66,11 +77,17 @@ func (l *Limiter) Reserve(ctx context.Context, key string, estimate Costs) (*Res
 	}
 	d.refundable = true
 	hash := hashOf(key)
-	result := l.spend(ctx, hash, d)
+	result := spend(ctx, hash, d)
 	if !result.decision.Allowed {
 		return nil, result.decision, result.err
 	}
-	return &Reservation{limiter: l, key: hash, estimate: d, at: result.at}, result.decision, nil
+	return &Reservation{
+		limiter:  l,
+		key:      hash,
+		estimate: d,
+		at:       result.at,
+		isLocal:  result.decision.Local,
+	}, result.decision, result.err
 }
 
 // Settle replaces the estimate with what was used, once. A policy that actual lacks keeps its estimate. What was not
@@ -98,6 +115,10 @@ func (r *Reservation) Settle(ctx context.Context, actual Costs) error {
 		if difference := min(used[i], maxQuota) - r.estimate.costs[i]; !p.isUnlimited() {
 			s.extra.costs[i], s.unused[i] = max(difference, 0), max(-difference, 0)
 		}
+	}
+	if r.isLocal {
+		l.fallback.settle(r.key, s)
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.cfg.Timeout)
 	defer cancel()

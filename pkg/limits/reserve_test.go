@@ -331,14 +331,12 @@ func TestTheMiddlewareSettlesWhatTheHandlerReports(t *testing.T) {
 func TestANameThatDoesNotMatchTheTableIsNamed(t *testing.T) {
 	t.Parallel()
 	db := dynamotest.New(t, dynamotest.Table("app", "PK", "SK"), limits.TableDefinition("own"))
-	denied := dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Op == "DescribeTable" })
 	for want, cfg := range map[string]limits.Config{
-		`PartitionKey is "pk" and must be "PK"`: {Client: db.Client(), Table: "app", SortKey: "SK"},
-		`SortKey is "" and must be "SK"`:        {Client: db.Client(), Table: "app", PartitionKey: "PK"},
-		`SortKey is "SK" and must be ""`:        {Client: db.Client(), Table: "own", SortKey: "SK"},
-		`has PartitionKey "pk" and SortKey ""`:  {Client: db.Client(denied), Table: "app"},
+		`PartitionKey is "pk" and SortKey is "SK"`: {Client: db.Client(), Table: "own", SortKey: "SK"},
+		`PartitionKey is "PK" and SortKey is ""`:   {Client: db.Client(), Table: "app", PartitionKey: "PK"},
+		`PartitionKey is "pk" and SortKey is ""`:   {Client: db.Client(), Table: "app"},
 	} {
-		cfg.Policies = burstAndMinute
+		cfg.Budget, cfg.Policies = "api", burstAndMinute
 		limiter, _ := limits.New(cfg)
 		_, historyErr := limiter.History(t.Context(), cfg.Client.(limits.Reader), "customer")
 		var observed error

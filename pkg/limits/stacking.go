@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"letsrealty.io/api/pkg/internal/skipped"
 )
 
 type stackKey struct{}
@@ -23,7 +25,17 @@ func stackOf(r *http.Request) stack {
 }
 
 func (s stack) onto(r *http.Request) *http.Request {
-	return r.WithContext(context.WithValue(r.Context(), stackKey{}, s))
+	ctx := context.WithValue(r.Context(), stackKey{}, s)
+	if len(s.meters) > 0 {
+		ctx = skipped.Listen(ctx, func() { s.reportNoWork(r.Context()) })
+	}
+	return r.WithContext(ctx)
+}
+
+func (s stack) reportNoWork(ctx context.Context) {
+	for _, m := range s.meters {
+		m.reportNoWork(ctx)
+	}
 }
 
 func (s stack) listing(policies []Policy) stack {

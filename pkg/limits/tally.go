@@ -66,3 +66,24 @@ func (t tally) plus(policies []Policy, now time.Time, costs []int) tally {
 	}
 	return after
 }
+
+// sum adds up tallies from now on. Any of them may be nil.
+func sum(policies []Policy, now time.Time, tallies ...tally) tally {
+	total := emptyTally(policies, now)
+	for _, t := range tallies {
+		for i, s := range t {
+			for offset, count := range s.counts {
+				slot := s.first + int64(offset)
+				total[i].set(slot, total[i].at(slot)+count)
+			}
+		}
+	}
+	return total
+}
+
+func (s series) at(slot int64) int {
+	if index := slot - s.first; index >= 0 && index < int64(len(s.counts)) {
+		return s.counts[index]
+	}
+	return 0
+}

@@ -36,6 +36,7 @@ func BenchmarkMemoryOverDistinctCallers(b *testing.B) {
 	strict := must(
 		limits.New(
 			limits.Config{
+				Budget:   "api",
 				Client:   db,
 				Table:    tables.Limits,
 				Now:      now,

@@ -94,9 +94,11 @@ func (m *mirror) compare(subject func() time.Duration, writes int, target float6
 
 func newLimiter(db *dynamodb.Client, now func() time.Time) *limits.Limiter {
 	return must(
-		limits.New(limits.Config{Client: db, Table: dynamo.LocalTables().Limits, Now: now, Policies: []limits.Policy{
-			{Name: "burst", Quota: 10, Window: time.Second}, {Name: "minute", Quota: 300, Window: time.Minute},
-		}}),
+		limits.New(
+			limits.Config{Budget: "api", Client: db, Table: dynamo.LocalTables().Limits, Now: now, Policies: []limits.Policy{
+				{Name: "burst", Quota: 10, Window: time.Second}, {Name: "minute", Quota: 300, Window: time.Minute},
+			}},
+		),
 	)
 }
 

@@ -7,21 +7,16 @@ import (
 	"strings"
 	"testing"
 
+	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/dynamotest"
 	"letsrealty.io/api/pkg/idempotency"
 )
 
-// writeUnits bills each write of one job as DynamoDB does: by the larger of the record before and after it.
-func writeUnits[T any](b *testing.B, compress bool, job func(context.Context) (T, error)) float64 {
-	db, units, size := dynamotest.New(b, idempotency.TableDefinition("idempotency")), 0, 0
-	bill := func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-		reply, err := send()
-		after := dynamotest.Size(db.Items(b, "idempotency")[0])
-		units, size = units+(max(size, after)+1023)/1024, after
-		return reply, err
-	}
-	guard := must(idempotency.New(idempotency.Config{Client: db.Client(bill), Table: "idempotency", Compress: compress}))
-	must(idempotency.Do(b.Context(), guard, idempotency.Operation{Key: "k"}, job))
+func writeUnits[T any](b *testing.B, job func(context.Context) (T, error)) float64 {
+	db, units := dynamotest.New(b, idempotency.TableDefinition("idempotency")), 0
+	client := db.Client(testdb.CountWriteUnits(b, db.Client(), &units))
+	guard := must(idempotency.New(idempotency.Config{Client: client, Table: "idempotency"}))
+	must(idempotency.Do(b.Context(), guard, idempotency.Operation{Scope: "jobs", Key: "k"}, job))
 	return float64(units)
 }
 
@@ -41,9 +36,7 @@ func BenchmarkWriteUnitsOfARecord(b *testing.B) {
 		}
 	}
 	page := func(context.Context) ([]listing, error) { return listings, nil }
-	plain := writeUnits(b, false, page)
-	b.ReportMetric(plain, "units-plain")
-	report(b, writeUnits(b, true, page), "units-compressed", plain/3)
+	report(b, writeUnits(b, page), "units-20KB-response", 7)
 
 	steps := func(size int) func(context.Context) (bool, error) {
 		return func(ctx context.Context) (bool, error) {
@@ -59,6 +52,6 @@ func BenchmarkWriteUnitsOfARecord(b *testing.B) {
 			return true, nil
 		}
 	}
-	b.ReportMetric(writeUnits(b, false, steps(2048)), "units-ten-2KB-steps")
-	b.ReportMetric(writeUnits(b, false, steps(26)), "units-ten-id-steps")
+	report(b, writeUnits(b, steps(2048)), "units-ten-2KB-steps", 41)
+	b.ReportMetric(writeUnits(b, steps(26)), "units-ten-id-steps")
 }

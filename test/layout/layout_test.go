@@ -44,10 +44,12 @@ var forbidden = []struct {
 		except: []string{"internal/leads/contact", "internal/leads/match"},
 	},
 	{from: "functions", to: "internal/cli"},
-	{from: "pkg/limits", to: "pkg"},
-	{from: "pkg/idempotency", to: "pkg"},
+	{from: "pkg/limits", to: "pkg", except: sharedByLibraries},
+	{from: "pkg/idempotency", to: "pkg", except: sharedByLibraries},
 	{from: "pkg/client", to: "pkg"},
 }
+
+var sharedByLibraries = []string{"pkg/internal/table", "pkg/internal/skipped"}
 
 const importer = "internal/cli/importer/"
 

@@ -25,7 +25,7 @@ type sent struct {
 
 func (s sent) contacts(country string) (values []string) {
 	p := s.Event.Person
-	for _, text := range slices.Concat([]string{p.Phone, p.Email}, p.Phones.Values(), p.Emails.Values()) {
+	for _, text := range slices.Concat([]string{p.Phone, p.Email}, p.Phones, p.Emails) {
 		if c, err := contact.Parse(contact.KindOf(text), text, country); err == nil {
 			values = append(values, c.Value)
 		}

@@ -45,9 +45,10 @@ func jobOf(key string, overruns bool) request {
 // newWorker answers in HTTP statuses only so that the world's callers can drive it.
 func (s *workshop) newWorker(skew time.Duration) *instance {
 	guard, err := idempotency.New(idempotency.Config{
-		Client: s.Client(s.network, s.dynamoDB),
-		Table:  s.Tables.Idempotency,
-		Now:    func() time.Time { return time.Now().Add(skew) },
+		Client:           s.Client(s.network, s.dynamoDB),
+		Table:            s.Tables.Idempotency,
+		ObserveOperation: func(idempotency.Operation, idempotency.Report) {},
+		Now:              func() time.Time { return time.Now().Add(skew) },
 	})
 	if err != nil {
 		s.t.Fatal(err)

@@ -50,15 +50,15 @@ func eventsOf(n, market int, rng *rand.Rand) []client.Event {
 	case n < 20: // nobody's email
 		form.Email = "notiene@example.com"
 	case n < 40: // families of four
-		call.Phone, call.Phones = fmt.Sprintf(m.landline, n/4), client.NewContacts(mobile(0))
+		call.Phone, call.Phones = fmt.Sprintf(m.landline, n/4), []string{mobile(0)}
 	case n < 55: // an office
-		form.Phone, form.Phones = fmt.Sprintf(m.landline, 999), client.NewContacts(mobile(0))
+		form.Phone, form.Phones = fmt.Sprintf(m.landline, 999), []string{mobile(0)}
 	case n < 75: // a second mobile
-		call.Phones = client.NewContacts(mobile(1))
+		call.Phones = []string{mobile(1)}
 	}
 	people := []client.Person{form, call, {Name: nickname, Phone: mobile(0)}}
 	if n >= 90 {
-		people[2].Phones = client.NewContacts(mobile(2))
+		people[2].Phones = []string{mobile(2)}
 	}
 	if n >= 20 && rng.IntN(3) == 0 {
 		portal := client.Person{Name: surnameFirst, Email: strings.Replace(email, "peña", "XN--PEA-8MA", 1)}

@@ -36,7 +36,14 @@ func TestSimulationOfSlidingWindowsAndBatches(t *testing.T) {
 				return map[string]int{"burst": []int{0, 10, 20, 20, 20, 20}[e.intN(6)]}, nil
 			}
 			limiter, err := limits.New(
-				limits.Config{Client: e.Client(e.network), Table: e.Tables.Limits, Policies: policies, Now: now, Quotas: plan},
+				limits.Config{
+					Budget:   "api",
+					Client:   e.Client(e.network),
+					Table:    e.Tables.Limits,
+					Policies: policies,
+					Now:      now,
+					Quotas:   plan,
+				},
 			)
 			if err != nil {
 				e.t.Fatal(err)

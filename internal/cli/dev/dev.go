@@ -75,7 +75,7 @@ func run(ctx context.Context, opts Options, tables http.Handler, out, log io.Wri
 		if engineListener, endpoint, err = listen(ctx, opts.DynamoDBAddr, "--dynamodb-addr"); err != nil {
 			return err
 		}
-		defer engine.ServeHandler(engineListener, tables)()
+		defer engine.Serve(engineListener, tables)()
 	} else if u, err := url.Parse(endpoint); err != nil || u.Host == "" || !dynamo.IsLocal(endpoint) {
 		return fmt.Errorf("--dynamodb-endpoint must be a local engine's URL, such as http://127.0.0.1:8000, not %q", endpoint)
 	}

@@ -3,6 +3,7 @@ package export_test
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -39,7 +40,7 @@ func TestALeadWithManyPagesOfActivitiesIsOneLineAndAFailureIsReported(t *testing
 	}
 	text, err := write()
 	if err != nil || strings.Count(text, "\n") != 1 || json.Unmarshal([]byte(text), &line) != nil ||
-		line.Lead != result.Lead || len(line.Activities) != 251 {
+		!reflect.DeepEqual(line.Lead, result.Lead) || len(line.Activities) != 251 {
 		t.Errorf("got %+v with %d activities (%v)", line.Lead, len(line.Activities), err)
 	}
 	if _, err := write(dynamotest.Die(dynamotest.Death{Skip: 2})); err == nil ||

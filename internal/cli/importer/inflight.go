@@ -36,10 +36,10 @@ func (l *load) landed(ctx context.Context, line int, r record) (bool, error) {
 func (l *load) findActivity(ctx context.Context, events []client.Event) (bool, error) {
 	filters := map[client.LeadFilter]bool{}
 	for _, event := range events {
-		for _, phone := range append(event.Person.Phones.Values(), event.Person.Phone) {
+		for _, phone := range append([]string{event.Person.Phone}, event.Person.Phones...) {
 			filters[client.LeadFilter{Phone: phone}] = true
 		}
-		for _, email := range append(event.Person.Emails.Values(), event.Person.Email) {
+		for _, email := range append([]string{event.Person.Email}, event.Person.Emails...) {
 			filters[client.LeadFilter{Email: email}] = true
 		}
 	}
@@ -77,8 +77,8 @@ func isRecordOf(activity client.Activity, event client.Event) bool {
 func singleLinesOf(e client.Event) []string {
 	texts := slices.Concat(
 		[]string{e.Source, e.Person.Name, e.Person.Phone, e.Person.Email},
-		e.Person.Phones.Values(),
-		e.Person.Emails.Values(),
+		e.Person.Phones,
+		e.Person.Emails,
 	)
 	fixed := len(texts)
 	for name, value := range e.Metadata {

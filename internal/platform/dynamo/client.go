@@ -3,10 +3,8 @@ package dynamo
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"math/big"
 	"net/http"
 	"strings"
 	"time"
@@ -84,23 +82,16 @@ func NewClient(cfg aws.Config) *dynamodb.Client {
 		}
 		o.Retryer = retry.NewStandard(func(s *retry.StandardOptions) {
 			s.MaxAttempts = 3
-			s.Backoff = retry.BackoffDelayerFunc(backOff)
+			s.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+				// The SDK's own backoff adds no jitter when its longest delay is under a second.
+				return newBackOff().NextBackOff() << attempt, nil
+			})
 			s.RateLimiter = ratelimit.None
 		})
 		o.APIOptions = append(o.APIOptions, func(stack *middleware.Stack) error {
 			return stack.Initialize.Add(boundCall, middleware.Before)
 		})
 	})
-}
-
-// backOff replaces the SDK's backoff, which adds no jitter when its longest delay is under a second.
-// The jitter comes from crypto/rand because that is the only global source that a test can seed.
-func backOff(attempt int, _ error) (time.Duration, error) {
-	delay, err := rand.Int(rand.Reader, big.NewInt(int64(50*time.Millisecond)<<attempt))
-	if err != nil {
-		return 0, err
-	}
-	return time.Duration(delay.Int64()), nil
 }
 
 var boundCall = middleware.InitializeMiddlewareFunc("BoundCall", func(

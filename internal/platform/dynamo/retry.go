@@ -2,10 +2,23 @@ package dynamo
 
 import (
 	"context"
+	"crypto/rand"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 const maxTries = 8
+
+// newBackOff draws its jitter from crypto/rand, because that is the only global source that a test can seed.
+func newBackOff() *backoff.ExponentialBackOff {
+	var jitter [1]byte
+	rand.Read(jitter[:])
+	return &backoff.ExponentialBackOff{
+		InitialInterval: 5*time.Millisecond + time.Duration(jitter[0])*160*time.Microsecond,
+		Multiplier:      2, MaxInterval: 250 * time.Millisecond,
+	}
+}
 
 // UntilDone repeats what the SDK does not retry by itself, such as a transaction that was cancelled. It waits longer
 // after each try, and gives up with ErrOverloaded.
@@ -22,26 +35,20 @@ func UntilDone(ctx context.Context, try func() (done bool, err error)) error {
 // UntilNoneLeft is UntilDone for work that can be done in part, such as a batch that is throttled. Only tries in a
 // row that leave as much as before count towards giving up.
 func UntilNoneLeft(ctx context.Context, left int, try func() (left int, err error)) error {
-	for tries := 1; ; tries++ {
+	waits, stalled := newBackOff(), 0
+	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
 		before := left
-		var err error
 		if left, err = try(); left == 0 || err != nil {
-			return err
+			return none, backoff.Permanent(err)
 		}
-		if left < before {
-			tries = 0
+		if stalled++; left < before {
+			stalled = 0
+			waits.Reset()
 		}
-		if tries == maxTries {
-			return ErrOverloaded
+		if stalled == maxTries {
+			return none, backoff.Permanent(ErrOverloaded)
 		}
-		delay, err := backOff(min(max(tries-1, 0), 3), nil)
-		if err != nil {
-			return err
-		}
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+		return none, ErrOverloaded
+	}, backoff.WithBackOff(waits), backoff.WithMaxElapsedTime(0))
+	return err
 }

@@ -37,10 +37,6 @@ func (d *Deployment) underIAM(build func(dynamotest.Interceptor) http.Handler) h
 		d.t.Fatal(err)
 	}
 	handler := build(func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-		// The libraries ask for this to explain a failure, and do without it.
-		if c.Op == "DescribeTable" {
-			return dynamotest.Failure("AccessDeniedException"), nil
-		}
 		function := c.Context.Value(functionKey{}).(string)
 		for _, action := range c.Actions() {
 			if !slices.Contains(template.Grants(function), d.Grant(action)) {

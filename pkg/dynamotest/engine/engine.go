@@ -97,11 +97,8 @@ func decoded[In, Out any](ctx context.Context, body []byte, run func(context.Con
 	return run(ctx, &input)
 }
 
-// Serve runs a new engine on the listener until stop is called.
-func Serve(listener net.Listener) (stop func()) { return ServeHandler(listener, Handler()) }
-
-// ServeHandler is Serve for an engine that already exists, or for a handler that wraps one.
-func ServeHandler(listener net.Listener, engine http.Handler) (stop func()) {
+// Serve runs an engine, or a handler that wraps one, on the listener until stop is called.
+func Serve(listener net.Listener, engine http.Handler) (stop func()) {
 	srv := &http.Server{Handler: engine, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = srv.Serve(listener) }() // ends when closed
 	return func() { _ = srv.Close() }

@@ -56,6 +56,7 @@ var conversation = []exchange{
 	},
 	{"TransactWriteItems", `{'TransactItems':[{'Delete':{@,'Key':{<a>}}},{'Put':{@,'Item':{<a>}}}]}`, invalid},
 	{"GetItem", `{@,'Key':{<a>}}`, `{'Item':{<a>,'x':{'N':'1'}}}`},
+	{"PutItem", `{@,'Item':{<e>,'x':{'S':'` + strings.Repeat("x", 410<<10) + `'}}}`, invalid},
 	{"GetItem", `{@,'Key':{<e>}}`, `{}`},
 	{"GetItem", `{@,'Key':{'pk':{'S':'p'}}}`, invalid},
 	{"GetItem", `{'TableName':'missing','Key':{<a>}}`, "ResourceNotFoundException"},

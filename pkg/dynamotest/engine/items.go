@@ -41,11 +41,20 @@ func onItems[In, Out any](
 	if err != nil {
 		return nil, err
 	}
+	// Nothing is stored until every item is known to be within the limit.
+	var changes []Change
 	for _, a := range actions {
 		if a.writes {
-			if err := e.store(ctx, a); err != nil {
+			change, err := e.takeBack(ctx, a)
+			if err != nil {
 				return nil, err
 			}
+			changes = append(changes, change)
+		}
+	}
+	for _, c := range changes {
+		if e.tables[c.Table].set(c.Key, c.Item); e.watch != nil {
+			e.watch(c)
 		}
 	}
 	return out, nil
@@ -59,20 +68,20 @@ func (e *Engine) stored(name *string, key item) item {
 	return nil
 }
 
-// store takes an item back from minidyn.
-func (e *Engine) store(ctx context.Context, a action) error {
+// takeBack returns what minidyn has made of an item.
+func (e *Engine) takeBack(ctx context.Context, a action) (Change, error) {
 	t := e.tables[*a.table]
 	after, err := e.scratch.GetItem(ctx, &server.GetItemInput{TableName: a.table, Key: t.keyOf(a.key)})
 	if err != nil {
-		return err
+		return Change{}, err
 	}
 	for _, name := range a.removed() {
 		delete(after.Item, name)
 	}
-	if t.set(a.key, after.Item); e.watch != nil {
-		e.watch(Change{Table: t.name, Key: t.keyOf(a.key), Item: after.Item})
+	if sizeOf(after.Item) > maxItemBytes {
+		return Change{}, invalid("Item size has exceeded the maximum allowed size")
 	}
-	return nil
+	return Change{Table: t.name, Key: t.keyOf(a.key), Item: after.Item}, nil
 }
 
 func (e *Engine) getItem(ctx context.Context, in *server.GetItemInput) (*server.GetItemOutput, error) {

@@ -57,15 +57,15 @@ func (d *draft) mobilesFirst(all []Contact) []Contact {
 	return append(mobiles, others...)
 }
 
-func firstAndFurther(contacts []Contact) (string, client.Contacts) {
+func firstAndFurther(contacts []Contact) (string, []string) {
 	var texts []string
 	for _, c := range contacts {
 		texts = append(texts, c.Text)
 	}
 	if len(texts) == 0 {
-		return "", client.Contacts{}
+		return "", nil
 	}
-	return texts[0], client.NewContacts(texts[1:]...)
+	return texts[0], texts[1:]
 }
 
 // companion returns the row's text at a position from 1.

@@ -184,15 +184,15 @@ func (d *draft) readContacts(f field) (all []contactValue) {
 	return append(mobiles, others...)
 }
 
-func firstAndFurther(contacts []contactValue) (string, client.Contacts) {
+func firstAndFurther(contacts []contactValue) (string, []string) {
 	var texts []string
 	for _, c := range contacts {
 		texts = append(texts, c.text)
 	}
 	if len(texts) == 0 {
-		return "", client.Contacts{}
+		return "", nil
 	}
-	return texts[0], client.NewContacts(texts[1:]...)
+	return texts[0], texts[1:]
 }
 
 // joinName builds a name from the cells of a row's name columns and surname columns, each in order of rank.

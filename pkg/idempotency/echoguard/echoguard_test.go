@@ -1,0 +1,93 @@
+package echoguard_test
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/labstack/echo/v4"
+
+	"letsrealty.io/api/pkg/dynamotest"
+	"letsrealty.io/api/pkg/idempotency"
+	"letsrealty.io/api/pkg/idempotency/echoguard"
+)
+
+const orders = "orders"
+
+func stage(t *testing.T, r *http.Request, condition string) {
+	err := idempotency.Stage(r.Context(), types.TransactWriteItem{Put: &types.Put{
+		TableName: new(orders), ConditionExpression: &condition,
+		Item: map[string]types.AttributeValue{"pk": &types.AttributeValueMemberS{Value: rand.Text()}},
+	}})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+// twice sends one request and its retry, and describes the answers and what was stored.
+func twice(t *testing.T, db *dynamotest.DB, router http.Handler) (got string) {
+	for range 2 {
+		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", nil)
+		r.Header.Set(idempotency.KeyHeader, "k")
+		router.ServeHTTP(w, r)
+		got += fmt.Sprint(w.Code, w.Header().Get(idempotency.ReplayedHeader), " ")
+	}
+	return fmt.Sprint(got, "stored ", len(db.Items(t, orders)))
+}
+
+func TestOnlyASuccessCommitsAndNothingIsSentBeforeThat(t *testing.T) {
+	busy, succeed := errors.New("busy"), "attribute_not_exists(pk)"
+	for name, c := range map[string]struct {
+		handler   echo.HandlerFunc
+		condition string
+		want      string
+	}{
+		"JSON":           {func(c echo.Context) error { return c.JSON(201, "ok") }, succeed, "201 201true stored 1"},
+		"no response":    {func(echo.Context) error { return nil }, succeed, "200 200true stored 1"},
+		"an error":       {func(echo.Context) error { return errors.New("no") }, succeed, "500 500 stored 0"},
+		"mapped outside": {func(echo.Context) error { return busy }, succeed, "429 429 stored 0"},
+		"a status":       {func(echo.Context) error { return echo.ErrForbidden }, succeed, "403 403 stored 0"},
+		"a kept status":  {func(echo.Context) error { return echo.ErrPaymentRequired }, succeed, "402 402true stored 0"},
+		"a 200 and an error": {
+			func(c echo.Context) error { return errors.Join(c.JSON(200, "ok"), errors.New("no")) }, succeed, "500 500 stored 0",
+		},
+		"a 204 that cannot commit": {
+			func(c echo.Context) error { defer c.Response().Flush(); return c.NoContent(204) },
+			"attribute_exists(pk)", "503 503 stored 0",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			db := dynamotest.New(t, idempotency.TableDefinition("records"), idempotency.TableDefinition(orders))
+			guard, err := idempotency.New(idempotency.Config{
+				Client: db.Client(), Table: "records", KeepStatuses: []int{402},
+				Scope: echoguard.Scope(func(c echo.Context) string { return c.Get("customer").(string) }),
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			e := echo.New()
+			e.Use(func(next echo.HandlerFunc) echo.HandlerFunc {
+				return func(c echo.Context) error {
+					c.Set("customer", "customer-7")
+					c.Response().Writer = struct{ http.ResponseWriter }{c.Response().Writer}
+					err := next(c)
+					if errors.Is(err, busy) {
+						return echo.ErrTooManyRequests
+					}
+					return err
+				}
+			}, echoguard.Middleware(guard))
+			e.POST("/", func(ctx echo.Context) error {
+				stage(t, ctx.Request(), c.condition)
+				return c.handler(ctx)
+			})
+			if got := twice(t, db, e); got != c.want {
+				t.Errorf("got %s, want %s", got, c.want)
+			}
+		})
+	}
+}

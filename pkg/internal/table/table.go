@@ -1,0 +1,102 @@
+// Package table is what the libraries know of the DynamoDB table that holds their items.
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/smithy-go"
+)
+
+// DefaultTTL is the default attribute on which to enable a table's time to live.
+const DefaultTTL = "expires_at"
+
+const defaultPartitionKey = "pk"
+
+// ErrMismatch means that the table's key is not the one that the configuration names.
+var ErrMismatch = errors.New("PartitionKey and SortKey do not match the table")
+
+// Definition describes an on-demand table with the default key.
+func Definition(name string) *dynamodb.CreateTableInput {
+	key := aws.String(defaultPartitionKey)
+	return &dynamodb.CreateTableInput{
+		TableName:            &name,
+		BillingMode:          types.BillingModePayPerRequest,
+		KeySchema:            []types.KeySchemaElement{{AttributeName: key, KeyType: types.KeyTypeHash}},
+		AttributeDefinitions: []types.AttributeDefinition{{AttributeName: key, AttributeType: types.ScalarAttributeTypeS}},
+	}
+}
+
+// A Table is where a library's items are, and what its attributes are called.
+type Table struct {
+	Name, PartitionKey, SortKey, TTL string
+	// Namespace keeps the items apart from the others in a table that has keys of its own.
+	Namespace string
+}
+
+// Checked fills in the defaults, and refuses names that the library's items use for something else.
+func (t Table) Checked(isTaken func(attribute string) bool) (Table, error) {
+	t.PartitionKey, t.TTL = cmp.Or(t.PartitionKey, defaultPartitionKey), cmp.Or(t.TTL, DefaultTTL)
+	if t.PartitionKey == t.SortKey || t.PartitionKey == t.TTL || t.SortKey == t.TTL {
+		return t, errors.New("PartitionKey, SortKey and TTLAttribute must differ")
+	}
+	for _, name := range []string{t.PartitionKey, t.SortKey, t.TTL} {
+		if isTaken(name) {
+			return t, fmt.Errorf("%q cannot be a key or the TTLAttribute: the items have an attribute of that name", name)
+		}
+	}
+	return t, nil
+}
+
+// Key returns the key of the item with an id.
+func (t Table) Key(id string) map[string]types.AttributeValue {
+	if t.PartitionKey != defaultPartitionKey || t.SortKey != "" {
+		id = t.Namespace + "#" + id
+	}
+	key := map[string]types.AttributeValue{t.PartitionKey: &types.AttributeValueMemberS{Value: id}}
+	if t.SortKey != "" {
+		key[t.SortKey] = &types.AttributeValueMemberS{Value: t.Namespace}
+	}
+	return key
+}
+
+// Mismatch returns an ErrMismatch if DynamoDB refused a call's key, and otherwise nil.
+func (t Table) Mismatch(failure error) error {
+	answer, ok := errors.AsType[smithy.APIError](failure)
+	if !ok || answer.ErrorCode() != "ValidationException" {
+		return nil
+	}
+	if message := strings.ToLower(answer.ErrorMessage()); !strings.Contains(message, "key") ||
+		strings.Contains(message, "index") {
+		return nil
+	}
+	return fmt.Errorf("%w %s: PartitionKey is %q and SortKey is %q, and each must be of type S: %w",
+		ErrMismatch, t.Name, t.PartitionKey, t.SortKey, failure)
+}
+
+// ThrottlingCodes are the errors and cancellation reasons with which DynamoDB says that it lacks the capacity.
+var ThrottlingCodes = []string{
+	"ThrottlingException", "ProvisionedThroughputExceededException", "RequestLimitExceeded",
+	"ThrottlingError", "ProvisionedThroughputExceeded",
+}
+
+// A SendCounter tells how often the SDK sent one call, which its errors do not say.
+type SendCounter struct {
+	Sends int
+	next  dynamodb.HTTPClient
+}
+
+// Install is an option of the call.
+func (c *SendCounter) Install(o *dynamodb.Options) { c.next, o.HTTPClient = o.HTTPClient, c }
+
+// Do implements dynamodb.HTTPClient.
+func (c *SendCounter) Do(r *http.Request) (*http.Response, error) {
+	c.Sends++
+	return c.next.Do(r)
+}
