@@ -23,7 +23,7 @@ func exportCommand() *cobra.Command {
 			if err != nil {
 				return result{}, err
 			}
-			return result{}, export.Write(cmd.Context(), cmd.OutOrStdout(), leads.NewStore(d.DB, table, time.Now).Of(agency))
+			return result{}, export.Write(cmd.Context(), cmd.OutOrStdout(), leads.NewStore(d.DB, table, time.Now).Agency(agency))
 		})
 	requiredString(cmd, &agency, "agency", "the agency's `ID`")
 	return a.withFlags(cmd)

@@ -69,9 +69,9 @@ func (items tableItems) activityIDs() (ids []string) {
 
 func (f fixture) audit(repair bool, interceptors ...dynamotest.Interceptor) (kinds string, faults []leads.Fault) {
 	f.t.Helper()
-	book := leads.NewStore(f.Client(interceptors...), f.Tables.Leads, f.clock.Now).Of(f.key.AgencyID)
+	agency := leads.NewStore(f.Client(interceptors...), f.Tables.Leads, f.clock.Now).Agency(f.key.AgencyID)
 	var names []string
-	if err := book.Audit(f.t.Context(), leads.AuditOptions{Repair: repair}, func(fault leads.Fault) {
+	if err := agency.Audit(f.t.Context(), leads.AuditOptions{Repair: repair}, func(fault leads.Fault) {
 		names, faults = append(names, fault.Kind), append(faults, fault)
 	}); err != nil {
 		f.t.Fatal(err)
@@ -154,7 +154,7 @@ func TestAuditNamesEachKindOfDamageAndRepairsItOrSaysWhyNot(t *testing.T) {
 
 		_, faults = f.audit(true)
 		for _, fault := range faults {
-			wantSame(t, fault.Repaired, fault.Unclear == "")
+			wantSame(t, fault.Repaired, fault.Advice == "")
 		}
 		left, _ := f.audit(false)
 		wantSame(t, c.left, left)
@@ -192,7 +192,7 @@ func TestAuditLosesNoActivityOfAHalfStoredTransaction(t *testing.T) {
 					f.restore(half)
 					f.audit(true)
 					_, left := f.audit(false)
-					if slices.ContainsFunc(left, func(fault leads.Fault) bool { return fault.Unclear == "" }) {
+					if slices.ContainsFunc(left, func(fault leads.Fault) bool { return fault.Advice == "" }) {
 						t.Errorf("with %s apart, a repair left %+v", key, left)
 					}
 					wantSame(t, half.activityIDs(), f.backUp().activityIDs())

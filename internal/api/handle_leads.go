@@ -14,8 +14,10 @@ import (
 	"letsrealty.io/api/internal/leads/contact"
 )
 
-// book returns the leads of the caller's agency.
-func (s *server) book(ctx context.Context) leads.Book { return s.leads.Of(callerOf(ctx).Agency.ID) }
+// agencyLeads returns the leads of the caller's agency.
+func (s *server) agencyLeads(ctx context.Context) leads.Agency {
+	return s.leads.Agency(callerOf(ctx).Agency.ID)
+}
 
 // LeadPath is the parameter of the routes under a lead.
 type LeadPath struct {
@@ -101,19 +103,19 @@ func (s *server) listLeads(ctx context.Context, in *leadQuery) (*reply[List[Lead
 		return nil, invalid(faults...)
 	}
 	if in.Shared {
-		page, err := s.book(ctx).FindAll(ctx, wanted, filter, in.Limit, in.Cursor)
+		page, err := s.agencyLeads(ctx).FindAll(ctx, wanted, filter, in.Limit, in.Cursor)
 		return listReply(page, WireLead), err
 	}
 	if len(wanted.Spellings) > 0 {
-		page, err := s.book(ctx).Find(ctx, wanted, filter)
+		page, err := s.agencyLeads(ctx).Find(ctx, wanted, filter)
 		return listReply(page, WireLead), err
 	}
-	page, err := s.book(ctx).List(ctx, filter, in.Limit, in.Cursor)
+	page, err := s.agencyLeads(ctx).List(ctx, filter, in.Limit, in.Cursor)
 	return listReply(page, WireLead), err
 }
 
 func (s *server) getLead(ctx context.Context, in *LeadPath) (*leadReply, error) {
-	lead, err := s.book(ctx).Get(ctx, in.ID)
+	lead, err := s.agencyLeads(ctx).Get(ctx, in.ID)
 	return replyWith(lead), err
 }
 
@@ -123,7 +125,7 @@ type activityQuery struct {
 }
 
 func (s *server) listActivities(ctx context.Context, in *activityQuery) (*reply[List[Activity]], error) {
-	page, err := s.book(ctx).Activities(ctx, in.ID, in.Limit, in.Cursor)
+	page, err := s.agencyLeads(ctx).Activities(ctx, in.ID, in.Limit, in.Cursor)
 	return listReply(page, WireActivity), err
 }
 
@@ -133,12 +135,12 @@ type duplicateQuery struct {
 }
 
 func (s *server) listDuplicates(ctx context.Context, in *duplicateQuery) (*reply[List[Duplicate]], error) {
-	page, err := s.book(ctx).Duplicates(ctx, in.Likely, in.Limit, in.Cursor)
+	page, err := s.agencyLeads(ctx).Duplicates(ctx, in.Likely, in.Limit, in.Cursor)
 	return listReply(page, wireDuplicate), err
 }
 
 func (s *server) listChanges(ctx context.Context, in *Paging) (*reply[Changes], error) {
-	feed, err := s.book(ctx).Changes(ctx, in.Limit, in.Cursor)
+	feed, err := s.agencyLeads(ctx).Changes(ctx, in.Limit, in.Cursor)
 	data := fitPage(feed.Items, wireChange)
 	return &reply[Changes]{Body: Changes{
 		Data: data, NextCursor: feed.CursorAfter(len(data)), HasMore: feed.HasMore || len(data) < len(feed.Items),

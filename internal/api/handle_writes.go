@@ -40,7 +40,7 @@ func (s *server) ingestLead(ctx context.Context, in *ingestRequest) (*ingestRepl
 		return nil, invalid(faults...)
 	}
 	state := stateOf(ctx)
-	result, writes, err := s.book(ctx).Ingest(ctx, valid, state.ingested)
+	result, writes, err := s.agencyLeads(ctx).Ingest(ctx, valid, state.ingested)
 	state.ingested = true
 	out := &ingestReply{Status: http.StatusOK, Location: "/v1/leads/" + result.Lead.ID, Body: wireIngested(result)}
 	if result.Created {
@@ -59,7 +59,7 @@ func (s *server) addNote(ctx context.Context, in *noteRequest) (*reply[Activity]
 	if err != nil {
 		return nil, err
 	}
-	activity, writes, err := s.book(ctx).AddNote(ctx, in.ID, note.Text)
+	activity, writes, err := s.agencyLeads(ctx).AddNote(ctx, in.ID, note.Text)
 	return &reply[Activity]{Body: WireActivity(activity)}, stage(ctx, writes, err)
 }
 
@@ -75,7 +75,7 @@ func (s *server) correctLead(ctx context.Context, in *changeRequest) (*leadReply
 		return nil, err
 	}
 	country := callerOf(ctx).Agency.Country
-	lead, writes, err := s.book(ctx).Correct(ctx, in.ID, leads.Correction(correction), country, in.holds)
+	lead, writes, err := s.agencyLeads(ctx).Correct(ctx, in.ID, leads.Correction(correction), country, in.holds)
 	return replyWith(lead), stage(ctx, writes, err)
 }
 
@@ -84,7 +84,7 @@ func (s *server) mergeLeads(ctx context.Context, in *changeRequest) (*leadReply,
 	if err != nil {
 		return nil, err
 	}
-	lead, writes, err := s.book(ctx).Merge(ctx, in.ID, merge.LeadID, in.holds)
+	lead, writes, err := s.agencyLeads(ctx).Merge(ctx, in.ID, merge.LeadID, in.holds)
 	if err == nil && merge.LeadID == in.ID {
 		return nil, invalid(leads.FieldError{Field: "lead_id", Message: "must be another lead than the one in the path"})
 	}
@@ -102,7 +102,7 @@ func (s *server) splitLead(ctx context.Context, in *changeRequest) (*splitReply,
 	if err != nil {
 		return nil, err
 	}
-	lead, writes, err := s.book(ctx).Split(ctx, in.ID, leads.Split(split), callerOf(ctx).Agency.Country, in.holds)
+	lead, writes, err := s.agencyLeads(ctx).Split(ctx, in.ID, leads.Split(split), callerOf(ctx).Agency.Country, in.holds)
 	return &splitReply{Location: "/v1/leads/" + lead.ID, ETag: etagOf(lead), Body: WireLead(lead)}, stage(ctx, writes, err)
 }
 
@@ -111,7 +111,7 @@ type duplicatePath struct {
 }
 
 func (s *server) dismissDuplicate(ctx context.Context, in *duplicatePath) (*struct{}, error) {
-	writes, err := s.book(ctx).Dismiss(ctx, in.ID)
+	writes, err := s.agencyLeads(ctx).Dismiss(ctx, in.ID)
 	return &struct{}{}, stage(ctx, writes, err)
 }
 
@@ -121,6 +121,6 @@ type eraseRequest struct {
 }
 
 func (s *server) eraseLead(ctx context.Context, in *eraseRequest) (*struct{}, error) {
-	writes, err := s.book(ctx).Erase(ctx, in.ID, in.holds)
+	writes, err := s.agencyLeads(ctx).Erase(ctx, in.ID, in.holds)
 	return &struct{}{}, stage(ctx, writes, err)
 }

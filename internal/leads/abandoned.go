@@ -20,7 +20,7 @@ type erasureItem struct {
 
 // inErasures adds writes on the list of erasures, given the lead's key in it.
 func (t *transaction) inErasures(leadID string, write func(list *transaction, key string)) {
-	list := t.Of(erasuresPartition).begin()
+	list := t.Store.Agency(erasuresPartition).begin()
 	write(list, t.agencyID+"#"+leadID)
 	t.writes, t.err = append(t.writes, list.writes...), errors.Join(t.err, list.err)
 }
@@ -35,7 +35,7 @@ type Erasures struct{ Finished, Overdue int }
 // time that ctx leaves, holds up no other, and the next call goes on with it.
 func (s *Store) FinishErasures(ctx context.Context, abandonedAfter time.Duration) (result Erasures, err error) {
 	var failure error
-	for e, err := range walk[erasureItem](ctx, s.Of(erasuresPartition), under("agency_")) {
+	for e, err := range walk[erasureItem](ctx, s.Agency(erasuresPartition), under("agency_")) {
 		if err != nil {
 			return result, err
 		}
@@ -43,7 +43,7 @@ func (s *Store) FinishErasures(ctx context.Context, abandonedAfter time.Duration
 		if age < abandonedAfter {
 			continue
 		}
-		if err := s.Of(e.AgencyID).finishAbandoned(ctx, e.LeadID); err == nil {
+		if err := s.Agency(e.AgencyID).finishAbandoned(ctx, e.LeadID); err == nil {
 			result.Finished++
 		} else if age > ErasureDeadline {
 			result.Overdue++
@@ -55,7 +55,7 @@ func (s *Store) FinishErasures(ctx context.Context, abandonedAfter time.Duration
 
 var errHalfErased = errors.New("the lead still exists: run letsrealty audit")
 
-func (b Book) finishAbandoned(ctx context.Context, leadID string) error {
+func (b Agency) finishAbandoned(ctx context.Context, leadID string) error {
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)

@@ -22,8 +22,8 @@ type Fault struct {
 	IDs      []string `json:"ids"`
 	Detail   string   `json:"detail"`
 	Repaired bool     `json:"repaired"`
-	// Unclear says why there is no automatic repair, and what a person can do.
-	Unclear string `json:"unclear,omitempty"`
+	// Advice says why there is no automatic repair, and what a person can do.
+	Advice string `json:"unclear,omitempty"`
 
 	// repair adds the writes that put it right.
 	repair func(context.Context, *transaction) error
@@ -43,8 +43,8 @@ type rule func(v *view, sortKey string) *Fault
 
 // Audit checks every item of the agency, and reports each fault as it finds it. It is safe beside live traffic: it
 // confirms a fault in one transactional read, and repairs it on condition that nothing in that read has changed.
-func (b Book) Audit(ctx context.Context, options AuditOptions, report func(Fault)) error {
-	a := &auditor{Book: b, AuditOptions: options, report: report, placeOf: map[string]string{}}
+func (b Agency) Audit(ctx context.Context, options AuditOptions, report func(Fault)) error {
+	a := &auditor{Agency: b, AuditOptions: options, report: report, placeOf: map[string]string{}}
 	// The leads come first, because they say which of the other items should exist.
 	for _, pass := range []struct {
 		prefix string
@@ -61,7 +61,7 @@ func (b Book) Audit(ctx context.Context, options AuditOptions, report func(Fault
 }
 
 type auditor struct {
-	Book
+	Agency
 	AuditOptions
 	report func(Fault)
 	// placeOf has the lead under which each activity was first seen.
@@ -74,7 +74,7 @@ func (a *auditor) checkAll(ctx context.Context, keys keyRange, check rule) error
 			return err
 		}
 		readAt := time.Now()
-		v := newView(a.Book, nil)
+		v := newView(a.Agency, nil)
 		for _, item := range page {
 			v.items[sortKeyOf(item)] = item
 		}
@@ -103,7 +103,7 @@ const maxRepairs = 80
 // examine confirms, reports and repairs the faults of one item, one after another.
 func (a *auditor) examine(ctx context.Context, sortKey string, check rule, firstSeen time.Time) error {
 	for range maxRepairs {
-		v := newView(a.Book, []string{sortKey})
+		v := newView(a.Agency, []string{sortKey})
 		var fault *Fault
 		if err := v.fill(ctx, true, func() { fault = v.apply(check, sortKey) }); err != nil || fault == nil {
 			return err
@@ -139,7 +139,7 @@ func (a *auditor) examine(ctx context.Context, sortKey string, check rule, first
 // A view is the items that rules have asked for. Asking for one that has not been read gives nothing, and makes fill
 // read it and run the rules again. So a rule is plain code with no calls.
 type view struct {
-	Book
+	Agency
 	// items has nil for a key that was read and has no item.
 	items  map[string]dynamo.Item
 	wanted map[string]bool
@@ -148,8 +148,8 @@ type view struct {
 	damaged bool
 }
 
-func newView(b Book, wanted []string) *view {
-	v := &view{Book: b, items: map[string]dynamo.Item{}, wanted: map[string]bool{}}
+func newView(b Agency, wanted []string) *view {
+	v := &view{Agency: b, items: map[string]dynamo.Item{}, wanted: map[string]bool{}}
 	for _, key := range wanted {
 		v.wanted[key] = true
 	}

@@ -14,7 +14,7 @@ import (
 const unfinishedErasure = "unfinished_erasure"
 
 func unclear(kind, detail, advice string, ids ...string) *Fault {
-	return &Fault{Kind: kind, Detail: detail, Unclear: advice, IDs: ids}
+	return &Fault{Kind: kind, Detail: detail, Advice: advice, IDs: ids}
 }
 
 func repairable(kind, detail string, repair func(*transaction), ids ...string) *Fault {
@@ -45,7 +45,7 @@ func (v *view) listingMerge(id string, former formerItem, survivor Lead) func(*t
 		after.lastChange = t.announce(survivor.lastChange,
 			changeItem{Type: LeadMerged, LeadID: id, MergedInto: survivor.ID},
 			changeItem{Type: LeadUpdated, LeadID: survivor.ID})
-		t.apply(directory{}, edit{before: survivor, after: &after})
+		t.apply(contactIndex{}, edit{before: survivor, after: &after})
 		v.redirecting(id, former, survivor.ID)(t)
 	}
 }

@@ -21,7 +21,7 @@ type Correction struct {
 
 // Correct changes a lead, reading phones in the country. It fails with ErrNotFound, ErrStale, an *InvalidError or
 // a *ContactTakenError.
-func (b Book) Correct(
+func (b Agency) Correct(
 	ctx context.Context,
 	id string,
 	c Correction,
@@ -168,7 +168,7 @@ func replaceShared(lead *Lead, texts []string, country string, f *faults) (added
 }
 
 // checkAdded fails if the lead would own another lead's contact, or gain a placeholder.
-func (d directory) checkAdded(before, lead Lead, added []sentContact) error {
+func (d contactIndex) checkAdded(before, lead Lead, added []sentContact) error {
 	for _, c := range added {
 		for _, other := range d.holders(c.Contact) {
 			if other.ID != lead.ID && other.owns(c.Contact) && lead.owns(c.Contact) {

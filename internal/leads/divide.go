@@ -10,8 +10,8 @@ import (
 	"letsrealty.io/api/internal/leads/match"
 )
 
-// A testimony is what one side's activities say of their person, each thing once.
-type testimony struct {
+// A activitySummary is what one side's activities say of their person, each thing once.
+type activitySummary struct {
 	activities int
 	names      []string
 	contacts   []contact.Contact
@@ -19,7 +19,7 @@ type testimony struct {
 	firstGiven []string
 }
 
-func (t *testimony) add(a activityItem, country string) {
+func (t *activitySummary) add(a activityItem, country string) {
 	if t.activities++; a.Person == nil {
 		return
 	}
@@ -35,44 +35,44 @@ func (t *testimony) add(a activityItem, country string) {
 	}
 }
 
-func (t *testimony) gave(c contact.Contact) bool { return t.indexOf(c) >= 0 }
+func (t *activitySummary) gave(c contact.Contact) bool { return t.indexOf(c) >= 0 }
 
 // gaveBefore tells whether both sides gave a contact, and this one did first.
-func (t *testimony) gaveBefore(other *testimony, c contact.Contact) bool {
+func (t *activitySummary) gaveBefore(other *activitySummary, c contact.Contact) bool {
 	own, others := t.indexOf(c), other.indexOf(c)
 	return own >= 0 && others >= 0 && t.firstGiven[own] < other.firstGiven[others]
 }
 
-func (t *testimony) indexOf(c contact.Contact) int {
+func (t *activitySummary) indexOf(c contact.Contact) int {
 	return slices.IndexFunc(t.contacts, func(given contact.Contact) bool {
 		return slices.ContainsFunc(c.Spellings, given.Is)
 	})
 }
 
-// divide shares out a lead's names and contacts between what stays of it and what leaves. It returns the directory
+// divide shares out a lead's names and contacts between what stays of it and what leaves. It returns the contactIndex
 // that covers those contacts.
-func (b Book) divide(ctx context.Context, rest *Lead, leaving *departure, s Split, country string) (directory, error) {
-	var theirs, ours testimony
+func (b Agency) divide(ctx context.Context, rest *Lead, leaving *splitResult, s Split, country string) (contactIndex, error) {
+	var theirs, ours activitySummary
 	for _, a := range leaving.activities {
 		theirs.add(a, country)
 	}
 	for a, err := range b.activityItems(ctx, *rest) {
 		if err != nil {
-			return directory{}, err
+			return contactIndex{}, err
 		}
 		if !slices.ContainsFunc(leaving.activities, func(moved activityItem) bool { return moved.ID == a.ID }) {
 			ours.add(a, country)
 		}
 	}
 	if ours.activities == 0 && s.LeadID == "" {
-		return directory{}, invalidField("activity_ids", errors.New("must leave the lead at least one activity"))
+		return contactIndex{}, invalidField("activity_ids", errors.New("must leave the lead at least one activity"))
 	}
 
 	lead := &leaving.lead
 	lead.learn(theirs.names...)
 	stated, _, err := Correction{Name: s.Name, Phones: s.Phones, Emails: s.Emails}.applyTo(*lead, country)
 	if err != nil {
-		return directory{}, err
+		return contactIndex{}, err
 	}
 	lead.Name, lead.knownAs = stated.Name, stated.knownAs
 	rest.forget(theirs.names, ours.names)
@@ -83,11 +83,11 @@ func (b Book) divide(ctx context.Context, rest *Lead, leaving *departure, s Spli
 	wanted := append(storedContacts(stated.owned()...), slices.DeleteFunc(slices.Clone(theirs.contacts), isStated)...)
 	known, err := b.lookUp(ctx, append(storedContacts(rest.Shared...), wanted...), false)
 	if err != nil {
-		return directory{}, err
+		return contactIndex{}, err
 	}
 	for _, c := range wanted {
 		if err := known.handOver(c, rest, lead, ours.gave(c), isStated(c)); err != nil {
-			return directory{}, err
+			return contactIndex{}, err
 		}
 	}
 	for _, c := range storedContacts(lead.Shared...) {
@@ -97,7 +97,7 @@ func (b Book) divide(ctx context.Context, rest *Lead, leaving *departure, s Spli
 		}
 	}
 	if !lead.hasContacts() && s.LeadID == "" && len(wanted) == 0 {
-		return directory{}, invalidField(
+		return contactIndex{}, invalidField(
 			"phones",
 			errors.New("or emails is required, because the activities give no contact"),
 		)
@@ -107,7 +107,7 @@ func (b Book) divide(ctx context.Context, rest *Lead, leaving *departure, s Spli
 
 // handOver gives the lead that leaves a contact, and takes it from the rest unless that side gave it too. A contact
 // that the request states and nobody else gave moves even if it is the rest's last.
-func (d directory) handOver(c contact.Contact, rest, lead *Lead, isGivenByBoth, isStated bool) error {
+func (d contactIndex) handOver(c contact.Contact, rest, lead *Lead, isGivenByBoth, isStated bool) error {
 	had := *rest
 	// The spelling that the lead has is the one whose copy exists.
 	if i := slices.IndexFunc(rest.owned(), c.Is); i >= 0 {

@@ -41,7 +41,7 @@ func (d Duplicate) isDismissed() bool {
 
 // Duplicates returns a page of the contacts that several leads have, in an order that is stable and means nothing.
 // The lists of sharers are the entries, so it reads no other lead.
-func (b Book) Duplicates(ctx context.Context, onlyLikely bool, limit int, cursor string) (Page[Duplicate], error) {
+func (b Agency) Duplicates(ctx context.Context, onlyLikely bool, limit int, cursor string) (Page[Duplicate], error) {
 	l, keys := list{agencyID: b.agencyID, prefix: sharersPrefix}, under(sharersPrefix)
 	if cursor != "" {
 		id, err := l.position(cursor)
@@ -75,8 +75,8 @@ func (b Book) Duplicates(ctx context.Context, onlyLikely bool, limit int, cursor
 }
 
 // readDuplicates reads the sharers first, because only they say which contact a list is for, and then the owners.
-func (b Book) readDuplicates(ctx context.Context, listKeys []string) ([]Duplicate, error) {
-	known, err := b.readDirectory(ctx, nil, listKeys, false)
+func (b Agency) readDuplicates(ctx context.Context, listKeys []string) ([]Duplicate, error) {
+	known, err := b.readContactIndex(ctx, nil, listKeys, false)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func mayBeOnePerson(leads []Lead) bool {
 }
 
 // Dismiss hides a duplicate until another lead joins it. It fails with ErrNoDuplicate.
-func (b Book) Dismiss(ctx context.Context, id string) (Writes, error) {
+func (b Agency) Dismiss(ctx context.Context, id string) (Writes, error) {
 	if !duplicateID.MatchString(id) {
 		return nil, ErrNoDuplicate
 	}

@@ -29,7 +29,7 @@ func (e edit) id() string {
 
 // apply stores the edits, and keeps every item that follows from them in step: the copies, the spares and the lists
 // of sharers. known must cover the contacts that a lead begins or ceases to share.
-func (t *transaction) apply(known directory, edits ...edit) {
+func (t *transaction) apply(known contactIndex, edits ...edit) {
 	// The conditions on the leads cover the copies that they held. Any other must be free.
 	var held []string
 	for _, e := range edits {
@@ -118,7 +118,7 @@ var errNotLookedUp = errors.New("a lead's shared contacts changed without their 
 
 // updateSharers changes only the edited leads' entries. One that looks wrong may be of a transaction that was half
 // visible when the list was read.
-func (t *transaction) updateSharers(known directory, edits []edit) {
+func (t *transaction) updateSharers(known contactIndex, edits []edit) {
 	sharedKeys := func(l *Lead) []string {
 		if l == nil {
 			return nil
@@ -185,7 +185,7 @@ const maxHeirs = 3
 
 // applyWithHeirs announces and applies an edit, and gives each contact that its lead has let go to the oldest lead
 // that shares it.
-func (t *transaction) applyWithHeirs(known directory, e edit, change changeItem) {
+func (t *transaction) applyWithHeirs(known contactIndex, e edit, change changeItem) {
 	edits := []edit{e}
 	for _, c := range storedContacts(e.before.owned()...) {
 		if e.after != nil && e.after.has(c) {

@@ -20,7 +20,7 @@ import (
 //  3. The returned writes delete the marker. Until they commit, Erase again or FinishErasures finishes the work.
 //
 // It fails with ErrNotFound or ErrStale.
-func (b Book) Erase(ctx context.Context, id string, ok Precondition) (Writes, error) {
+func (b Agency) Erase(ctx context.Context, id string, ok Precondition) (Writes, error) {
 	leadIDs, err := b.detach(ctx, id, ok)
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (t *transaction) finishErasure(ctx context.Context, leadIDs []string) error
 }
 
 // detach is the first step. It returns the ids whose activities must be swept.
-func (b Book) detach(ctx context.Context, id string, ok Precondition) (leadIDs []string, err error) {
+func (b Agency) detach(ctx context.Context, id string, ok Precondition) (leadIDs []string, err error) {
 	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
 		lookups, err := b.resolve(ctx, id)
 		lead := lookups[id].lead
@@ -74,7 +74,7 @@ func (b Book) detach(ctx context.Context, id string, ok Precondition) (leadIDs [
 	return leadIDs, err
 }
 
-func (b Book) sweep(ctx context.Context, keys keyRange) error {
+func (b Agency) sweep(ctx context.Context, keys keyRange) error {
 	for more := true; more; {
 		var items []dynamo.Item
 		var err error
@@ -90,7 +90,7 @@ func (b Book) sweep(ctx context.Context, keys keyRange) error {
 	return nil
 }
 
-func (b Book) deleteItems(ctx context.Context, items []dynamo.Item) error {
+func (b Agency) deleteItems(ctx context.Context, items []dynamo.Item) error {
 	var requests []types.WriteRequest
 	for _, item := range items {
 		requests = append(requests, types.WriteRequest{DeleteRequest: &types.DeleteRequest{Key: b.key(sortKeyOf(item))}})

@@ -60,13 +60,13 @@ type feedPosition struct {
 	unreadSince time.Time
 }
 
-func (b Book) feedList() list { return list{agencyID: b.agencyID, prefix: runPrefix} }
+func (b Agency) feedList() list { return list{agencyID: b.agencyID, prefix: runPrefix} }
 
-func (b Book) feedCursor(p feedPosition) string {
+func (b Agency) feedCursor(p feedPosition) string {
 	return b.feedList().cursor(fmt.Sprint(p.number, p.unreadSince.Unix()/3600, p.mark))
 }
 
-func (b Book) parseFeedCursor(cursor string) (p feedPosition, err error) {
+func (b Agency) parseFeedCursor(cursor string) (p feedPosition, err error) {
 	text, err := b.feedList().position(cursor)
 	if err != nil {
 		return p, err
@@ -85,7 +85,7 @@ func (b Book) parseFeedCursor(cursor string) (p feedPosition, err error) {
 
 // Changes returns the changes after a cursor, or from the oldest kept if the cursor is empty. It fails with
 // ErrBadCursor or ErrCursorExpired.
-func (b Book) Changes(ctx context.Context, limit int, cursor string) (Feed, error) {
+func (b Agency) Changes(ctx context.Context, limit int, cursor string) (Feed, error) {
 	now := b.now()
 	var numbered []numberedChange
 	var state backlog
@@ -117,7 +117,7 @@ func (b Book) Changes(ctx context.Context, limit int, cursor string) (Feed, erro
 	feed := Feed{HasMore: next.number < state.head || !state.waitingSince.IsZero()}
 	feed.Next = b.feedCursor(next)
 	feed.cursorAt = func(c Change) string { return b.feedCursor(c.before) }
-	feed.Items, err = b.describe(ctx, numbered)
+	feed.Items, err = b.loadChanges(ctx, numbered)
 	return feed, err
 }
 
@@ -143,7 +143,7 @@ func checkGaps(changes []numberedChange, after, head, limit int) error {
 }
 
 // changesAfter returns more than limit changes, or else all up to the head.
-func (b Book) changesAfter(ctx context.Context, limit int, cursor string) ([]numberedChange, backlog, error) {
+func (b Agency) changesAfter(ctx context.Context, limit int, cursor string) ([]numberedChange, backlog, error) {
 	from, err := b.parseFeedCursor(cursor)
 	if err != nil {
 		return nil, backlog{}, err
@@ -170,7 +170,7 @@ func (b Book) changesAfter(ctx context.Context, limit int, cursor string) ([]num
 }
 
 // oldestChanges is changesAfter for a reader with no cursor. It passes over what has expired, deleted or not.
-func (b Book) oldestChanges(ctx context.Context, limit int, since time.Time) ([]numberedChange, backlog, error) {
+func (b Agency) oldestChanges(ctx context.Context, limit int, since time.Time) ([]numberedChange, backlog, error) {
 	for after, wanted := 0, limit; ; {
 		state, err := b.numberPending(ctx, wanted)
 		if err != nil {

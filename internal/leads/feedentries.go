@@ -10,8 +10,8 @@ import (
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
-// describe reads the leads and activities of the changes as they are now.
-func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change, error) {
+// loadChanges reads the leads and activities of the changes as they are now.
+func (b Agency) loadChanges(ctx context.Context, numbered []numberedChange) ([]Change, error) {
 	var leadIDs, activityKeys []string
 	for _, c := range numbered {
 		leadIDs = append(leadIDs, c.LeadID, c.MergedInto)
@@ -58,7 +58,7 @@ func (b Book) describe(ctx context.Context, numbered []numberedChange) ([]Change
 
 // resolveTogether is resolve for lookups that must not contradict each other, as those from either side of a merge, a
 // split or an erasure can. It accepts a contradiction that lasts, so that damaged data does not stop the feed.
-func (b Book) resolveTogether(ctx context.Context, leadIDs []string) (lookups map[string]lookup, err error) {
+func (b Agency) resolveTogether(ctx context.Context, leadIDs []string) (lookups map[string]lookup, err error) {
 	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
 		earlier := lookups
 		lookups, err = b.resolve(ctx, leadIDs...)

@@ -86,7 +86,7 @@ type backlog struct {
 }
 
 // numberPending numbers pending changes until none is left, or until the numbers have passed wanted.
-func (b Book) numberPending(ctx context.Context, wanted int) (state backlog, err error) {
+func (b Agency) numberPending(ctx context.Context, wanted int) (state backlog, err error) {
 	pendingKeys := under(string(ids.Pending))
 	pendingKeys.low = ids.Pending.FirstAt(b.now().Add(-feedItemLifetime))
 	// A reader who loses to another has still seen the head move on, which is progress.
@@ -132,7 +132,7 @@ func fittingOneRun(pending []feedItem) int {
 }
 
 // newRun moves pending changes to the numbers after head. Of two readers who try at once, only one can commit.
-func (b Book) newRun(head int, items []dynamo.Item, pending []feedItem) (t *transaction, after backlog) {
+func (b Agency) newRun(head int, items []dynamo.Item, pending []feedItem) (t *transaction, after backlog) {
 	t = b.begin()
 	var run feedItem
 	for i, p := range pending {
@@ -150,7 +150,7 @@ func (b Book) newRun(head int, items []dynamo.Item, pending []feedItem) (t *tran
 	return t, backlog{head: run.Last, mark: mark}
 }
 
-func (b Book) readHead(ctx context.Context) (head feedItem, err error) {
+func (b Agency) readHead(ctx context.Context) (head feedItem, err error) {
 	out, err := b.db.GetItem(ctx, &dynamodb.GetItemInput{
 		TableName: &b.table, Key: b.key(feedHeadKey), ConsistentRead: aws.Bool(true),
 	})

@@ -28,7 +28,7 @@ func (run feedItem) hasChangeSince(t time.Time) bool {
 }
 
 // queryRuns returns up to limit runs that end after the number after, up to head.
-func (b Book) queryRuns(ctx context.Context, after, head, limit int) (runs []feedItem, more bool, err error) {
+func (b Agency) queryRuns(ctx context.Context, after, head, limit int) (runs []feedItem, more bool, err error) {
 	items, more, err := b.query(ctx, keyRange{low: runKey(after + 1), high: runKey(head)}, limit)
 	if err == nil {
 		err = attributevalue.UnmarshalListOfMaps(items, &runs)
@@ -38,7 +38,7 @@ func (b Book) queryRuns(ctx context.Context, after, head, limit int) (runs []fee
 
 // readRuns returns the kept changes whose numbers are above after, up to head. It stops once it has more than
 // limit of them, and skips those from before since.
-func (b Book) readRuns(ctx context.Context, after, head, limit int, since time.Time) ([]numberedChange, error) {
+func (b Agency) readRuns(ctx context.Context, after, head, limit int, since time.Time) ([]numberedChange, error) {
 	var changes []numberedChange
 	// A run holds one change or hundreds, so the first read is small.
 	for size, more := 3, true; more && len(changes) <= limit; size = limit + 1 - len(changes) {
@@ -68,7 +68,7 @@ func (b Book) readRuns(ctx context.Context, after, head, limit int, since time.T
 // skipExpired returns the number after which the first run that has a change since that time begins. Time to live
 // deletes late and in no order, so any number of older runs can be in the way. It reads one large page of them, and
 // if that is not enough it bisects, since runs are in the order of time.
-func (b Book) skipExpired(ctx context.Context, after, head int, since time.Time) (int, error) {
+func (b Agency) skipExpired(ctx context.Context, after, head int, since time.Time) (int, error) {
 	const largePage = 2000
 	for {
 		runs, more, err := b.queryRuns(ctx, after, head, largePage)

@@ -24,7 +24,7 @@ type Ingested struct {
 
 // Ingest records an event as an activity of its person's lead, which it creates or fills in as needed. Set verifyCopies
 // when the writes of an earlier call for the same event were cancelled: it then makes one more read.
-func (b Book) Ingest(ctx context.Context, event ValidEvent, verifyCopies bool) (Ingested, Writes, error) {
+func (b Agency) Ingest(ctx context.Context, event ValidEvent, verifyCopies bool) (Ingested, Writes, error) {
 	known, err := b.lookUp(ctx, identifying(event.contacts), verifyCopies)
 	if err != nil {
 		return Ingested{}, nil, err
@@ -41,7 +41,7 @@ func (b Book) Ingest(ctx context.Context, event ValidEvent, verifyCopies bool) (
 }
 
 // decide chooses the event's lead among those that are known, or takes the blank one, and adds what the event says.
-func (e ValidEvent) decide(known directory, blank Lead) (before Lead, result Ingested) {
+func (e ValidEvent) decide(known contactIndex, blank Lead) (before Lead, result Ingested) {
 	sent := match.Event{Name: strings.TrimSpace(e.Person.Name), Contacts: identifying(e.contacts)}
 	holders := known.holders(sent.Contacts...)
 	candidates := make([]match.Candidate, len(holders))
@@ -71,7 +71,7 @@ func (e ValidEvent) decide(known directory, blank Lead) (before Lead, result Ing
 }
 
 // record writes the activity, and the lead if it has changed.
-func (t *transaction) record(known directory, before Lead, result *Ingested) {
+func (t *transaction) record(known contactIndex, before Lead, result *Ingested) {
 	lead := &result.Lead
 	changes := []changeItem{{Type: ActivityCreated, LeadID: lead.ID, ActivityID: result.Activity.ID}}
 	switch {
@@ -102,7 +102,7 @@ func (e ValidEvent) activity(id, leadID string, now time.Time) Activity {
 }
 
 // AddNote adds a note to a lead, or returns ErrNotFound.
-func (b Book) AddNote(ctx context.Context, leadID, text string) (Activity, Writes, error) {
+func (b Agency) AddNote(ctx context.Context, leadID, text string) (Activity, Writes, error) {
 	lead, err := b.Get(ctx, leadID)
 	if err != nil {
 		return Activity{}, nil, err

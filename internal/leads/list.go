@@ -36,7 +36,7 @@ const (
 )
 
 // List returns a page of the leads that pass the filter, newest first.
-func (b Book) List(ctx context.Context, filter Filter, limit int, cursor string) (Page[Lead], error) {
+func (b Agency) List(ctx context.Context, filter Filter, limit int, cursor string) (Page[Lead], error) {
 	l := list{agencyID: b.agencyID, kind: ids.Lead}
 	next, err := l.parseCursor(cursor)
 	if err != nil {
@@ -68,7 +68,7 @@ func (b Book) List(ctx context.Context, filter Filter, limit int, cursor string)
 
 // Find returns a page with the owner of the contact, if it passes the filter. Where leads of the first format have
 // one line under two spellings, the closer spelling decides. A contact that has no owner finds its first sharer.
-func (b Book) Find(ctx context.Context, c contact.Contact, filter Filter) (Page[Lead], error) {
+func (b Agency) Find(ctx context.Context, c contact.Contact, filter Filter) (Page[Lead], error) {
 	holders, err := b.holdersOf(ctx, c)
 	if err != nil || len(holders) == 0 || !filter.matches(holders[0]) {
 		return Page[Lead]{}, err
@@ -77,7 +77,7 @@ func (b Book) Find(ctx context.Context, c contact.Contact, filter Filter) (Page[
 }
 
 // FindAll returns a page of the leads that own or share the contact and pass the filter, newest first.
-func (b Book) FindAll(
+func (b Agency) FindAll(
 	ctx context.Context,
 	c contact.Contact,
 	filter Filter,
@@ -95,7 +95,7 @@ func (b Book) FindAll(
 	return newPage(l, holders, limit, "", func(lead Lead) string { return lead.ID }), err
 }
 
-func (b Book) holdersOf(ctx context.Context, c contact.Contact) ([]Lead, error) {
+func (b Agency) holdersOf(ctx context.Context, c contact.Contact) ([]Lead, error) {
 	known, err := b.lookUp(ctx, []contact.Contact{c}, false)
 	if err == nil && slices.ContainsFunc(known.holders(c), Lead.mayHaveOutdatedCopies) {
 		known, err = b.lookUp(ctx, []contact.Contact{c}, true)
@@ -104,7 +104,7 @@ func (b Book) holdersOf(ctx context.Context, c contact.Contact) ([]Lead, error) 
 }
 
 // Activities returns a page of a lead's activities, newest first, or ErrNotFound.
-func (b Book) Activities(ctx context.Context, leadID string, limit int, cursor string) (Page[Activity], error) {
+func (b Agency) Activities(ctx context.Context, leadID string, limit int, cursor string) (Page[Activity], error) {
 	lead, err := b.Get(ctx, leadID)
 	if err != nil {
 		return Page[Activity]{}, err
@@ -112,7 +112,7 @@ func (b Book) Activities(ctx context.Context, leadID string, limit int, cursor s
 	return b.activitiesOf(ctx, lead, limit, cursor)
 }
 
-func (b Book) activitiesOf(ctx context.Context, lead Lead, limit int, cursor string) (Page[Activity], error) {
+func (b Agency) activitiesOf(ctx context.Context, lead Lead, limit int, cursor string) (Page[Activity], error) {
 	var lists []list
 	newest := ""
 	for _, id := range lead.ids() {
@@ -145,12 +145,12 @@ func (b Book) activitiesOf(ctx context.Context, lead Lead, limit int, cursor str
 }
 
 // AllLeads yields every lead, newest first, holding one page in memory. An error ends the sequence.
-func (b Book) AllLeads(ctx context.Context) iter.Seq2[Lead, error] {
+func (b Agency) AllLeads(ctx context.Context) iter.Seq2[Lead, error] {
 	return all(func(cursor string) (Page[Lead], error) { return b.List(ctx, Filter{}, wholeListPageSize, cursor) })
 }
 
 // AllActivities is AllLeads for the activities of a lead that has just been read.
-func (b Book) AllActivities(ctx context.Context, lead Lead) iter.Seq2[Activity, error] {
+func (b Agency) AllActivities(ctx context.Context, lead Lead) iter.Seq2[Activity, error] {
 	return all(func(cursor string) (Page[Activity], error) {
 		return b.activitiesOf(ctx, lead, wholeListPageSize, cursor)
 	})

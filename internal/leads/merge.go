@@ -14,7 +14,7 @@ const MaxMerged = 50
 
 // Merge has the lead id absorb the lead otherID. Leads that are already one need no writes. It fails with
 // ErrNotFound, ErrStale, ErrTooManyContacts or ErrTooManyMerges.
-func (b Book) Merge(ctx context.Context, id, otherID string, ok Precondition) (Lead, Writes, error) {
+func (b Agency) Merge(ctx context.Context, id, otherID string, ok Precondition) (Lead, Writes, error) {
 	lookups, err := b.resolve(ctx, id, otherID)
 	if err != nil {
 		return Lead{}, nil, err

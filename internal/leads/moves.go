@@ -10,14 +10,14 @@ import (
 // A MoveWatcher tells a reader of many leads about the merges, splits and erasures that happen while it reads. It
 // follows the feed without numbering it, so it needs no permission to write.
 type MoveWatcher struct {
-	book Book
+	book Agency
 	// head is the number up to which it has read the runs.
 	head int
 	seen map[changeItem]bool
 }
 
 // WatchMoves starts to watch.
-func (b Book) WatchMoves(ctx context.Context) (*MoveWatcher, error) {
+func (b Agency) WatchMoves(ctx context.Context) (*MoveWatcher, error) {
 	head, err := b.readHead(ctx)
 	if err != nil {
 		return nil, err

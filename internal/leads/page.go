@@ -75,7 +75,7 @@ func newPage[T any](l list, items []T, limit int, next string, idOf func(T) stri
 }
 
 // readNewest returns up to limit items of a list, from the id newest down to oldest, and the id that follows them.
-func readNewest[T any](ctx context.Context, b Book, l list, oldest, newest string, limit int) ([]T, string, error) {
+func readNewest[T any](ctx context.Context, b Agency, l list, oldest, newest string, limit int) ([]T, string, error) {
 	// The extra item starts the next page, and proves that there is one.
 	raw, more, err := b.query(ctx, keyRange{low: l.prefix + oldest, high: l.prefix + newest, descending: true}, limit+1)
 	if err != nil {

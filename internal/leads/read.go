@@ -10,7 +10,7 @@ import (
 )
 
 // Get returns the lead that answers for an id, which after a merge is the survivor, or ErrNotFound.
-func (b Book) Get(ctx context.Context, id string) (Lead, error) {
+func (b Agency) Get(ctx context.Context, id string) (Lead, error) {
 	lookups, err := b.resolve(ctx, id)
 	if err != nil {
 		return Lead{}, err
@@ -38,7 +38,7 @@ func (l lookup) includes(id string) bool {
 const maxRedirects = 8
 
 // resolve follows each id through any merges.
-func (b Book) resolve(ctx context.Context, leadIDs ...string) (map[string]lookup, error) {
+func (b Agency) resolve(ctx context.Context, leadIDs ...string) (map[string]lookup, error) {
 	lookups, err := b.resolveWithin(ctx, maxRedirects, leadIDs)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func (b Book) resolve(ctx context.Context, leadIDs ...string) (map[string]lookup
 	return lookups, err
 }
 
-func (b Book) resolveWithin(ctx context.Context, redirects int, leadIDs []string) (map[string]lookup, error) {
+func (b Agency) resolveWithin(ctx context.Context, redirects int, leadIDs []string) (map[string]lookup, error) {
 	leadIDs = slices.DeleteFunc(slices.Clone(leadIDs), func(id string) bool { return !ids.Lead.Valid(id) })
 	lookups := map[string]lookup{}
 	if len(leadIDs) == 0 || redirects < 0 {
@@ -96,7 +96,7 @@ func (b Book) resolveWithin(ctx context.Context, redirects int, leadIDs []string
 }
 
 // readLeadsOrFormers returns each id's lead by id, or else the item that has replaced it by sort key.
-func (b Book) readLeadsOrFormers(
+func (b Agency) readLeadsOrFormers(
 	ctx context.Context,
 	leadIDs []string,
 ) (map[string]Lead, map[string]formerItem, error) {
@@ -130,7 +130,7 @@ func (b Book) readLeadsOrFormers(
 }
 
 // readLeads returns the leads that are stored under the sort keys, by lead id.
-func (b Book) readLeads(ctx context.Context, sortKeys []string) (map[string]Lead, error) {
+func (b Agency) readLeads(ctx context.Context, sortKeys []string) (map[string]Lead, error) {
 	items, err := readItems[leadItem](ctx, b, sortKeys)
 	if err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (b Book) readLeads(ctx context.Context, sortKeys []string) (map[string]Lead
 }
 
 // openByID keeps the newer of two copies.
-func (b Book) openByID(ctx context.Context, items map[string]leadItem) (map[string]Lead, error) {
+func (b Agency) openByID(ctx context.Context, items map[string]leadItem) (map[string]Lead, error) {
 	leads, err := b.open(ctx, slices.Collect(maps.Values(items)))
 	byID := map[string]Lead{}
 	for _, lead := range leads {

@@ -29,8 +29,8 @@ type profileItem struct {
 	Name string `dynamodbav:"name,omitempty"`
 }
 
-func (e extras) exist() bool   { return len(e.MorePhones)+len(e.MoreEmails)+len(e.Merged) > 0 }
-func (p profile) exists() bool { return len(p.Shared)+len(p.KnownAs) > 0 }
+func (e extras) hasExtras() bool   { return len(e.MorePhones)+len(e.MoreEmails)+len(e.Merged) > 0 }
+func (p profile) hasProfile() bool { return len(p.Shared)+len(p.KnownAs) > 0 }
 
 func (i leadItem) lostExtras() bool { return i.Format == 0 && i.Revision >= revisionWithExtras }
 
@@ -43,10 +43,10 @@ func (i leadItem) lostProfiles() []string {
 }
 
 // mayHaveOutdatedCopies is true if the first release, which knows one phone and one email, would miss some copies.
-func (l Lead) mayHaveOutdatedCopies() bool { return itemOf(l).exist() }
+func (l Lead) mayHaveOutdatedCopies() bool { return itemOf(l).hasExtras() }
 
 // open turns items into leads. It makes a call only to restore what an earlier release may have dropped.
-func (b Book) open(ctx context.Context, items []leadItem) ([]Lead, error) {
+func (b Agency) open(ctx context.Context, items []leadItem) ([]Lead, error) {
 	var keys []string
 	for _, item := range items {
 		if item.lostExtras() {
@@ -100,16 +100,16 @@ func (t *transaction) keepSpares(e edit) {
 		next = itemOf(*e.after)
 	}
 	id, last := e.id(), itemOf(e.before)
-	if next.exist() {
+	if next.hasExtras() {
 		e.after.Revision = max(e.after.Revision, revisionWithExtras)
 		t.put(extraKey(id), next.extras, always)
-	} else if last.exist() {
+	} else if last.hasExtras() {
 		t.delete(extraKey(id), always)
 	}
-	if next.exists() {
+	if next.hasProfile() {
 		e.after.Revision = max(e.after.Revision, revisionWithProfile)
 		t.put(profileKey(id), profileItem{profile: next.profile, Name: next.Name}, always)
-	} else if last.exists() || slices.Contains(e.before.inherited, profileKey(id)) {
+	} else if last.hasProfile() || slices.Contains(e.before.inherited, profileKey(id)) {
 		t.delete(profileKey(id), always)
 	}
 }
@@ -127,7 +127,7 @@ func (t *transaction) dropInheritedProfiles(edits []edit) {
 
 // findAbsorbers fills in AbsorbedBy for the merges of the second release, from the feed. It cannot for those that
 // have left it, or that are further back than it reads.
-func (b Book) findAbsorbers(ctx context.Context, formers map[string]formerItem) error {
+func (b Agency) findAbsorbers(ctx context.Context, formers map[string]formerItem) error {
 	const maxFeedItems = 5000
 	unknown := 0
 	for _, former := range formers {

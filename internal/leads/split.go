@@ -28,8 +28,8 @@ type Split struct {
 	Phones, Emails *[]string
 }
 
-// A departure is the lead that is split off, still without a name or contacts, and its activities, oldest first.
-type departure struct {
+// A splitResult is the lead that is split off, still without a name or contacts, and its activities, oldest first.
+type splitResult struct {
 	lead       Lead
 	activities []activityItem
 }
@@ -37,7 +37,7 @@ type departure struct {
 // Split takes activities, or a lead that was merged, out of the lead id, and returns the lead that they make. It
 // reads phones in the country, and fails with ErrNotFound, ErrStale, ErrTooLargeToSplit, an *InvalidError or a
 // *ContactTakenError.
-func (b Book) Split(ctx context.Context, id string, s Split, country string, ok Precondition) (Lead, Writes, error) {
+func (b Agency) Split(ctx context.Context, id string, s Split, country string, ok Precondition) (Lead, Writes, error) {
 	if err := s.validate(); err != nil {
 		return Lead{}, nil, err
 	}
@@ -49,7 +49,7 @@ func (b Book) Split(ctx context.Context, id string, s Split, country string, ok 
 		return Lead{}, nil, ErrStale
 	}
 	t, rest := b.begin(), before
-	var leaving departure
+	var leaving splitResult
 	if s.LeadID != "" {
 		leaving, err = t.unmerge(ctx, &rest, s.LeadID)
 	} else {
@@ -93,18 +93,18 @@ func invalidField(field string, err error) error {
 }
 
 // moveActivities moves activities of a lead to a new one.
-func (t *transaction) moveActivities(ctx context.Context, from Lead, activityIDs []string) (departure, error) {
+func (t *transaction) moveActivities(ctx context.Context, from Lead, activityIDs []string) (splitResult, error) {
 	keysOf := func(activityID string) []string {
 		if !ids.Activity.Valid(activityID) {
 			return nil
 		}
 		return mapped(from.ids(), func(leadID string) string { return activityPrefix(leadID) + activityID })
 	}
-	found, err := readItems[activityItem](ctx, t.Book, slices.Concat(mapped(activityIDs, keysOf)...))
+	found, err := readItems[activityItem](ctx, t.Agency, slices.Concat(mapped(activityIDs, keysOf)...))
 	if err != nil {
-		return departure{}, err
+		return splitResult{}, err
 	}
-	d := departure{lead: Lead{ID: t.ids.New(ids.Lead, t.at), CreatedAt: t.at}}
+	d := splitResult{lead: Lead{ID: t.ids.New(ids.Lead, t.at), CreatedAt: t.at}}
 	var f faults
 	for i, activityID := range activityIDs {
 		keys := slices.DeleteFunc(keysOf(activityID), func(key string) bool { return found[key].ID == "" })
@@ -120,7 +120,7 @@ func (t *transaction) moveActivities(ctx context.Context, from Lead, activityIDs
 		}
 	}
 	if len(f) > 0 {
-		return departure{}, &InvalidError{Faults: f}
+		return splitResult{}, &InvalidError{Faults: f}
 	}
 	d.finish(from)
 	return d, nil
@@ -128,24 +128,24 @@ func (t *transaction) moveActivities(ctx context.Context, from Lead, activityIDs
 
 // unmerge takes an absorbed lead out of the survivor, with those that it had absorbed itself. Their activities are
 // still under their own ids, so none moves.
-func (t *transaction) unmerge(ctx context.Context, survivor *Lead, id string) (departure, error) {
+func (t *transaction) unmerge(ctx context.Context, survivor *Lead, id string) (splitResult, error) {
 	position := slices.Index(survivor.Merged, id)
 	if position < 0 {
-		return departure{}, invalidField("lead_id", errors.New("must be one of this lead's merged_ids"))
+		return splitResult{}, invalidField("lead_id", errors.New("must be one of this lead's merged_ids"))
 	}
 	// A lead's own absorbed ids follow it in the list.
 	later := survivor.Merged[position+1:]
-	formers, err := readItems[formerItem](ctx, t.Book, mapped(survivor.Merged[position:], formerKey))
+	formers, err := readItems[formerItem](ctx, t.Agency, mapped(survivor.Merged[position:], formerKey))
 	if err != nil {
-		return departure{}, err
+		return splitResult{}, err
 	}
 	// No request that read the lead before its merge may take the restored one for it, nor any ETag. Where the last
 	// revision was not kept, the clock has counted further.
 	revision := cmp.Or(formers[formerKey(id)].Revision, int(t.at.Unix())) + 1
-	d := departure{lead: Lead{ID: id, CreatedAt: ids.Lead.TimeOf(id), Revision: revision}}
+	d := splitResult{lead: Lead{ID: id, CreatedAt: ids.Lead.TimeOf(id), Revision: revision}}
 	delete(formers, formerKey(id))
 	if err := t.findAbsorbers(ctx, formers); err != nil {
-		return departure{}, err
+		return splitResult{}, err
 	}
 	for _, other := range later {
 		if slices.Contains(d.lead.ids(), formers[formerKey(other)].AbsorbedBy) {
@@ -160,10 +160,10 @@ func (t *transaction) unmerge(ctx context.Context, survivor *Lead, id string) (d
 
 	for item, err := range t.activityItems(ctx, d.lead) {
 		if err != nil {
-			return departure{}, err
+			return splitResult{}, err
 		}
 		if len(d.activities) == MaxRestoredActivities {
-			return departure{}, ErrTooLargeToSplit
+			return splitResult{}, ErrTooLargeToSplit
 		}
 		item.Message, item.Text, item.Metadata = "", "", nil
 		d.activities = append(d.activities, item)
@@ -173,13 +173,13 @@ func (t *transaction) unmerge(ctx context.Context, survivor *Lead, id string) (d
 }
 
 // finish puts the activities in order, and gives the lead the source of its first event.
-func (d *departure) finish(from Lead) {
+func (d *splitResult) finish(from Lead) {
 	slices.SortFunc(d.activities, func(a, b activityItem) int { return strings.Compare(a.ID, b.ID) })
 	d.lead.Source = cmp.Or(append(mapped(d.activities, func(a activityItem) string { return a.Source }), from.Source)...)
 }
 
 // activityItems yields a lead's activities, id by id.
-func (b Book) activityItems(ctx context.Context, lead Lead) iter.Seq2[activityItem, error] {
+func (b Agency) activityItems(ctx context.Context, lead Lead) iter.Seq2[activityItem, error] {
 	return func(yield func(activityItem, error) bool) {
 		for _, id := range lead.ids() {
 			for item, err := range walk[activityItem](ctx, b, under(activityPrefix(id)+string(ids.Activity))) {

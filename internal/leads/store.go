@@ -32,19 +32,19 @@ func NewStore(db *dynamodb.Client, table string, now func() time.Time) *Store {
 	return &Store{db: db, table: table, now: now, ids: ids.NewSource()}
 }
 
-// A Book is one agency's part of the table. All of it is in one partition, so no read can reach another agency.
+// An Agency is one agency's part of the table. All of it is in one partition, so no read can reach another agency.
 // Every read is strongly consistent.
-type Book struct {
+type Agency struct {
 	*Store
 	agencyID string
 }
 
-// Of returns an agency's book.
-func (s *Store) Of(agencyID string) Book { return Book{Store: s, agencyID: agencyID} }
+// Agency returns one agency's part of the table.
+func (s *Store) Agency(agencyID string) Agency { return Agency{Store: s, agencyID: agencyID} }
 
 func (s *Store) timestamp() time.Time { return s.now().UTC().Truncate(time.Millisecond) }
 
-func (b Book) key(sortKey string) dynamo.Item {
+func (b Agency) key(sortKey string) dynamo.Item {
 	return dynamo.Item{"pk": dynamo.Text(b.agencyID), "sk": dynamo.Text(sortKey)}
 }
 
@@ -58,7 +58,7 @@ const (
 )
 
 // readItems returns the items that exist, by sort key.
-func readItems[T any](ctx context.Context, b Book, sortKeys []string) (map[string]T, error) {
+func readItems[T any](ctx context.Context, b Agency, sortKeys []string) (map[string]T, error) {
 	stored, err := b.readBatch(ctx, sortKeys)
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func kindOfKey(sortKey string) string {
 }
 
 // readAtOnce is readBatch for up to maxActions distinct keys, and never sees part of a transaction.
-func (b Book) readAtOnce(ctx context.Context, sortKeys []string) (map[string]dynamo.Item, error) {
+func (b Agency) readAtOnce(ctx context.Context, sortKeys []string) (map[string]dynamo.Item, error) {
 	input := &dynamodb.TransactGetItemsInput{TransactItems: mapped(sortKeys, func(sortKey string) types.TransactGetItem {
 		return types.TransactGetItem{Get: &types.Get{TableName: &b.table, Key: b.key(sortKey)}}
 	})}
@@ -112,7 +112,7 @@ func (b Book) readAtOnce(ctx context.Context, sortKeys []string) (map[string]dyn
 	return found, err
 }
 
-func (b Book) readBatch(ctx context.Context, sortKeys []string) (map[string]dynamo.Item, error) {
+func (b Agency) readBatch(ctx context.Context, sortKeys []string) (map[string]dynamo.Item, error) {
 	found := map[string]dynamo.Item{}
 	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(sortKeys))), maxBatchReads) {
 		var keys []dynamo.Item
@@ -149,7 +149,7 @@ type keyRange struct {
 func under(prefix string) keyRange { return keyRange{low: prefix, high: prefix + "~"} }
 
 // pages yields the items of a range, a page at a time. An error ends the sequence.
-func (b Book) pages(ctx context.Context, keys keyRange) iter.Seq2[[]dynamo.Item, error] {
+func (b Agency) pages(ctx context.Context, keys keyRange) iter.Seq2[[]dynamo.Item, error] {
 	const pageSize = 500
 	return func(yield func([]dynamo.Item, error) bool) {
 		for last, more := "", true; more; {
@@ -171,7 +171,7 @@ func (b Book) pages(ctx context.Context, keys keyRange) iter.Seq2[[]dynamo.Item,
 }
 
 // walk is pages, item by item.
-func walk[T any](ctx context.Context, b Book, keys keyRange) iter.Seq2[T, error] {
+func walk[T any](ctx context.Context, b Agency, keys keyRange) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		for page, err := range b.pages(ctx, keys) {
 			var values []T
@@ -190,7 +190,7 @@ func walk[T any](ctx context.Context, b Book, keys keyRange) iter.Seq2[T, error]
 
 // query returns up to limit items, and whether more may follow. DynamoDB also stops at 1 MB, which is always
 // more than one item.
-func (b Book) query(ctx context.Context, keys keyRange, limit int) (items []dynamo.Item, more bool, err error) {
+func (b Agency) query(ctx context.Context, keys keyRange, limit int) (items []dynamo.Item, more bool, err error) {
 	if keys.low > keys.high {
 		return nil, false, nil
 	}

@@ -46,13 +46,13 @@ func unchanged(lead Lead) condition {
 
 // A transaction collects the writes of one change.
 type transaction struct {
-	Book
+	Agency
 	at     time.Time
 	writes Writes
 	err    error
 }
 
-func (b Book) begin() *transaction { return &transaction{Book: b, at: b.timestamp()} }
+func (b Agency) begin() *transaction { return &transaction{Agency: b, at: b.timestamp()} }
 
 func (t *transaction) put(sortKey string, record any, c condition) {
 	item, err := attributevalue.MarshalMap(record)

@@ -90,7 +90,7 @@ func BenchmarkExportMemory(b *testing.B) {
 	server, db := httptest.NewServer(tables), clientOf(tables)
 	defer server.Close()
 	agencyID, stored := must(dev.Seed(b.Context(), db, false)).AgencyID, 0
-	book := leads.NewStore(db, dynamo.LocalTables().Leads, time.Now).Of(agencyID)
+	book := leads.NewStore(db, dynamo.LocalTables().Leads, time.Now).Agency(agencyID)
 	peakAt := func(count int) float64 {
 		for ; stored < count; stored++ {
 			person := leads.Person{Name: "Cliente", Phone: fmt.Sprintf("88%06d", stored)}

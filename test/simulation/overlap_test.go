@@ -128,7 +128,7 @@ func overtake(t *testing.T, slow, quick func(twoLeads, string) request, position
 	}
 	w.checkRecords(&follower{apiKey: apiKey}, on)
 	// Whatever became of the first lead, the second keeps the landline.
-	if second, err := w.Book(apiKey.AgencyID).Get(t.Context(), path.Base(l.second)); err == nil &&
+	if second, err := w.Leads(apiKey.AgencyID).Get(t.Context(), path.Base(l.second)); err == nil &&
 		second.Name == "Pariente 2" && !slices.Contains(append(second.Phones, second.Shared...), "+50622220000") {
 		w.failf(first, "a sharer has lost its contact")
 	}

@@ -185,9 +185,9 @@ func (w *world) checkRecords(f *follower, on *instance) {
 
 // checkNoActivityIsLost requires every activity that was confirmed to be listed, unless a lead that had it is gone.
 func (w *world) checkNoActivityIsLost(agencyID string, listed map[string]api.Activity) {
-	book, isErased := w.Book(agencyID), false
+	agency, isErased := w.Leads(agencyID), false
 	isGone := func(leadID string) bool {
-		_, err := book.Get(w.t.Context(), leadID)
+		_, err := agency.Get(w.t.Context(), leadID)
 		return errors.Is(err, leads.ErrNotFound)
 	}
 	for _, a := range w.attempts {

@@ -21,8 +21,8 @@ func (f Finding) String() string {
 	outcome := "--repair puts it right."
 	if f.Repaired {
 		outcome = "Repaired."
-	} else if f.Unclear != "" {
-		outcome = "No automatic repair: " + f.Unclear
+	} else if f.Advice != "" {
+		outcome = "No automatic repair: " + f.Advice
 	}
 	return fmt.Sprintf("%s %s %s: %s %s", f.AgencyID, f.Kind, strings.Join(f.IDs, " "), f.Detail, outcome)
 }
@@ -58,7 +58,7 @@ func Run(
 				fmt.Fprintf(progress, "agency %d of %d, %s: %d items checked so far\n", i+1, len(agencyIDs), id, report.Items)
 			}
 		}
-		err := store.Of(id).Audit(ctx, options, func(fault leads.Fault) {
+		err := store.Agency(id).Audit(ctx, options, func(fault leads.Fault) {
 			fault.IDs = append([]string{}, fault.IDs...)
 			if report.Faults = append(report.Faults, Finding{AgencyID: id, Fault: fault}); !fault.Repaired {
 				report.Left++

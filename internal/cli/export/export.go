@@ -22,11 +22,11 @@ const maxRounds = 100
 // Write gives each lead one line: the lead as the API shows it, with one more member, "activities". Each activity
 // that exists throughout is there once. Leads and activities are newest first, except that leads which were merged or
 // split meanwhile come last. It holds one page of each in memory, and writes to w only once it has read everything.
-func Write(ctx context.Context, w io.Writer, book leads.Book) error {
+func Write(ctx context.Context, w io.Writer, agency leads.Agency) error {
 	lines, err := newSpool()
 	if err == nil {
 		defer lines.close()
-		err = fill(ctx, lines, book)
+		err = fill(ctx, lines, agency)
 	}
 	if err == nil {
 		err = lines.copyTo(w)
@@ -38,15 +38,15 @@ func Write(ctx context.Context, w io.Writer, book leads.Book) error {
 }
 
 // fill reads all the leads, and then again those that a move may have caught half read.
-func fill(ctx context.Context, lines *spool, book leads.Book) error {
-	watcher, err := book.WatchMoves(ctx)
+func fill(ctx context.Context, lines *spool, agency leads.Agency) error {
+	watcher, err := agency.WatchMoves(ctx)
 	if err != nil {
 		return err
 	}
-	for lead, err := range book.AllLeads(ctx) {
+	for lead, err := range agency.AllLeads(ctx) {
 		if err == nil {
 			lines.beginLine(0, lead.ID)
-			err = writeLead(ctx, lines.Writer, book, lead)
+			err = writeLead(ctx, lines.Writer, agency, lead)
 		}
 		if err != nil {
 			return err
@@ -69,7 +69,7 @@ func fill(ctx context.Context, lines *spool, book leads.Book) error {
 		if outdated, waiting = touching(waiting, isJustRead); len(outdated) == 0 {
 			return nil
 		}
-		if err := readAgain(ctx, lines, book, round, slices.Sorted(maps.Keys(outdated))); err != nil {
+		if err := readAgain(ctx, lines, agency, round, slices.Sorted(maps.Keys(outdated))); err != nil {
 			return err
 		}
 		isJustRead = func(id string) bool { return lines.lastRound[id] == round }
@@ -95,18 +95,18 @@ func touching(moves [][]string, isChosen func(id string) bool) (leadIDs map[stri
 	return leadIDs, moves
 }
 
-func readAgain(ctx context.Context, lines *spool, book leads.Book, round int, leadIDs []string) error {
+func readAgain(ctx context.Context, lines *spool, agency leads.Agency, round int, leadIDs []string) error {
 	written := map[string]bool{}
 	for _, id := range leadIDs {
 		lines.lastRound[id] = round
-		lead, err := book.Get(ctx, id)
+		lead, err := agency.Get(ctx, id)
 		if errors.Is(err, leads.ErrNotFound) || written[lead.ID] {
 			continue
 		}
 		if err == nil {
 			written[lead.ID], lines.lastRound[lead.ID] = true, round
 			lines.beginLine(round, lead.ID)
-			err = writeLead(ctx, lines.Writer, book, lead)
+			err = writeLead(ctx, lines.Writer, agency, lead)
 		}
 		if err != nil {
 			return err
@@ -116,11 +116,11 @@ func readAgain(ctx context.Context, lines *spool, book leads.Book, round int, le
 }
 
 // writeLead checks only its last write, because a bufio.Writer keeps its first error.
-func writeLead(ctx context.Context, out *bufio.Writer, book leads.Book, lead leads.Lead) error {
+func writeLead(ctx context.Context, out *bufio.Writer, agency leads.Agency, lead leads.Lead) error {
 	_, _ = out.Write(bytes.TrimSuffix(encode(api.WireLead(lead)), []byte("}")))
 	_, _ = out.WriteString(`,"activities":[`)
 	separator := ""
-	for activity, err := range book.AllActivities(ctx, lead) {
+	for activity, err := range agency.AllActivities(ctx, lead) {
 		if err != nil {
 			return err
 		}

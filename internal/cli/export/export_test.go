@@ -30,7 +30,7 @@ func TestALeadWithManyPagesOfActivitiesIsOneLineAndAFailureIsReported(t *testing
 	write := func(faults ...dynamotest.Interceptor) (string, error) {
 		var out strings.Builder
 		err := export.Write(t.Context(), &out,
-			leads.NewStore(d.Client(faults...), d.Tables.Leads, clock.Now).Of(key.AgencyID))
+			leads.NewStore(d.Client(faults...), d.Tables.Leads, clock.Now).Agency(key.AgencyID))
 		return out.String(), err
 	}
 
@@ -94,8 +94,8 @@ func TestEachActivityIsExportedOnceWhateverRunsMeanwhile(t *testing.T) {
 			return send()
 		}
 		var out strings.Builder
-		book := leads.NewStore(d.Client(meanwhile), d.Tables.Leads, clock.Now).Of(key.AgencyID)
-		if err := export.Write(t.Context(), &out, book); err != nil {
+		agency := leads.NewStore(d.Client(meanwhile), d.Tables.Leads, clock.Now).Agency(key.AgencyID)
+		if err := export.Write(t.Context(), &out, agency); err != nil {
 			t.Fatal(err)
 		}
 		all, activities := d.Stored(key.AgencyID)

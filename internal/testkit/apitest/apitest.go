@@ -106,7 +106,7 @@ func (d *Deployment) Log() string {
 // Stored returns an agency's leads and activities, read without spending its quota.
 func (d *Deployment) Stored(agencyID string) (all []leads.Lead, activities []leads.Activity) {
 	d.t.Helper()
-	store := d.Book(agencyID)
+	store := d.Leads(agencyID)
 	all = collect(d.t, store.AllLeads(d.t.Context()))
 	for _, lead := range all {
 		activities = append(activities, collect(d.t, store.AllActivities(d.t.Context(), lead))...)

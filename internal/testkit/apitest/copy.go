@@ -73,15 +73,15 @@ func (d *Deployment) WantCopy(agencyID string, c *Copy) {
 	}
 }
 
-// Book returns an agency's part of the leads table.
-func (d *Deployment) Book(agencyID string) leads.Book {
-	return leads.NewStore(d.Client(), d.Tables.Leads, d.now).Of(agencyID)
+// Leads returns an agency's part of the leads table.
+func (d *Deployment) Leads(agencyID string) leads.Agency {
+	return leads.NewStore(d.Client(), d.Tables.Leads, d.now).Agency(agencyID)
 }
 
 // WantSound fails the test for each fault that an audit finds.
 func (d *Deployment) WantSound(agencyID string) {
 	d.t.Helper()
-	err := d.Book(agencyID).Audit(d.t.Context(), leads.AuditOptions{}, func(fault leads.Fault) {
+	err := d.Leads(agencyID).Audit(d.t.Context(), leads.AuditOptions{}, func(fault leads.Fault) {
 		d.t.Errorf("audit found %s %v: %s", fault.Kind, fault.IDs, fault.Detail)
 	})
 	if err != nil {

@@ -107,7 +107,7 @@ func TestAReleasedFolderOpensWholeAndAnErasureLeavesIt(t *testing.T) {
 	}
 	dir, db := open(t, path)
 	defer closeOrFail(t, dir)
-	book := leads.NewStore(db, tables.Leads, time.Now).Of(dynamo.TextOf(dynamotest.Scan(t, db, tables.Leads)[0]["pk"]))
+	book := leads.NewStore(db, tables.Leads, time.Now).Agency(dynamo.TextOf(dynamotest.Scan(t, db, tables.Leads)[0]["pk"]))
 	page, err := book.List(t.Context(), leads.Filter{}, 9, "")
 	if err != nil || len(page.Items) != 1 {
 		t.Fatalf("%+v (%v)", page, err)

@@ -14,7 +14,7 @@ import (
 const sharersPrefix = "shared#"
 
 // sharersKey is the same for every spelling. Its hash is also a duplicate's id, and so differs between agencies.
-func (b Book) sharersKey(c contact.Contact) string {
+func (b Agency) sharersKey(c contact.Contact) string {
 	sum := sha256.Sum256([]byte(b.agencyID + "/" + c.Identity))
 	return sharersPrefix + hex.EncodeToString(sum[:16])
 }
@@ -29,9 +29,9 @@ type sharersItem struct {
 	Version string `dynamodbav:"version"`
 }
 
-// A directory is what one look-up found of some contacts: who has them, and their lists of sharers.
-type directory struct {
-	book  Book
+// A contactIndex is what one look-up found of some contacts: who has them, and their lists of sharers.
+type contactIndex struct {
+	book  Agency
 	leads map[string]Lead
 	// lists has an entry for every contact that was looked up, empty if nobody shares it.
 	lists map[string]sharersItem
@@ -40,23 +40,23 @@ type directory struct {
 // lookUp reads the owners' copies under every spelling, and the lists of sharers, in one call. A second reads the
 // sharers, if there are any. With verifyCopies it reads the owners' own items too, because a copy is outdated if the
 // first release has rewritten its lead.
-func (b Book) lookUp(ctx context.Context, contacts []contact.Contact, verifyCopies bool) (directory, error) {
+func (b Agency) lookUp(ctx context.Context, contacts []contact.Contact, verifyCopies bool) (contactIndex, error) {
 	var copyKeys []string
 	for _, c := range contacts {
 		for _, spelling := range c.Spellings {
 			copyKeys = append(copyKeys, contactKey(c.Kind, spelling))
 		}
 	}
-	return b.readDirectory(ctx, copyKeys, mapped(contacts, b.sharersKey), verifyCopies)
+	return b.readContactIndex(ctx, copyKeys, mapped(contacts, b.sharersKey), verifyCopies)
 }
 
 // lookUpSharers is lookUp for a caller who does not need the owners.
-func (b Book) lookUpSharers(ctx context.Context, contacts []contact.Contact) (directory, error) {
-	return b.readDirectory(ctx, nil, mapped(contacts, b.sharersKey), false)
+func (b Agency) lookUpSharers(ctx context.Context, contacts []contact.Contact) (contactIndex, error) {
+	return b.readContactIndex(ctx, nil, mapped(contacts, b.sharersKey), false)
 }
 
-func (b Book) readDirectory(ctx context.Context, copyKeys, listKeys []string, verifyCopies bool) (directory, error) {
-	d := directory{book: b}
+func (b Agency) readContactIndex(ctx context.Context, copyKeys, listKeys []string, verifyCopies bool) (contactIndex, error) {
+	d := contactIndex{book: b}
 	stored, err := b.readBatch(ctx, slices.Concat(copyKeys, listKeys))
 	if err != nil {
 		return d, err
@@ -91,7 +91,7 @@ func (b Book) readDirectory(ctx context.Context, copyKeys, listKeys []string, ve
 
 // holders returns the leads that have the contacts: the owners in the order of the contacts and their spellings,
 // and then the sharers, oldest first.
-func (d directory) holders(contacts ...contact.Contact) (holders []Lead) {
+func (d contactIndex) holders(contacts ...contact.Contact) (holders []Lead) {
 	rest := slices.Sorted(maps.Keys(d.leads))
 	take := func(has func(Lead) bool) {
 		rest = slices.DeleteFunc(rest, func(id string) bool {
@@ -113,10 +113,10 @@ func (d directory) holders(contacts ...contact.Contact) (holders []Lead) {
 
 var errPlaceholder = fmt.Errorf("is a placeholder: %d leads already have it", MaxHolders)
 
-func (d directory) isPlaceholder(c contact.Contact) bool { return len(d.holders(c)) >= MaxHolders }
+func (d contactIndex) isPlaceholder(c contact.Contact) bool { return len(d.holders(c)) >= MaxHolders }
 
 // give adds a contact to a lead: as its own if nobody owns it, and otherwise as shared. The error says why it could not.
-func (d directory) give(lead *Lead, c contact.Contact) error {
+func (d contactIndex) give(lead *Lead, c contact.Contact) error {
 	holders := d.holders(c)
 	isOwned := len(holders) > 0 && holders[0].owns(c)
 	switch {
