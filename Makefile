@@ -16,9 +16,11 @@ REQUESTS ?= 100000
 FUZZTIME ?= 20s
 PYTHON ?= python3
 CFN_LINT ?= cfn-lint
+LETSREALTY ?= go run ./cmd/letsrealty
+STACK ?= letsrealty-$(ENV)
 
 .PHONY: help run command build test test-faults test-shop test-sam deploy compat test-engine test-moto test-lambda soak teeth fuzz bench lint \
-	invoke sam-local sam-db bundles build-IngestFunction build-ApiFunction
+	invoke sam-local sam-db bundles build-IngestFunction build-ApiFunction build-WorkerFunction
 
 run: command ## serve the API locally; ARGS="..." passes flags to letsrealty dev
 	@exec bin/letsrealty dev --env-file .local/dev.env $(ARGS)
@@ -68,7 +70,7 @@ teeth: ## plant bugs one at a time, and require a suite to catch each; BUG=TEXT 
 fuzz: ## run each fuzzer for FUZZTIME
 	go test ./pkg/idempotency -run '^$$' -fuzz FuzzParseKey -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./pkg/idempotency -run '^$$' -fuzz FuzzFingerprint -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
-	go test ./internal/leads -run '^$$' -fuzz FuzzCursor -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
+	go test ./internal/leads/page -run '^$$' -fuzz FuzzCursor -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./internal/platform/lambda -run '^$$' -fuzz FuzzEvent -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./internal/cli/importer/sheet -run '^$$' -fuzz FuzzDelimited -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./internal/cli/importer/sheet -run '^$$' -fuzz FuzzWorkGrows -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
@@ -92,11 +94,12 @@ invoke: $(EMULATOR) ## send EVENT=events/NAME.json to a function's binary
 $(EMULATOR):
 	GOBIN="$(CURDIR)/.local/bin" go install github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie@v0.0.0-20261030222936-bef5c4ba774d
 
-deploy: ## build and deploy the stack of ENV=dev or ENV=prod; needs the SAM CLI and AWS credentials
+deploy: ## build, deploy and migrate the stack of ENV=dev or ENV=prod; needs the SAM CLI and AWS credentials
 	@case "$(ENV)" in dev | prod) ;; *) echo "make deploy needs ENV=dev or ENV=prod" >&2; exit 2 ;; esac
 	@command -v sam >/dev/null || { echo "sam is not installed: install the AWS SAM CLI" >&2; exit 2; }
 	sam build --config-env $(ENV)
 	sam deploy --config-env $(ENV) $(ARGS)
+	$(LETSREALTY) migrate --stack $(STACK)
 
 sam-local: ## serve the functions with sam local start-api; needs the SAM CLI and Docker
 	@LAMBDA_ARCH=$(HOST_ARCH) exec scripts/sam-local.sh api
@@ -107,10 +110,14 @@ sam-db: ## run only the local DynamoDB that sam local needs
 bundles:
 	$(MAKE) build-IngestFunction ARTIFACTS_DIR=$(BUNDLES)/IngestFunction
 	$(MAKE) build-ApiFunction ARTIFACTS_DIR=$(BUNDLES)/ApiFunction
+	$(MAKE) build-WorkerFunction ARTIFACTS_DIR=$(BUNDLES)/WorkerFunction
 
-# `sam build` calls these two.
+# `sam build` calls these.
 build-IngestFunction:
 	@sh scripts/bundle.sh ./functions/ingest "$(ARTIFACTS_DIR)"
 
 build-ApiFunction:
 	@sh scripts/bundle.sh ./functions/api "$(ARTIFACTS_DIR)"
+
+build-WorkerFunction:
+	@sh scripts/bundle.sh ./functions/worker "$(ARTIFACTS_DIR)"

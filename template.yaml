@@ -161,13 +161,31 @@ Resources:
           Properties:
             ApiId: !Ref HttpApi
             PayloadFormatVersion: "2.0"
-        FinishErasures:
+
+  WorkerFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+      ContextPath: .
+      ProjectRootDirectory: .
+    Properties:
+      CodeUri: functions/worker
+      Role: !GetAtt WorkerRole.Arn
+      Timeout: 60
+      LoggingConfig:
+        LogGroup: !Ref WorkerLogs
+      # The next turn comes in a minute, so a retry would only run beside it.
+      EventInvokeConfig:
+        MaximumRetryAttempts: 0
+        MaximumEventAgeInSeconds: 60
+      Events:
+        Schedule:
           Type: Schedule
           Properties:
             Schedule: rate(1 minute)
-            Description: Finishes the erasures that were cut short and never retried.
+            Description: Finishes abandoned erasures, and migrates what a deploy has left.
 
-  # A transaction needs the actions inside it: PutItem, DeleteItem and ConditionCheckItem.
+  # A transaction needs the actions inside it: PutItem, UpdateItem, DeleteItem and ConditionCheckItem.
   IngestRole:
     Type: AWS::IAM::Role
     Properties:
@@ -202,6 +220,7 @@ Resources:
                   - dynamodb:GetItem
                   - dynamodb:BatchGetItem
                   - dynamodb:PutItem
+                  - dynamodb:UpdateItem
                   - dynamodb:DeleteItem
                   - dynamodb:ConditionCheckItem
                 Resource: !If
@@ -247,6 +266,7 @@ Resources:
                   - dynamodb:BatchGetItem
                   - dynamodb:Query
                   - dynamodb:PutItem
+                  - dynamodb:UpdateItem
                   - dynamodb:DeleteItem
                   - dynamodb:BatchWriteItem
                   - dynamodb:ConditionCheckItem
@@ -257,6 +277,43 @@ Resources:
               - Effect: Allow
                 Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
                 Resource: !GetAtt ApiLogs.Arn
+
+  WorkerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: worker
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:Scan", "dynamodb:UpdateItem"]
+                Resource: !If
+                  - UsesOwnKeysTable
+                  - !GetAtt KeysTable.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingKeysTable}
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PutItem
+                  - dynamodb:DeleteItem
+                  - dynamodb:BatchWriteItem
+                  - dynamodb:ConditionCheckItem
+                Resource: !If
+                  - UsesOwnLeadsTable
+                  - !GetAtt LeadsTable.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingLeadsTable}
+              - Effect: Allow
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+                Resource: !GetAtt WorkerLogs.Arn
 
   KeysTable:
     Type: AWS::DynamoDB::Table
@@ -318,6 +375,12 @@ Resources:
     Type: AWS::Logs::LogGroup
     Properties:
       LogGroupName: !Sub /letsrealty/${AWS::StackName}/api
+      RetentionInDays: !Ref LogRetentionDays
+
+  WorkerLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /letsrealty/${AWS::StackName}/worker
       RetentionInDays: !Ref LogRetentionDays
 
   AccessLogs:
@@ -475,6 +538,12 @@ Resources:
             Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref ApiFunction}]}
             Stat: Sum
             Period: 300
+        - Id: worker
+          ReturnData: false
+          MetricStat:
+            Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref WorkerFunction}]}
+            Stat: Sum
+            Period: 300
       EvaluationPeriods: 1
       Threshold: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold
@@ -501,6 +570,12 @@ Resources:
           ReturnData: false
           MetricStat:
             Metric: {Namespace: AWS/Lambda, MetricName: Throttles, Dimensions: [{Name: FunctionName, Value: !Ref ApiFunction}]}
+            Stat: Sum
+            Period: 300
+        - Id: worker
+          ReturnData: false
+          MetricStat:
+            Metric: {Namespace: AWS/Lambda, MetricName: Throttles, Dimensions: [{Name: FunctionName, Value: !Ref WorkerFunction}]}
             Stat: Sum
             Period: 300
       EvaluationPeriods: 1

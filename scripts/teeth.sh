@@ -39,56 +39,56 @@ without "the expiry check" pkg/idempotency/store.go \
 without "the burst condition" pkg/limits/counters.go \
 	's/number(int64(ch.atMost\[i\]))/number(int64(max(ch.atMost[i], ch.atMost[len(ch.atMost)-1])))/' "a window of 1s admitted"
 without "the feed's entry for an erasure" internal/leads/erase.go \
-	's/Type: LeadErased/Type: LeadUpdated/' "the feed gives other leads"
-without "the condition on the feed's pending items" internal/leads/feeditems.go \
-'s/items\[i\]), present)/items[i]), always)/; s/mark}, headAsRead)/mark}, always); _ = headAsRead/' "feed"
-without "the list of erasures for the schedule" internal/leads/erase.go \
-	's/list.put(key, erasureItem{.*/_ = key/' "audit found unfinished_erasure"
+	's/table.LeadErased/table.LeadUpdated/' "the feed gives other leads"
+without "the condition on the feed's pending items" internal/leads/feed/numbering.go \
+	's/items\[i\]), table.Present)/items[i]), table.Always)/; s/}, headAsRead)/}, table.Always); _ = headAsRead/' "feed"
+without "the list of erasures for the schedule" internal/leads/internal/table/erasures.go \
+	's/list.Put(key, ErasureItem{.*/_ = key/' "audit found unfinished_erasure"
 suite ./internal/cli/export TestEachActivity
-without "the export's second reading" internal/leads/moves.go \
+without "the export's second reading" internal/leads/feed/moves.go \
 	's/other := c.MergedInto + c.SplitFrom/other := c.SplitFrom/' "an activity is in the export 0 times"
 suite ./test/simulation 'TestEveryReadOfSeveral/^feed'
-without "the second read of the feed" internal/leads/feed.go \
+without "the second read of the feed" internal/leads/feed/feed.go \
 	's/const gapReads = 4/const gapReads = 1/' "status 410"
 suite ./test/simulation 'TestEveryReadOfSeveral/^(get|activities|note)'
-without "the second read of a merged lead" internal/leads/read.go \
+without "the second read of a merged lead" internal/leads/internal/table/resolve.go \
 	's/maps.Copy(formers, replaced)/_ = replaced/' "ended in 404"
 suite ./test/simulation 'TestEveryRequestOvertaken/^ingest_of_a_new_person'
-without "the condition on a new contact" internal/leads/edit.go \
-	's/t.put(key, item, absent)/t.put(key, item, always)/' "audit found two_owners"
+without "the condition on a new contact" internal/leads/internal/table/edits.go \
+	's/t.Put(key, item, Absent)/t.Put(key, item, Always)/' "audit found two_owners"
 suite ./test/simulation 'TestEveryRequestOvertaken/^note'
 without "the condition on a note's lead" internal/leads/ingest.go \
-	's/t.check(lead.ID, present)//' "audit found orphaned_activity"
-suite ./test/simulation 'TestEveryRequestOvertaken/^ingest_overtaken'
-without "the condition on a known person's lead" internal/leads/ingest.go \
-	's/t.check(lead.ID, unchanged(before))//' "audit found orphaned_activity"
+	's/t.NoteActivity(.*//' "audit found orphaned_activity"
+suite ./internal/api TestASplitRests
+without "the activities that a split rests on" internal/leads/split.go \
+	's/t.RestsOnActivities = true//' "audit found unexplained_value"
 suite ./test/simulation 'TestEveryRequestOvertaken/^opposite'
-without "the ids that a merged lead had absorbed" internal/leads/merge.go \
-	's/slices.Concat(lead.Merged, other.ids())/slices.Concat(lead.Merged, []string{other.ID})/' "audit found unlisted_merge"
+without "the ids that a merged lead had absorbed" internal/leads/lead/merge.go \
+	's/isOthers), other.IDs())/isOthers), []string{other.ID})/' "audit found unlisted_merge"
 suite ./test/simulation 'TestEveryRequestOvertaken/^ingest_of_a_new_sharer'
-without "the condition on a list of sharers" internal/leads/edit.go \
-	's/return equals("version", dynamo.Text(s.Version))/_ = dynamo.Text; return always/' "audit found [a-z]*_sharer"
+without "the condition on a list of sharers" internal/leads/internal/table/sharers.go \
+	's/return Equals("version", dynamo.Text(s.Version))/_ = dynamo.Text; return Always/' "audit found [a-z]*_sharer"
 suite ./test/simulation 'TestEveryRequestOvertaken/^erasure'
-without "the removal of an erased sharer" internal/leads/edit.go \
+without "the removal of an erased sharer" internal/leads/internal/table/sharers.go \
 	's/list.Leads = slices.DeleteFunc(slices.Clone(list.Leads), isGone)//' "audit found stale_sharer"
-without "the erasure of a lead's copies" internal/leads/edit.go \
-	's/t.delete(key, always)/_ = key/' "audit found stale_copy"
-without "the contact that an heir keeps" internal/leads/edit.go \
+without "the erasure of a lead's copies" internal/leads/internal/table/edits.go \
+	's/t.Delete(key, Always)/_ = key/' "audit found stale_copy"
+without "the contact that an heir keeps" internal/leads/lead/contactindex.go \
 	's/&& heir.own(c)/\&\& func() bool { heir.drop(c); return true }()/' "a sharer has lost its contact"
 suite ./test/simulation 'TestEveryRequestOvertaken/^split'
 without "the removal of a moved activity" internal/leads/split.go \
-	's/t.delete(keys\[0\], present)//' "audit found activity_on_two_leads"
+	's/t.Delete(table.ActivityPrefix.*//' "audit found activity_on_two_leads"
 without "the feed's entries for moved activities" internal/leads/split.go \
-	's/range leaving.activities/range leaving.activities[:0]/' "the feed gives other activities"
-suite ./test/simulation TestAnErasureByAMergedID
-without "the second look at an undone merge" internal/leads/read.go \
-	's/if !found.includes(id)/if _ = found; false/' "the other person was erased"
+	's/t.Change(known, changes,/t.Change(known, changes[:2],/' "the feed gives other activities"
+suite ./test/simulation TestAMergedIDAnswers
+without "the second look at an undone merge" internal/leads/internal/table/resolve.go \
+	's/if !found.includes(id)/if _ = found; false/' "status 404, want 200"
 suite ./test/simulation TestACopyLosesAChain
-without "the agreement of a page's lookups" internal/leads/feedentries.go \
+without "the agreement of a page's lookups" internal/leads/feed/changes.go \
 	's/return agree(leadIDs, lookups)/return true/' "the feed gives other activities"
 suite ./test/simulation TestALateCopy
-without "the present lead of an undone merge" internal/leads/feedentries.go \
-	's/return absorbed.lead.ID/return c.MergedInto/' "the feed gives other activities"
+without "the present lead of an undone merge" internal/leads/feed/changes.go \
+	's/return absorbed.Lead.ID/return c.MergedInto/' "the feed gives other activities"
 suite ./test/simulation TestSimulationOfJobs
 without "the steps in a claimed record" pkg/idempotency/steps.go \
 	's/s.results\[key\] = decodeStep(stored)/_, _ = key, stored/' "a recorded step ran again"
@@ -126,9 +126,9 @@ without "the binding of a key to its request" pkg/idempotency/store.go \
 suite ./test/compat TestRecordsAndCursors
 without "the stored hash of a secret" internal/accounts/secret.go \
 	's/Sum256(\[\]byte(secret))/Sum256([]byte(secret + "."))/' "status 401"
-without "a stored attribute's name" internal/leads/items.go \
+without "a stored attribute's name" internal/leads/internal/table/activities.go \
 	's/dynamodbav:"message,/dynamodbav:"text2,/' "does not read back whole"
-without "the tag of a cursor" internal/leads/page.go \
+without "the tag of a cursor" internal/leads/page/page.go \
 	's/const cursorTagSize = 6/const cursorTagSize = 5/' "status 400"
 suite ./test/compat TestSpellings
 without "the stored spellings" internal/leads/contact/email.go \
@@ -136,6 +136,9 @@ without "the stored spellings" internal/leads/contact/email.go \
 suite ./test/compat TestResponses
 without "the stored fingerprint" pkg/idempotency/fingerprint.go \
 	"s/(head), 'J')/(head), 'K')/" "status 422"
+suite ./test/compat TestSpellings/tables-v1-v
+without "the spare copy of a rewritten lead" internal/leads/migrate/formats.go \
+	's/ok \&\& item.Format == 0/ok \&\& item.Format < 0/' "does not find its lead\|status 503"
 suite ./internal/cli/importer 'TestAGrownFile|TestAJournalOfTheSecond'
 without "a row's own digest" internal/cli/importer/journal/rows.go \
 	's/range \[\]Digest{id.Row, id.Content}/range []Digest{id.Content}/' "AlreadyLoaded"

@@ -1,14 +1,10 @@
 package main
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"letsrealty.io/api/internal/cli/export"
 	"letsrealty.io/api/internal/cli/stack"
-	"letsrealty.io/api/internal/leads"
-	"letsrealty.io/api/internal/platform/dynamo"
 )
 
 func exportCommand() *cobra.Command {
@@ -16,14 +12,15 @@ func exportCommand() *cobra.Command {
 	var agency string
 	cmd := a.command("export", "Write an agency's leads and their activities as JSON Lines", 0,
 		func(cmd *cobra.Command, d *stack.Deployment, _ []string) (result, error) {
-			if _, err := d.Accounts.Agency(cmd.Context(), agency); err != nil {
-				return result{}, err
-			}
-			table, err := d.Table(dynamo.LeadsVariable)
+			record, err := d.Accounts.Agency(cmd.Context(), agency)
 			if err != nil {
 				return result{}, err
 			}
-			return result{}, export.Write(cmd.Context(), cmd.OutOrStdout(), leads.NewStore(d.DB, table, time.Now).Agency(agency))
+			stored, err := d.Leads(record)
+			if err != nil {
+				return result{}, err
+			}
+			return result{}, export.Write(cmd.Context(), cmd.OutOrStdout(), stored)
 		})
 	requiredString(cmd, &agency, "agency", "the agency's `ID`")
 	return a.withFlags(cmd)

@@ -9,5 +9,5 @@ import (
 )
 
 func main() {
-	lambda.Start(func(d lambda.Dependencies) (http.Handler, error) { return api.NewIngest(api.Config(d)) }, nil)
+	lambda.Start(func(d lambda.Dependencies) (http.Handler, error) { return api.NewIngest(api.Config(d)) })
 }

@@ -10,9 +10,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/nyaruka/phonenumbers"
+
+	"letsrealty.io/api/internal/platform/dynamo"
 )
 
-// An Agency is a customer. Each of its keys holds a copy, which only the first release reads.
+// An Agency is a customer.
 type Agency struct {
 	ID        string    `json:"id" dynamodbav:"id"`
 	Name      string    `json:"name" dynamodbav:"name"`
@@ -20,7 +22,12 @@ type Agency struct {
 	CreatedAt time.Time `json:"created_at" dynamodbav:"created_at"`
 	// SuspendedAt is nil unless the agency is suspended.
 	SuspendedAt *time.Time `json:"suspended_at" dynamodbav:"suspended_at,omitempty"`
+	// Format is that of its stored data.
+	Format int `json:"-" dynamodbav:"format"`
 }
+
+// IsMigrated tells whether this code can read the agency's leads.
+func (a Agency) IsMigrated() bool { return a.Format == dynamo.Format }
 
 // A Key is an API key without its secret.
 type Key struct {

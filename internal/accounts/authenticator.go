@@ -25,8 +25,9 @@ type Authenticator struct {
 
 // Unknown keys are cached too, with a zero item, so that a caller who repeats one causes no further reads.
 type cachedKey struct {
-	item  keyItem
-	until time.Time
+	item   keyItem
+	agency Agency
+	until  time.Time
 }
 
 // NewAuthenticator returns an Authenticator that only reads the store.
@@ -45,21 +46,25 @@ func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Caller
 	cached, ok := a.cache.Get(id)
 	if !ok || !now.Before(cached.until) {
 		item, err := get[keyItem](ctx, a.store, ids.Key, id)
+		var agency Agency
 		// The agency's own item decides, so that one write suspends all its keys, even one created meanwhile.
 		if err == nil && item.RevokedAt == nil {
-			item.Agency, err = a.store.Agency(ctx, item.AgencyID)
+			agency, err = a.store.Agency(ctx, item.AgencyID)
 		}
 		if errors.Is(err, ErrNotFound) {
 			item = keyItem{}
 		} else if err != nil {
 			return Caller{}, err
 		}
-		cached = cachedKey{item: item, until: now.Add(cacheTime)}
+		cached = cachedKey{item: item, agency: agency, until: now.Add(cacheTime)}
+		if agency.ID != "" && !agency.IsMigrated() {
+			cached.until = now.Add(time.Second) // its requests are waiting for that to change
+		}
 		a.cache.Add(id, cached)
 	}
 	if subtle.ConstantTimeCompare([]byte(hashSecret(secret)), []byte(cached.item.SecretHash)) != 1 ||
 		cached.item.RevokedAt != nil {
 		return Caller{}, ErrBadKey
 	}
-	return Caller{Agency: cached.item.Agency, Key: cached.item.Key}, nil
+	return Caller{Agency: cached.agency, Key: cached.item.Key}, nil
 }

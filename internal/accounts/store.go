@@ -3,13 +3,10 @@ package accounts
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"letsrealty.io/api/internal/platform/dynamo"
@@ -27,7 +24,6 @@ type Store struct {
 type keyItem struct {
 	Key
 	SecretHash string `dynamodbav:"secret_hash"`
-	Agency     Agency `dynamodbav:"agency"`
 }
 
 // NewStore returns a Store on the table.
@@ -47,7 +43,13 @@ func (s *Store) CreateAgency(ctx context.Context, name, country string) (Agency,
 	if country, err = cleanCountry(country); err != nil {
 		return Agency{}, err
 	}
-	agency := Agency{ID: s.ids.New(ids.Agency, s.now()), Name: name, Country: country, CreatedAt: s.timestamp()}
+	agency := Agency{
+		ID:        s.ids.New(ids.Agency, s.now()),
+		Name:      name,
+		Country:   country,
+		CreatedAt: s.timestamp(),
+		Format:    dynamo.Format,
+	}
 	return agency, s.put(ctx, agency.ID, agency)
 }
 
@@ -72,7 +74,21 @@ func (s *Store) SetSuspended(ctx context.Context, id string, suspended bool) (Ag
 	if agency.SuspendedAt = nil; suspended {
 		agency.SuspendedAt = new(s.timestamp())
 	}
-	return agency, s.put(ctx, id, agency)
+	return agency, s.update(ctx, id, map[string]any{"suspended_at": agency.SuspendedAt})
+}
+
+// SetMigrated records that an agency's data has today's format, and removes an attribute from its keys.
+func (s *Store) SetMigrated(ctx context.Context, id, obsoleteOfKeys string) error {
+	keys, err := s.Keys(ctx, id)
+	for _, key := range keys {
+		if err == nil {
+			err = s.update(ctx, key.ID, map[string]any{obsoleteOfKeys: nil})
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return s.update(ctx, id, map[string]any{"format": dynamo.Format})
 }
 
 // Key returns a key, revoked or not, or ErrNotFound.
@@ -100,7 +116,7 @@ func (s *Store) AddKey(ctx context.Context, agencyID, name, secret string) (NewK
 		return NewKey{}, err
 	}
 	key := Key{ID: id, AgencyID: agency.ID, Name: name, CreatedAt: s.timestamp()}
-	stored := keyItem{Key: key, SecretHash: hashSecret(secret), Agency: agency}
+	stored := keyItem{Key: key, SecretHash: hashSecret(secret)}
 	return NewKey{Key: key, Secret: secret}, s.put(ctx, id, stored)
 }
 
@@ -121,56 +137,7 @@ func (s *Store) RevokeKey(ctx context.Context, id string) (Key, error) {
 		return item.Key, err
 	}
 	item.RevokedAt = new(s.timestamp())
-	return item.Key, s.put(ctx, id, item)
+	return item.Key, s.update(ctx, id, map[string]any{"revoked_at": item.RevokedAt})
 }
 
 func (s *Store) timestamp() time.Time { return s.now().UTC().Truncate(time.Second) }
-
-func (s *Store) put(ctx context.Context, id string, record any) error {
-	item, err := attributevalue.MarshalMap(record)
-	if err != nil {
-		return err
-	}
-	item["pk"] = dynamo.Text(id)
-	if _, err := s.db.PutItem(ctx, &dynamodb.PutItemInput{TableName: &s.table, Item: item}); err != nil {
-		return fmt.Errorf("write to table %s: %w", s.table, err)
-	}
-	return nil
-}
-
-func get[T any](ctx context.Context, s *Store, kind ids.Kind, id string) (record T, err error) {
-	if !kind.Valid(id) {
-		// The error leaves out the text, because it may be a secret that was given by mistake.
-		return record, fmt.Errorf("%w: the id must be %s and 26 letters and digits, as the list shows it", ErrNotFound, kind)
-	}
-	out, err := s.db.GetItem(ctx, &dynamodb.GetItemInput{
-		TableName: &s.table, Key: dynamo.Item{"pk": dynamo.Text(id)}, ConsistentRead: aws.Bool(true),
-	})
-	if err != nil {
-		return record, fmt.Errorf("read table %s: %w", s.table, err)
-	}
-	if len(out.Item) == 0 {
-		return record, fmt.Errorf("%s: %w", id, ErrNotFound)
-	}
-	err = attributevalue.UnmarshalMap(out.Item, &record)
-	return record, err
-}
-
-// scan reads the whole table. Only the operator's list commands use it, never a request.
-func scan[T any](ctx context.Context, s *Store, filter, value string) ([]T, error) {
-	pages := dynamodb.NewScanPaginator(s.db, &dynamodb.ScanInput{
-		TableName: &s.table, ConsistentRead: aws.Bool(true),
-		FilterExpression: &filter, ExpressionAttributeValues: dynamo.Item{":v": dynamo.Text(value)},
-	})
-	var items []dynamo.Item
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("read table %s: %w", s.table, err)
-		}
-		items = append(items, page.Items...)
-	}
-	records := []T{}
-	err := attributevalue.UnmarshalListOfMaps(items, &records)
-	return records, err
-}

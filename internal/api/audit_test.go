@@ -13,6 +13,7 @@ import (
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/audit"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/pkg/dynamotest"
 )
@@ -67,11 +68,11 @@ func (items tableItems) activityIDs() (ids []string) {
 	return slices.Compact(slices.Sorted(slices.Values(ids)))
 }
 
-func (f fixture) audit(repair bool, interceptors ...dynamotest.Interceptor) (kinds string, faults []leads.Fault) {
+func (f fixture) audit(repair bool, interceptors ...dynamotest.Interceptor) (kinds string, faults []audit.Fault) {
 	f.t.Helper()
-	agency := leads.NewStore(f.Client(interceptors...), f.Tables.Leads, f.clock.Now).Agency(f.key.AgencyID)
+	agency := leads.NewStore(f.Client(interceptors...), f.Tables.Leads, f.clock.Now).Agency(f.key.AgencyID, "CR")
 	var names []string
-	if err := agency.Audit(f.t.Context(), leads.AuditOptions{Repair: repair}, func(fault leads.Fault) {
+	if err := agency.Audit(f.t.Context(), audit.Options{Repair: repair}, func(fault audit.Fault) {
 		names, faults = append(names, fault.Kind), append(faults, fault)
 	}); err != nil {
 		f.t.Fatal(err)
@@ -113,13 +114,13 @@ func TestAuditNamesEachKindOfDamageAndRepairsItOrSaysWhyNot(t *testing.T) {
 		{found: "outdated_copy", plant: func(s tableItems) { s[s.first("email#", ana)]["name"] = dynamo.Text("Otra") }},
 		{found: "stale_copy", plant: func(s tableItems) { s["phone#0"] = s[luis] }},
 		{found: "stale_copy", plant: func(s tableItems) { s["phone#0"] = maps.Clone(s[luis]); s["phone#0"]["id"] = dynamo.Text(unknown) }},
-		{found: "orphaned_activity stale_copy stale_sharer stale_spare", plant: func(s tableItems) { delete(s, luis) }},
+		{found: "stale_copy stale_sharer", plant: func(s tableItems) { delete(s, luis) }},
 		{found: "missing_sharer", plant: func(s tableItems) { delete(s, s.first("shared#", "")) }},
 		{found: "stale_sharer", plant: func(s tableItems) { s[s.first("shared#", "")]["leads"] = list(luis, unknown) }},
 		{found: "missing_redirect orphaned_activity", plant: func(s tableItems) { delete(s, "former#"+eva) }},
-		{found: "outdated_copy unlisted_merge", plant: func(s tableItems) { delete(s[ana], "merged") }},
+		{found: "outdated_copy unexplained_value unlisted_merge", plant: func(s tableItems) { delete(s[ana], "merged") }},
 		{found: "stale_redirect", plant: func(s tableItems) { s["former#"+luis] = s["former#"+eva] }},
-		{found: "stale_spare", plant: func(s tableItems) { s["extra#"+unknown] = s["extra#"+ana] }},
+		{found: "unexplained_value", plant: func(s tableItems) { s[s.first("activity#"+luis, "")]["source"] = dynamo.Text("otra") }},
 		{found: "feed_head_behind", plant: func(s tableItems) { delete(s, "feed") }},
 		{found: "unfinished_erasure", plant: func(s tableItems) {
 			s["former#"+unknown] = dynamo.Item{"pk": s[ana]["pk"], "erasing": list(unknown)}
@@ -127,11 +128,11 @@ func TestAuditNamesEachKindOfDamageAndRepairsItOrSaysWhyNot(t *testing.T) {
 		{found: "half_erasure", left: "half_erasure", plant: func(s tableItems) {
 			s["former#"+luis] = dynamo.Item{"pk": s[ana]["pk"], "erasing": list(luis)}
 		}},
-		{found: "two_owners", left: "two_owners", plant: func(s tableItems) {
-			s[luis]["email"], s[s.first("phone#", luis)]["email"] = s[ana]["email"], s[ana]["email"]
+		{found: "two_owners unexplained_value", left: "two_owners", plant: func(s tableItems) {
+			s[luis]["emails"], s[s.first("phone#", luis)]["emails"] = s[ana]["emails"], s[ana]["emails"]
 		}},
-		{found: "half_merge", left: "half_merge", plant: func(s tableItems) {
-			s[eva] = dynamo.Item{"pk": s[ana]["pk"], "id": dynamo.Text(eva), "revision": dynamo.Number(1)}
+		{found: "half_merge unexplained_value", left: "half_merge", plant: func(s tableItems) {
+			s[eva] = dynamo.Item{"pk": s[ana]["pk"], "id": dynamo.Text(eva), "revision": dynamo.Number(1), "format": s[ana]["format"]}
 		}},
 		{found: "orphaned_activity", left: "orphaned_activity", plant: func(s tableItems) {
 			s["activity#"+unknown+"#act_1"] = s[s.first("activity#", "")]
@@ -192,7 +193,7 @@ func TestAuditLosesNoActivityOfAHalfStoredTransaction(t *testing.T) {
 					f.restore(half)
 					f.audit(true)
 					_, left := f.audit(false)
-					if slices.ContainsFunc(left, func(fault leads.Fault) bool { return fault.Advice == "" }) {
+					if slices.ContainsFunc(left, func(fault audit.Fault) bool { return fault.Advice == "" }) {
 						t.Errorf("with %s apart, a repair left %+v", key, left)
 					}
 					wantSame(t, half.activityIDs(), f.backUp().activityIDs())

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/pkg/limits"
 )
 
@@ -42,6 +43,17 @@ func refuseIfSuspended(w http.ResponseWriter, r *http.Request) (refused bool) {
 	w.Header().Del("Retry-After") // waiting would not help, even if a limit is spent too
 	newProblem(codeAgencySuspended, "The agency is suspended. Ask the operator of this API to resume it.").write(w)
 	return true
+}
+
+// onceMigrated is inside the guard, so that kept responses are replayed meanwhile.
+func onceMigrated(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !callerOf(r.Context()).Agency.IsMigrated() {
+			toProblem(r.Context(), lead.ErrNotMigrated).write(w)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 func bearerToken(r *http.Request) string {

@@ -18,7 +18,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/validation"
 
-	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/lead"
 )
 
 // Payload hands a handler its body unread. Huma's own decoding cannot treat blank fields as absent, and would
@@ -53,7 +53,7 @@ func (p Payload) text() ([]byte, error) {
 		return nil, newProblem(codeUnsupportedMediaType, detail)
 	}
 	if !utf8.Valid(raw) {
-		return nil, invalid(leads.FieldError{Field: "body", Message: "must be encoded in UTF-8"})
+		return nil, invalid(lead.FieldError{Field: "body", Message: "must be encoded in UTF-8"})
 	}
 	return raw, nil
 }
@@ -72,7 +72,7 @@ func decodeValid[T any](p Payload, registry huma.Registry, clean cleanUp) (T, er
 
 // decode reads as much of the body into a T as it can. Missing, unknown and wrongly typed fields come back as
 // faults and not as an error, so that the handler can report them together with bad values.
-func decode[T any](p Payload, registry huma.Registry, clean cleanUp) (value T, faults []leads.FieldError, err error) {
+func decode[T any](p Payload, registry huma.Registry, clean cleanUp) (value T, faults []lead.FieldError, err error) {
 	raw, err := p.text()
 	if err != nil {
 		return value, nil, err
@@ -81,12 +81,12 @@ func decode[T any](p Payload, registry huma.Registry, clean cleanUp) (value T, f
 	err = json.Unmarshal(raw, &parsed)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return value, nil, invalid(
-			leads.FieldError{Field: "body", Message: fmt.Sprintf("must be JSON, but has %v at byte %d", syntax, syntax.Offset)},
+			lead.FieldError{Field: "body", Message: fmt.Sprintf("must be JSON, but has %v at byte %d", syntax, syntax.Offset)},
 		)
 	}
 	if _, isObject := parsed.(map[string]any); !isObject || err != nil {
 		return value, nil, invalid(
-			leads.FieldError{Field: "body", Message: "must be a JSON object whose values are text or objects"},
+			lead.FieldError{Field: "body", Message: "must be a JSON object whose values are text or objects"},
 		)
 	}
 
@@ -163,17 +163,17 @@ func blankNullEntries(entries []any) {
 }
 
 // fieldErrors turns huma's errors into ours, which name the field at fault and leave out the value that was sent.
-func fieldErrors(errs []error) []leads.FieldError {
-	var faults []leads.FieldError
+func fieldErrors(errs []error) []lead.FieldError {
+	var faults []lead.FieldError
 	for _, err := range errs {
 		detail, ok := errors.AsType[*huma.ErrorDetail](err)
 		if !ok {
 			continue
 		}
-		fault := leads.FieldError{Field: strings.TrimPrefix(detail.Location, "query."), Message: detail.Message}
+		fault := lead.FieldError{Field: strings.TrimPrefix(detail.Location, "query."), Message: detail.Message}
 		var missing string
 		if n, _ := fmt.Sscanf(detail.Message, validation.MsgExpectedRequiredProperty, &missing); n == 1 {
-			fault = leads.FieldError{Field: strings.TrimPrefix(fault.Field+"."+missing, "."), Message: "is required"}
+			fault = lead.FieldError{Field: strings.TrimPrefix(fault.Field+"."+missing, "."), Message: "is required"}
 		} else if detail.Message == validation.MsgUnexpectedProperty {
 			fault.Message = "is not a known field"
 		}

@@ -137,7 +137,7 @@ func TestWritesInFlightDuringAMergeOrAnErasureLeaveNoOrphan(t *testing.T) {
 	during(func() { f.merge(a, d).want(200) }).post(pathOf(d)+"/notes", "", `{"text":"hola"}`).want(201)
 	f.wantStored(1, 6)
 
-	during(func() { f.erase(b).want(204) }).post(pathOf(a)+"/notes", "", `{"text":"hola"}`).want(404)
+	during(func() { f.erase(a).want(204) }).post(pathOf(a)+"/notes", "", `{"text":"hola"}`).want(404)
 	f.wantOnlyTheFeed()
 	back := f.lead(201, personNumber(1))
 	again := during(func() { f.erase(back).want(204) }).lead(201, personNumber(1))
@@ -155,7 +155,7 @@ func TestAnErasureCutShortAtAnyCallIsFinishedByItsRetry(t *testing.T) {
 		f.AddActivities(f.key.AgencyID, other.ID, 110)
 		death := dynamotest.Death{Skip: skip, Applied: true}
 		finished = f.via(dynamotest.Die(death)).erase(lead).status == 204
-		if r := f.erase(other); r.status != 204 && !strings.Contains(r.body, "lead_not_found") {
+		if r := f.erase(lead); r.status != 204 && !strings.Contains(r.body, "lead_not_found") {
 			t.Fatalf("after %+v the retry got %s", death, r.body)
 		}
 		f.wantOnlyTheFeed()

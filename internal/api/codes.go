@@ -34,7 +34,9 @@ var (
 	codeTooManyContacts = newCode(http.StatusBadRequest, "too_many_contacts",
 		"The two leads have more than five phones, five emails or five shared contacts between them.")
 	codeTooLargeToSplit = newCode(http.StatusBadRequest, "too_large_to_split",
-		"The lead to bring back has over 1,000 activities, or the split does not fit one transaction.")
+		"The split does not fit one transaction.")
+	codeLeadMerged = newCode(http.StatusBadRequest, "lead_merged",
+		"The id was merged into the lead that lead_id names. Nothing was erased.")
 	codeTooManyMerges = newCode(http.StatusBadRequest, "too_many_merges",
 		"The lead would have absorbed more than 50 others.")
 	codeUnauthorized = newCode(http.StatusUnauthorized, "unauthorized",

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
@@ -81,7 +83,7 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 	spend("another 429", "", func() { f.get("/v1/me").want(429) })
 }
 
-// The costs in docs/performance.md count two write units for the kept response, and one for each other item.
+// The costs in docs/performance.md count one write unit for each item.
 func TestItemsOfATypicalIngestFitTheirWriteUnits(t *testing.T) {
 	f := setUp(t)
 	f.ingest("crm-export-000123", `{"source":"CRM anterior","type":"inquiry","message":"`+strings.Repeat("m", 100)+`",
@@ -90,11 +92,42 @@ func TestItemsOfATypicalIngestFitTheirWriteUnits(t *testing.T) {
 		items := f.Items(t, table)
 		wantSame(t, count, len(items))
 		for _, item := range items {
-			if size := dynamotest.Size(item); size > 2048 || (size > 1024 && table != f.Tables.Idempotency) {
+			if size := dynamotest.Size(item); size > 1024 {
 				t.Errorf("an item of %s has %d bytes", table, size)
 			} else {
 				t.Logf("%s: %d bytes", table, size)
 			}
 		}
 	}
+}
+
+// The figures are those of docs/performance.md.
+func TestWriteUnitsOfEachRoute(t *testing.T) {
+	f, units := setUp(t), 0
+	counted := f.via(testdb.CountWriteUnits(t, f.Client(), &units))
+	var got []string
+	spend := func(name, method, path, body string) response {
+		f.nextSecond()
+		units = 0
+		r := counted.do(method, path, body, "Idempotency-Key", name)
+		got = append(got, fmt.Sprint(name, " ", r.status, " ", units))
+		return r
+	}
+	ingest := func(name, person string) api.Ingested {
+		return parse[api.Ingested](spend(name, "POST", api.IngestPath,
+			`{"source":"CRM anterior","type":"inquiry","message":"`+strings.Repeat("m", 100)+`","person":`+person+`}`))
+	}
+	const luis = `{"name":"Luis Ejemplo Prueba","phone":"8888 0000","email":"luis.ejemplo@example.com"}`
+	l := ingest("new", luis).Lead
+	again := ingest("known", luis)
+	other := f.lead(201, `{"name":"Eva Muestra Prueba","phone":"8888 0001","email":"eva.muestra@example.com"}`)
+	spend("note", "POST", pathOf(l)+"/notes", `{"text":"Llamar"}`)
+	spend("correction", "PATCH", pathOf(l), `{"name":"Luis Ejemplo"}`)
+	spend("merge", "POST", pathOf(l)+"/merge", `{"lead_id":"`+other.ID+`"}`)
+	spend("undo", "POST", pathOf(l)+"/split", `{"lead_id":"`+other.ID+`"}`)
+	spend("split", "POST", pathOf(l)+"/split", `{"activity_ids":["`+again.Activity.ID+`"]}`)
+	ingest("sharer", `{"name":"Ana Otra Persona","phone":"8888 0000","email":"ana.otra@example.com"}`)
+	spend("erasure", "DELETE", pathOf(other), "")
+	wantSame(t, "new 201 14, known 200 10, note 201 10, correction 200 12, merge 200 20, undo 201 20, split 201 22, "+
+		"sharer 201 14, erasure 204 21", strings.Join(got, ", "))
 }

@@ -7,12 +7,12 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/lead"
 )
 
 // etagOf covers the id too, because after a merge one path answers with another lead.
-func etagOf(lead leads.Lead) string {
-	sum := sha256.Sum256(fmt.Append(nil, lead.ID, lead.Revision))
+func etagOf(l lead.Lead) string {
+	sum := sha256.Sum256(fmt.Append(nil, l.ID, l.Revision))
 	return fmt.Sprintf(`"%x"`, sum[:8])
 }
 
@@ -24,10 +24,10 @@ type Conditional struct {
 }
 
 // holds also accepts a tag without its quotes, and one that a compressing proxy has marked as weak.
-func (c Conditional) holds(lead leads.Lead) bool {
+func (c Conditional) holds(l lead.Lead) bool {
 	for tag := range strings.SplitSeq(c.IfMatch, ",") {
 		tag = strings.TrimPrefix(strings.TrimSpace(tag), "W/")
-		if tag == "*" || `"`+strings.Trim(tag, `"`)+`"` == etagOf(lead) {
+		if tag == "*" || `"`+strings.Trim(tag, `"`)+`"` == etagOf(l) {
 			return true
 		}
 	}
@@ -56,6 +56,6 @@ type leadReply struct {
 	Body Lead
 }
 
-func replyWith(lead leads.Lead) *leadReply {
-	return &leadReply{ETag: etagOf(lead), Body: WireLead(lead)}
+func replyWith(l lead.Lead) *leadReply {
+	return &leadReply{ETag: etagOf(l), Body: WireLead(l)}
 }

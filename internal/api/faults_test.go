@@ -48,22 +48,24 @@ func TestOnlyAFailureOfTheStoreIs503AndRaisesItsAlarm(t *testing.T) {
 	}
 }
 
-func TestANearMissOfAParameterNamesTheRightOne(t *testing.T) {
+func TestNoParameterIsIgnored(t *testing.T) {
 	f := setUp(t)
-	activities := "/v1/leads/" + f.lead(201, personNumber(1)).ID + "/activities"
-	for target, right := range map[string]string{
-		"/v1/leads?Phone=88880000": "phone", "/v1/leads?emial=a@example.com": "email", "/v1/leads?phones=1": "phone",
-		"/v1/leads?e-mail=a": "email", "/v1/leads?phone%5B%5D=1": "phone", "/v1/leads?+phone=1": "phone",
-		"/v1/leads?limt=1": "limit", activities + "?CURSOR=x": "cursor",
+	l := f.lead(201, personNumber(1))
+	for target, field := range map[string]string{
+		"/v1/leads?phone_number=88880000": "phone_number", "/v1/leads?updated_since=x": "updated_since",
+		"/v1/leads?source=": "source", "/v1/leads?name=%20": "name", "/v1/leads?limit=": "limit", "/v1/leads?=1": "query",
+		"/v1/leads?source=a&source=b": "source", pathOf(l) + "/activities?CURSOR=x": "CURSOR", "/v1/me?a=1": "a",
 	} {
 		f.nextSecond()
-		if p := f.get(target).wantProblem(400, "validation_failed"); !strings.HasSuffix(p.Detail, "use "+right+".") {
-			t.Errorf("%s: %s", target, p.Detail)
-		}
+		f.get(target).wantBadFields(field)
 	}
-	for _, target := range []string{"/v1/leads?utm_campaign=x&_=1&page=2&", activities + "?Phone=1&x=%zz"} {
-		f.get(target).want(200)
-	}
+	wantSame(
+		t,
+		"page: is not a parameter; use limit, cursor.",
+		f.get("/v1/changes?page=2").wantProblem(400, "validation_failed").Detail,
+	)
+	f.do("DELETE", pathOf(l)+"?dry_run=true", "").wantBadFields("dry_run")
+	wantSame(t, 1, len(f.find("_=1&_cache=&cursor=&")))
 }
 
 func TestAnErrorStaysSmallWhateverTheBodyHolds(t *testing.T) {

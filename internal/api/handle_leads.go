@@ -3,20 +3,19 @@ package api
 import (
 	"context"
 	"errors"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/contact"
+	"letsrealty.io/api/internal/leads/lead"
 )
 
 // agencyLeads returns the leads of the caller's agency.
 func (s *server) agencyLeads(ctx context.Context) leads.Agency {
-	return s.leads.Agency(callerOf(ctx).Agency.ID)
+	agency := callerOf(ctx).Agency
+	return s.leads.Agency(agency.ID, agency.Country)
 }
 
 // LeadPath is the parameter of the routes under a lead.
@@ -26,72 +25,53 @@ type LeadPath struct {
 
 type leadQuery struct {
 	Paging
-	Phone         string `query:"phone" doc:"Finds the lead with this phone, however it is written."`
-	Email         string `query:"email" doc:"Finds the lead with this email, in any case."`
-	Shared        bool   `query:"shared" doc:"With phone or email, lists all the leads that have it."`
-	Name          string `query:"name" doc:"Only leads whose name has all these words, whatever their order, case and accents."`
-	UpdatedAfter  string `query:"updated_after" doc:"Only leads changed after this RFC 3339 time."`
-	Source        string `query:"source" doc:"Only leads with exactly this source."`
-	CreatedAfter  string `query:"created_after" doc:"Only leads created after this RFC 3339 time."`
-	CreatedBefore string `query:"created_before" doc:"Only leads created before this RFC 3339 time."`
-	sent          url.Values
+	Phone           string `query:"phone" doc:"Finds the lead with this phone, however it is written."`
+	Email           string `query:"email" doc:"Finds the lead with this email, in any case."`
+	Shared          bool   `query:"shared" doc:"With phone or email, lists all the leads that have it."`
+	Name            string `query:"name" doc:"Only leads whose name has all these words, whatever their order, case and accents."`
+	UpdatedAfter    string `query:"updated_after" doc:"Only leads changed after this RFC 3339 time."`
+	Source          string `query:"source" doc:"Only leads with exactly this source."`
+	CreatedAfter    string `query:"created_after" doc:"Only leads created after this RFC 3339 time."`
+	CreatedBefore   string `query:"created_before" doc:"Only leads created before this RFC 3339 time."`
+	FirstSeenAfter  string `query:"first_seen_after" doc:"Only leads whose earliest activity occurred after this RFC 3339 time."`
+	FirstSeenBefore string `query:"first_seen_before" doc:"Only leads whose earliest activity occurred before this RFC 3339 time."`
 }
 
-// Resolve notes which parameters were sent, because an empty ?phone= must not list everyone.
-func (q *leadQuery) Resolve(ctx huma.Context) []error {
-	u := ctx.URL()
-	var err error
-	if q.sent, err = url.ParseQuery(u.RawQuery); err != nil {
-		return []error{&huma.ErrorDetail{Location: "query", Message: "must be percent-encoded"}}
-	}
-	return nil
-}
-
-// withPlusSigns undoes what happens to a plus sign that a caller did not escape: it arrives as a space.
-func withPlusSigns(text string) string { return strings.ReplaceAll(strings.TrimSpace(text), " ", "+") }
-
-func (q *leadQuery) filter() (filter leads.Filter, faults []leads.FieldError) {
-	bound := func(field, text string) *time.Time {
-		if strings.TrimSpace(text) == "" {
-			return nil
-		}
-		instant, err := leads.ParseInstant(withPlusSigns(text))
-		if err != nil {
-			faults = append(faults, leads.FieldError{Field: field, Message: err.Error()})
-		}
-		return &instant
-	}
+func (q *leadQuery) filter() (filter leads.Filter, faults []lead.FieldError) {
+	bound := func(field, text string) *time.Time { return timeBound(field, text, &faults) }
 	filter = leads.Filter{
-		Source:        strings.TrimSpace(q.Source),
-		Name:          strings.TrimSpace(q.Name),
-		UpdatedAfter:  bound("updated_after", q.UpdatedAfter),
-		CreatedAfter:  bound("created_after", q.CreatedAfter),
-		CreatedBefore: bound("created_before", q.CreatedBefore),
+		Source:          strings.TrimSpace(q.Source),
+		Name:            strings.TrimSpace(q.Name),
+		UpdatedAfter:    bound("updated_after", q.UpdatedAfter),
+		CreatedAfter:    bound("created_after", q.CreatedAfter),
+		CreatedBefore:   bound("created_before", q.CreatedBefore),
+		FirstSeenAfter:  bound("first_seen_after", q.FirstSeenAfter),
+		FirstSeenBefore: bound("first_seen_before", q.FirstSeenBefore),
 	}
 	return filter, faults
 }
 
 // wanted returns the phone or email to find. It has no spellings if the query names neither.
-func (q *leadQuery) wanted(country string) (c contact.Contact, faults []leads.FieldError) {
+func (q *leadQuery) wanted(country string) (c contact.Contact, faults []lead.FieldError) {
 	field := "phone"
 	var err error
 	switch {
-	case q.sent.Has("phone") && q.sent.Has("email"):
-		return c, []leads.FieldError{{Field: field, Message: "cannot be sent together with email"}}
-	case q.sent.Has("phone"):
+	case q.Phone != "" && q.Email != "":
+		return c, []lead.FieldError{{Field: field, Message: "cannot be sent together with email"}}
+	case q.Phone != "":
 		if c, err = contact.ParsePhone(q.Phone, country); err != nil && strings.HasPrefix(q.Phone, " ") {
 			international, _ := contact.ParsePhone("+"+q.Phone, country)
 			c.Kind, c.Identity = contact.Phone, international.Identity
 			c.Spellings = append(c.Spellings, international.Spellings...)
 		}
-	case q.sent.Has("email"):
+	case q.Email != "":
 		field = "email"
 		c, err = contact.ParseEmail(withPlusSigns(q.Email))
 	case q.Shared:
 		field, err = "shared", errors.New("needs phone or email; GET /v1/duplicates lists all shared contacts")
 	}
 	if err != nil && len(c.Spellings) == 0 {
-		faults = append(faults, leads.FieldError{Field: field, Message: err.Error()})
+		faults = append(faults, lead.FieldError{Field: field, Message: err.Error()})
 	}
 	return c, faults
 }
@@ -115,8 +95,8 @@ func (s *server) listLeads(ctx context.Context, in *leadQuery) (*reply[List[Lead
 }
 
 func (s *server) getLead(ctx context.Context, in *LeadPath) (*leadReply, error) {
-	lead, err := s.agencyLeads(ctx).Get(ctx, in.ID)
-	return replyWith(lead), err
+	l, err := s.agencyLeads(ctx).Get(ctx, in.ID)
+	return replyWith(l), err
 }
 
 type activityQuery struct {
@@ -140,7 +120,7 @@ func (s *server) listDuplicates(ctx context.Context, in *duplicateQuery) (*reply
 }
 
 func (s *server) listChanges(ctx context.Context, in *Paging) (*reply[Changes], error) {
-	feed, err := s.agencyLeads(ctx).Changes(ctx, in.Limit, in.Cursor)
+	feed, err := s.agencyLeads(ctx).Feed().Changes(ctx, in.Limit, in.Cursor)
 	data := fitPage(feed.Items, wireChange)
 	return &reply[Changes]{Body: Changes{
 		Data: data, NextCursor: feed.CursorAfter(len(data)), HasMore: feed.HasMore || len(data) < len(feed.Items),

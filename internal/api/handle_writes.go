@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/pkg/idempotency"
 )
 
@@ -39,9 +40,7 @@ func (s *server) ingestLead(ctx context.Context, in *ingestRequest) (*ingestRepl
 	if faults := slices.Concat(shapeFaults, valueFaults); len(faults) > 0 {
 		return nil, invalid(faults...)
 	}
-	state := stateOf(ctx)
-	result, writes, err := s.agencyLeads(ctx).Ingest(ctx, valid, state.ingested)
-	state.ingested = true
+	result, writes, err := s.agencyLeads(ctx).Ingest(ctx, valid)
 	out := &ingestReply{Status: http.StatusOK, Location: "/v1/leads/" + result.Lead.ID, Body: wireIngested(result)}
 	if result.Created {
 		out.Status = http.StatusCreated
@@ -74,9 +73,8 @@ func (s *server) correctLead(ctx context.Context, in *changeRequest) (*leadReply
 	if err != nil {
 		return nil, err
 	}
-	country := callerOf(ctx).Agency.Country
-	lead, writes, err := s.agencyLeads(ctx).Correct(ctx, in.ID, leads.Correction(correction), country, in.holds)
-	return replyWith(lead), stage(ctx, writes, err)
+	l, writes, err := s.agencyLeads(ctx).Correct(ctx, in.ID, lead.Correction(correction), in.holds)
+	return replyWith(l), stage(ctx, writes, err)
 }
 
 func (s *server) mergeLeads(ctx context.Context, in *changeRequest) (*leadReply, error) {
@@ -84,11 +82,11 @@ func (s *server) mergeLeads(ctx context.Context, in *changeRequest) (*leadReply,
 	if err != nil {
 		return nil, err
 	}
-	lead, writes, err := s.agencyLeads(ctx).Merge(ctx, in.ID, merge.LeadID, in.holds)
+	l, writes, err := s.agencyLeads(ctx).Merge(ctx, in.ID, merge.LeadID, in.holds)
 	if err == nil && merge.LeadID == in.ID {
-		return nil, invalid(leads.FieldError{Field: "lead_id", Message: "must be another lead than the one in the path"})
+		return nil, invalid(lead.FieldError{Field: "lead_id", Message: "must be another lead than the one in the path"})
 	}
-	return replyWith(lead), stage(ctx, writes, err)
+	return replyWith(l), stage(ctx, writes, err)
 }
 
 type splitReply struct {
@@ -102,8 +100,8 @@ func (s *server) splitLead(ctx context.Context, in *changeRequest) (*splitReply,
 	if err != nil {
 		return nil, err
 	}
-	lead, writes, err := s.agencyLeads(ctx).Split(ctx, in.ID, leads.Split(split), callerOf(ctx).Agency.Country, in.holds)
-	return &splitReply{Location: "/v1/leads/" + lead.ID, ETag: etagOf(lead), Body: WireLead(lead)}, stage(ctx, writes, err)
+	l, writes, err := s.agencyLeads(ctx).Split(ctx, in.ID, lead.Split(split), in.holds)
+	return &splitReply{Location: "/v1/leads/" + l.ID, ETag: etagOf(l), Body: WireLead(l)}, stage(ctx, writes, err)
 }
 
 type duplicatePath struct {

@@ -35,7 +35,7 @@ func TestAnEventIsReadBackWhole(t *testing.T) {
 	got := parse[api.Ingested](r)
 	wantSame(t, fmt.Sprintf(`{"lead":{"id":%[1]q,"name":"Ana","phone":"+50688880001","email":"ana@example.com",`+
 		`"phones":["+50688880001"],"emails":["ana@example.com"],"shared_contacts":[],"merged_ids":[],"source":"web",`+
-		`"created_at":"2030-03-04T12:00:00Z","updated_at":"2030-03-04T12:00:00Z"},`+
+		`"created_at":"2030-03-04T12:00:00Z","first_seen_at":"2024-03-15T15:30:00Z","updated_at":"2030-03-04T12:00:00Z"},`+
 		`"activity":{"id":%[2]q,"lead_id":%[1]q,"type":"visit_request","source":"web","person":{"name":" Ana ","phone":"(506) 8888-0001","email":"Ana@Example.COM"},`+
 		`"message":"¿Mañana <a> las 3?","metadata":{"a.b #c :d":"=1"},"occurred_at":"2024-03-15T15:30:00Z","created_at":"2030-03-04T12:00:00Z"},"possible_duplicates":[]}`+"\n",
 		got.Lead.ID, got.Activity.ID), r.body)

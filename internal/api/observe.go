@@ -21,8 +21,6 @@ const answerTime = 250 * time.Millisecond
 type state struct {
 	caller accounts.Caller
 	log    telemetry.Request
-	// ingested tells that the handler has run before in this request, so its writes must have been cancelled.
-	ingested bool
 }
 
 type stateKey struct{}

@@ -67,7 +67,7 @@ func (s *server) document(r route, op *huma.Operation) {
 		}
 	}
 	problem := map[string]*huma.MediaType{problemType: {Schema: s.schemas().Schema(reflect.TypeFor[Problem](), true, "")}}
-	for _, c := range r.allCodes(len(queryParameters(op)) > 0) {
+	for _, c := range r.allCodes() {
 		status := strconv.Itoa(c.status)
 		if op.Responses[status] == nil {
 			op.Responses[status] = &huma.Response{Content: problem, Headers: headersOf(r, c.status)}

@@ -82,9 +82,9 @@ func TestOpenAPIDescribesLimitsAndIdempotency(t *testing.T) {
 		"delete /v1/leads/{id}":         "204 400 401 403 404 409 412 413 422 429 500 503",
 		"get /v1/changes":               "200 400 401 403 410 429 500 503",
 		"get /v1/leads":                 "200 400 401 403 429 500 503",
-		"get /v1/leads/{id}":            "200 401 403 404 429 500 503",
+		"get /v1/leads/{id}":            "200 400 401 403 404 429 500 503",
 		"get /v1/leads/{id}/activities": "200 400 401 403 404 429 500 503",
-		"get /v1/me":                    "200 401 403 429 500 503",
+		"get /v1/me":                    "200 400 401 403 429 500 503",
 		"get /healthz":                  "200 500",
 		"get /openapi.json":             "200 500",
 	}, statuses)

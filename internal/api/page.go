@@ -3,7 +3,7 @@ package api
 import (
 	"encoding/json"
 
-	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/page"
 )
 
 // maxPageBytes keeps a page inside the 6 MB that Lambda can return, with room for the rest of the response.
@@ -37,9 +37,9 @@ func fitPage[T, Wire any](items []T, toWire func(T) Wire) []Wire {
 	return data
 }
 
-func listReply[T, Wire any](page leads.Page[T], toWire func(T) Wire) *reply[List[Wire]] {
-	list := List[Wire]{Data: fitPage(page.Items, toWire)}
-	if next := page.CursorAfter(len(list.Data)); next != "" {
+func listReply[T, Wire any](found page.Page[T], toWire func(T) Wire) *reply[List[Wire]] {
+	list := List[Wire]{Data: fitPage(found.Items, toWire)}
+	if next := found.CursorAfter(len(list.Data)); next != "" {
 		list.NextCursor = &next
 	}
 	return &reply[List[Wire]]{Body: list}

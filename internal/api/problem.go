@@ -12,7 +12,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/feed"
+	"letsrealty.io/api/internal/leads/lead"
+	"letsrealty.io/api/internal/leads/page"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
@@ -33,7 +35,7 @@ type Problem struct {
 	Detail           string       `json:"detail" doc:"What to change, for people."`
 	Errors           []FieldError `json:"errors,omitempty" doc:"The bad fields, up to 20 of them."`
 	MoreErrors       int          `json:"more_errors,omitempty" doc:"The number of bad fields that errors leaves out."`
-	LeadID           string       `json:"lead_id,omitempty" doc:"For contact_taken, the lead that has the contact."`
+	LeadID           string       `json:"lead_id,omitempty" doc:"For contact_taken, the lead that has the contact. For lead_merged, the survivor."`
 	ViolatedPolicies []string     `json:"violated-policies,omitempty" doc:"The policies that refused the request."`
 }
 
@@ -62,9 +64,9 @@ func (p *Problem) write(w http.ResponseWriter) {
 }
 
 // invalid reports the first fault of each field.
-func invalid(faults ...leads.FieldError) *Problem {
-	slices.SortStableFunc(faults, func(a, b leads.FieldError) int { return cmp.Compare(a.Field, b.Field) })
-	faults = slices.CompactFunc(faults, func(a, b leads.FieldError) bool { return a.Field == b.Field })
+func invalid(faults ...lead.FieldError) *Problem {
+	slices.SortStableFunc(faults, func(a, b lead.FieldError) int { return cmp.Compare(a.Field, b.Field) })
+	faults = slices.CompactFunc(faults, func(a, b lead.FieldError) bool { return a.Field == b.Field })
 	p := newProblem(codeValidationFailed, "")
 	p.MoreErrors = max(len(faults)-maxFieldErrors, 0)
 	var parts []string
@@ -117,10 +119,10 @@ func toProblem(ctx context.Context, err error) *Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {
 		return p
 	}
-	if e, ok := errors.AsType[*leads.InvalidError](err); ok {
+	if e, ok := errors.AsType[*lead.InvalidError](err); ok {
 		return invalid(e.Faults...)
 	}
-	if e, ok := errors.AsType[*leads.ContactTakenError](err); ok {
+	if e, ok := errors.AsType[*lead.ContactTakenError](err); ok {
 		p := newProblem(
 			codeContactTaken,
 			e.Error()+". Merge the two leads, remove it from that one first, or list it in shared_contacts.",
@@ -128,37 +130,48 @@ func toProblem(ctx context.Context, err error) *Problem {
 		p.LeadID, p.Errors = e.LeadID, []FieldError{{Field: e.Field, Message: "belongs to another lead"}}
 		return p
 	}
+	if e, ok := errors.AsType[*lead.MergedError](err); ok {
+		p := newProblem(codeLeadMerged, "This id was merged into "+e.SurvivorID+". To erase both, DELETE that lead. "+
+			"To erase only this one, split it off first.")
+		p.LeadID = e.SurvivorID
+		return p
+	}
 	switch {
-	case errors.Is(err, leads.ErrStale):
+	case errors.Is(err, lead.ErrNotMigrated):
+		noteFailure(ctx, err)
+		return newProblem(codeUnavailable, "The agency's data is being upgraded. Retry shortly.")
+	case errors.Is(err, lead.ErrStale):
 		return newProblem(
 			codePreconditionFailed,
 			"If-Match is not the lead's ETag. Read the lead again, and send its new one.",
 		)
-	case errors.Is(err, leads.ErrTooManyContacts):
+	case errors.Is(err, lead.ErrTooManyContacts):
 		return newProblem(
 			codeTooManyContacts,
 			"A lead has at most 5 phones, 5 emails and 5 shared contacts. Remove some with PATCH first.",
 		)
-	case errors.Is(err, leads.ErrTooLargeToSplit):
-		return newProblem(codeTooLargeToSplit, fmt.Sprintf("Nothing was changed. A lead can come back with at most %d "+
-			"activities, and a split must fit one transaction. Move fewer at a time with activity_ids.", leads.MaxRestoredActivities))
-	case errors.Is(err, leads.ErrNoDuplicate):
+	case errors.Is(err, lead.ErrTooLargeToSplit):
+		return newProblem(
+			codeTooLargeToSplit,
+			"Nothing was changed. A split must fit one transaction: move fewer activities at a time.",
+		)
+	case errors.Is(err, lead.ErrNoDuplicate):
 		return newProblem(codeDuplicateNotFound, "The agency has no entry with this id. GET /v1/duplicates lists them.")
-	case errors.Is(err, leads.ErrOtherNotFound):
+	case errors.Is(err, lead.ErrOtherNotFound):
 		p := newProblem(codeLeadNotFound, "The agency has no lead with the lead_id in the body. GET /v1/leads lists them.")
 		p.Errors = []FieldError{{Field: "lead_id", Message: "is not a lead of this agency"}}
 		return p
-	case errors.Is(err, leads.ErrTooManyMerges):
-		return newProblem(codeTooManyMerges, fmt.Sprintf("A lead can absorb at most %d others.", leads.MaxMerged))
-	case errors.Is(err, leads.ErrCursorExpired):
+	case errors.Is(err, lead.ErrTooManyMerges):
+		return newProblem(codeTooManyMerges, fmt.Sprintf("A lead can absorb at most %d others.", lead.MaxMerged))
+	case errors.Is(err, feed.ErrCursorExpired):
 		return newProblem(
 			codeCursorExpired,
 			"The changes after this cursor are over 30 days old, or were lost in a restore. Start your copy afresh.",
 		)
-	case errors.Is(err, leads.ErrNotFound):
+	case errors.Is(err, lead.ErrNotFound):
 		return newProblem(codeLeadNotFound, "The agency has no lead with the id in the path. GET /v1/leads lists them.")
-	case errors.Is(err, leads.ErrBadCursor):
-		return invalid(leads.FieldError{Field: "cursor", Message: "must be a next_cursor of this same list"})
+	case errors.Is(err, page.ErrBadCursor):
+		return invalid(lead.FieldError{Field: "cursor", Message: "must be a next_cursor of this same list"})
 	}
 	return failure(ctx, err)
 }

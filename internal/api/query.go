@@ -1,15 +1,16 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/lead"
 )
 
 func queryParameters(op *huma.Operation) []string {
@@ -22,21 +23,27 @@ func queryParameters(op *huma.Operation) []string {
 	return names
 }
 
-// checkedQuery refuses a misspelled parameter, because ignoring a filter would return the wrong people. Other
-// unknown parameters pass, since released callers may send them.
+// checkedQuery refuses whatever would be ignored, because ignoring a filter returns the wrong people.
 func checkedQuery(known []string, next http.Handler) http.Handler {
+	unknown := "is not a parameter; this route has none"
+	if len(known) > 0 {
+		unknown = "is not a parameter; use " + strings.Join(known, ", ")
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var faults []leads.FieldError
-		for pair := range strings.SplitSeq(r.URL.RawQuery, "&") {
-			name, _, _ := strings.Cut(pair, "=")
-			name, _ = url.QueryUnescape(name)
-			if slices.Contains(known, name) {
-				// net/url drops a pair that it cannot read, which would also ignore the parameter.
-				if _, err := url.ParseQuery(pair); err != nil {
-					faults = append(faults, leads.FieldError{Field: "query", Message: "must be percent-encoded"})
-				}
-			} else if i := slices.IndexFunc(known, func(right string) bool { return isNearMiss(name, right) }); i >= 0 {
-				faults = append(faults, leads.FieldError{Field: name, Message: "is not a parameter; use " + known[i]})
+		sent, err := url.ParseQuery(r.URL.RawQuery)
+		var faults []lead.FieldError
+		if err != nil {
+			faults = append(faults, lead.FieldError{Field: "query", Message: "must be percent-encoded"})
+		}
+		for name, values := range sent {
+			switch {
+			case strings.HasPrefix(name, "_"): // a cache-buster
+			case !slices.Contains(known, name):
+				faults = append(faults, lead.FieldError{Field: cmp.Or(name, "query"), Message: unknown})
+			case len(values) > 1:
+				faults = append(faults, lead.FieldError{Field: name, Message: "must be sent only once"})
+			case strings.TrimSpace(values[0]) == "" && name != "cursor":
+				faults = append(faults, lead.FieldError{Field: name, Message: "must have a value, or be left out"})
 			}
 		}
 		if len(faults) > 0 {
@@ -47,23 +54,17 @@ func checkedQuery(known []string, next http.Handler) http.Handler {
 	})
 }
 
-// isNearMiss ignores case and punctuation, and allows one letter to be wrong, missing, added or swapped with
-// its neighbour. The name under which a response gives the cursor is a near miss too.
-func isNearMiss(sent, right string) bool {
-	if right == "cursor" && isNearMiss(sent, "next_cursor") {
-		return true
-	}
-	a, b := lettersOf(sent), lettersOf(right)
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
-	return swapped || (len(a) <= 1 && len(b) <= 1)
-}
+// withPlusSigns undoes what happens to a plus sign that a caller did not escape: it arrives as a space.
+func withPlusSigns(text string) string { return strings.ReplaceAll(strings.TrimSpace(text), " ", "+") }
 
-func lettersOf(name string) []rune {
-	return slices.DeleteFunc([]rune(strings.ToLower(name)), func(r rune) bool { return !unicode.IsLetter(r) })
+// timeBound reads a filter's time, or adds a fault. It returns nil for a filter that was not sent.
+func timeBound(field, text string, faults *[]lead.FieldError) *time.Time {
+	if text == "" {
+		return nil
+	}
+	instant, err := lead.ParseInstant(withPlusSigns(text))
+	if err != nil {
+		*faults = append(*faults, lead.FieldError{Field: field, Message: err.Error()})
+	}
+	return &instant
 }

@@ -14,6 +14,7 @@ import (
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/internal/worker"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
@@ -23,7 +24,7 @@ func TestTheScheduleFinishesAnAbandonedErasureOrSaysThatItIsOverdue(t *testing.T
 	f.AbandonErasure(f.key, stuck.ID)
 	f.AbandonErasure(f.key, other.ID)
 	run := func(interceptors ...dynamotest.Interceptor) string {
-		result := api.FinishErasures(t.Context(), f.Config(interceptors...))
+		result := worker.RunSchedule(t.Context(), f.Config(interceptors...))
 		return fmt.Sprint(result.Finished, result.Overdue, result.Error != nil)
 	}
 	failing := dynamotest.FailWhen(func(c dynamotest.Call) bool {

@@ -19,6 +19,8 @@ type route struct {
 	// open routes need no API key, and so have no budget.
 	open   bool
 	budget budgetName
+	// readsNoLeads lets a route serve an agency whose data is still to be migrated.
+	readsNoLeads bool
 	// guarded routes take an Idempotency-Key. Only they can stage writes.
 	guarded bool
 	// successes describes each status below 400. The lowest is the default.
@@ -62,19 +64,16 @@ func (r route) check() error {
 }
 
 // allCodes lists every error that the route can answer.
-func (r route) allCodes(hasQuery bool) []code {
+func (r route) allCodes() []code {
 	codes := append([]code{codeInternal}, r.codes...)
 	if !r.open {
-		codes = append(codes, codeUnauthorized, codeAgencySuspended, codeRateLimited, codeUnavailable)
+		codes = append(codes, codeUnauthorized, codeAgencySuspended, codeRateLimited, codeUnavailable, codeValidationFailed)
 	}
 	if r.guarded {
 		codes = append(codes, codeInvalidKey, codeUnreadableBody, codeBodyTooLarge, codeKeyInFlight, codeKeyReused)
 	}
 	if r.body != nil {
 		codes = append(codes, codeUnsupportedMediaType)
-	}
-	if r.body != nil || hasQuery {
-		codes = append(codes, codeValidationFailed)
 	}
 	return codes
 }
@@ -118,8 +117,11 @@ func (a *routeAdapter) Handle(op *huma.Operation, serve func(huma.Context)) {
 	var handler http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		serve(humago.NewContext(op, r, w))
 	})
-	if known := queryParameters(op); len(known) > 0 {
-		handler = checkedQuery(known, handler)
+	if !route.open {
+		if !route.readsNoLeads {
+			handler = onceMigrated(handler)
+		}
+		handler = checkedQuery(queryParameters(op), handler)
 	}
 	if route.guarded {
 		handler = s.guard.WrapWithReruns(handler.ServeHTTP)

@@ -41,7 +41,7 @@ var routes = []route{
 		summary:     "Erase a person",
 		description: "Deletes the lead, the leads merged into it and all their activities. After a 503, retry it.",
 		successes:   map[int]string{http.StatusNoContent: "The leads table holds nothing of the person."},
-		codes:       []code{codeLeadNotFound, codePreconditionFailed},
+		codes:       []code{codeLeadNotFound, codeLeadMerged, codePreconditionFailed},
 		handler:     handle((*server).eraseLead),
 	},
 	{
@@ -96,7 +96,7 @@ var routes = []route{
 		handler:   handle((*server).addNote),
 	},
 	{
-		id: "getMe", method: http.MethodGet, path: "/v1/me", budget: GeneralBudget,
+		id: "getMe", method: http.MethodGet, path: "/v1/me", budget: GeneralBudget, readsNoLeads: true,
 		summary:   "Describe the caller and its limits",
 		successes: map[int]string{http.StatusOK: "The agency, the key and the policies."},
 		handler:   handle((*server).getMe),

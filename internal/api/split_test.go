@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/pkg/dynamotest"
 )
@@ -193,24 +192,19 @@ func TestACopyLosesAPersonWhoIsErasedWhileTheirMergeIsBeingRead(t *testing.T) {
 	}
 }
 
-func TestUndoingAMergeHasALimit(t *testing.T) {
+func TestAMergeOfThousandsOfActivitiesIsUndone(t *testing.T) {
 	f := setUp(t)
-	lead := f.lead(201, personNumber(0))
-	for n := range 4 {
-		other := f.lead(201, personNumber(n+1))
-		f.AddActivities(f.key.AgencyID, other.ID, leads.MaxRestoredActivities-1+n/3)
-		f.merge(lead, other).want(200)
-		if r := f.split(lead, `{"lead_id":%q}`, other.ID); n < 3 {
-			r.want(201)
-		} else {
-			r.wantProblem(400, "too_large_to_split")
-			wantSame(t, lead.ID, f.read(other).ID)
-		}
-	}
+	lead, other := f.lead(201, personNumber(0)), f.lead(201, personNumber(1))
+	f.AddActivities(f.key.AgencyID, other.ID, 1600)
+	f.merge(lead, other).want(200)
+	f.split(lead, `{"lead_id":%q}`, other.ID).want(201)
+	moved := 0
 	for feed := (api.Changes{HasMore: true}); feed.HasMore; {
 		f.nextSecond()
 		feed = f.changes("limit=100&cursor=" + feed.NextCursor)
+		moved += len(feed.Data)
 	}
+	wantSame(t, 8+1601, moved)
 	for _, item := range f.Items(t, f.Tables.Leads) {
 		if size := dynamotest.Size(item); size > 300<<10 {
 			t.Errorf("an item has %d bytes", size)

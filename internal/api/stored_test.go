@@ -10,6 +10,7 @@ import (
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/cli/dev"
+	"letsrealty.io/api/internal/migrate"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
@@ -37,6 +38,11 @@ func TestItemsOfTheFirstFormatStillOpen(t *testing.T) {
 		}
 	}
 
+	if _, err := (migrate.Deployment{DB: f.Client(), Tables: f.Tables, Now: f.clock.Now}).Remaining(
+		t.Context(),
+	); err != nil {
+		t.Fatal(err)
+	}
 	f.key.Secret = dev.SampleSecret
 	const body = `{"source":"web","type":"inquiry","message":"Hola","occurred_at":"2024-03-15T09:30:00Z","metadata":{"zona":"este"},
 		"person":{"name":"Ana","phone":"8888 0001","email":"ana@example.com"}}`
@@ -44,6 +50,7 @@ func TestItemsOfTheFirstFormatStillOpen(t *testing.T) {
 	want := parse[api.Ingested](replay)
 	want.Lead.Phones, want.Lead.Emails = []string{"+50688880001"}, []string{"ana@example.com"}
 	want.Lead.UpdatedAt, want.Lead.SharedContacts, want.Lead.MergedIDs = want.Lead.CreatedAt, []string{}, []string{}
+	want.Lead.FirstSeenAt = want.Activity.OccurredAt
 	for _, query := range []string{"", "phone=88880001", "email=ana@example.com"} {
 		wantSame(t, []api.Lead{want.Lead}, f.find(query))
 	}

@@ -6,6 +6,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/feed"
+	"letsrealty.io/api/internal/leads/lead"
 )
 
 // reply is a handler's output when it has only a body.
@@ -23,15 +25,16 @@ type Lead struct {
 	MergedIDs      []string  `json:"merged_ids" nullable:"false" doc:"The leads that this one has absorbed."`
 	Source         string    `json:"source" doc:"The source of the first event, unless it was corrected."`
 	CreatedAt      time.Time `json:"created_at"`
+	FirstSeenAt    time.Time `json:"first_seen_at" doc:"When its earliest activity occurred."`
 	UpdatedAt      time.Time `json:"updated_at" doc:"When one of these fields last changed."`
 }
 
 // WireLead returns a lead as the API shows it.
-func WireLead(l leads.Lead) Lead {
+func WireLead(l lead.Lead) Lead {
 	lead := Lead{
 		ID: l.ID, Phones: append([]string{}, l.Phones...), Emails: append([]string{}, l.Emails...),
 		SharedContacts: append([]string{}, l.Shared...), MergedIDs: append([]string{}, l.Merged...),
-		Source: l.Source, CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt,
+		Source: l.Source, CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, FirstSeenAt: l.FirstSeenAt,
 	}
 	if l.Name != "" {
 		lead.Name = &l.Name
@@ -66,12 +69,12 @@ type Event struct {
 
 // TransformSchema lists the types of event in the document.
 func (Event) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
-	return withEnum(schema, "type", leads.EventTypes())
+	return withEnum(schema, "type", lead.EventTypes())
 }
 
-func (e Event) toDomain() leads.Event {
-	return leads.Event{
-		Source: e.Source, Type: e.Type, Person: leads.Person(e.Person),
+func (e Event) toDomain() lead.Event {
+	return lead.Event{
+		Source: e.Source, Type: e.Type, Person: lead.Person(e.Person),
 		Message: e.Message, OccurredAt: e.OccurredAt, Metadata: e.Metadata,
 	}
 }
@@ -92,11 +95,11 @@ type Activity struct {
 
 // TransformSchema lists the types of activity in the document.
 func (Activity) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
-	return withEnum(schema, "type", append(leads.EventTypes(), leads.TypeNote))
+	return withEnum(schema, "type", append(lead.EventTypes(), lead.TypeNote))
 }
 
 // WireActivity returns an activity as the API shows it.
-func WireActivity(a leads.Activity) Activity {
+func WireActivity(a lead.Activity) Activity {
 	return Activity{
 		ID: a.ID, LeadID: a.LeadID, Type: a.Type, Source: a.Source, Person: (*Person)(a.Person),
 		Message: a.Message, Text: a.Text, Metadata: a.Metadata, OccurredAt: a.OccurredAt, CreatedAt: a.CreatedAt,
@@ -111,7 +114,7 @@ type Ingested struct {
 	Ignored            []FieldError `json:"ignored,omitempty" doc:"Contacts that the lead could not take, and why."`
 }
 
-func wireIngested(result leads.Ingested) Ingested {
+func wireIngested(result lead.Ingested) Ingested {
 	out := Ingested{
 		Lead: WireLead(result.Lead), Activity: WireActivity(result.Activity),
 		PossibleDuplicates: append([]string{}, result.PossibleDuplicates...),
@@ -162,8 +165,8 @@ type Duplicate struct {
 
 func wireDuplicate(d leads.Duplicate) Duplicate {
 	duplicate := Duplicate{ID: d.ID, Contact: d.Contact, Likely: d.Likely}
-	for _, lead := range d.Leads {
-		duplicate.Leads = append(duplicate.Leads, WireLead(lead))
+	for _, l := range d.Leads {
+		duplicate.Leads = append(duplicate.Leads, WireLead(l))
 	}
 	return duplicate
 }
@@ -181,10 +184,10 @@ type Change struct {
 
 // TransformSchema lists the types of change in the document.
 func (Change) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
-	return withEnum(schema, "type", leads.ChangeTypes())
+	return withEnum(schema, "type", feed.Types())
 }
 
-func wireChange(c leads.Change) Change {
+func wireChange(c feed.Change) Change {
 	change := Change{ID: c.ID, Type: c.Type, LeadID: c.LeadID, MergedInto: c.MergedInto, CreatedAt: c.At}
 	if c.Lead != nil {
 		change.Lead = new(WireLead(*c.Lead))

@@ -6,24 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"letsrealty.io/api/internal/leads/internal/table"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
-
-// erasuresPartition has an item for each erasure that is under way, of any agency, so that one query finds them all.
-const erasuresPartition = "erasures"
-
-type erasureItem struct {
-	AgencyID string    `dynamodbav:"agency"`
-	LeadID   string    `dynamodbav:"lead"`
-	At       time.Time `dynamodbav:"at"`
-}
-
-// inErasures adds writes on the list of erasures, given the lead's key in it.
-func (t *transaction) inErasures(leadID string, write func(list *transaction, key string)) {
-	list := t.Store.Agency(erasuresPartition).begin()
-	write(list, t.agencyID+"#"+leadID)
-	t.writes, t.err = append(t.writes, list.writes...), errors.Join(t.err, list.err)
-}
 
 // ErasureDeadline is how soon an erasure that nobody retries must be finished.
 const ErasureDeadline = 15 * time.Minute
@@ -35,15 +20,15 @@ type Erasures struct{ Finished, Overdue int }
 // time that ctx leaves, holds up no other, and the next call goes on with it.
 func (s *Store) FinishErasures(ctx context.Context, abandonedAfter time.Duration) (result Erasures, err error) {
 	var failure error
-	for e, err := range walk[erasureItem](ctx, s.Agency(erasuresPartition), under("agency_")) {
+	for e, err := range s.table.Erasures(ctx) {
 		if err != nil {
 			return result, err
 		}
-		age := s.now().Sub(e.At)
+		age := s.table.Now().Sub(e.At)
 		if age < abandonedAfter {
 			continue
 		}
-		if err := s.Agency(e.AgencyID).finishAbandoned(ctx, e.LeadID); err == nil {
+		if err := s.Agency(e.AgencyID, "").finishAbandoned(ctx, e.LeadID); err == nil {
 			result.Finished++
 		} else if age > ErasureDeadline {
 			result.Overdue++
@@ -55,30 +40,30 @@ func (s *Store) FinishErasures(ctx context.Context, abandonedAfter time.Duration
 
 var errHalfErased = errors.New("the lead still exists: run letsrealty audit")
 
-func (b Agency) finishAbandoned(ctx context.Context, leadID string) error {
+func (a Agency) finishAbandoned(ctx context.Context, leadID string) error {
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
 		defer cancel()
 	}
-	stored, err := b.readAtOnce(ctx, []string{leadID, formerKey(leadID)})
+	stored, err := a.table.ReadAtOnce(ctx, []string{leadID, table.FormerKey(leadID)})
 	if err != nil {
 		return err
 	}
-	formers, err := decodeItems[formerItem](stored, []string{formerKey(leadID)})
+	formers, err := table.DecodeItems[table.FormerItem](stored, []string{table.FormerKey(leadID)})
 	if err != nil {
 		return err
 	}
-	t := b.begin()
-	switch leadIDs := formers[formerKey(leadID)].Erasing; {
-	case leadIDs == nil: // an earlier release has finished it
-		t.inErasures(leadID, func(list *transaction, key string) { list.delete(key, always) })
+	t := a.table.Begin()
+	switch leadIDs := formers[table.FormerKey(leadID)].Erasing; {
+	case leadIDs == nil: // a retry has finished it meanwhile
+		t.UnlistErasure(leadID)
 	case stored[leadID] != nil:
 		return errHalfErased
 	default:
-		if err := t.finishErasure(ctx, leadIDs); err != nil {
+		if err := t.FinishErasure(ctx, leadIDs); err != nil {
 			return err
 		}
 	}
-	return dynamo.UntilDone(ctx, func() (bool, error) { return t.commit(ctx) })
+	return dynamo.UntilDone(ctx, func() (bool, error) { return t.Commit(ctx) })
 }

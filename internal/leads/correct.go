@@ -3,181 +3,43 @@ package leads
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
-	"letsrealty.io/api/internal/leads/contact"
+	"letsrealty.io/api/internal/leads/internal/table"
+	"letsrealty.io/api/internal/leads/lead"
 )
 
-// A Correction replaces the values that are not nil. A blank value removes the old one.
-type Correction struct {
-	Name, Source *string
-	// Phone and Email replace only the first of their list.
-	Phone, Email                   *string
-	Phones, Emails, SharedContacts *[]string
-}
+// maxCorrections is the number past which a correction reads the lead's history, to drop those that act on nothing.
+const maxCorrections = 30
 
-// Correct changes a lead, reading phones in the country. It fails with ErrNotFound, ErrStale, an *InvalidError or
-// a *ContactTakenError.
-func (b Agency) Correct(
+// Correct changes a lead. It fails with lead.ErrNotFound, ErrStale, an *InvalidError or a *ContactTakenError.
+func (a Agency) Correct(
 	ctx context.Context,
 	id string,
-	c Correction,
-	country string,
-	ok Precondition,
-) (Lead, Writes, error) {
-	before, err := b.Get(ctx, id)
+	c lead.Correction,
+	ok lead.Precondition,
+) (lead.Lead, Writes, error) {
+	before, err := a.getIf(ctx, id, ok)
 	if err != nil {
-		return Lead{}, nil, err
+		return lead.Lead{}, nil, err
 	}
-	if !ok(before) {
-		return Lead{}, nil, ErrStale
-	}
-	lead, added, err := c.applyTo(before, country)
-	if err != nil || lead.sameValues(before) {
+	corrected, err := before.Correct(c, a.country)
+	if err != nil || corrected.Lead.SameValues(before) {
 		return before, nil, err
 	}
-	had := storedContacts(slices.Concat(before.owned(), before.Shared)...)
-	changed := slices.DeleteFunc(had, func(c contact.Contact) bool {
-		return lead.owns(c) == before.owns(c) && lead.shares(c) == before.shares(c)
-	})
-	known, err := b.lookUp(ctx, append(identifying(added), changed...), false)
-	if err = cmp.Or(err, known.checkAdded(before, lead, added)); err != nil {
-		return Lead{}, nil, err
+	known, err := a.table.LookUp(ctx, corrected.Contacts())
+	if err = cmp.Or(err, corrected.Check(known.ContactIndex)); err != nil {
+		return lead.Lead{}, nil, err
 	}
-	t := b.begin()
-	t.applyWithHeirs(known, edit{before: before, after: &lead}, changeItem{Type: LeadUpdated, LeadID: lead.ID})
-	return lead, t.writes, t.err
-}
-
-// applyTo returns the corrected lead, and the contacts that are new to it.
-func (c Correction) applyTo(lead Lead, country string) (Lead, []sentContact, error) {
-	var f faults
-	if c.Name != nil {
-		if name := strings.TrimSpace(singleLine(*c.Name)); name != lead.Name {
-			lead.rename(name)
-		}
-		f.check("name", checkLength(lead.Name, MaxNameLength))
+	t, after := a.table.Begin(), corrected.Lead
+	if len(after.Corrections) > maxCorrections {
+		history, _, err := a.table.ReadHistory(ctx, before, a.country)
+		after, _ = history.Explain(after)
+		t.Err, t.RestsOnActivities = err, true
 	}
-	if c.Source != nil {
-		lead.Source = strings.TrimSpace(singleLine(*c.Source))
-		f.check("source", checkSource(lead.Source))
-	}
-	hadContacts := lead.hasContacts()
-	added := append(replacement{kind: contact.Phone, first: c.Phone, all: c.Phones}.applyTo(&lead, country, &f),
-		replacement{kind: contact.Email, first: c.Email, all: c.Emails}.applyTo(&lead, country, &f)...)
-	if c.SharedContacts != nil {
-		added = append(added, replaceShared(&lead, *c.SharedContacts, country, &f)...)
-	}
-	if hadContacts && len(f) == 0 && !lead.hasContacts() {
-		f.check(
-			"phones",
-			errors.New("cannot be empty together with emails and shared_contacts; to erase the lead, use DELETE"),
-		)
-	}
-	if len(f) > 0 {
-		return Lead{}, nil, &InvalidError{Faults: f}
-	}
-	return lead, added, nil
-}
-
-// A replacement is the part of a Correction about one kind of contact.
-type replacement struct {
-	kind  contact.Kind
-	first *string
-	all   *[]string
-}
-
-func (r replacement) applyTo(lead *Lead, country string, f *faults) (added []sentContact) {
-	field, old := string(r.kind), *lead.contacts(r.kind)
-	var texts []string
-	switch {
-	case r.first != nil && r.all != nil:
-		f.check(field, fmt.Errorf("cannot be sent together with %ss", field))
-		return nil
-	case r.first != nil:
-		_, rest := firstAndRest(old)
-		texts = append([]string{*r.first}, rest...)
-	case r.all != nil:
-		texts = *r.all
-	default:
-		return nil
-	}
-	*lead.contacts(r.kind) = nil
-	for i, text := range texts {
-		if strings.TrimSpace(text) == "" {
-			continue
-		}
-		sent := sentContact{field: field}
-		if r.all != nil {
-			sent.field = fmt.Sprintf("%ss[%d]", field, i)
-		}
-		var err error
-		if sent.Contact, err = readSent(r.kind, text, country, slices.Concat(old, lead.Shared)); err != nil {
-			f.check(sent.field, err)
-			continue
-		}
-		if lead.owns(sent.Contact) {
-			continue
-		}
-		if !lead.own(sent.Contact) {
-			f.check(field+"s", errTooManyEntries)
-			break
-		}
-		if !slices.Contains(old, sent.Value) {
-			added = append(added, sent)
-		}
-	}
-	return added
-}
-
-var errTooManyEntries = fmt.Errorf("must have at most %d entries", MaxContacts)
-
-// readSent lets a caller send back what the lead has, even if today's rules would change or refuse it.
-func readSent(kind contact.Kind, text, country string, had []string) (contact.Contact, error) {
-	if slices.Contains(had, text) {
-		return contact.Stored(kind, text), nil
-	}
-	return contact.Parse(kind, text, country)
-}
-
-func replaceShared(lead *Lead, texts []string, country string, f *faults) (added []sentContact) {
-	old := lead.Shared
-	lead.Shared = nil
-	for i, text := range texts {
-		if strings.TrimSpace(text) == "" {
-			continue
-		}
-		c, err := readSent(contact.KindOf(text), text, country, old)
-		sent := sentContact{Contact: c, field: fmt.Sprintf("shared_contacts[%d]", i)}
-		switch {
-		case err != nil:
-			f.check(sent.field, err)
-		case lead.owns(c):
-			f.check(sent.field, fmt.Errorf("is also among the lead's own %ss: send it in only one of the two", c.Kind))
-		case lead.shares(c):
-		case !lead.share(c):
-			f.check("shared_contacts", errTooManyEntries)
-		case !slices.Contains(old, c.Value):
-			added = append(added, sent)
-		}
-	}
-	return added
-}
-
-// checkAdded fails if the lead would own another lead's contact, or gain a placeholder.
-func (d contactIndex) checkAdded(before, lead Lead, added []sentContact) error {
-	for _, c := range added {
-		for _, other := range d.holders(c.Contact) {
-			if other.ID != lead.ID && other.owns(c.Contact) && lead.owns(c.Contact) {
-				return &ContactTakenError{Field: c.field, LeadID: other.ID}
-			}
-		}
-		if !before.has(c.Contact) && d.isPlaceholder(c.Contact) {
-			return &InvalidError{Faults: []FieldError{{Field: c.field, Message: errPlaceholder.Error()}}}
-		}
-	}
-	return nil
+	t.Change(
+		known,
+		[]table.ChangeItem{{Type: table.LeadUpdated, LeadID: after.ID}},
+		lead.Edit{Before: before, After: &after},
+	)
+	return after, t.Writes, t.Err
 }

@@ -2,12 +2,9 @@ package leads
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-
+	"letsrealty.io/api/internal/leads/internal/table"
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
@@ -19,90 +16,44 @@ import (
 //  2. It sweeps the activities.
 //  3. The returned writes delete the marker. Until they commit, Erase again or FinishErasures finishes the work.
 //
-// It fails with ErrNotFound or ErrStale.
-func (b Agency) Erase(ctx context.Context, id string, ok Precondition) (Writes, error) {
-	leadIDs, err := b.detach(ctx, id, ok)
+// It fails with lead.ErrNotFound, ErrStale or a *MergedError.
+func (a Agency) Erase(ctx context.Context, id string, ok lead.Precondition) (Writes, error) {
+	leadIDs, err := a.detach(ctx, id, ok)
 	if err != nil {
 		return nil, err
 	}
-	t := b.begin()
-	err = t.finishErasure(ctx, leadIDs)
-	return t.writes, err
-}
-
-// finishErasure is the second step, and adds the writes of the third.
-func (t *transaction) finishErasure(ctx context.Context, leadIDs []string) error {
-	for _, leadID := range leadIDs {
-		if err := t.sweep(ctx, under(activityPrefix(leadID))); err != nil {
-			return err
-		}
-		t.delete(formerKey(leadID), always)
-	}
-	t.inErasures(leadIDs[0], func(list *transaction, key string) { list.delete(key, always) })
-	return nil
+	t := a.table.Begin()
+	err = t.FinishErasure(ctx, leadIDs)
+	return t.Writes, err
 }
 
 // detach is the first step. It returns the ids whose activities must be swept.
-func (b Agency) detach(ctx context.Context, id string, ok Precondition) (leadIDs []string, err error) {
+func (a Agency) detach(ctx context.Context, id string, ok lead.Precondition) (leadIDs []string, err error) {
 	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
-		lookups, err := b.resolve(ctx, id)
-		lead := lookups[id].lead
+		lookups, err := a.table.Resolve(ctx, id)
+		l := lookups[id].Lead
 		switch {
 		case err != nil:
 			return false, err
-		case lookups[id].erasing != nil:
-			leadIDs = lookups[id].erasing
+		case lookups[id].Erasing != nil:
+			leadIDs = lookups[id].Erasing
 			return true, nil
-		case lead == nil:
-			return false, ErrNotFound
-		case !ok(*lead):
-			return false, ErrStale
+		case l == nil:
+			return false, lead.ErrNotFound
+		case l.ID != id:
+			return false, &lead.MergedError{SurvivorID: l.ID}
+		case !ok(*l):
+			return false, lead.ErrStale
 		}
-		leadIDs = lead.ids()
-		known, err := b.lookUpSharers(ctx, storedContacts(slices.Concat(lead.owned(), lead.Shared)...))
+		leadIDs = l.IDs()
+		known, err := a.table.LookUpSharers(ctx, l.Contacts())
 		if err != nil {
 			return false, err
 		}
-		t := b.begin()
-		t.put(formerKey(lead.ID), formerItem{Erasing: leadIDs}, always)
-		t.inErasures(lead.ID, func(list *transaction, key string) {
-			list.put(key, erasureItem{AgencyID: b.agencyID, LeadID: lead.ID, At: t.at}, always)
-		})
-		t.applyWithHeirs(known, edit{before: *lead}, changeItem{Type: LeadErased, LeadID: lead.ID})
-		return t.commit(ctx)
+		t := a.table.Begin()
+		t.BeginErasure(*l)
+		t.Change(known, []table.ChangeItem{{Type: table.LeadErased, LeadID: l.ID}}, lead.Edit{Before: *l})
+		return t.Commit(ctx)
 	})
 	return leadIDs, err
-}
-
-func (b Agency) sweep(ctx context.Context, keys keyRange) error {
-	for more := true; more; {
-		var items []dynamo.Item
-		var err error
-		if items, more, err = b.query(ctx, keys, 4*maxBatchWrites); err != nil {
-			return err
-		}
-		for batch := range slices.Chunk(items, maxBatchWrites) {
-			if err := b.deleteItems(ctx, batch); err != nil {
-				return fmt.Errorf("delete activities: %w", err)
-			}
-		}
-	}
-	return nil
-}
-
-func (b Agency) deleteItems(ctx context.Context, items []dynamo.Item) error {
-	var requests []types.WriteRequest
-	for _, item := range items {
-		requests = append(requests, types.WriteRequest{DeleteRequest: &types.DeleteRequest{Key: b.key(sortKeyOf(item))}})
-	}
-	return dynamo.UntilNoneLeft(ctx, len(requests), func() (left int, err error) {
-		out, err := b.db.BatchWriteItem(ctx, &dynamodb.BatchWriteItemInput{
-			RequestItems: map[string][]types.WriteRequest{b.table: requests},
-		})
-		if err != nil {
-			return 0, err
-		}
-		requests = out.UnprocessedItems[b.table]
-		return len(requests), nil
-	})
 }

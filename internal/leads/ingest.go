@@ -1,118 +1,57 @@
 package leads
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
-	"time"
 
-	"letsrealty.io/api/internal/leads/match"
+	"letsrealty.io/api/internal/leads/internal/table"
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// Ingested is the result of an event.
-type Ingested struct {
-	Lead     Lead
-	Activity Activity
-	Created  bool
-	// PossibleDuplicates are the ids of the other leads that have one of the event's contacts.
-	PossibleDuplicates []string
-	// Ignored are the contacts that the lead could not take.
-	Ignored []FieldError
-}
-
-// Ingest records an event as an activity of its person's lead, which it creates or fills in as needed. Set verifyCopies
-// when the writes of an earlier call for the same event were cancelled: it then makes one more read.
-func (b Agency) Ingest(ctx context.Context, event ValidEvent, verifyCopies bool) (Ingested, Writes, error) {
-	known, err := b.lookUp(ctx, identifying(event.contacts), verifyCopies)
+// Ingest records an event as an activity of its person's lead, which it creates or fills in as needed.
+func (a Agency) Ingest(ctx context.Context, event lead.ValidEvent) (lead.Ingested, Writes, error) {
+	known, err := a.table.LookUp(ctx, event.Contacts())
 	if err != nil {
-		return Ingested{}, nil, err
+		return lead.Ingested{}, nil, err
 	}
-	t := b.begin()
-	blank := Lead{ID: b.ids.New(ids.Lead, t.at), Source: strings.TrimSpace(event.Source), CreatedAt: t.at}
-	before, result := event.decide(known, blank)
-	if len(known.leads) == 0 && !result.Lead.hasContacts() {
-		return Ingested{}, nil, &InvalidError{Faults: result.Ignored}
+	t := a.table.Begin()
+	before, result, err := event.Join(known.ContactIndex, t.IDs.New(ids.Lead, t.At), t.IDs.New(ids.Activity, t.At), t.At)
+	if err != nil {
+		return lead.Ingested{}, nil, err
 	}
-	result.Activity = event.activity(b.ids.New(ids.Activity, t.at), result.Lead.ID, t.at)
-	t.record(known, before, &result)
-	return result, t.writes, t.err
+	record(t, known, lead.Edit{Before: before, After: &result.Lead}, result.Activity)
+	return result, t.Writes, t.Err
 }
 
-// decide chooses the event's lead among those that are known, or takes the blank one, and adds what the event says.
-func (e ValidEvent) decide(known contactIndex, blank Lead) (before Lead, result Ingested) {
-	sent := match.Event{Name: strings.TrimSpace(e.Person.Name), Contacts: identifying(e.contacts)}
-	holders := known.holders(sent.Contacts...)
-	candidates := make([]match.Candidate, len(holders))
-	for i, lead := range holders {
-		candidates[i] = match.Candidate{Names: lead.names(), Owned: lead.owned(), Shared: lead.Shared}
+// AddNote adds a note to a lead, or returns lead.ErrNotFound.
+func (a Agency) AddNote(ctx context.Context, leadID, text string) (lead.Activity, Writes, error) {
+	before, err := a.Get(ctx, leadID)
+	if err != nil {
+		return lead.Activity{}, nil, err
 	}
-	before = blank
-	if i, found := match.Choose(sent, candidates); found {
-		before = holders[i]
-	}
-	result = Ingested{Lead: before, Created: before.ID == blank.ID}
-	result.Lead.learn(sent.Name)
-	for _, c := range e.contacts {
-		switch {
-		case c.unusable == nil:
-			(*faults)(&result.Ignored).check(c.field, known.give(&result.Lead, c.Contact))
-		case !result.Lead.has(c.Contact):
-			(*faults)(&result.Ignored).check(c.field, c.unusable)
-		}
-	}
-	for _, other := range holders {
-		if other.ID != before.ID {
-			result.PossibleDuplicates = append(result.PossibleDuplicates, other.ID)
-		}
-	}
-	return before, result
+	t := a.table.Begin()
+	after, note := before.WithNote(t.IDs.New(ids.Activity, t.At), text, t.At)
+	record(t, table.Contacts{}, lead.Edit{Before: before, After: &after}, note)
+	return note, t.Writes, t.Err
 }
 
-// record writes the activity, and the lead if it has changed.
-func (t *transaction) record(known contactIndex, before Lead, result *Ingested) {
-	lead := &result.Lead
-	changes := []changeItem{{Type: ActivityCreated, LeadID: lead.ID, ActivityID: result.Activity.ID}}
+// record writes an activity, and its lead if that has changed.
+func record(t *table.Transaction, known table.Contacts, e lead.Edit, activity lead.Activity) {
+	var changes []table.ChangeItem
 	switch {
-	case result.Created:
-		changes = slices.Insert(changes, 0, changeItem{Type: LeadCreated, LeadID: lead.ID})
-	case !lead.sameValues(before) || before.rewritten:
-		changes = slices.Insert(changes, 0, changeItem{Type: LeadUpdated, LeadID: lead.ID})
+	case e.Before.Revision == 0:
+		changes = append(changes, table.ChangeItem{Type: table.LeadCreated, LeadID: e.ID()})
+	case !e.After.SameValues(e.Before):
+		changes = append(changes, table.ChangeItem{Type: table.LeadUpdated, LeadID: e.ID()})
 	}
-	lastChange := t.announce(before.lastChange, changes...)
-	if len(changes) > 1 || !slices.Equal(lead.knownAs, before.knownAs) {
-		lead.lastChange = lastChange
-		t.apply(known, edit{before: before, after: lead})
+	changes = append(changes, table.ChangeItem{Type: table.ActivityCreated, LeadID: e.ID(), ActivityID: activity.ID})
+	if len(changes) > 1 || !slices.Equal(e.After.KnownAs, e.Before.KnownAs) {
+		e.After.LastActivity = activity.ID
+		t.Change(known, changes, e)
 	} else {
-		t.check(lead.ID, unchanged(before))
+		t.Announce(e.Before.LastChange, changes...)
+		t.NoteActivity(e.Before, activity.ID)
 	}
-	t.addActivity(result.Activity)
-}
-
-func (e ValidEvent) activity(id, leadID string, now time.Time) Activity {
-	activity := Activity{
-		ID: id, LeadID: leadID, Type: e.Type, Source: strings.TrimSpace(e.Source),
-		Person: &e.Person, Message: e.Message, OccurredAt: *cmp.Or(e.occurred, &now), CreatedAt: now,
-	}
-	if len(e.Metadata) > 0 {
-		activity.Metadata = e.Metadata
-	}
-	return activity
-}
-
-// AddNote adds a note to a lead, or returns ErrNotFound.
-func (b Agency) AddNote(ctx context.Context, leadID, text string) (Activity, Writes, error) {
-	lead, err := b.Get(ctx, leadID)
-	if err != nil {
-		return Activity{}, nil, err
-	}
-	t := b.begin()
-	note := Activity{
-		ID: b.ids.New(ids.Activity, t.at), LeadID: lead.ID, Type: TypeNote, Text: text, OccurredAt: t.at, CreatedAt: t.at,
-	}
-	t.announce(lead.lastChange, changeItem{Type: ActivityCreated, LeadID: lead.ID, ActivityID: note.ID})
-	t.check(lead.ID, present)
-	t.addActivity(note)
-	return note, t.writes, t.err
+	t.PutActivity(activity)
 }

@@ -8,7 +8,10 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/leads/contact"
+	"letsrealty.io/api/internal/leads/internal/table"
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/leads/match"
+	"letsrealty.io/api/internal/leads/page"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
@@ -19,12 +22,15 @@ type Filter struct {
 	Name string
 	// No bound is included.
 	CreatedAfter, CreatedBefore, UpdatedAfter *time.Time
+	FirstSeenAfter, FirstSeenBefore           *time.Time
 }
 
-func (f Filter) matches(l Lead) bool {
+func (f Filter) matches(l lead.Lead) bool {
 	return (f.Source == "" || l.Source == f.Source) &&
 		(f.Name == "" || match.HasWords(l.Name, f.Name)) &&
 		(f.UpdatedAfter == nil || l.UpdatedAt.After(*f.UpdatedAfter)) &&
+		(f.FirstSeenAfter == nil || l.FirstSeenAt.After(*f.FirstSeenAfter)) &&
+		(f.FirstSeenBefore == nil || l.FirstSeenAt.Before(*f.FirstSeenBefore)) &&
 		(f.CreatedAfter == nil || l.CreatedAt.After(*f.CreatedAfter)) &&
 		(f.CreatedBefore == nil || l.CreatedAt.Before(*f.CreatedBefore))
 }
@@ -36,11 +42,11 @@ const (
 )
 
 // List returns a page of the leads that pass the filter, newest first.
-func (b Agency) List(ctx context.Context, filter Filter, limit int, cursor string) (Page[Lead], error) {
-	l := list{agencyID: b.agencyID, kind: ids.Lead}
-	next, err := l.parseCursor(cursor)
+func (a Agency) List(ctx context.Context, filter Filter, limit int, cursor string) (page.Page[lead.Lead], error) {
+	l := page.List{AgencyID: a.table.AgencyID, Kind: ids.Lead}
+	next, err := l.FirstID(cursor)
 	if err != nil {
-		return Page[Lead]{}, err
+		return page.Page[lead.Lead]{}, err
 	}
 	// An id begins with its lead's creation time, so the dates narrow the read itself.
 	oldest := string(ids.Lead)
@@ -50,108 +56,86 @@ func (b Agency) List(ctx context.Context, filter Filter, limit int, cursor strin
 	if filter.CreatedBefore != nil {
 		next = min(next, ids.Lead.FirstAt(filter.CreatedBefore.Add(time.Millisecond)))
 	}
-	var matched []Lead
+	var matched []lead.Lead
 	for reads, size := 0, limit; next != "" && len(matched) < limit && reads < maxReadsPerPage; reads++ {
-		var items []leadItem
-		if items, next, err = readNewest[leadItem](ctx, b, l, oldest, next, size); err != nil {
-			return Page[Lead]{}, err
+		var items []table.LeadItem
+		if items, next, err = readNewest[table.LeadItem](ctx, a.table, l, oldest, next, size); err != nil {
+			return page.Page[lead.Lead]{}, err
 		}
-		leads, err := b.open(ctx, items)
-		if err != nil {
-			return Page[Lead]{}, err
+		for _, item := range items {
+			if err := item.CheckFormat(); err != nil {
+				return page.Page[lead.Lead]{}, err
+			}
+			if filter.matches(item.Lead()) {
+				matched = append(matched, item.Lead())
+			}
 		}
-		matched = append(matched, slices.DeleteFunc(leads, func(lead Lead) bool { return !filter.matches(lead) })...)
 		size = leadsPerRead
 	}
-	return newPage(l, matched, limit, next, func(lead Lead) string { return lead.ID }), nil
+	return page.New(l, matched, limit, next, func(found lead.Lead) string { return found.ID }), nil
 }
 
-// Find returns a page with the owner of the contact, if it passes the filter. Where leads of the first format have
+// Find returns a page with the owner of the contact, if it passes the filter. Where two stored leads have
 // one line under two spellings, the closer spelling decides. A contact that has no owner finds its first sharer.
-func (b Agency) Find(ctx context.Context, c contact.Contact, filter Filter) (Page[Lead], error) {
-	holders, err := b.holdersOf(ctx, c)
+func (a Agency) Find(ctx context.Context, c contact.Contact, filter Filter) (page.Page[lead.Lead], error) {
+	known, err := a.table.LookUp(ctx, []contact.Contact{c})
+	holders := known.Holders(c)
 	if err != nil || len(holders) == 0 || !filter.matches(holders[0]) {
-		return Page[Lead]{}, err
+		return page.Page[lead.Lead]{}, err
 	}
-	return Page[Lead]{Items: holders[:1]}, nil
+	return page.Page[lead.Lead]{Items: holders[:1]}, nil
 }
 
 // FindAll returns a page of the leads that own or share the contact and pass the filter, newest first.
-func (b Agency) FindAll(
+func (a Agency) FindAll(
 	ctx context.Context,
 	c contact.Contact,
 	filter Filter,
 	limit int,
 	cursor string,
-) (Page[Lead], error) {
-	l := list{agencyID: b.agencyID, kind: ids.Lead}
-	newest, err := l.parseCursor(cursor)
+) (page.Page[lead.Lead], error) {
+	l := page.List{AgencyID: a.table.AgencyID, Kind: ids.Lead}
+	newest, err := l.FirstID(cursor)
 	if err != nil {
-		return Page[Lead]{}, err
+		return page.Page[lead.Lead]{}, err
 	}
-	holders, err := b.holdersOf(ctx, c)
-	holders = slices.DeleteFunc(holders, func(lead Lead) bool { return lead.ID > newest || !filter.matches(lead) })
-	slices.SortFunc(holders, func(a, b Lead) int { return strings.Compare(b.ID, a.ID) })
-	return newPage(l, holders, limit, "", func(lead Lead) string { return lead.ID }), err
-}
-
-func (b Agency) holdersOf(ctx context.Context, c contact.Contact) ([]Lead, error) {
-	known, err := b.lookUp(ctx, []contact.Contact{c}, false)
-	if err == nil && slices.ContainsFunc(known.holders(c), Lead.mayHaveOutdatedCopies) {
-		known, err = b.lookUp(ctx, []contact.Contact{c}, true)
-	}
-	return known.holders(c), err
-}
-
-// Activities returns a page of a lead's activities, newest first, or ErrNotFound.
-func (b Agency) Activities(ctx context.Context, leadID string, limit int, cursor string) (Page[Activity], error) {
-	lead, err := b.Get(ctx, leadID)
-	if err != nil {
-		return Page[Activity]{}, err
-	}
-	return b.activitiesOf(ctx, lead, limit, cursor)
-}
-
-func (b Agency) activitiesOf(ctx context.Context, lead Lead, limit int, cursor string) (Page[Activity], error) {
-	var lists []list
-	newest := ""
-	for _, id := range lead.ids() {
-		l := list{agencyID: b.agencyID, prefix: activityPrefix(id), kind: ids.Activity}
-		lists = append(lists, l)
-		// A caller may be in the middle of the list of a lead that has since been merged.
-		if position, err := l.parseCursor(cursor); err == nil {
-			newest = position
-		}
-	}
-	if newest == "" {
-		return Page[Activity]{}, ErrBadCursor
-	}
-	var activities []Activity
-	firstUnread := ""
-	for _, l := range lists {
-		items, next, err := readNewest[activityItem](ctx, b, l, string(ids.Activity), newest, limit)
-		if err != nil {
-			return Page[Activity]{}, err
-		}
-		for _, item := range items {
-			activities = append(activities, item.activity(lead.ID))
-		}
-		firstUnread = max(firstUnread, next)
-	}
-	// Activities that are older than an unread one must wait for the next page.
-	activities = slices.DeleteFunc(activities, func(a Activity) bool { return a.ID < firstUnread })
-	slices.SortFunc(activities, func(a, b Activity) int { return strings.Compare(b.ID, a.ID) })
-	return newPage(lists[0], activities, limit, firstUnread, func(a Activity) string { return a.ID }), nil
+	known, err := a.table.LookUp(ctx, []contact.Contact{c})
+	holders := known.Holders(c)
+	holders = slices.DeleteFunc(holders, func(found lead.Lead) bool { return found.ID > newest || !filter.matches(found) })
+	slices.SortFunc(holders, func(a, b lead.Lead) int { return strings.Compare(b.ID, a.ID) })
+	return page.New(l, holders, limit, "", func(found lead.Lead) string { return found.ID }), err
 }
 
 // AllLeads yields every lead, newest first, holding one page in memory. An error ends the sequence.
-func (b Agency) AllLeads(ctx context.Context) iter.Seq2[Lead, error] {
-	return all(func(cursor string) (Page[Lead], error) { return b.List(ctx, Filter{}, wholeListPageSize, cursor) })
+func (a Agency) AllLeads(ctx context.Context) iter.Seq2[lead.Lead, error] {
+	return page.All(func(cursor string) (page.Page[lead.Lead], error) {
+		return a.List(ctx, Filter{}, wholeListPageSize, cursor)
+	})
 }
 
-// AllActivities is AllLeads for the activities of a lead that has just been read.
-func (b Agency) AllActivities(ctx context.Context, lead Lead) iter.Seq2[Activity, error] {
-	return all(func(cursor string) (Page[Activity], error) {
-		return b.activitiesOf(ctx, lead, wholeListPageSize, cursor)
-	})
+const wholeListPageSize = 100
+
+// readNewest returns up to limit items of a list, from the id newest down to oldest, and the id that follows them.
+func readNewest[T any](
+	ctx context.Context,
+	p table.Partition,
+	l page.List,
+	oldest, newest string,
+	limit int,
+) ([]T, string, error) {
+	// The extra item starts the next page, and proves that there is one.
+	raw, more, err := p.Query(
+		ctx,
+		table.KeyRange{Low: l.Prefix + oldest, High: l.Prefix + newest, Descending: true},
+		limit+1,
+	)
+	if err != nil {
+		return nil, "", err
+	}
+	next := ""
+	if last := len(raw) - 1; more {
+		raw, next = raw[:last], strings.TrimPrefix(table.SortKeyOf(raw[last]), l.Prefix)
+	}
+	items, err := table.Decode[T](raw)
+	return items, next, err
 }

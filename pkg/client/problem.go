@@ -14,6 +14,7 @@ const (
 	CodeValidationFailed   = "validation_failed"
 	CodeBodyTooLarge       = "body_too_large"
 	CodeLeadNotFound       = "lead_not_found"
+	CodeLeadMerged         = "lead_merged"
 	CodeKeyInFlight        = "idempotency_key_in_flight"
 	CodeKeyReused          = "idempotency_key_reused"
 	CodeRateLimited        = "rate_limited"
@@ -38,7 +39,7 @@ type Problem struct {
 	Detail           string       `json:"detail"`
 	Errors           []FieldError `json:"errors"`
 	ViolatedPolicies []string     `json:"violated-policies"`
-	// LeadID is, for [CodeContactTaken], the lead that has the contact.
+	// LeadID is, for [CodeContactTaken], the lead that has the contact, and for [CodeLeadMerged] the survivor.
 	LeadID string `json:"lead_id,omitempty"`
 	// IdempotencyKey is what [IdempotencyKeyOf] returns.
 	IdempotencyKey string `json:"-"`

@@ -11,14 +11,14 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/pkg/client"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
 func TestLimitsAreTheAPIs(t *testing.T) {
-	wantSame(t, fmt.Sprint(api.MaxBodyBytes, leads.MaxSourceLength, leads.MaxNameLength, leads.MaxContacts,
-		leads.MaxFurtherContacts, leads.EventTypes()),
+	wantSame(t, fmt.Sprint(api.MaxBodyBytes, lead.MaxSourceLength, lead.MaxNameLength, lead.MaxContacts,
+		lead.MaxFurtherContacts, lead.EventTypes()),
 		fmt.Sprint(client.MaxBodyBytes, client.MaxSourceLength, client.MaxNameLength, client.MaxContacts,
 			client.MaxFurtherContacts, client.EventTypes()), nil)
 }

@@ -59,7 +59,8 @@ func (c *Client) Merge(ctx context.Context, id, otherID string, options ...Reque
 	return lead, err
 }
 
-// Erase deletes a person: the lead, the leads merged into it and all their activities.
+// Erase deletes a person: the lead, the leads merged into it and all their activities. A merged id fails with
+// [CodeLeadMerged].
 func (c *Client) Erase(ctx context.Context, id string, options ...RequestOption) error {
 	_, _, err := call[noContent](ctx, c, http.MethodDelete, leadPath(id), nil, options)
 	return err
@@ -103,6 +104,7 @@ func (c *Client) LeadsPageWhere(ctx context.Context, filter LeadFilter, options 
 	}
 	for name, bound := range map[string]time.Time{
 		"created_after": filter.CreatedAfter, "created_before": filter.CreatedBefore, "updated_after": filter.UpdatedAfter,
+		"first_seen_after": filter.FirstSeenAfter, "first_seen_before": filter.FirstSeenBefore,
 	} {
 		if !bound.IsZero() {
 			query.Set(name, bound.UTC().Format(time.RFC3339Nano))

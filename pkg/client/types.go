@@ -50,6 +50,8 @@ type Lead struct {
 	Phones    []string  `json:"phones"`
 	Emails    []string  `json:"emails"`
 	UpdatedAt time.Time `json:"updated_at"`
+	// FirstSeenAt is when its earliest activity occurred.
+	FirstSeenAt time.Time `json:"first_seen_at"`
 	// SharedContacts are the phones and emails that the lead has, but does not own.
 	SharedContacts []string `json:"shared_contacts"`
 	// MergedIDs are the leads that this one has absorbed.
@@ -72,7 +74,8 @@ type Correction struct {
 type LeadFilter struct {
 	Source string
 	// Neither bound is included.
-	CreatedAfter, CreatedBefore time.Time
+	CreatedAfter, CreatedBefore     time.Time
+	FirstSeenAfter, FirstSeenBefore time.Time
 	// Name selects the leads whose name has all of its words, whatever their order, case and accents.
 	Name         string
 	UpdatedAfter time.Time

@@ -39,10 +39,14 @@ func (g *Guard) wrap(f http.HandlerFunc, maxRuns int) http.Handler {
 	if g.cfg.Scope == nil {
 		panic("idempotency: Wrap needs Config.Scope")
 	}
-	next := func(w http.ResponseWriter, r *http.Request) error { f(w, r); return nil }
+	next := neverFailing(f)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_ = g.serve(w, r, next, maxRuns) // it only returns next's error
 	})
+}
+
+func neverFailing(f http.HandlerFunc) handler {
+	return func(w http.ResponseWriter, r *http.Request) error { f(w, r); return nil }
 }
 
 type handler = func(http.ResponseWriter, *http.Request) error

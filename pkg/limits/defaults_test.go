@@ -70,11 +70,11 @@ func TestFailOpenGoesOnCountingAndSeldomWaitsForAHungStore(t *testing.T) {
 				}
 				return send()
 			})}
-		got := ""
+		var got []string
 		next := func(count int) {
 			for range count {
 				w := serve(t.Context(), m)
-				got += fmt.Sprint(w.Code, "/", w.Header().Get("X-RateLimit-Remaining"), " ")
+				got = append(got, fmt.Sprint(w.Code, "/", w.Header().Get("X-RateLimit-Remaining")))
 			}
 		}
 		next(1)
@@ -85,7 +85,7 @@ func TestFailOpenGoesOnCountingAndSeldomWaitsForAHungStore(t *testing.T) {
 		}
 		hangs = false
 		time.Sleep(time.Minute)
-		if next(2); got != "204/4 204/3 204/2 204/1 204/0 429/0 " {
+		if next(2); strings.Join(got, " ") != "204/4 204/3 204/2 204/1 204/0 429/0" {
 			t.Errorf("got %s", got)
 		}
 		if d, err := m.Limiter.Peek(t.Context(), "customer"); d.Remaining != 3 {

@@ -19,6 +19,7 @@ import (
 	"letsrealty.io/api/internal/cli/dev"
 	"letsrealty.io/api/internal/cli/dev/datadir"
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/pkg/dynamotest"
@@ -90,12 +91,12 @@ func BenchmarkExportMemory(b *testing.B) {
 	server, db := httptest.NewServer(tables), clientOf(tables)
 	defer server.Close()
 	agencyID, stored := must(dev.Seed(b.Context(), db, false)).AgencyID, 0
-	book := leads.NewStore(db, dynamo.LocalTables().Leads, time.Now).Agency(agencyID)
+	book := leads.NewStore(db, dynamo.LocalTables().Leads, time.Now).Agency(agencyID, "CR")
 	peakAt := func(count int) float64 {
 		for ; stored < count; stored++ {
-			person := leads.Person{Name: "Cliente", Phone: fmt.Sprintf("88%06d", stored)}
-			event, _ := leads.Event{Source: "bench", Type: "call", Person: person}.Validate("CR")
-			_, writes, err := book.Ingest(b.Context(), event, false)
+			person := lead.Person{Name: "Cliente", Phone: fmt.Sprintf("88%06d", stored)}
+			event, _ := lead.Event{Source: "bench", Type: "call", Person: person}.Validate("CR")
+			_, writes, err := book.Ingest(b.Context(), event)
 			must(db.TransactWriteItems(b.Context(), &dynamodb.TransactWriteItemsInput{TransactItems: must(writes, err)}))
 		}
 		file := must(os.Create(filepath.Join(b.TempDir(), "leads.jsonl")))

@@ -9,9 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"letsrealty.io/api/internal/migrate"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/internal/testkit/frozen"
 	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 var snapshots = []string{"tables-v1", "tables-v2", "tables-v3", "tables-v1-v2", "tables-v1-v3", "tables-v2-v3"}
@@ -31,12 +33,19 @@ func load(t *testing.T, name string) *upgrade {
 	return u
 }
 
+func (u *upgrade) migration(faults ...dynamotest.Interceptor) migrate.Deployment {
+	return migrate.Deployment{DB: u.Client(faults...), Tables: u.Deployment.Tables, Now: func() time.Time { return u.At }}
+}
+
 // forEachAgency runs the test on every scenario of every snapshot, or on those with the name. One must have it.
 func forEachAgency(t *testing.T, scenario string, test func(*testing.T, caller)) {
 	ran := 0
 	for _, name := range snapshots {
 		t.Run(name, func(t *testing.T) {
 			u := load(t, name)
+			if _, err := u.migration().All(t.Context()); err != nil {
+				t.Fatal(err)
+			}
 			for _, a := range u.Agencies {
 				if scenario == "" || a.Name == scenario {
 					ran++

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,13 +55,9 @@ func TestTheLibrariesRecordsOpenEvenUnderAnotherTTLAttribute(t *testing.T) {
 		got := job()
 		now = now.Add(25 * time.Hour)
 		got += " " + job()
-		for _, item := range db.Items(t, "app") {
-			if dynamo.TextOf(item["PK"]) == "receipt" {
-				got += " with its receipt"
-			}
-		}
-		if got != "first again with its receipt" {
-			t.Errorf("under %q: got %s", ttl, got)
+		isReceipt := func(item dynamo.Item) bool { return dynamo.TextOf(item["PK"]) == "receipt" }
+		if got != "first again" || !slices.ContainsFunc(db.Items(t, "app"), isReceipt) {
+			t.Errorf("under %q: got %s, or the step's write is lost", ttl, got)
 		}
 	}
 }

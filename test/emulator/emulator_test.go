@@ -105,8 +105,9 @@ func (s step) run(t *testing.T) (body string) {
 }
 
 func TestEverySampleEventOnTheRealBinaries(t *testing.T) {
-	functions := start(t, repo.Path(".local/bundles/IngestFunction"), repo.Path(".local/bundles/ApiFunction"))
-	ingest, api := functions[0], functions[1]
+	functions := start(t, repo.Path(".local/bundles/IngestFunction"), repo.Path(".local/bundles/ApiFunction"),
+		repo.Path(".local/bundles/WorkerFunction"))
+	ingest, api, worker := functions[0], functions[1], functions[2]
 	first := step{function: ingest, event: "ingest", status: 201, inBody: "+50688880000"}.run(t)
 	sent := map[string]bool{"ingest": true}
 	for _, s := range []step{
@@ -152,7 +153,7 @@ func TestEverySampleEventOnTheRealBinaries(t *testing.T) {
 		sent[s.event] = true
 	}
 	scheduled, _ := os.ReadFile(repo.Path("events/finish-erasures.json"))
-	if got, err := api.Invoke(t.Context(), scheduled); err != nil || got.Body != `{"finished":0}` {
+	if got, err := worker.Invoke(t.Context(), scheduled); err != nil || got.Body != `{"finished":0,"migrated":0}` {
 		t.Errorf("the schedule's event gave %+v (%v)", got, err)
 	}
 	sent["finish-erasures"] = true

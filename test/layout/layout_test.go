@@ -20,7 +20,8 @@ var layers = [][]string{
 	{"internal/testkit"},
 	{"cmd", "functions"},
 	{"internal/cli"},
-	{"internal/api"},
+	{"internal/worker"},
+	{"internal/api", "internal/migrate"},
 	{"internal/leads", "internal/accounts"},
 	{"internal/platform"},
 	{"pkg"},
@@ -43,6 +44,8 @@ var forbidden = []struct {
 		to:     "internal/leads",
 		except: []string{"internal/leads/contact", "internal/leads/match"},
 	},
+	{from: "internal/leads/lead", to: "context"},
+	{from: "internal/leads/lead", to: "internal/platform/dynamo"},
 	{from: "functions", to: "internal/cli"},
 	{from: "pkg/limits", to: "pkg", except: sharedByLibraries},
 	{from: "pkg/idempotency", to: "pkg", except: sharedByLibraries},
@@ -93,6 +96,9 @@ func checkImport(from, to string) error {
 		if within(from, rule.from) && within(to, rule.to) && !slices.Contains(rule.except, to) {
 			return fmt.Errorf("%s may not import %s", from, to)
 		}
+	}
+	if within(from, "internal/leads") && from != "internal/leads/internal/table" && within(to, "github.com/aws") {
+		return fmt.Errorf("%s may not import %s", from, to)
 	}
 	fromLayer, fromFolder := placeOf(from)
 	toLayer, toFolder := placeOf(to)

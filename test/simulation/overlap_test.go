@@ -61,13 +61,16 @@ func TestAnErasureByAMergedIDFollowsThatIDWhenTheMergeIsUndone(t *testing.T) {
 		apiKey, on := w.NewAgency(), w.newInstance(0)
 		l, isUndone := w.newTwoLeads(apiKey, on), false
 		absorbed := "/v1/leads/" + l.absorbed
-		w.wantStatus(w.try(erasureOf(apiKey, "slow", absorbed), on, w.beforeLeadsCall(position, func() {
+		erasure := w.try(erasureOf(apiKey, "slow", absorbed), on, w.beforeLeadsCall(position, func() {
 			reached, isUndone = true, w.retry(splitOf(apiKey, "undo", l.first, l.absorbed), on.withoutFaults).succeeded()
-		})), 204)
-		if a := w.retry(request{apiKey: apiKey, path: absorbed}, on.withoutFaults); a.status() != 404 {
-			w.failf(a, "the erased id still answers")
+		}))
+		if !isUndone {
+			w.wantStatus(erasure, 400)
 		}
-		if a := w.retry(request{apiKey: apiKey, path: l.first}, on.withoutFaults); isUndone && !a.succeeded() {
+		if a := w.retry(request{apiKey: apiKey, path: absorbed}, on.withoutFaults); a.succeeded() == erasure.succeeded() {
+			w.failf(a, "the erasure got %d, and the id then %d", erasure.status(), a.status())
+		}
+		if a := w.retry(request{apiKey: apiKey, path: l.first}, on.withoutFaults); !a.succeeded() {
 			w.failf(a, "the other person was erased")
 		}
 		return reached

@@ -14,8 +14,9 @@ import (
 
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/internal/worker"
 )
 
 func correctionOf(apiKey accounts.NewKey, id, leadPath string, person int) request {
@@ -140,7 +141,7 @@ func (e *episode) runSchedule() {
 		if turn < 14 {
 			a.plan = e.randomFaults()
 		}
-		api.FinishErasures(context.WithValue(e.t.Context(), attemptKey{}, a), e.Config(e.network, e.dynamoDB))
+		worker.RunSchedule(context.WithValue(e.t.Context(), attemptKey{}, a), e.Config(e.network, e.dynamoDB))
 	}
 }
 
@@ -188,7 +189,7 @@ func (w *world) checkNoActivityIsLost(agencyID string, listed map[string]api.Act
 	agency, isErased := w.Leads(agencyID), false
 	isGone := func(leadID string) bool {
 		_, err := agency.Get(w.t.Context(), leadID)
-		return errors.Is(err, leads.ErrNotFound)
+		return errors.Is(err, lead.ErrNotFound)
 	}
 	for _, a := range w.attempts {
 		isErased = isErased || (a.apiKey.AgencyID == agencyID && a.method == http.MethodDelete)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/lead"
 )
 
 // A page of the feed is put together from several reads. Here the same few leads are merged, split and erased between
@@ -61,12 +61,12 @@ func (r *reshuffler) next(id string) request {
 	if len(all) < 2 {
 		return ingestOf(r.apiKey, id, r.changes)
 	}
-	lead := all[r.intN(len(all))]
-	leadPath := "/v1/leads/" + lead.ID
-	own := slices.DeleteFunc(activities, func(a leads.Activity) bool { return a.LeadID != lead.ID })
+	l := all[r.intN(len(all))]
+	leadPath := "/v1/leads/" + l.ID
+	own := slices.DeleteFunc(activities, func(a lead.Activity) bool { return a.LeadID != l.ID })
 	switch choice := r.intN(10); {
-	case choice < 4 && len(lead.Merged) > 0:
-		return splitOf(r.apiKey, id, leadPath, lead.Merged[r.intN(len(lead.Merged))])
+	case choice < 4 && len(l.Merged) > 0:
+		return splitOf(r.apiKey, id, leadPath, l.Merged[r.intN(len(l.Merged))])
 	case choice < 2:
 		return noteOf(r.apiKey, id, leadPath)
 	case choice < 5 && len(own) > 0:

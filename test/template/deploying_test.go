@@ -12,7 +12,7 @@ import (
 )
 
 func TestAnUnbuiltDeployUploadsOnlyAFunctionsOwnFolder(t *testing.T) {
-	for name, folder := range map[string]string{"IngestFunction": "functions/ingest", "ApiFunction": "functions/api"} {
+	for name, folder := range map[string]string{"IngestFunction": "functions/ingest", "ApiFunction": "functions/api", "WorkerFunction": "functions/worker"} {
 		function := template.Resources[name]
 		wantSame(t, name, folder, function.Properties.Rest["CodeUri"])
 		wantSame(t, name, map[string]any{"BuildMethod": "makefile", "ContextPath": ".", "ProjectRootDirectory": "."},
@@ -55,9 +55,9 @@ func TestMakeDeployBuildsFirstAndNeedsAKnownEnvironment(t *testing.T) {
 		t.Fatal(err)
 	}
 	for env, want := range map[string]string{
-		"prod": "sam build --config-env prod\nsam deploy --config-env prod", "": "needs ENV=dev or ENV=prod", "staging": "needs ENV=dev or ENV=prod",
+		"prod": "sam build --config-env prod\nsam deploy --config-env prod\nletsrealty migrate --stack letsrealty-prod", "": "needs ENV=dev or ENV=prod", "staging": "needs ENV=dev or ENV=prod",
 	} {
-		cmd := exec.CommandContext(t.Context(), "make", "-s", "deploy", "ENV="+env)
+		cmd := exec.CommandContext(t.Context(), "make", "-s", "deploy", "ENV="+env, "LETSREALTY=echo letsrealty")
 		cmd.Dir, cmd.Env = repo.Path("."), append(os.Environ(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 		if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), want) {
 			t.Errorf("ENV=%s printed %s", env, out)

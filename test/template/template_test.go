@@ -23,9 +23,11 @@ import (
 	"letsrealty.io/api/internal/platform/lambda"
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/internal/testkit/frozen"
 	"letsrealty.io/api/internal/testkit/repo"
 	"letsrealty.io/api/internal/testkit/samtemplate"
 	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/internal/worker"
 	"letsrealty.io/api/pkg/dynamotest"
 	"letsrealty.io/api/pkg/idempotency"
 	"letsrealty.io/api/pkg/limits"
@@ -95,7 +97,7 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 	// An ingest deletes a list when its last sharer becomes the owner.
 	call("PATCH", lead, `{"phones":[],"shared_contacts":["8888 0000"]}`, 200)
 	call("POST", api.IngestPath, apitest.OwnersBody, 200)
-	// It reads transactionally when a list names a lead that an earlier release has erased.
+	// It reads transactionally when a list names a lead that has just been erased.
 	relative := func(name string) string { return strings.Replace(apitest.OwnersBody, "Luis", name, 1) }
 	call("POST", api.IngestPath, relative("Luis Mora"), 200)
 	_, erased, _ := strings.Cut(call("POST", api.IngestPath, relative("Eva Cruz"), 201).Header().Get("Location"), "leads/")
@@ -121,18 +123,36 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 				template.FunctionFor(strings.ToUpper(method), path) == "IngestFunction")
 		}
 	}
+	// Only an ingest of a phone with a second spelling checks an item that it does not write.
+	for i, path := range []string{api.IngestPath, "/v1/leads%3Aingest"} {
+		call("POST", path, strings.Replace(apitest.OwnersBody, "8888 0000", fmt.Sprint("+54 11 5555 010", i), 1), 201)
+	}
 	d.AbandonErasure(key, strings.TrimPrefix(lead, "/v1/leads/"))
 	clock.Advance(time.Minute)
-	scheduled := api.FinishErasures(
+	frozen.Load(t, d.Client(), "tables-v2-v3")
+	ofWorker := map[string]bool{}
+	scheduled := worker.RunSchedule(
 		t.Context(),
 		d.Config(func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
 			for _, action := range c.Actions() {
-				used["ApiFunction"][d.Grant(action)] = true
+				ofWorker[d.Grant(action)] = true
 			}
 			return send()
 		}),
 	)
-	wantSame(t, "erasures finished on schedule", 1, scheduled.Finished)
+	wantSame(
+		t,
+		"erasures finished and leads migrated on schedule",
+		"1 3 <nil>",
+		fmt.Sprint(scheduled.Finished, scheduled.Migrated, scheduled.Error),
+	)
+	wantSame(t, "WorkerFunction", slices.Sorted(maps.Keys(ofWorker)), template.Grants("WorkerFunction"))
+	wantSame(
+		t,
+		"the worker's time-out",
+		int(worker.Timeout.Seconds()),
+		template.Resources["WorkerFunction"].Properties.Rest["Timeout"],
+	)
 	for name := range functions {
 		wantSame(t, name, slices.Sorted(maps.Keys(used[name])), template.Grants(name))
 		for _, grant := range template.Grants(name) {
@@ -162,7 +182,7 @@ func TestVariablesAreThoseThatTheFunctionsReadUnderSamLocal(t *testing.T) {
 	read := map[string]bool{"GOGC": true} // by the Go runtime
 	getenv := func(name string) string { read[name] = true; return env[name] }
 	build := func(d lambda.Dependencies) (http.Handler, error) { return api.New(api.Config(d)) }
-	must(lambda.New(t.Context(), build, nil, getenv, io.Discard))
+	must(lambda.New(t.Context(), build, getenv, io.Discard))
 	wantSame(t, "variables", slices.Sorted(maps.Keys(read)), slices.Sorted(maps.Keys(declared)))
 	wantSame(t, "tables", dynamo.LocalTables(), must(dynamo.TablesFromEnv(getenv)))
 	wantSame(t, "the deployed endpoint", "", declared[dynamo.EndpointVariable])

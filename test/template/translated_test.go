@@ -104,7 +104,7 @@ func (d deployment) facts(t *testing.T) (facts []string) {
 		isReplaced := d.parameters["Existing"+table] != ""
 		usesOwn := strings.Contains(users, `"Ref":"`+table+`"`) || strings.Contains(users, `["`+table+`","Arn"]`)
 		grants := strings.Count(users, "table/${Existing"+table+"}")
-		if usesOwn == isReplaced || (grants == 2) != isReplaced {
+		if usesOwn == isReplaced || (grants >= 2) != isReplaced {
 			t.Errorf("%s is replaced: %t, used: %t, and its replacement is granted %d times", table, isReplaced, usesOwn, grants)
 		}
 	}
@@ -160,7 +160,7 @@ func TestTheTranslatedTemplateUnderBothSettingsOfEachCondition(t *testing.T) {
 	always := []string{
 		"fail on warnings: true", "route x-amazon-apigateway-any-method /$default -> ApiFunction",
 		"apigateway.amazonaws.com may call ApiFunction for /${__Stage__}/*",
-		"rate(1 minute) runs ApiFunction", "the schedule may call ApiFunction",
+		"rate(1 minute) runs WorkerFunction", "the schedule may call WorkerFunction",
 	}
 	ingest := []string{
 		"route post /v1/leads:ingest -> IngestFunction",

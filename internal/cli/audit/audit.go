@@ -8,13 +8,16 @@ import (
 	"strings"
 	"time"
 
+	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/audit"
 )
 
 // A Finding is a fault in one agency's data.
 type Finding struct {
 	AgencyID string `json:"agency_id"`
-	leads.Fault
+	audit.Fault
 }
 
 func (f Finding) String() string {
@@ -44,21 +47,26 @@ func (r Report) String() string {
 // Run audits the agencies. After an error, the report has what was found and repaired until then.
 func Run(
 	ctx context.Context,
-	store *leads.Store,
-	agencyIDs []string,
-	options leads.AuditOptions,
+	open func(accounts.Agency) (leads.Agency, error),
+	agencies []accounts.Agency,
+	repair bool,
 	progress io.Writer,
 ) (Report, error) {
 	report := Report{Faults: []Finding{}}
-	for i, id := range agencyIDs {
-		shown := time.Time{}
+	options := audit.Options{Repair: repair, ErasureTime: api.Timeout}
+	for i, agency := range agencies {
+		id, shown := agency.ID, time.Time{}
 		options.Progress = func(items int) {
 			if report.Items += items; time.Since(shown) > 2*time.Second {
 				shown = time.Now()
-				fmt.Fprintf(progress, "agency %d of %d, %s: %d items checked so far\n", i+1, len(agencyIDs), id, report.Items)
+				fmt.Fprintf(progress, "agency %d of %d, %s: %d items checked so far\n", i+1, len(agencies), id, report.Items)
 			}
 		}
-		err := store.Agency(id).Audit(ctx, options, func(fault leads.Fault) {
+		stored, err := open(agency)
+		if err != nil {
+			return report, err
+		}
+		err = stored.Audit(ctx, options, func(fault audit.Fault) {
 			fault.IDs = append([]string{}, fault.IDs...)
 			if report.Faults = append(report.Faults, Finding{AgencyID: id, Fault: fault}); !fault.Repaired {
 				report.Left++

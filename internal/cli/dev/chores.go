@@ -10,7 +10,7 @@ import (
 
 const (
 	// An erasure counts as abandoned after api.Timeout, so this finishes one within 15 s.
-	erasureInterval    = 2 * time.Second
+	scheduleInterval   = 2 * time.Second
 	compactionInterval = 15 * time.Second
 )
 

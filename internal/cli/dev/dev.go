@@ -14,8 +14,10 @@ import (
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/cli/dev/datadir"
+	"letsrealty.io/api/internal/migrate"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/telemetry"
+	"letsrealty.io/api/internal/worker"
 	"letsrealty.io/api/pkg/dynamotest/engine"
 )
 
@@ -90,15 +92,19 @@ func run(ctx context.Context, opts Options, tables http.Handler, out, log io.Wri
 	if err != nil {
 		return fmt.Errorf("set up the tables: %w", dynamo.ExplainLocal(err, endpoint))
 	}
+	migration := migrate.Deployment{DB: db, Tables: dynamo.LocalTables(), Now: time.Now}
+	if _, err := migration.Remaining(ctx); err != nil {
+		return err
+	}
 	logger := telemetry.NewLogger(log, "")
 	cfg := api.Config{DB: db, Tables: dynamo.LocalTables(), Now: time.Now, Log: logger.Log}
 	handler, err := api.New(cfg)
 	if err != nil {
 		return err
 	}
-	defer every(ctx, erasureInterval, log, func(ctx context.Context) error {
-		if result := api.FinishErasures(ctx, cfg); ctx.Err() == nil {
-			logger.LogErasures(ctx, result)
+	defer every(ctx, scheduleInterval, log, func(ctx context.Context) error {
+		if result := worker.RunSchedule(ctx, cfg); ctx.Err() == nil {
+			logger.LogSchedule(ctx, result)
 		}
 		return nil
 	})()

@@ -14,6 +14,7 @@ import (
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/lead"
 )
 
 // maxRounds bounds how often the same leads are read again while they keep being merged and split.
@@ -39,14 +40,14 @@ func Write(ctx context.Context, w io.Writer, agency leads.Agency) error {
 
 // fill reads all the leads, and then again those that a move may have caught half read.
 func fill(ctx context.Context, lines *spool, agency leads.Agency) error {
-	watcher, err := agency.WatchMoves(ctx)
+	watcher, err := agency.Feed().WatchMoves(ctx)
 	if err != nil {
 		return err
 	}
-	for lead, err := range agency.AllLeads(ctx) {
+	for l, err := range agency.AllLeads(ctx) {
 		if err == nil {
-			lines.beginLine(0, lead.ID)
-			err = writeLead(ctx, lines.Writer, agency, lead)
+			lines.beginLine(0, l.ID)
+			err = writeLead(ctx, lines.Writer, agency, l)
 		}
 		if err != nil {
 			return err
@@ -99,14 +100,14 @@ func readAgain(ctx context.Context, lines *spool, agency leads.Agency, round int
 	written := map[string]bool{}
 	for _, id := range leadIDs {
 		lines.lastRound[id] = round
-		lead, err := agency.Get(ctx, id)
-		if errors.Is(err, leads.ErrNotFound) || written[lead.ID] {
+		l, err := agency.Get(ctx, id)
+		if errors.Is(err, lead.ErrNotFound) || written[l.ID] {
 			continue
 		}
 		if err == nil {
-			written[lead.ID], lines.lastRound[lead.ID] = true, round
-			lines.beginLine(round, lead.ID)
-			err = writeLead(ctx, lines.Writer, agency, lead)
+			written[l.ID], lines.lastRound[l.ID] = true, round
+			lines.beginLine(round, l.ID)
+			err = writeLead(ctx, lines.Writer, agency, l)
 		}
 		if err != nil {
 			return err
@@ -116,11 +117,11 @@ func readAgain(ctx context.Context, lines *spool, agency leads.Agency, round int
 }
 
 // writeLead checks only its last write, because a bufio.Writer keeps its first error.
-func writeLead(ctx context.Context, out *bufio.Writer, agency leads.Agency, lead leads.Lead) error {
-	_, _ = out.Write(bytes.TrimSuffix(encode(api.WireLead(lead)), []byte("}")))
+func writeLead(ctx context.Context, out *bufio.Writer, agency leads.Agency, l lead.Lead) error {
+	_, _ = out.Write(bytes.TrimSuffix(encode(api.WireLead(l)), []byte("}")))
 	_, _ = out.WriteString(`,"activities":[`)
 	separator := ""
-	for activity, err := range agency.AllActivities(ctx, lead) {
+	for activity, err := range agency.AllActivities(ctx, l) {
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package export_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -30,7 +31,7 @@ func TestALeadWithManyPagesOfActivitiesIsOneLineAndAFailureIsReported(t *testing
 	write := func(faults ...dynamotest.Interceptor) (string, error) {
 		var out strings.Builder
 		err := export.Write(t.Context(), &out,
-			leads.NewStore(d.Client(faults...), d.Tables.Leads, clock.Now).Agency(key.AgencyID))
+			leads.NewStore(d.Client(faults...), d.Tables.Leads, clock.Now).Agency(key.AgencyID, "CR"))
 		return out.String(), err
 	}
 
@@ -53,7 +54,7 @@ func TestEachActivityIsExportedOnceWhateverRunsMeanwhile(t *testing.T) {
 	var clock dynamotest.Clock
 	d := apitest.New(t, testdb.Embedded(t), clock.Now)
 	key := d.NewAgency()
-	api, _ := client.New("http://127.0.0.1", key.Secret, client.WithTransport(dynamotest.InProcess(d.Handler())))
+	api, _ := client.New("http://127.0.0.1", key.Secret, client.WithBaseTransport(dynamotest.InProcess(d.Handler())))
 	var people []client.Ingested
 	for n := range 150 {
 		clock.Advance(time.Second)
@@ -94,7 +95,7 @@ func TestEachActivityIsExportedOnceWhateverRunsMeanwhile(t *testing.T) {
 			return send()
 		}
 		var out strings.Builder
-		agency := leads.NewStore(d.Client(meanwhile), d.Tables.Leads, clock.Now).Agency(key.AgencyID)
+		agency := leads.NewStore(d.Client(meanwhile), d.Tables.Leads, clock.Now).Agency(key.AgencyID, "CR")
 		if err := export.Write(t.Context(), &out, agency); err != nil {
 			t.Fatal(err)
 		}
@@ -108,5 +109,44 @@ func TestEachActivityIsExportedOnceWhateverRunsMeanwhile(t *testing.T) {
 		if lines != len(all) || strings.Count(out.String(), `{"id":"act_`) != len(activities) {
 			t.Errorf("%d lines for %d leads", lines, len(all))
 		}
+	}
+}
+
+func TestMergesDoNotMultiplyAnExportsCalls(t *testing.T) {
+	calls := map[int]int{}
+	for _, merges := range []int{0, 50} {
+		var clock dynamotest.Clock
+		var recorder dynamotest.Recorder
+		d := apitest.New(t, testdb.Embedded(t), clock.Now)
+		key := d.NewAgency()
+		api, _ := client.New("http://127.0.0.1", key.Secret, client.WithTransport(dynamotest.InProcess(d.Handler())))
+		survivor := ""
+		for n := range merges + 1 {
+			clock.Advance(time.Second)
+			person := client.Person{Name: fmt.Sprint("Cliente ", n), Phone: fmt.Sprintf("8888 %04d", n)}
+			result, err := api.Ingest(t.Context(), client.Event{Source: "web", Type: client.Call, Person: person})
+			if survivor = cmp.Or(survivor, result.Lead.ID); n > 0 && err == nil {
+				_, err = api.Merge(t.Context(), survivor, result.Lead.ID)
+				_, correctErr := api.Correct(t.Context(), survivor, client.Correction{Phones: &[]string{"8888 0000"}})
+				err = cmp.Or(err, correctErr)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			d.AddActivities(key.AgencyID, result.Lead.ID, 5000/(merges+1))
+		}
+		var out strings.Builder
+		err := export.Write(
+			t.Context(),
+			&out,
+			leads.NewStore(d.Client(recorder.Intercept), d.Tables.Leads, clock.Now).Agency(key.AgencyID, "CR"),
+		)
+		if count := strings.Count(out.String(), `{"id":"act_`); err != nil || count < 5000 {
+			t.Fatalf("%d activities (%v)", count, err)
+		}
+		calls[merges] = len(recorder.Take())
+	}
+	if t.Log(calls); calls[50] > 3*calls[0] {
+		t.Errorf("calls by the number of merges: %v", calls)
 	}
 }

@@ -3,6 +3,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
@@ -101,3 +104,23 @@ func (d *Deployment) Table(variable string) (string, error) {
 
 // Explain names the cure for an error that comes from a local engine that is not running.
 func (d *Deployment) Explain(err error) error { return dynamo.ExplainLocal(err, d.endpoint) }
+
+// Tables returns the names of all four.
+func (d *Deployment) Tables() (dynamo.Tables, error) {
+	var missing error
+	tables, _ := dynamo.TablesFromEnv(func(variable string) string { // missing has the better message
+		name, err := d.Table(variable)
+		missing = cmp.Or(missing, err)
+		return name
+	})
+	return tables, missing
+}
+
+// Leads returns an agency's leads, which must have been migrated.
+func (d *Deployment) Leads(agency accounts.Agency) (leads.Agency, error) {
+	table, err := d.Table(dynamo.LeadsVariable)
+	if err == nil && !agency.IsMigrated() {
+		err = fmt.Errorf("%s: %w", agency.ID, lead.ErrNotMigrated)
+	}
+	return leads.NewStore(d.DB, table, time.Now).Agency(agency.ID, agency.Country), err
+}

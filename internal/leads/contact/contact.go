@@ -22,7 +22,7 @@ type Contact struct {
 	// Value is the form in which to store and show it. It is empty for digits that cannot be a number.
 	Value string
 	// Spellings are all the forms under which a lead may already have it, the closest to what was written first.
-	// The first item format had fewer rules, so its leads can have forms that Value never takes.
+	// Stored leads can have forms that Value never takes.
 	Spellings []string
 	// Twin is another form that Value can take for the same line, if there is one.
 	Twin string

@@ -40,7 +40,7 @@ func ParseEmail(text string) (Contact, error) {
 	}
 	local = norm.NFC.String(local)
 
-	// The first item format only trimmed an address and put it in lower case.
+	// A stored address can be only trimmed and in lower case.
 	spellings := []string{strings.ToLower(strings.TrimSpace(text))}
 	for _, l := range []string{local, norm.NFD.String(local)} {
 		for _, d := range []string{domain, punycode, norm.NFD.String(domain)} {

@@ -71,7 +71,7 @@ func lacksOnlyItsAreaCode(digits, country string) bool {
 // ParsePhoneAsWritten reads a number in the country unless it names its own. It drops a label before the number and
 // an extension after it. Its Value is in E.164.
 //
-// The first item format stored any digits of a possible length. For such digits that cannot be a number, the
+// A stored lead can have any digits of a possible length. For such digits that cannot be a number, the
 // error comes with a Contact that has only Spellings, so that the leads that have them can still be found.
 func ParsePhoneAsWritten(text, country string) (Contact, error) {
 	digits, err := digitsOf(text)

@@ -31,7 +31,7 @@ func rule(pattern, template string) rewrite {
 var spellingRules = map[int]struct {
 	// toCurrent gives today's spelling of an outdated one.
 	toCurrent []rewrite
-	// toFormer gives the outdated spellings that the first item format could store.
+	// toFormer gives the outdated spellings that a stored lead can have.
 	toFormer []rewrite
 	// toTwin gives the other of two spellings that are both current.
 	toTwin []rewrite

@@ -48,7 +48,26 @@ func Choose(e Event, candidates []Candidate) (index int, found bool) {
 			return passing[0].index, true
 		}
 	}
-	return 0, false
+	return chooseNameless(e, candidates)
+}
+
+// chooseNameless keeps a call log from making a lead for each call from a line that several people share. Of several
+// nameless leads that have the contacts, it takes the first with the fewest others.
+func chooseNameless(e Event, candidates []Candidate) (index int, found bool) {
+	if len(parseName(e.Name).words) > 0 {
+		return 0, false
+	}
+	size := func(c Candidate) int { return len(c.Owned) + len(c.Shared) }
+	for i, c := range candidates {
+		sharesAll := !slices.ContainsFunc(e.Contacts, func(sent contact.Contact) bool {
+			return !c.has(sent) || isUnshared(sent, candidates, i)
+		})
+		isNameless := !slices.ContainsFunc(c.Names, func(text string) bool { return len(parseName(text).words) > 0 })
+		if sharesAll && isNameless && (!found || size(c) < size(candidates[index])) {
+			index, found = i, true
+		}
+	}
+	return index, found
 }
 
 // evidence is what speaks for and against one candidate.
@@ -133,7 +152,7 @@ func weigh(e Event, candidates []Candidate, index int) evidence {
 }
 
 // isUnshared tells that nobody but the candidate has the contact. Leads that have one mobile and agree in name are
-// one person who has not been merged yet, and so are two old leads that own two spellings of one line.
+// one person who has not been merged yet, and so are two stored leads that own two spellings of one line.
 func isUnshared(c contact.Contact, candidates []Candidate, index int) bool {
 	own := candidates[index]
 	for i, other := range candidates {

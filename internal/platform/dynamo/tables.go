@@ -19,6 +19,9 @@ const (
 	IdempotencyVariable = "LETSREALTY_IDEMPOTENCY_TABLE"
 )
 
+// Format is that of the stored data which this code reads. An agency's item says whether its data has it yet.
+const Format = 4
+
 // Tables names a deployment's tables.
 type Tables struct {
 	Keys, Leads, Limits, Idempotency string

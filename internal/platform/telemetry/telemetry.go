@@ -72,28 +72,6 @@ func MetricNames() []string {
 	return append(names, overdueErasures)
 }
 
-const overdueErasures = "OverdueErasures"
-
-// Erasures is what the log says about one run of the schedule that finishes erasures.
-type Erasures struct {
-	Start             time.Time
-	Finished, Overdue int
-	Error             error
-}
-
-// LogErasures writes a line, unless there was nothing to do.
-func (l *Logger) LogErasures(ctx context.Context, e Erasures) {
-	attrs := []slog.Attr{slog.Int("finished", e.Finished)}
-	switch {
-	case e.Error != nil:
-		attrs = append(attrs, slog.String("error", e.Error.Error()))
-		attrs = append(attrs, l.embed(e.Start, slog.Int(overdueErasures, e.Overdue))...)
-		l.log.LogAttrs(ctx, slog.LevelError, "erasures", attrs...)
-	case e.Finished > 0:
-		l.log.LogAttrs(ctx, slog.LevelInfo, "erasures", attrs...)
-	}
-}
-
 // A Logger writes JSON lines. It is safe for concurrent use.
 type Logger struct {
 	log   *slog.Logger

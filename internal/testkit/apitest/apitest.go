@@ -17,7 +17,7 @@ import (
 
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/ids"
 	"letsrealty.io/api/internal/platform/telemetry"
@@ -104,7 +104,7 @@ func (d *Deployment) Log() string {
 }
 
 // Stored returns an agency's leads and activities, read without spending its quota.
-func (d *Deployment) Stored(agencyID string) (all []leads.Lead, activities []leads.Activity) {
+func (d *Deployment) Stored(agencyID string) (all []lead.Lead, activities []lead.Activity) {
 	d.t.Helper()
 	store := d.Leads(agencyID)
 	all = collect(d.t, store.AllLeads(d.t.Context()))
@@ -145,7 +145,7 @@ func (d *Deployment) AddActivities(agencyID, leadID string, count int) {
 		id := source.New(ids.Activity, d.now())
 		requests = append(requests, types.WriteRequest{PutRequest: &types.PutRequest{Item: dynamo.Item{
 			"pk": dynamo.Text(agencyID), "sk": dynamo.Text("activity#" + leadID + "#" + id),
-			"id": dynamo.Text(id), "lead_id": dynamo.Text(leadID), "type": dynamo.Text(leads.TypeNote),
+			"id": dynamo.Text(id), "lead_id": dynamo.Text(leadID), "type": dynamo.Text(lead.TypeNote),
 		}}})
 	}
 	for batch := range slices.Chunk(requests, 25) {

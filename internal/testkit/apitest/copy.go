@@ -8,6 +8,8 @@ import (
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/audit"
+	"letsrealty.io/api/internal/leads/feed"
 )
 
 // A Copy is an agency's data, kept from the feed by the rules in the callers' guide.
@@ -29,12 +31,12 @@ func (c *Copy) Apply(page api.Changes) (more bool) {
 	}
 	for _, change := range page.Data {
 		switch change.Type {
-		case leads.ActivityCreated:
+		case feed.ActivityCreated:
 			if change.Activity != nil {
 				c.Activities[change.Activity.ID] = *change.Activity
 			}
 			continue
-		case leads.LeadMerged:
+		case feed.LeadMerged:
 			delete(c.Leads, change.LeadID)
 			for id, activity := range c.Activities {
 				if activity.LeadID == change.LeadID {
@@ -42,7 +44,7 @@ func (c *Copy) Apply(page api.Changes) (more bool) {
 					c.Activities[id] = activity
 				}
 			}
-		case leads.LeadErased:
+		case feed.LeadErased:
 			delete(c.Leads, change.LeadID)
 			maps.DeleteFunc(c.Activities, func(_ string, a api.Activity) bool { return a.LeadID == change.LeadID })
 		}
@@ -75,13 +77,17 @@ func (d *Deployment) WantCopy(agencyID string, c *Copy) {
 
 // Leads returns an agency's part of the leads table.
 func (d *Deployment) Leads(agencyID string) leads.Agency {
-	return leads.NewStore(d.Client(), d.Tables.Leads, d.now).Agency(agencyID)
+	agency, err := d.Accounts.Agency(d.t.Context(), agencyID)
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	return leads.NewStore(d.Client(), d.Tables.Leads, d.now).Agency(agencyID, agency.Country)
 }
 
 // WantSound fails the test for each fault that an audit finds.
 func (d *Deployment) WantSound(agencyID string) {
 	d.t.Helper()
-	err := d.Leads(agencyID).Audit(d.t.Context(), leads.AuditOptions{}, func(fault leads.Fault) {
+	err := d.Leads(agencyID).Audit(d.t.Context(), audit.Options{}, func(fault audit.Fault) {
 		d.t.Errorf("audit found %s %v: %s", fault.Kind, fault.IDs, fault.Detail)
 	})
 	if err != nil {

@@ -16,6 +16,9 @@ import (
 
 	"letsrealty.io/api/internal/cli/dev/datadir"
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/audit"
+	"letsrealty.io/api/internal/leads/lead"
+	"letsrealty.io/api/internal/migrate"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/pkg/dynamotest"
 )
@@ -107,22 +110,32 @@ func TestAReleasedFolderOpensWholeAndAnErasureLeavesIt(t *testing.T) {
 	}
 	dir, db := open(t, path)
 	defer closeOrFail(t, dir)
-	book := leads.NewStore(db, tables.Leads, time.Now).Agency(dynamo.TextOf(dynamotest.Scan(t, db, tables.Leads)[0]["pk"]))
+	book := leads.NewStore(
+		db,
+		tables.Leads,
+		time.Now,
+	).Agency(
+		dynamo.TextOf(dynamotest.Scan(t, db, tables.Leads)[0]["pk"]),
+		"CR",
+	)
+	if _, err := (migrate.Deployment{DB: db, Tables: tables, Now: time.Now}).Remaining(t.Context()); err != nil {
+		t.Fatal(err)
+	}
 	page, err := book.List(t.Context(), leads.Filter{}, 9, "")
 	if err != nil || len(page.Items) != 1 {
 		t.Fatalf("%+v (%v)", page, err)
 	}
-	lead := page.Items[0]
-	activities, err := book.Activities(t.Context(), lead.ID, 9, "")
-	if got := fmt.Sprint(lead.Name, lead.Phones, len(lead.Merged), len(activities.Items), err); got !=
+	l := page.Items[0]
+	activities, err := book.Activities(t.Context(), l.ID, 9, "")
+	if got := fmt.Sprint(l.Name, l.Phones, len(l.Merged), len(activities.Items), err); got !=
 		"Ana Prueba[+50688880001 +50622220001 +50688880002] 1 3 <nil>" {
 		t.Errorf("got %s", got)
 	}
-	if err := book.Audit(t.Context(), leads.AuditOptions{}, func(f leads.Fault) { t.Error(f) }); err != nil {
+	if err := book.Audit(t.Context(), audit.Options{}, func(f audit.Fault) { t.Error(f) }); err != nil {
 		t.Fatal(err)
 	}
 
-	if _, err := book.Erase(t.Context(), lead.ID, func(leads.Lead) bool { return true }); err != nil {
+	if _, err := book.Erase(t.Context(), l.ID, func(lead.Lead) bool { return true }); err != nil {
 		t.Fatal(err)
 	}
 	err = dir.Compact()

@@ -68,6 +68,9 @@ func invoke(ctx context.Context, endpoint, path string) error {
 		return err
 	}
 	name := template.FunctionFor(event.RequestContext.HTTP.Method, event.RawPath)
+	if event.RequestContext.HTTP.Method == "" {
+		name = "WorkerFunction"
+	}
 	function, err := emulator.Start(ctx, *emulatorPath, filepath.Join(*bundles, name), endpoint, os.Stderr)
 	if err != nil {
 		return err

@@ -28,5 +28,5 @@ func main() {
 	lambda.Start(func(cfg lambda.Dependencies) (http.Handler, error) {
 		cfg.DB = dynamodb.New(cfg.DB.Options(), func(o *dynamodb.Options) { o.HTTPClient = &panicOnce{next: o.HTTPClient} })
 		return api.NewIngest(api.Config(cfg))
-	}, nil)
+	})
 }

@@ -1,0 +1,112 @@
+package lead
+
+import (
+	"cmp"
+	"slices"
+
+	"letsrealty.io/api/internal/leads/contact"
+)
+
+// A CorrectedValue is one thing that a correction has said of a lead.
+type CorrectedValue struct {
+	Kind  CorrectionKind
+	Value string
+	// Revision is the one that the lead had before.
+	Revision int
+}
+
+// A CorrectionKind says what a CorrectedValue is.
+type CorrectionKind string
+
+// The kinds. Stored leads have them.
+const (
+	NameSet        CorrectionKind = "name"
+	SourceSet      CorrectionKind = "source"
+	ContactAdded   CorrectionKind = "added"
+	ContactRemoved CorrectionKind = "removed"
+)
+
+func (v CorrectedValue) isOfContact() bool { return v.Kind == ContactAdded || v.Kind == ContactRemoved }
+
+func (v CorrectedValue) contact() contact.Contact { return StoredContacts(v.Value)[0] }
+
+func (v CorrectedValue) replaces(earlier CorrectedValue) bool {
+	if v.isOfContact() && earlier.isOfContact() {
+		return isSameContact(v.contact(), earlier.contact())
+	}
+	return v.Kind == earlier.Kind
+}
+
+// values are what activities and corrections can give a lead. Who owns a contact is not among them: that depends on the
+// other leads.
+type values struct {
+	// Lead has no contacts.
+	Lead
+	contacts []contact.Contact
+}
+
+func (l *Lead) values() values {
+	return values{Lead: Lead{Name: l.Name, Source: l.Source}, contacts: l.Contacts()}
+}
+
+func isSameContact(a, b contact.Contact) bool { return slices.ContainsFunc(a.Spellings, b.Is) }
+
+func (v *values) indexOf(c contact.Contact) int {
+	return slices.IndexFunc(v.contacts, func(given contact.Contact) bool { return isSameContact(given, c) })
+}
+
+func (v *values) gave(c contact.Contact) bool { return v.indexOf(c) >= 0 }
+
+func (v *values) add(contacts ...contact.Contact) {
+	for _, c := range contacts {
+		if !v.gave(c) {
+			v.contacts = append(v.contacts, c)
+		}
+	}
+}
+
+// correct tells whether the correction had anything to act on.
+func (v *values) correct(c CorrectedValue) (hasEffect bool) {
+	switch c.Kind {
+	case NameSet:
+		v.rename(c.Value)
+	case SourceSet:
+		v.Source = c.Value
+	case ContactAdded:
+		v.add(c.contact())
+	case ContactRemoved:
+		hasEffect = v.gave(c.contact())
+		v.contacts = slices.DeleteFunc(
+			v.contacts,
+			func(given contact.Contact) bool { return isSameContact(given, c.contact()) },
+		)
+		return hasEffect
+	}
+	return true
+}
+
+// noteCorrections records, as corrections, wherever the lead differs from what it had been given.
+func (l *Lead) noteCorrections(given values) {
+	note := func(kind CorrectionKind, value string) {
+		c := CorrectedValue{Kind: kind, Value: value, Revision: l.Revision}
+		l.Corrections = append(slices.DeleteFunc(slices.Clone(l.Corrections), c.replaces), c)
+	}
+	if l.Name != given.Name {
+		note(NameSet, l.Name)
+	}
+	// A lead without events keeps the source that it had.
+	if l.Source != given.Source && given.Source != "" {
+		note(SourceSet, l.Source)
+	}
+	has := l.values()
+	for _, c := range given.contacts {
+		if !has.gave(c) {
+			note(ContactRemoved, cmp.Or(c.Value, c.Spellings[0]))
+		}
+	}
+	for _, c := range has.contacts {
+		if !given.gave(c) {
+			note(ContactAdded, c.Value)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package lead
+
+import (
+	"errors"
+	"fmt"
+)
+
+var (
+	// ErrNotFound means that the agency has no such lead.
+	ErrNotFound = errors.New("no such lead")
+	// ErrStale means that a Precondition did not hold.
+	ErrStale = errors.New("the lead has changed")
+	// ErrTooManyContacts means that two leads have more than MaxContacts phones, emails or shared contacts between them.
+	ErrTooManyContacts = errors.New("the contacts of both leads do not fit in one")
+	// ErrTooLargeToSplit means that a split would move more than one transaction can.
+	ErrTooLargeToSplit = errors.New("too much to split off at once")
+	// ErrNoDuplicate means that the agency has no such entry among its duplicates.
+	ErrNoDuplicate = errors.New("no such duplicate")
+	// ErrOtherNotFound is ErrNotFound for the second lead of a merge.
+	ErrOtherNotFound = fmt.Errorf("%w to absorb", ErrNotFound)
+	// ErrNotMigrated means that the agency's data is not yet in the format that this code reads.
+	ErrNotMigrated = errors.New("the stored data needs `letsrealty migrate`")
+	// ErrTooManyMerges means that a lead would have absorbed more than MaxMerged others.
+	ErrTooManyMerges = errors.New("too many leads merged into one")
+)
+
+// A FieldError says what to change in one field.
+type FieldError struct{ Field, Message string }
+
+// An InvalidError lists the fields that were found to be bad only after the table was read.
+type InvalidError struct{ Faults []FieldError }
+
+func (e *InvalidError) Error() string { return fmt.Sprintf("%d fields are not valid", len(e.Faults)) }
+
+// A MergedError says that an id only answers as another lead, which a request must name to erase.
+type MergedError struct{ SurvivorID string }
+
+func (e *MergedError) Error() string { return "the lead was merged into " + e.SurvivorID }
+
+// A ContactTakenError says that the phone or email in a field belongs to another lead.
+type ContactTakenError struct{ Field, LeadID string }
+
+func (e *ContactTakenError) Error() string { return e.Field + " belongs to " + e.LeadID }
+
+// faults collects what is wrong with a request's fields.
+type faults []FieldError
+
+func (f *faults) check(field string, err error) {
+	if err != nil {
+		*f = append(*f, FieldError{Field: field, Message: err.Error()})
+	}
+}
+
+func invalidField(field string, err error) error {
+	return &InvalidError{Faults: []FieldError{{Field: field, Message: err.Error()}}}
+}

@@ -1,0 +1,189 @@
+package lead
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"letsrealty.io/api/internal/leads/contact"
+)
+
+// A History is where a lead's values came from, besides its own corrections.
+type History struct {
+	// Absorbed has an entry for each of the lead's Merged, in that order.
+	Absorbed   []Absorbed
+	Activities []ActivitySummary
+}
+
+// An ActivitySummary is the part of an activity that can give a lead a value.
+type ActivitySummary struct {
+	// LeadID is the id under which it is stored.
+	ID, LeadID string
+
+	revision     int
+	source, name string
+	contacts     []sentContact
+	leftOut      []string
+	occurredAt   time.Time
+}
+
+// Summary reads the activity's phones in the country.
+func (a Activity) Summary(country string) ActivitySummary {
+	s := ActivitySummary{
+		ID: a.ID, LeadID: a.LeadID, revision: a.Revision, source: a.Source, leftOut: a.LeftOut, occurredAt: a.OccurredAt,
+	}
+	if a.Person != nil {
+		s.name, s.contacts = strings.TrimSpace(singleLine(a.Person.Name)), a.Person.contacts(country)
+	}
+	return s
+}
+
+func (s ActivitySummary) given() []contact.Contact {
+	return identifying(slices.DeleteFunc(slices.Clone(s.contacts), func(c sentContact) bool {
+		return slices.Contains(s.leftOut, c.field)
+	}))
+}
+
+// absorbedBy lists the leads that one absorbed itself. One whose absorber is unknown counts as the survivor's.
+func (h History) absorbedBy(id, survivorID string) (direct []Absorbed) {
+	for i, a := range h.Absorbed {
+		if !slices.ContainsFunc(h.Absorbed[:i], func(earlier Absorbed) bool { return earlier.ID == a.By }) {
+			a.By = survivorID
+		}
+		if a.By == id {
+			direct = append(direct, a)
+		}
+	}
+	return direct
+}
+
+// A replay works out what a lead and each lead inside it were given.
+type replay struct {
+	History
+	survivorID string
+	// given has each id's values, and inEffect the corrections that still act on something.
+	given    map[string]values
+	inEffect map[string][]CorrectedValue
+}
+
+func (h History) replay(l Lead) replay {
+	r := replay{History: h, survivorID: l.ID, given: map[string]values{}, inEffect: map[string][]CorrectedValue{}}
+	r.run(l.ID, l.Corrections)
+	return r
+}
+
+// run applies what happened to one id in order. Many activities can follow one revision, but a merge or a correction
+// ends it, so within a revision those come last.
+func (r replay) run(id string, corrections []CorrectedValue) values {
+	type step struct {
+		revision, rank int
+		activityID     string
+		apply          func()
+	}
+	var v values
+	var steps []step
+	for _, a := range r.Activities {
+		if a.LeadID == id {
+			steps = append(steps, step{revision: a.revision, activityID: a.ID, apply: func() {
+				v.Source = cmp.Or(v.Source, a.source)
+				v.learn(a.name)
+				v.see(a.occurredAt)
+				v.add(a.given()...)
+			}})
+		}
+	}
+	for _, a := range r.absorbedBy(id, r.survivorID) {
+		steps = append(steps, step{revision: a.MergedAt, rank: 1, apply: func() {
+			other := r.run(a.ID, a.Corrections)
+			v.Source = cmp.Or(v.Source, other.Source)
+			v.absorbNames(other.Lead)
+			v.see(other.FirstSeenAt)
+			v.add(other.contacts...)
+		}})
+	}
+	for _, c := range corrections {
+		steps = append(steps, step{revision: c.Revision, rank: 2, apply: func() {
+			if v.correct(c) {
+				r.inEffect[id] = append(r.inEffect[id], c)
+			}
+		}})
+	}
+	slices.SortStableFunc(steps, func(a, b step) int {
+		return cmp.Or(
+			cmp.Compare(a.revision, b.revision),
+			cmp.Compare(a.rank, b.rank),
+			cmp.Compare(a.activityID, b.activityID),
+		)
+	})
+	for _, s := range steps {
+		s.apply()
+	}
+	r.given[id] = v
+	return v
+}
+
+// settle returns the lead with only what the history gives it. Its contacts keep their order and their roles. It also
+// returns the absorbed leads that still remembered a contact which is no longer theirs.
+func (h History) settle(l Lead) (settled Lead, given values, changed []Absorbed) {
+	r := h.replay(l)
+	given = r.given[l.ID]
+	l.Name, l.KnownAs, l.Source = given.Name, given.KnownAs, cmp.Or(given.Source, l.Source)
+	l.FirstSeenAt, l.Corrections = cmp.Or(given.FirstSeenAt, l.CreatedAt), r.inEffect[l.ID]
+	for _, c := range l.Contacts() {
+		if !given.gave(c) {
+			l.drop(c)
+		}
+	}
+	for _, a := range h.Absorbed {
+		own, count := r.given[a.ID], len(a.Contacts)+len(a.Corrections)
+		a.Corrections, a.Contacts = r.inEffect[a.ID], slices.DeleteFunc(
+			slices.Clone(a.Contacts),
+			func(held HeldContact) bool {
+				return !own.gave(StoredContacts(held.Value)[0])
+			},
+		)
+		if len(a.Contacts)+len(a.Corrections) != count {
+			changed = append(changed, a)
+		}
+	}
+	return l, given, changed
+}
+
+// Explain returns the lead with a correction for each value that its history does not account for, without the
+// corrections that no longer act on anything, and with the date of its earliest activity.
+func (h History) Explain(l Lead) (explained Lead, wasExplained bool) {
+	r, explained := h.replay(l), l
+	explained.Corrections = r.inEffect[l.ID]
+	explained.noteCorrections(r.given[l.ID])
+	explained.FirstSeenAt = cmp.Or(r.given[l.ID].FirstSeenAt, l.CreatedAt)
+	return explained, slices.Equal(explained.Corrections, r.inEffect[l.ID]) && explained.SameValues(l)
+}
+
+// ContactsOf lists the contacts that an absorbed lead was given, and tells of each whether another part of the lead
+// gave it earlier.
+func (h History) ContactsOf(l Lead, id string) (held []HeldContact) {
+	inside := h.within(l.ID, id)
+	for _, c := range h.replay(l).given[id].contacts {
+		first := ActivitySummary{ID: "~", LeadID: id}
+		for _, a := range h.Activities {
+			if given := (values{contacts: a.given()}); a.ID < first.ID && given.gave(c) {
+				first = a
+			}
+		}
+		held = append(
+			held,
+			HeldContact{Value: cmp.Or(c.Value, c.Spellings[0]), Shared: !slices.Contains(inside, first.LeadID)},
+		)
+	}
+	return held
+}
+
+// within lists an absorbed id, and the ids that came with it.
+func (h History) within(survivorID, id string) []string {
+	inside := []string{id}
+	for _, a := range h.absorbedBy(id, survivorID) {
+		inside = append(inside, h.within(survivorID, a.ID)...)
+	}
+	return inside
+}

@@ -1,0 +1,36 @@
+// Package worker does what no request starts.
+package worker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/migrate"
+	"letsrealty.io/api/internal/platform/telemetry"
+)
+
+// Timeout is the time-out of the worker function, and of a turn of the schedule anywhere else.
+const Timeout = time.Minute
+
+// RunSchedule is one turn of the schedule. It finishes abandoned erasures, and migrates what a deploy has left. Each gets
+// a share of the time, and the next turn goes on with what did not fit.
+func RunSchedule(ctx context.Context, cfg api.Config) telemetry.Schedule {
+	result := telemetry.Schedule{Start: cfg.Now()}
+	erasing, cancel := context.WithTimeout(ctx, Timeout/4)
+	defer cancel()
+	// An erasure is abandoned once its request must have ended.
+	erasures, erasureErr := leads.NewStore(cfg.DB, cfg.Tables.Leads, cfg.Now).FinishErasures(erasing, api.Timeout)
+
+	migrating, cancel := context.WithTimeout(ctx, Timeout*2/3)
+	defer cancel()
+	migrated, migrationErr := migrate.Deployment{DB: cfg.DB, Tables: cfg.Tables, Now: cfg.Now}.Remaining(migrating)
+	if migrating.Err() != nil && migrated.Leads > 0 {
+		migrationErr = nil
+	}
+	result.Finished, result.Overdue, result.Migrated = erasures.Finished, erasures.Overdue, migrated.Leads
+	result.Error = errors.Join(erasureErr, migrationErr)
+	return result
+}
