@@ -92,7 +92,7 @@ func TestEachRuleCanFail(t *testing.T) {
 		{rule: "a merge can be undone", request: func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "split", "merge", 1) }},
 		{rule: "duplicates can be", request: func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "duplicates", "me", 1) }},
 		{rule: "an erased lead", response: status(404, 200)},
-		{rule: "the feed of changes", request: func(r *http.Request) { r.URL.RawQuery = "limit=1" }},
+		{rule: "the feed of changes", request: func(r *http.Request) { r.URL.RawQuery, _, _ = strings.Cut(r.URL.RawQuery, "&") }},
 		{rule: "a spent limit gets 429", response: without("Retry-After")},
 		{rule: "a spent limit gets 429", response: status(429, 200)},
 		{rule: "ingestion has a budget", response: func(r *http.Request, res *http.Response) {
