@@ -52,7 +52,7 @@ compat: ## check stored data, commands and routes against every release; needs t
 # ENDPOINT is any DynamoDB. With an https:// one the tests use your AWS credentials.
 test-engine: ## run the storage and HTTP tests on the DynamoDB at ENDPOINT=URL
 	@test -n "$(ENDPOINT)" || { echo "make test-engine needs ENDPOINT=URL" >&2; exit 2; }
-	LETSREALTY_TEST_ENDPOINT=$(ENDPOINT) go test $(RACE) -count=1 -p 1 -parallel 1 -timeout 60m ./pkg/dynamotest/engine ./pkg/limits ./pkg/idempotency ./internal/api ./internal/accounts
+	LETSREALTY_TEST_ENDPOINT=$(ENDPOINT) go test $(RACE) -count=1 -p 1 -parallel 1 -timeout 60m ./pkg/dynamotest/engine ./pkg/limits ./pkg/idempotency ./internal/api ./internal/accounts ./internal/cli/restore
 
 test-moto: ## run them on moto; needs Python with moto[server]
 	$(PYTHON) scripts/with_moto.py $(MAKE) test-engine
@@ -96,6 +96,8 @@ $(EMULATOR):
 
 deploy: ## build, deploy and migrate the stack of ENV=dev or ENV=prod; needs the SAM CLI and AWS credentials
 	@case "$(ENV)" in dev | prod) ;; *) echo "make deploy needs ENV=dev or ENV=prod" >&2; exit 2 ;; esac
+	@test "$(ENV)" != prod || { sed -n '/^\[prod\./,$$p' samconfig.toml | grep -v '^#'; echo '$(subst ',,$(ARGS))'; } | grep -Eq 'Alarm(Email|TopicArn)(=|,ParameterValue=)[\\"]*[[:alnum:]]' || \
+		{ echo "the alarms would notify nobody: add AlarmEmail=ADDRESS or AlarmTopicArn=ARN to prod's parameter_overrides in samconfig.toml" >&2; exit 2; }
 	@command -v sam >/dev/null || { echo "sam is not installed: install the AWS SAM CLI" >&2; exit 2; }
 	sam build --config-env $(ENV)
 	sam deploy --config-env $(ENV) $(ARGS)

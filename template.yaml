@@ -47,6 +47,15 @@ Parameters:
     Type: String
     Default: ""
     Description: An optional SNS topic for the alarms.
+  AlarmEmail:
+    Type: String
+    Default: ""
+    Description: An optional address for the alarms. AWS sends it a link, which must be followed.
+  RequireAlarmTarget:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: With true, a deploy stops unless AlarmEmail or AlarmTopicArn is set.
   ExistingKeysTable:
     Type: String
     Default: ""
@@ -58,7 +67,7 @@ Parameters:
   ExistingIdempotencyTable:
     Type: String
     Default: ""
-    Description: The same for the table of kept responses. After a restore, an empty one lets callers send lost writes again.
+    Description: The same for the table of kept responses.
 
 Rules:
   DomainNeedsCertificate:
@@ -66,8 +75,14 @@ Rules:
     Assertions:
       - Assert: !Not [!Equals [!Ref CertificateArn, ""]]
         AssertDescription: DomainName needs a CertificateArn.
+  AlarmsNotifySomebody:
+    RuleCondition: !Equals [!Ref RequireAlarmTarget, "true"]
+    Assertions:
+      - Assert: !Or [!Not [!Equals [!Ref AlarmEmail, ""]], !Not [!Equals [!Ref AlarmTopicArn, ""]]]
+        AssertDescription: The alarms would notify nobody. Set AlarmEmail or AlarmTopicArn.
 
 Conditions:
+  HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasIngestFunction: !Equals [!Ref SeparateIngestFunction, "true"]
   ReservesIngest: !Not [!Equals [!Ref IngestReservedConcurrency, "0"]]
   HasDomain: !Not [!Equals [!Ref DomainName, ""]]
@@ -312,6 +327,12 @@ Resources:
                   - !GetAtt LeadsTable.Arn
                   - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingLeadsTable}
               - Effect: Allow
+                Action: ["dynamodb:Scan", "dynamodb:UpdateItem"]
+                Resource: !If
+                  - UsesOwnIdempotencyTable
+                  - !GetAtt IdempotencyTable.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingIdempotencyTable}
+              - Effect: Allow
                 Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
                 Resource: !GetAtt WorkerLogs.Arn
 
@@ -421,6 +442,12 @@ Resources:
         DNSName: !GetAtt Domain.RegionalDomainName
         HostedZoneId: !GetAtt Domain.RegionalHostedZoneId
 
+  EmailTopic:
+    Type: AWS::SNS::Topic
+    Condition: HasAlarmEmail
+    Properties:
+      Subscription: [{Protocol: email, Endpoint: !Ref AlarmEmail}]
+
   ServerErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -434,8 +461,8 @@ Resources:
       Threshold: 5
       ComparisonOperator: GreaterThanOrEqualToThreshold
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+      OKActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
 
   StoreErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -450,8 +477,8 @@ Resources:
       Threshold: 5
       ComparisonOperator: GreaterThanOrEqualToThreshold
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+      OKActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
 
   LeaseTakeoversAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -466,8 +493,8 @@ Resources:
       Threshold: 3
       ComparisonOperator: GreaterThanOrEqualToThreshold
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+      OKActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
 
   OverdueErasuresAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -482,8 +509,40 @@ Resources:
       Threshold: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+      OKActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+
+  ScheduleStoppedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The schedule has not run for 10 minutes. See ScheduleStoppedAlarm in docs/runbook.md.
+      Namespace: LetsRealty
+      MetricName: ScheduleTurns
+      Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 2
+      Threshold: 1
+      ComparisonOperator: LessThanThreshold
+      TreatMissingData: breaching
+      AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+      OKActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+
+  RefusedIngestsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: An agency's leads are being refused. See RefusedIngestsAlarm in docs/runbook.md.
+      Namespace: LetsRealty
+      MetricName: RefusedIngests
+      Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Statistic: Sum
+      Period: 3600
+      EvaluationPeriods: 1
+      Threshold: 3
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+      OKActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
 
   LatencyAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -498,8 +557,8 @@ Resources:
       Threshold: 2000
       ComparisonOperator: GreaterThanOrEqualToThreshold
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+      OKActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
 
   FloodAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -514,8 +573,8 @@ Resources:
       Threshold: 10000
       ComparisonOperator: GreaterThanOrEqualToThreshold
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+      OKActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
 
   FunctionErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -548,8 +607,8 @@ Resources:
       Threshold: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+      OKActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
 
   FunctionThrottlesAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -582,8 +641,8 @@ Resources:
       Threshold: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+      OKActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
 
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
@@ -607,6 +666,8 @@ Resources:
               ["LetsRealty", "KeyReuses", "Stack", "${AWS::StackName}"]]}},
             {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Faults", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["LetsRealty", "StoreErrors", "Stack", "${AWS::StackName}"],
+              ["LetsRealty", "RefusedIngests", "Stack", "${AWS::StackName}"],
+              ["LetsRealty", "ScheduleTurns", "Stack", "${AWS::StackName}"],
               ["LetsRealty", "OverdueErasures", "Stack", "${AWS::StackName}"],
               ["LetsRealty", "LeaseTakeovers", "Stack", "${AWS::StackName}"],
               ["AWS/Lambda", "Errors", "FunctionName", "${Ingesting}"],

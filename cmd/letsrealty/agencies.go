@@ -39,12 +39,16 @@ func agenciesCommand() *cobra.Command {
 func agencyRows(agencies ...accounts.Agency) [][]string {
 	rows := [][]string{{"ID", "NAME", "COUNTRY", "CREATED", "SUSPENDED"}}
 	for _, agency := range agencies {
-		suspended := "no"
-		if agency.SuspendedAt != nil {
-			suspended = agency.SuspendedAt.Format(time.RFC3339)
-		}
-		rows = append(rows,
-			[]string{agency.ID, agency.Name, agency.Country, agency.CreatedAt.Format(time.RFC3339), suspended})
+		rows = append(
+			rows,
+			[]string{
+				agency.ID,
+				agency.Name,
+				agency.Country,
+				agency.CreatedAt.Format(time.RFC3339),
+				timeOr(agency.SuspendedAt, "no"),
+			},
+		)
 	}
 	return rows
 }

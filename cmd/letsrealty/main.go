@@ -30,6 +30,6 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(devCommand(), agenciesCommand(), keysCommand(), importCommand(), checkCommand(),
-		usageCommand(), idempotencyCommand(), exportCommand(), auditCommand(), migrateCommand())
+		usageCommand(), idempotencyCommand(), exportCommand(), auditCommand(), migrateCommand(), restoreCommand())
 	return root
 }

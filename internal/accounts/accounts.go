@@ -2,8 +2,10 @@
 package accounts
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -22,6 +24,8 @@ type Agency struct {
 	CreatedAt time.Time `json:"created_at" dynamodbav:"created_at"`
 	// SuspendedAt is nil unless the agency is suspended.
 	SuspendedAt *time.Time `json:"suspended_at" dynamodbav:"suspended_at,omitempty"`
+	// ResumedAt tells a restore whether a suspension in another copy of the table is the later.
+	ResumedAt *time.Time `json:"-" dynamodbav:"resumed_at,omitempty"`
 	// Format is that of its stored data.
 	Format int `json:"-" dynamodbav:"format"`
 }
@@ -29,16 +33,54 @@ type Agency struct {
 // IsMigrated tells whether this code can read the agency's leads.
 func (a Agency) IsMigrated() bool { return a.Format == dynamo.Format }
 
-// A Key is an API key without its secret.
-type Key struct {
-	ID        string     `json:"id" dynamodbav:"id"`
-	AgencyID  string     `json:"agency_id" dynamodbav:"agency_id"`
-	Name      string     `json:"name" dynamodbav:"name,omitempty"`
-	CreatedAt time.Time  `json:"created_at" dynamodbav:"created_at"`
-	RevokedAt *time.Time `json:"revoked_at" dynamodbav:"revoked_at,omitempty"`
+// A Scope says what a key may do.
+type Scope string
+
+// The scopes.
+const (
+	Full   Scope = "full"
+	Read   Scope = "read"
+	Ingest Scope = "ingest"
+)
+
+// KeyOptions describe a new key. The zero value is a Full one.
+type KeyOptions struct {
+	Name, Source string
+	Scope        Scope
 }
 
-// A NewKey is a key that has just been created. It is the only value that ever holds the secret.
+func (o KeyOptions) cleaned() (_ KeyOptions, err error) {
+	sent := o.Source
+	o.Scope = cmp.Or(o.Scope, Full)
+	if o.Source, err = cleanName(sent); err != nil || (o.Source == "" && sent != "") {
+		return o, fmt.Errorf("the source must be one line of 1 to %d characters", maxNameLength)
+	}
+	if !slices.Contains([]Scope{Full, Read, Ingest}, o.Scope) {
+		return o, fmt.Errorf("the scope must be %s, %s or %s", Full, Read, Ingest)
+	}
+	if o.Scope == Read && o.Source != "" {
+		return o, errors.New("a source limits only what a key writes, so a read key would still see every source")
+	}
+	o.Name, err = cleanName(o.Name)
+	return o, err
+}
+
+// A Key is an API key without its secret.
+type Key struct {
+	ID       string `json:"id" dynamodbav:"id"`
+	AgencyID string `json:"agency_id" dynamodbav:"agency_id"`
+	Name     string `json:"name" dynamodbav:"name,omitempty"`
+	Scope    Scope  `json:"scope" dynamodbav:"scope"`
+	// Source, unless it is empty, is the only one that the key may give to an event or a lead.
+	Source    string     `json:"source,omitempty" dynamodbav:"source,omitempty"`
+	CreatedAt time.Time  `json:"created_at" dynamodbav:"created_at"`
+	RolledAt  *time.Time `json:"rolled_at" dynamodbav:"rolled_at,omitempty"`
+	// LastUsedAt is the start of the hour. Only [Store.KeysWithUse] sets it.
+	LastUsedAt *time.Time `json:"last_used_at" dynamodbav:"-"`
+	RevokedAt  *time.Time `json:"revoked_at" dynamodbav:"revoked_at,omitempty"`
+}
+
+// A NewKey is a key that has just been created or rolled. It is the only value that ever holds the secret.
 type NewKey struct {
 	Key
 	Secret string `json:"secret"`
@@ -56,6 +98,12 @@ var (
 	// ErrBadKey means that a secret is malformed, unknown or revoked.
 	ErrBadKey = errors.New("the API key is not valid")
 )
+
+// An EndedKeyError is ErrBadKey for a secret that was the key's, until it was revoked or rolled.
+type EndedKeyError struct{ Key Key }
+
+func (e *EndedKeyError) Error() string { return ErrBadKey.Error() }
+func (e *EndedKeyError) Unwrap() error { return ErrBadKey }
 
 const maxNameLength = 200
 

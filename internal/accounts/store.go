@@ -17,18 +17,15 @@ import (
 type Store struct {
 	db    *dynamodb.Client
 	table string
-	now   func() time.Time
-	ids   ids.Source
+	// uses is the table that notes when keys were used.
+	uses string
+	now  func() time.Time
+	ids  ids.Source
 }
 
-type keyItem struct {
-	Key
-	SecretHash string `dynamodbav:"secret_hash"`
-}
-
-// NewStore returns a Store on the table.
-func NewStore(db *dynamodb.Client, table string, now func() time.Time) *Store {
-	return &Store{db: db, table: table, now: now, ids: ids.NewSource()}
+// NewStore returns a Store on the keys table.
+func NewStore(db *dynamodb.Client, tables dynamo.Tables, now func() time.Time) *Store {
+	return &Store{db: db, table: tables.Keys, uses: tables.Limits, now: now, ids: ids.NewSource()}
 }
 
 // CreateAgency adds an agency. The country is an ISO 3166-1 code in either case.
@@ -71,10 +68,15 @@ func (s *Store) SetSuspended(ctx context.Context, id string, suspended bool) (Ag
 	if err != nil || suspended == (agency.SuspendedAt != nil) {
 		return agency, err
 	}
-	if agency.SuspendedAt = nil; suspended {
-		agency.SuspendedAt = new(s.timestamp())
+	now := s.now().UTC()
+	if agency.SuspendedAt, agency.ResumedAt = nil, &now; suspended {
+		agency.SuspendedAt, agency.ResumedAt = &now, nil
 	}
-	return agency, s.update(ctx, id, map[string]any{"suspended_at": agency.SuspendedAt})
+	return agency, s.update(ctx, id, agency.suspension())
+}
+
+func (a Agency) suspension() map[string]any {
+	return map[string]any{"suspended_at": a.SuspendedAt, "resumed_at": a.ResumedAt}
 }
 
 // SetMigrated records that an agency's data has today's format, and removes an attribute from its keys.
@@ -89,55 +91,6 @@ func (s *Store) SetMigrated(ctx context.Context, id, obsoleteOfKeys string) erro
 		return err
 	}
 	return s.update(ctx, id, map[string]any{"format": dynamo.Format})
-}
-
-// Key returns a key, revoked or not, or ErrNotFound.
-func (s *Store) Key(ctx context.Context, id string) (Key, error) {
-	return get[Key](ctx, s, ids.Key, id)
-}
-
-// CreateKey adds a key to an agency. Only a hash of the secret is stored, so it cannot be shown again.
-func (s *Store) CreateKey(ctx context.Context, agencyID, name string) (NewKey, error) {
-	return s.AddKey(ctx, agencyID, name, newSecret(s.ids.New(ids.Key, s.now())))
-}
-
-// AddKey adds a key whose secret is already known, such as that of the sample events.
-func (s *Store) AddKey(ctx context.Context, agencyID, name, secret string) (NewKey, error) {
-	id, ok := keyIDOf(secret)
-	if !ok {
-		return NewKey{}, ErrBadKey
-	}
-	name, err := cleanName(name)
-	if err != nil {
-		return NewKey{}, err
-	}
-	agency, err := get[Agency](ctx, s, ids.Agency, agencyID)
-	if err != nil {
-		return NewKey{}, err
-	}
-	key := Key{ID: id, AgencyID: agency.ID, Name: name, CreatedAt: s.timestamp()}
-	stored := keyItem{Key: key, SecretHash: hashSecret(secret)}
-	return NewKey{Key: key, Secret: secret}, s.put(ctx, id, stored)
-}
-
-// Keys lists an agency's keys, revoked ones too, oldest first.
-func (s *Store) Keys(ctx context.Context, agencyID string) ([]Key, error) {
-	if _, err := get[Agency](ctx, s, ids.Agency, agencyID); err != nil {
-		return nil, err
-	}
-	keys, err := scan[Key](ctx, s, "agency_id = :v", agencyID)
-	slices.SortFunc(keys, func(a, b Key) int { return strings.Compare(a.ID, b.ID) })
-	return keys, err
-}
-
-// RevokeKey ends a key. Revoking it again changes nothing.
-func (s *Store) RevokeKey(ctx context.Context, id string) (Key, error) {
-	item, err := get[keyItem](ctx, s, ids.Key, id)
-	if err != nil || item.RevokedAt != nil {
-		return item.Key, err
-	}
-	item.RevokedAt = new(s.timestamp())
-	return item.Key, s.update(ctx, id, map[string]any{"revoked_at": item.RevokedAt})
 }
 
 func (s *Store) timestamp() time.Time { return s.now().UTC().Truncate(time.Second) }

@@ -33,7 +33,14 @@ func TestKeysAreListedByAgencyAndRevokedOnce(t *testing.T) {
 	if err != nil || len(agencies) != 2 || agencies[0].ID != first.AgencyID || agencies[1].ID != stranger.AgencyID {
 		t.Error(agencies, err)
 	}
-	if _, err := d.Accounts.CreateKey(t.Context(), second.ID, ""); !errors.Is(err, accounts.ErrNotFound) {
+	if _, err := d.Accounts.CreateKey(
+		t.Context(),
+		second.ID,
+		accounts.KeyOptions{Name: ""},
+	); !errors.Is(
+		err,
+		accounts.ErrNotFound,
+	) {
 		t.Errorf("a key's id was taken for an agency's: %v", err)
 	}
 }

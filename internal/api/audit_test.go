@@ -12,7 +12,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/audit"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/pkg/dynamotest"
@@ -70,7 +69,7 @@ func (items tableItems) activityIDs() (ids []string) {
 
 func (f fixture) audit(repair bool, interceptors ...dynamotest.Interceptor) (kinds string, faults []audit.Fault) {
 	f.t.Helper()
-	agency := leads.NewStore(f.Client(interceptors...), f.Tables.Leads, f.clock.Now).Agency(f.key.AgencyID, "CR")
+	agency := api.NewLeads(f.Client(interceptors...), f.Tables, f.clock.Now).Agency(f.key.AgencyID, "CR")
 	var names []string
 	if err := agency.Audit(f.t.Context(), audit.Options{Repair: repair}, func(fault audit.Fault) {
 		names, faults = append(names, fault.Kind), append(faults, fault)
@@ -214,5 +213,5 @@ func TestAuditBesideLiveTraffic(t *testing.T) {
 	delete(items, items.first("email#", fam.ana.ID))
 	f.restore(items)
 	f.audit(true, dynamotest.Before("TransactWriteItems", func() { f.erase(fam.ana).want(204) }))
-	f.wantOnlyTheFeed()
+	f.wantOnlyIDs()
 }

@@ -24,6 +24,10 @@ func (s *server) authenticated(budget limits.Middleware, next http.Handler) http
 		caller, err := s.auth.Authenticate(r.Context(), bearerToken(r))
 		switch {
 		case errors.Is(err, accounts.ErrBadKey):
+			if ended, ok := errors.AsType[*accounts.EndedKeyError](err); ok {
+				log := &stateOf(r.Context()).log
+				log.AgencyID, log.KeyID = ended.Key.AgencyID, ended.Key.ID
+			}
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			newProblem(codeUnauthorized, "Send a live API key in the header Authorization: Bearer <key>.").write(w)
 		case err != nil:

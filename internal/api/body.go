@@ -78,7 +78,11 @@ func decode[T any](p Payload, registry huma.Registry, clean cleanUp) (value T, f
 		return value, nil, err
 	}
 	var parsed any
-	err = json.Unmarshal(raw, &parsed)
+	if err = json.Unmarshal(raw, new(json.RawMessage)); err == nil {
+		decoder := json.NewDecoder(bytes.NewReader(raw))
+		decoder.UseNumber()
+		err = decoder.Decode(&parsed)
+	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return value, nil, invalid(
 			lead.FieldError{Field: "body", Message: fmt.Sprintf("must be JSON, but has %v at byte %d", syntax, syntax.Offset)},
@@ -99,7 +103,8 @@ func decode[T any](p Payload, registry huma.Registry, clean cleanUp) (value T, f
 	return value, fieldErrors(result.Errors), nil
 }
 
-// dropBlanks removes the known members that are null or blank. Unknown ones stay, to be refused.
+// dropBlanks removes the known members that are null or blank. Unknown ones stay, to be refused. In a map of
+// texts, a number or a boolean becomes the text that was sent.
 func dropBlanks(registry huma.Registry, schema *huma.Schema, value any) {
 	if schema.Ref != "" {
 		schema = registry.SchemaFromRef(schema.Ref)
@@ -110,8 +115,12 @@ func dropBlanks(registry huma.Registry, schema *huma.Schema, value any) {
 		memberSchema := cmp.Or(schema.Properties[name], anyMember)
 		text, isText := member.(string)
 		entries, isList := member.([]any)
+		_, isNumber := member.(json.Number)
+		_, isBoolean := member.(bool)
 		switch {
 		case memberSchema == nil:
+		case anyMember != nil && (isNumber || isBoolean):
+			members[name] = fmt.Sprint(member)
 		case member == nil || (isText && strings.TrimSpace(text) == ""):
 			delete(members, name)
 		case isList && len(entries) == 0 && memberSchema.Type == huma.TypeArray:

@@ -27,11 +27,12 @@ func (c caller) erase(lead api.Lead, headers ...string) response {
 	return c.do(http.MethodDelete, pathOf(lead), "", headers...)
 }
 
-// wantOnlyTheFeed checks that the leads table holds nothing but the feed, whose items have only ids.
-func (f fixture) wantOnlyTheFeed() {
+// wantOnlyIDs checks that the leads table holds nothing but the feed, receipts and lists of kept responses.
+func (f fixture) wantOnlyIDs() {
 	f.t.Helper()
 	for _, item := range f.Items(f.t, f.Tables.Leads) {
-		if key := dynamo.TextOf(item["sk"]); item["changes"] == nil && key != "feed" {
+		isReceipt := item["erased_at"] != nil && len(item) <= len([]string{"pk", "sk", "erased_at", "erased_by"})
+		if key := dynamo.TextOf(item["sk"]); item["changes"] == nil && item["entries"] == nil && key != "feed" && !isReceipt {
 			f.t.Errorf("%s is left", key)
 		}
 	}
@@ -138,11 +139,11 @@ func TestWritesInFlightDuringAMergeOrAnErasureLeaveNoOrphan(t *testing.T) {
 	f.wantStored(1, 6)
 
 	during(func() { f.erase(a).want(204) }).post(pathOf(a)+"/notes", "", `{"text":"hola"}`).want(404)
-	f.wantOnlyTheFeed()
+	f.wantOnlyIDs()
 	back := f.lead(201, personNumber(1))
 	again := during(func() { f.erase(back).want(204) }).lead(201, personNumber(1))
 	during(func() { f.lead(200, `{"phone":"8888 0001","email":"a@example.com"}`) }).erase(again).want(204)
-	f.wantOnlyTheFeed()
+	f.wantOnlyIDs()
 }
 
 func TestAnErasureCutShortAtAnyCallIsFinishedByItsRetry(t *testing.T) {
@@ -158,6 +159,6 @@ func TestAnErasureCutShortAtAnyCallIsFinishedByItsRetry(t *testing.T) {
 		if r := f.erase(lead); r.status != 204 && !strings.Contains(r.body, "lead_not_found") {
 			t.Fatalf("after %+v the retry got %s", death, r.body)
 		}
-		f.wantOnlyTheFeed()
+		f.wantOnlyIDs()
 	}
 }

@@ -43,6 +43,8 @@ var (
 		"The API key is missing, malformed, unknown or revoked.")
 	codeAgencySuspended = newCode(http.StatusForbidden, "agency_suspended",
 		"The agency is suspended, and none of its keys works until it is resumed.")
+	codeForbidden = newCode(http.StatusForbidden, "forbidden",
+		"The key's scope or source does not allow this. Nothing was changed.")
 	codeLeadNotFound = newCode(http.StatusNotFound, "lead_not_found",
 		"The agency has no such lead.")
 	codeDuplicateNotFound = newCode(http.StatusNotFound, "duplicate_not_found",
@@ -55,6 +57,8 @@ var (
 		"A request with this Idempotency-Key is still running. Retry.")
 	codeCursorExpired = newCode(http.StatusGone, "cursor_expired",
 		"The changes after this cursor are no longer kept.")
+	codeResponseNotKept = newCode(http.StatusGone, idempotency.CodeResponseNotKept,
+		"The request with this Idempotency-Key has run, and its response showed someone who has been erased since.")
 	codePreconditionFailed = newCode(http.StatusPreconditionFailed, "precondition_failed",
 		"The lead has changed since the ETag in If-Match was read.")
 	codeBodyTooLarge = newCode(http.StatusRequestEntityTooLarge, idempotency.CodeBodyTooLarge,

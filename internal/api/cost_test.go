@@ -25,7 +25,7 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 		}
 	}
 	const limit, claim = "UpdateItem", " UpdateItem"
-	spend("a cold instance", "GetItem GetItem "+limit, func() { f.get("/v1/me").want(200) })
+	spend("a cold instance", "GetItem GetItem UpdateItem "+limit, func() { f.get("/v1/me").want(200) })
 	spend("authentication and both limits", limit, func() { f.get("/v1/me").want(200) })
 	spend("a new person", limit+claim+" BatchGetItem TransactWriteItems", func() { f.ingest("k", ownersBody).want(201) })
 	spend("a known person", limit+claim+" BatchGetItem TransactWriteItems", func() {
@@ -60,10 +60,11 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 	spend("a merge", limit+claim+" BatchGetItem TransactWriteItems", func() {
 		f.post(pathOf(first)+"/merge", "m", `{"lead_id":"`+second.ID+`"}`).want(200)
 	})
-	const sweep = " Query BatchWriteItem"
+	// The correction's and the merge's responses are listed. The leads' own events had no key.
+	const sweeps = " Query UpdateItem UpdateItem Query BatchWriteItem Query Query BatchWriteItem"
 	spend(
 		"an erasure",
-		limit+claim+" BatchGetItem BatchGetItem TransactWriteItems"+sweep+sweep+" TransactWriteItems",
+		limit+claim+" BatchGetItem BatchGetItem TransactWriteItems"+sweeps+" TransactWriteItems",
 		func() {
 			f.do("DELETE", pathOf(first), "", "Idempotency-Key", "d").want(204)
 		},
@@ -88,7 +89,7 @@ func TestItemsOfATypicalIngestFitTheirWriteUnits(t *testing.T) {
 	f := setUp(t)
 	f.ingest("crm-export-000123", `{"source":"CRM anterior","type":"inquiry","message":"`+strings.Repeat("m", 100)+`",
 		"person":{"name":"Luis Ejemplo Prueba","phone":"8888 0000","email":"luis.ejemplo@example.com"}}`).want(201)
-	for table, count := range map[string]int{f.Tables.Limits: 1, f.Tables.Idempotency: 1, f.Tables.Leads: 5} {
+	for table, count := range map[string]int{f.Tables.Limits: 2, f.Tables.Idempotency: 1, f.Tables.Leads: 5} {
 		items := f.Items(t, table)
 		wantSame(t, count, len(items))
 		for _, item := range items {
@@ -105,6 +106,7 @@ func TestItemsOfATypicalIngestFitTheirWriteUnits(t *testing.T) {
 func TestWriteUnitsOfEachRoute(t *testing.T) {
 	f, units := setUp(t), 0
 	counted := f.via(testdb.CountWriteUnits(t, f.Client(), &units))
+	counted.get("/v1/me") // which notes the key's use
 	var got []string
 	spend := func(name, method, path, body string) response {
 		f.nextSecond()
@@ -128,6 +130,6 @@ func TestWriteUnitsOfEachRoute(t *testing.T) {
 	spend("split", "POST", pathOf(l)+"/split", `{"activity_ids":["`+again.Activity.ID+`"]}`)
 	ingest("sharer", `{"name":"Ana Otra Persona","phone":"8888 0000","email":"ana.otra@example.com"}`)
 	spend("erasure", "DELETE", pathOf(other), "")
-	wantSame(t, "new 201 14, known 200 10, note 201 10, correction 200 12, merge 200 20, undo 201 20, split 201 22, "+
-		"sharer 201 14, erasure 204 21", strings.Join(got, ", "))
+	wantSame(t, "new 201 14, known 200 10, note 201 10, correction 200 14, merge 200 22, undo 201 22, split 201 26, "+
+		"sharer 201 14, erasure 204 23", strings.Join(got, ", "))
 }

@@ -1,16 +1,38 @@
 package api
 
 import (
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
 	"net/http"
 
+	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/pkg/idempotency"
 )
+
+// Retention is how long a response is kept for replay.
+const Retention = 24 * time.Hour
+
+// NewLeads returns the store of leads, whose erasures reach the kept responses too.
+func NewLeads(db *dynamodb.Client, tables dynamo.Tables, now func() time.Time) *leads.Store {
+	guard, err := newGuard(Config{DB: db, Tables: tables, Now: now})
+	return leads.NewStore(db, tables.Leads, now, func(ctx context.Context, record string, ranAt time.Time) error {
+		if err != nil {
+			return err
+		}
+		return guard.Forget(ctx, record, ranAt)
+	})
+}
 
 func newGuard(cfg Config) (*idempotency.Guard, error) {
 	return idempotency.New(idempotency.Config{
 		Client:       cfg.DB,
 		Table:        cfg.Tables.Idempotency,
 		Now:          cfg.Now,
+		Retention:    Retention,
 		Timeout:      Timeout,
 		MaxBodyBytes: MaxBodyBytes,
 		Scope:        func(r *http.Request) string { return callerOf(r.Context()).Key.ID },

@@ -7,15 +7,22 @@ import (
 	"strings"
 	"time"
 
+	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/internal/leads/lead"
+	"letsrealty.io/api/internal/platform/ids"
+	"letsrealty.io/api/pkg/idempotency"
 )
 
 // agencyLeads returns the leads of the caller's agency.
 func (s *server) agencyLeads(ctx context.Context) leads.Agency {
-	agency := callerOf(ctx).Agency
-	return s.leads.Agency(agency.ID, agency.Country)
+	caller, record := callerOf(ctx), idempotency.RecordOf(ctx)
+	// Its responses show nobody, and a 410 in place of one would tell it of an erasure.
+	if caller.Key.Scope == accounts.Ingest {
+		record = ""
+	}
+	return s.leads.Agency(caller.Agency.ID, caller.Agency.Country).By(caller.Key.ID, record)
 }
 
 // LeadPath is the parameter of the routes under a lead.
@@ -106,6 +113,35 @@ type activityQuery struct {
 
 func (s *server) listActivities(ctx context.Context, in *activityQuery) (*reply[List[Activity]], error) {
 	page, err := s.agencyLeads(ctx).Activities(ctx, in.ID, in.Limit, in.Cursor)
+	return listReply(page, WireActivity), err
+}
+
+type agencyActivityQuery struct {
+	Paging
+	Source         string `query:"source" doc:"Only events with exactly this source."`
+	KeyID          string `query:"key_id" doc:"Only activities that this API key made."`
+	OccurredAfter  string `query:"occurred_after" doc:"Only activities that occurred after this RFC 3339 time."`
+	OccurredBefore string `query:"occurred_before" doc:"Only activities that occurred before this RFC 3339 time."`
+}
+
+func (s *server) listAgencyActivities(ctx context.Context, in *agencyActivityQuery) (*reply[List[Activity]], error) {
+	var faults []lead.FieldError
+	filter := leads.ActivityFilter{
+		Source: strings.TrimSpace(in.Source), KeyID: in.KeyID,
+		OccurredAfter:  timeBound("occurred_after", in.OccurredAfter, &faults),
+		OccurredBefore: timeBound("occurred_before", in.OccurredBefore, &faults),
+	}
+	// An empty list for a mistyped id would say that a leaked key wrote nothing.
+	if in.KeyID != "" && !ids.Key.Valid(in.KeyID) {
+		faults = append(
+			faults,
+			lead.FieldError{Field: "key_id", Message: "must be a key's id: key_ and 26 letters and digits"},
+		)
+	}
+	if len(faults) > 0 {
+		return nil, invalid(faults...)
+	}
+	page, err := s.agencyLeads(ctx).ListActivities(ctx, filter, in.Limit, in.Cursor)
 	return listReply(page, WireActivity), err
 }
 

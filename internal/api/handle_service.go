@@ -23,8 +23,10 @@ type Agency struct {
 
 // Key is the API key that made the request.
 type Key struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Scope  string `json:"scope" enum:"full,read,ingest"`
+	Source string `json:"source,omitempty" doc:"The only source that it may write, if it is tied to one."`
 }
 
 // Policy is one of the agency's rate limits.
@@ -44,7 +46,7 @@ func (*server) getMe(ctx context.Context, _ *struct{}) (*reply[Me], error) {
 	agency, key := callerOf(ctx).Agency, callerOf(ctx).Key
 	me := Me{
 		Agency: Agency{ID: agency.ID, Name: agency.Name, Country: agency.Country, CreatedAt: agency.CreatedAt},
-		Key:    Key{ID: key.ID, Name: key.Name},
+		Key:    Key{ID: key.ID, Name: key.Name, Scope: string(key.Scope), Source: key.Source},
 	}
 	for _, budget := range Budgets() {
 		for _, p := range budget.Policies {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/pkg/idempotency"
@@ -21,7 +22,8 @@ func stage(ctx context.Context, writes leads.Writes, err error) error {
 type ingestReply struct {
 	Status   int
 	Location string `header:"Location" doc:"The lead's path."`
-	Body     Ingested
+	// Body is an Ingested, or for an ingest key an Accepted.
+	Body any
 }
 
 type ingestRequest struct {
@@ -40,7 +42,18 @@ func (s *server) ingestLead(ctx context.Context, in *ingestRequest) (*ingestRepl
 	if faults := slices.Concat(shapeFaults, valueFaults); len(faults) > 0 {
 		return nil, invalid(faults...)
 	}
+	if err := checkSource(ctx, valid.Source); err != nil {
+		return nil, err
+	}
+	isBlind := callerOf(ctx).Key.Scope == accounts.Ingest
+	if faults := valid.Unusable(); isBlind && len(faults) > 0 {
+		return nil, invalid(faults...)
+	}
 	result, writes, err := s.agencyLeads(ctx).Ingest(ctx, valid)
+	if isBlind {
+		accepted := Accepted{Activity: AcceptedActivity{ID: result.Activity.ID}}
+		return &ingestReply{Status: http.StatusAccepted, Body: accepted}, stage(ctx, writes, err)
+	}
 	out := &ingestReply{Status: http.StatusOK, Location: "/v1/leads/" + result.Lead.ID, Body: wireIngested(result)}
 	if result.Created {
 		out.Status = http.StatusCreated
@@ -70,6 +83,9 @@ type changeRequest struct {
 
 func (s *server) correctLead(ctx context.Context, in *changeRequest) (*leadReply, error) {
 	correction, err := decodeValid[Correction](in.Payload, s.schemas(), emptyNulls)
+	if err == nil && correction.Source != nil {
+		err = checkSource(ctx, *correction.Source)
+	}
 	if err != nil {
 		return nil, err
 	}

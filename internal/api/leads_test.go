@@ -37,8 +37,8 @@ func TestAnEventIsReadBackWhole(t *testing.T) {
 		`"phones":["+50688880001"],"emails":["ana@example.com"],"shared_contacts":[],"merged_ids":[],"source":"web",`+
 		`"created_at":"2030-03-04T12:00:00Z","first_seen_at":"2024-03-15T15:30:00Z","updated_at":"2030-03-04T12:00:00Z"},`+
 		`"activity":{"id":%[2]q,"lead_id":%[1]q,"type":"visit_request","source":"web","person":{"name":" Ana ","phone":"(506) 8888-0001","email":"Ana@Example.COM"},`+
-		`"message":"¿Mañana <a> las 3?","metadata":{"a.b #c :d":"=1"},"occurred_at":"2024-03-15T15:30:00Z","created_at":"2030-03-04T12:00:00Z"},"possible_duplicates":[]}`+"\n",
-		got.Lead.ID, got.Activity.ID), r.body)
+		`"message":"¿Mañana <a> las 3?","metadata":{"a.b #c :d":"=1"},"key_id":%[3]q,"occurred_at":"2024-03-15T15:30:00Z","created_at":"2030-03-04T12:00:00Z"},"possible_duplicates":[]}`+"\n",
+		got.Lead.ID, got.Activity.ID, f.key.ID), r.body)
 
 	location := r.header.Get("Location")
 	note := parse[api.Activity](f.post(location+"/notes", "", `{"text":"Llamar"}`).want(201))
@@ -154,6 +154,6 @@ func TestMeDescribesTheCaller(t *testing.T) {
 	f := setUp(t)
 	me := parse[api.Me](f.get("/v1/me").want(200))
 	wantSame(t, f.key.AgencyID+" Test agency CR", me.Agency.ID+" "+me.Agency.Name+" "+me.Agency.Country)
-	wantSame(t, api.Key{ID: f.key.ID, Name: "test key"}, me.Key)
+	wantSame(t, api.Key{ID: f.key.ID, Name: "test key", Scope: "full"}, me.Key)
 	wantSame(t, "[{burst general 10 1} {minute general 300 60} {ingest ingest 60 60}]", fmt.Sprint(me.Policies))
 }

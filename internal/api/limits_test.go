@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
@@ -100,7 +102,7 @@ func TestAFullMinuteNamesBothPoliciesAndItsItemStaysUnder1KB(t *testing.T) {
 			t.Errorf("violated %v", p.ViolatedPolicies)
 		}
 	}
-	items := f.Items(t, f.Tables.Limits)
+	items := slices.DeleteFunc(f.Items(t, f.Tables.Limits), func(item dynamo.Item) bool { return item["used_at"] != nil })
 	if len(items) != 1 || len(items[0]) < 61 || dynamotest.Size(items[0]) >= 1024 {
 		t.Fatalf("want one item of 61 counters under 1 KB, got %d items: %v", len(items), items)
 	}

@@ -3,10 +3,14 @@ package api
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"runtime"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"time"
 
 	"letsrealty.io/api/internal/accounts"
@@ -49,10 +53,35 @@ func (s *server) observed(next http.Handler) http.Handler {
 				}
 			}
 			st.log.Status, st.log.Duration = cmp.Or(out.status, http.StatusOK), s.cfg.Now().Sub(start)
+			st.log.Code, st.log.BadFields = describeProblem(out.problem)
+			st.log.IsIngest = st.log.Route == ingestRoute.pattern()
 			s.cfg.Log(ctx, st.log)
 		}()
 		next.ServeHTTP(out, r.WithContext(ctx))
 	})
+}
+
+// fieldName matches what a programmer would call a field. Any other name is the caller's text, and can be personal data.
+var fieldName = regexp.MustCompile(`^[a-z][a-zA-Z_]{0,29}(\.[a-z][a-zA-Z_]{0,29})?(\[\d\d?\])?$`)
+
+func describeProblem(body []byte) (code string, badFields []string) {
+	var p struct {
+		Code   string
+		Errors []FieldError
+	}
+	if len(body) == 0 || json.Unmarshal(body, &p) != nil {
+		return "", nil
+	}
+	for _, e := range p.Errors {
+		switch {
+		case strings.HasPrefix(e.Field, "metadata."):
+			e.Field = "metadata"
+		case !fieldName.MatchString(e.Field):
+			e.Field = "(other)"
+		}
+		badFields = append(badFields, e.Field)
+	}
+	return p.Code, slices.Compact(badFields)
 }
 
 // describePanic logs only the type of a panic's value, because the value itself might hold a caller's data.
@@ -73,6 +102,8 @@ var spelledHeaders = map[string]string{
 type responseWriter struct {
 	http.ResponseWriter
 	status int
+	// problem is the body of an error, for the log.
+	problem []byte
 }
 
 func (w *responseWriter) WriteHeader(status int) {
@@ -95,5 +126,8 @@ func (w *responseWriter) WriteHeader(status int) {
 
 func (w *responseWriter) Write(p []byte) (int, error) {
 	w.WriteHeader(http.StatusOK)
+	if w.status >= http.StatusBadRequest {
+		w.problem = append(w.problem, p...)
+	}
 	return w.ResponseWriter.Write(p)
 }

@@ -65,8 +65,8 @@ func TestEachRequestLogsOneLineWithItsOutcomesAndMetrics(t *testing.T) {
 	const ingest = "POST /v1/leads:ingest "
 	want(f.ingest("k", ownersBody), ingest+"201 admitted executed")
 	want(f.ingest("k", ownersBody), ingest+"201 admitted replayed Replays")
-	want(f.ingest("k", "{}"), ingest+"422 admitted reused KeyReuses")
-	want(f.ingest("bad", "{}"), ingest+"400 admitted released")
+	want(f.ingest("k", "{}"), ingest+"422 admitted reused KeyReusesRefusedIngests")
+	want(f.ingest("bad", "{}"), ingest+"400 admitted released RefusedIngests")
 	want(f.via(dynamotest.Die(dynamotest.Death{Op: "TransactWriteItems"})).ingest("held", ownersBody),
 		ingest+"503 admitted failed StoreErrors")
 	want(f.ingest("held", ownersBody), ingest+"409 admitted in_flight InFlightConflicts")

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -59,11 +60,17 @@ func (s *server) document(r route, op *huma.Operation) {
 	op.Responses = map[string]*huma.Response{}
 	for status, description := range r.successes {
 		headers := headersOf(r, status)
-		maps.Copy(headers, success.Headers)
+		if status != http.StatusAccepted {
+			maps.Copy(headers, success.Headers)
+		}
 		op.Responses[strconv.Itoa(status)] = &huma.Response{
 			Description: description,
 			Content:     success.Content,
 			Headers:     headers,
+		}
+		if body := r.bodies[status]; body != nil {
+			schema := s.schemas().Schema(reflect.TypeOf(body), true, "")
+			op.Responses[strconv.Itoa(status)].Content = map[string]*huma.MediaType{"application/json": {Schema: schema}}
 		}
 	}
 	problem := map[string]*huma.MediaType{problemType: {Schema: s.schemas().Schema(reflect.TypeFor[Problem](), true, "")}}
@@ -78,7 +85,13 @@ func (s *server) document(r route, op *huma.Operation) {
 	// An empty list says that the operation needs no key.
 	op.Security = []map[string][]string{}
 	if !r.open {
-		op.Security = append(op.Security, map[string][]string{"apiKey": {}})
+		// Any one of the entries is enough.
+		for _, scope := range scopeNames(r.scopes) {
+			op.Security = append(op.Security, map[string][]string{"apiKey": {scope}})
+		}
+		op.Description = strings.TrimSpace(
+			op.Description + " Needs the scope " + strings.Join(scopeNames(r.scopes), " or ") + ".",
+		)
 	}
 	if r.guarded {
 		op.Parameters = append(op.Parameters, &huma.Param{

@@ -50,7 +50,7 @@ func TestOpenAPIDescribesLimitsAndIdempotency(t *testing.T) {
 	for path, item := range doc.Paths {
 		for method, op := range item {
 			statuses[method+" "+path] = strings.Join(slices.Sorted(maps.Keys(op.Responses)), " ")
-			if op.Security == nil || (len(op.Security) == 1) != strings.HasPrefix(path, "/v1/") {
+			if op.Security == nil || (len(op.Security) > 0) != strings.HasPrefix(path, "/v1/") {
 				t.Errorf("%s %s has the security %v", method, path, op.Security)
 			}
 			if method == "get" {
@@ -72,18 +72,19 @@ func TestOpenAPIDescribesLimitsAndIdempotency(t *testing.T) {
 		}
 	}
 	wantSame(t, map[string]string{
-		"post /v1/leads:ingest":         "200 201 400 401 403 409 413 415 422 429 500 503",
-		"post /v1/leads/{id}/split":     "201 400 401 403 404 409 412 413 415 422 429 500 503",
+		"post /v1/leads:ingest":         "200 201 202 400 401 403 409 410 413 415 422 429 500 503",
+		"post /v1/leads/{id}/split":     "201 400 401 403 404 409 410 412 413 415 422 429 500 503",
 		"get /v1/duplicates":            "200 400 401 403 429 500 503",
 		"delete /v1/duplicates/{id}":    "204 400 401 403 404 409 413 422 429 500 503",
-		"post /v1/leads/{id}/notes":     "201 400 401 403 404 409 413 415 422 429 500 503",
-		"post /v1/leads/{id}/merge":     "200 400 401 403 404 409 412 413 415 422 429 500 503",
-		"patch /v1/leads/{id}":          "200 400 401 403 404 409 412 413 415 422 429 500 503",
+		"post /v1/leads/{id}/notes":     "201 400 401 403 404 409 410 413 415 422 429 500 503",
+		"post /v1/leads/{id}/merge":     "200 400 401 403 404 409 410 412 413 415 422 429 500 503",
+		"patch /v1/leads/{id}":          "200 400 401 403 404 409 410 412 413 415 422 429 500 503",
 		"delete /v1/leads/{id}":         "204 400 401 403 404 409 412 413 422 429 500 503",
 		"get /v1/changes":               "200 400 401 403 410 429 500 503",
 		"get /v1/leads":                 "200 400 401 403 429 500 503",
 		"get /v1/leads/{id}":            "200 400 401 403 404 429 500 503",
 		"get /v1/leads/{id}/activities": "200 400 401 403 404 429 500 503",
+		"get /v1/activities":            "200 400 401 403 429 500 503",
 		"get /v1/me":                    "200 400 401 403 429 500 503",
 		"get /healthz":                  "200 500",
 		"get /openapi.json":             "200 500",

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -36,6 +37,8 @@ type Problem struct {
 	Errors           []FieldError `json:"errors,omitempty" doc:"The bad fields, up to 20 of them."`
 	MoreErrors       int          `json:"more_errors,omitempty" doc:"The number of bad fields that errors leaves out."`
 	LeadID           string       `json:"lead_id,omitempty" doc:"For contact_taken, the lead that has the contact. For lead_merged, the survivor."`
+	ErasedAt         *time.Time   `json:"erased_at,omitempty" doc:"For lead_not_found, when the lead was erased, if it was."`
+	KeyID            string       `json:"key_id,omitempty" doc:"The API key that erased it, where that is known."`
 	ViolatedPolicies []string     `json:"violated-policies,omitempty" doc:"The policies that refused the request."`
 }
 
@@ -128,6 +131,11 @@ func toProblem(ctx context.Context, err error) *Problem {
 			e.Error()+". Merge the two leads, remove it from that one first, or list it in shared_contacts.",
 		)
 		p.LeadID, p.Errors = e.LeadID, []FieldError{{Field: e.Field, Message: "belongs to another lead"}}
+		return p
+	}
+	if e, ok := errors.AsType[*lead.ErasedError](err); ok {
+		p := newProblem(codeLeadNotFound, "The lead with the id in the path has been erased.")
+		p.ErasedAt, p.KeyID = &e.At, e.KeyID
 		return p
 	}
 	if e, ok := errors.AsType[*lead.MergedError](err); ok {

@@ -36,7 +36,7 @@ func TestTheScheduleFinishesAnAbandonedErasureOrSaysThatItIsOverdue(t *testing.T
 	f.clock.Advance(15 * time.Minute)
 	wantSame(t, "0 1 true", run(failing))
 	wantSame(t, "1 0 false", run())
-	f.wantOnlyTheFeed()
+	f.wantOnlyIDs()
 }
 
 func TestAThrottledBatchGoesOnWhileItMakesProgress(t *testing.T) {

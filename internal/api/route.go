@@ -5,10 +5,13 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"letsrealty.io/api/internal/accounts"
 )
 
 // A route declares one operation. The mux, the Allow header of a 405, the OpenAPI document, authentication, the
@@ -19,12 +22,16 @@ type route struct {
 	// open routes need no API key, and so have no budget.
 	open   bool
 	budget budgetName
+	// scopes are those of the keys that may use the route.
+	scopes []accounts.Scope
 	// readsNoLeads lets a route serve an agency whose data is still to be migrated.
 	readsNoLeads bool
 	// guarded routes take an Idempotency-Key. Only they can stage writes.
 	guarded bool
 	// successes describes each status below 400. The lowest is the default.
 	successes map[int]string
+	// bodies has a zero value of each success's body, if they differ.
+	bodies map[int]any
 	// codes are the errors of the handler itself. allCodes adds those of the steps before it.
 	codes []code
 	// body is a zero value of the type that the handler reads with decode, or nil.
@@ -55,6 +62,10 @@ func (r route) check() error {
 	switch {
 	case r.open == (r.budget != ""):
 		return fmt.Errorf("%s must either be open or have a budget", r.pattern())
+	case r.open == (len(r.scopes) > 0):
+		return fmt.Errorf("%s must either be open or have scopes", r.pattern())
+	case r.method != http.MethodGet && slices.Contains(r.scopes, accounts.Read):
+		return fmt.Errorf("%s writes, so it cannot admit a read key", r.pattern())
 	case r.open && (r.method != http.MethodGet || strings.HasPrefix(r.path, "/v1/")):
 		return fmt.Errorf("%s must need an API key", r.pattern())
 	case r.guarded == (r.method == http.MethodGet):
@@ -68,6 +79,9 @@ func (r route) allCodes() []code {
 	codes := append([]code{codeInternal}, r.codes...)
 	if !r.open {
 		codes = append(codes, codeUnauthorized, codeAgencySuspended, codeRateLimited, codeUnavailable, codeValidationFailed)
+	}
+	if !r.open && len(r.scopes) < len(allKeys) {
+		codes = append(codes, codeForbidden)
 	}
 	if r.guarded {
 		codes = append(codes, codeInvalidKey, codeUnreadableBody, codeBodyTooLarge, codeKeyInFlight, codeKeyReused)
@@ -127,7 +141,7 @@ func (a *routeAdapter) Handle(op *huma.Operation, serve func(huma.Context)) {
 		handler = s.guard.WrapWithReruns(handler.ServeHTTP)
 	}
 	if !route.open {
-		handler = s.authenticated(s.budgets[route.budget], handler)
+		handler = s.authenticated(s.budgets[route.budget], withinScope(route.scopes, handler))
 	}
 	s.mux.HandleFunc(route.pattern(), func(w http.ResponseWriter, r *http.Request) {
 		stateOf(r.Context()).log.Route = route.pattern()

@@ -69,8 +69,8 @@ func build(cfg Config, function string, routes []route) (http.Handler, error) {
 	s := &server{
 		cfg:   cfg,
 		ids:   ids.NewSource(),
-		auth:  accounts.NewAuthenticator(accounts.NewStore(cfg.DB, cfg.Tables.Keys, cfg.Now)),
-		leads: leads.NewStore(cfg.DB, cfg.Tables.Leads, cfg.Now),
+		auth:  accounts.NewAuthenticator(accounts.NewStore(cfg.DB, cfg.Tables, cfg.Now)),
+		leads: NewLeads(cfg.DB, cfg.Tables, cfg.Now),
 		mux:   http.NewServeMux(),
 	}
 	var err error

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func TestValidationNamesEveryBadField(t *testing.T) {
 	f := setUp(t)
 	for body, fields := range map[string]string{
 		`{}`: "person source type",
-		`{"source":" ","type":"lunch","person":{"phone":"12","email":"nobody","age":3},"occurred_at":"yesterday","metadata":{"n":1},"colour":null}`: "colour metadata.n occurred_at person.age person.email person.phone source type",
+		`{"source":" ","type":"lunch","person":{"phone":"12","email":"nobody","age":3},"occurred_at":"yesterday","metadata":{"n":[1]},"colour":null}`: "colour metadata.n occurred_at person.age person.email person.phone source type",
 		`{"source":1,"type":[],"person":"Luis"}`:                                "person source type",
 		`{"Source":"web","type":"call","person":{"phone":"88880001"}}`:          "Source source",
 		event(`{"name":"Luis","phone":" ","email":null}`):                       "person",
@@ -40,7 +41,7 @@ func TestValidationNamesEveryBadField(t *testing.T) {
 		with(`"occurred_at":"0000-01-01T00:00:00+01:00"`):                       "occurred_at",
 		with(`"metadata":{"":"x"}`):                                             "metadata",
 		with(`"metadata":[]`):                                                   "metadata",
-		with(`"message":1e999`):                                                 "body",
+		with(`"message":1e999`):                                                 "message",
 		with("\"message\":\"a\xf1o\""):                                          "body",
 		ownersBody + "{}":                                                       "body",
 		strings.Repeat("[", 30000):                                              "body",
@@ -96,4 +97,11 @@ func TestBodySizeAndMediaType(t *testing.T) {
 		f.do(http.MethodPost, api.IngestPath, ownersBody, "Content-Type", mediaType).wantProblem(415,
 			"unsupported_media_type")
 	}
+}
+
+func TestNumbersAndBooleansInMetadataAreKeptAsTheyWereWritten(t *testing.T) {
+	got := parse[api.Ingested](
+		setUp(t).ingest("", with(`"metadata":{"id":12345678901234567890,"price":1.50,"pets":false}`)).want(201),
+	)
+	wantSame(t, "map[id:12345678901234567890 pets:false price:1.50]", fmt.Sprint(got.Activity.Metadata))
 }

@@ -64,7 +64,7 @@ type Event struct {
 	Person     Person            `json:"person" doc:"A phone or an email is required."`
 	Message    string            `json:"message,omitempty"`
 	OccurredAt string            `json:"occurred_at,omitempty" doc:"RFC 3339, such as 2024-03-15T09:30:00-06:00."`
-	Metadata   map[string]string `json:"metadata,omitempty"`
+	Metadata   map[string]string `json:"metadata,omitempty" doc:"A number or a boolean is kept as the text that was sent."`
 }
 
 // TransformSchema lists the types of event in the document.
@@ -89,6 +89,7 @@ type Activity struct {
 	Message    string            `json:"message,omitempty"`
 	Text       string            `json:"text,omitempty" doc:"A note's text."`
 	Metadata   map[string]string `json:"metadata,omitempty"`
+	KeyID      string            `json:"key_id,omitempty" doc:"The API key that made it, where that is known."`
 	OccurredAt time.Time         `json:"occurred_at" doc:"In UTC. The same as created_at unless the event said otherwise."`
 	CreatedAt  time.Time         `json:"created_at"`
 }
@@ -103,6 +104,7 @@ func WireActivity(a lead.Activity) Activity {
 	return Activity{
 		ID: a.ID, LeadID: a.LeadID, Type: a.Type, Source: a.Source, Person: (*Person)(a.Person),
 		Message: a.Message, Text: a.Text, Metadata: a.Metadata, OccurredAt: a.OccurredAt, CreatedAt: a.CreatedAt,
+		KeyID: a.KeyID,
 	}
 }
 
@@ -112,6 +114,16 @@ type Ingested struct {
 	Activity           Activity     `json:"activity"`
 	PossibleDuplicates []string     `json:"possible_duplicates" nullable:"false" doc:"Other leads with one of the contacts."`
 	Ignored            []FieldError `json:"ignored,omitempty" doc:"Contacts that the lead could not take, and why."`
+}
+
+// Accepted is all that a key of the scope ingest learns of its event.
+type Accepted struct {
+	Activity AcceptedActivity `json:"activity"`
+}
+
+// AcceptedActivity names the event.
+type AcceptedActivity struct {
+	ID string `json:"id"`
 }
 
 func wireIngested(result lead.Ingested) Ingested {
@@ -178,6 +190,7 @@ type Change struct {
 	LeadID     string    `json:"lead_id" doc:"For lead.merged, the lead that was absorbed."`
 	MergedInto string    `json:"merged_into,omitempty" doc:"For lead.merged, the lead that absorbed it. After an undo, it may be the lead that has its activities now."`
 	CreatedAt  time.Time `json:"created_at"`
+	KeyID      string    `json:"key_id,omitempty" doc:"The API key that made the change, where that is known."`
 	Lead       *Lead     `json:"lead,omitempty" doc:"The lead that answers for lead_id now. Absent once it is erased."`
 	Activity   *Activity `json:"activity,omitempty" doc:"For activity.created, unless it has been erased or has moved on."`
 }
@@ -188,7 +201,7 @@ func (Change) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema
 }
 
 func wireChange(c feed.Change) Change {
-	change := Change{ID: c.ID, Type: c.Type, LeadID: c.LeadID, MergedInto: c.MergedInto, CreatedAt: c.At}
+	change := Change{ID: c.ID, Type: c.Type, LeadID: c.LeadID, MergedInto: c.MergedInto, CreatedAt: c.At, KeyID: c.KeyID}
 	if c.Lead != nil {
 		change.Lead = new(WireLead(*c.Lead))
 	}

@@ -55,13 +55,13 @@ func (a Agency) finishAbandoned(ctx context.Context, leadID string) error {
 		return err
 	}
 	t := a.table.Begin()
-	switch leadIDs := formers[table.FormerKey(leadID)].Erasing; {
-	case leadIDs == nil: // a retry has finished it meanwhile
+	switch marker := formers[table.FormerKey(leadID)]; {
+	case marker.Erasing == nil: // a retry has finished it meanwhile
 		t.UnlistErasure(leadID)
 	case stored[leadID] != nil:
 		return errHalfErased
 	default:
-		if err := t.FinishErasure(ctx, leadIDs); err != nil {
+		if err := t.FinishErasure(ctx, marker); err != nil {
 			return err
 		}
 	}

@@ -5,10 +5,12 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"letsrealty.io/api/internal/leads/internal/table"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/leads/page"
+	"letsrealty.io/api/internal/platform/each"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
@@ -92,4 +94,57 @@ func (a Agency) AllActivities(ctx context.Context, owner lead.Lead) iter.Seq2[le
 			yield(lead.Activity{}, err)
 		}
 	}
+}
+
+// An ActivityFilter selects activities. The zero value selects all of them.
+type ActivityFilter struct {
+	Source, KeyID string
+	// Neither bound is included.
+	OccurredAfter, OccurredBefore *time.Time
+}
+
+func (f ActivityFilter) matches(a table.ActivityItem) bool {
+	return (f.Source == "" || a.Source == f.Source) && (f.KeyID == "" || a.KeyID == f.KeyID) &&
+		(f.OccurredAfter == nil || a.OccurredAt.After(*f.OccurredAfter)) &&
+		(f.OccurredBefore == nil || a.OccurredAt.Before(*f.OccurredBefore))
+}
+
+// ListActivities returns a page of the agency's activities that pass the filter, lead by lead.
+func (a Agency) ListActivities(
+	ctx context.Context,
+	filter ActivityFilter,
+	limit int,
+	cursor string,
+) (found page.Page[lead.Activity], err error) {
+	l, next := page.List{AgencyID: a.table.AgencyID, Prefix: table.ActivitiesPrefix}, "~"
+	if cursor != "" {
+		if next, err = l.Position(cursor); err != nil {
+			return found, err
+		}
+	}
+	var matched []table.ActivityItem
+	for reads, size := 0, limit; next != "" && len(matched) < limit && reads < maxReadsPerPage; reads++ {
+		var items []table.ActivityItem
+		if items, next, err = readNewest[table.ActivityItem](ctx, a.table, l, "", next, size); err != nil {
+			return found, err
+		}
+		matched = append(
+			matched,
+			slices.DeleteFunc(items, func(item table.ActivityItem) bool { return !filter.matches(item) })...)
+		size = table.PageSize
+	}
+	positionOf := func(item table.ActivityItem) string { return item.LeadID + "#" + item.ID }
+	if len(matched) > limit {
+		matched, next = matched[:limit], positionOf(matched[limit])
+	}
+	lookups, err := a.table.Resolve(ctx, each.Map(matched, func(item table.ActivityItem) string { return item.LeadID })...)
+	var activities []lead.Activity
+	positions := map[string]string{}
+	for _, item := range matched {
+		// The others are of a person whose erasure has begun.
+		if owner := lookups[item.LeadID].Lead; owner != nil {
+			activities, positions[item.ID] = append(activities, item.Activity(owner.ID)), positionOf(item)
+		}
+	}
+	return page.New(l, activities, limit, next, func(a lead.Activity) string { return positions[a.ID] }), err
 }

@@ -23,8 +23,11 @@ func (a Agency) Correct(
 		return lead.Lead{}, nil, err
 	}
 	corrected, err := before.Correct(c, a.country)
-	if err != nil || corrected.Lead.SameValues(before) {
-		return before, nil, err
+	if err != nil {
+		return lead.Lead{}, nil, err
+	}
+	if corrected.Lead.SameValues(before) {
+		return a.unchanged(before)
 	}
 	known, err := a.table.LookUp(ctx, corrected.Contacts())
 	if err = cmp.Or(err, corrected.Check(known.ContactIndex)); err != nil {
@@ -36,10 +39,18 @@ func (a Agency) Correct(
 		after, _ = history.Explain(after)
 		t.Err, t.RestsOnActivities = err, true
 	}
+	t.ListKept(after.ID, t.Response(before.Revision+1)...)
 	t.Change(
 		known,
 		[]table.ChangeItem{{Type: table.LeadUpdated, LeadID: after.ID}},
 		lead.Edit{Before: before, After: &after},
 	)
 	return after, t.Writes, t.Err
+}
+
+// unchanged answers with a lead that the request leaves as it is.
+func (a Agency) unchanged(l lead.Lead) (lead.Lead, Writes, error) {
+	t := a.table.Begin()
+	t.Show(l)
+	return l, t.Writes, t.Err
 }

@@ -20,7 +20,7 @@ func (a Agency) Ingest(ctx context.Context, event lead.ValidEvent) (lead.Ingeste
 	if err != nil {
 		return lead.Ingested{}, nil, err
 	}
-	record(t, known, lead.Edit{Before: before, After: &result.Lead}, result.Activity)
+	record(t, known, lead.Edit{Before: before, After: &result.Lead}, &result.Activity)
 	return result, t.Writes, t.Err
 }
 
@@ -32,12 +32,13 @@ func (a Agency) AddNote(ctx context.Context, leadID, text string) (lead.Activity
 	}
 	t := a.table.Begin()
 	after, note := before.WithNote(t.IDs.New(ids.Activity, t.At), text, t.At)
-	record(t, table.Contacts{}, lead.Edit{Before: before, After: &after}, note)
+	record(t, table.Contacts{}, lead.Edit{Before: before, After: &after}, &note)
 	return note, t.Writes, t.Err
 }
 
 // record writes an activity, and its lead if that has changed.
-func record(t *table.Transaction, known table.Contacts, e lead.Edit, activity lead.Activity) {
+func record(t *table.Transaction, known table.Contacts, e lead.Edit, activity *lead.Activity) {
+	activity.KeyID, activity.Record = t.KeyID, t.Record
 	var changes []table.ChangeItem
 	switch {
 	case e.Before.Revision == 0:
@@ -53,5 +54,5 @@ func record(t *table.Transaction, known table.Contacts, e lead.Edit, activity le
 		t.Announce(e.Before.LastChange, changes...)
 		t.NoteActivity(e.Before, activity.ID)
 	}
-	t.PutActivity(activity)
+	t.PutActivity(*activity)
 }

@@ -23,9 +23,9 @@ const TTLAttribute = "expires_at"
 // A Store is the leads table.
 type Store struct{ table *table.Table }
 
-// NewStore returns a Store on the table.
-func NewStore(db *table.Client, name string, now func() time.Time) *Store {
-	return &Store{table: table.New(db, name, now)}
+// NewStore returns a Store on the table. An erasure calls forget for each kept response that shows the person.
+func NewStore(db *table.Client, name string, now func() time.Time, forget table.Forget) *Store {
+	return &Store{table: table.New(db, name, now, forget)}
 }
 
 // An Agency is one agency's part of the table.
@@ -38,6 +38,13 @@ type Agency struct {
 // Agency returns the leads of an agency whose phones are read in the country.
 func (s *Store) Agency(id, country string) Agency {
 	return Agency{table: s.table.Partition(id), country: country}
+}
+
+// By returns the agency's leads for a request of an API key. record names the response that will be kept with the
+// writes, and is empty if none that shows a person will.
+func (a Agency) By(keyID, record string) Agency {
+	a.table.KeyID, a.table.Record = keyID, record
+	return a
 }
 
 // Get returns the lead that answers for an id, which after a merge is the survivor, or lead.ErrNotFound.
@@ -64,4 +71,9 @@ func (a Agency) Audit(ctx context.Context, options audit.Options, report func(au
 // Migrate is [migrate.Run] on the agency.
 func (a Agency) Migrate(ctx context.Context, progress func(leads int)) error {
 	return migrate.Run(ctx, a.table, a.country, progress)
+}
+
+// ListKeptResponses is [migrate.ListKeptResponses] on the table.
+func (s *Store) ListKeptResponses(ctx context.Context, keptTable string, retention time.Duration) error {
+	return migrate.ListKeptResponses(ctx, s.table, keptTable, retention)
 }

@@ -9,20 +9,20 @@ import (
 	"letsrealty.io/api/internal/leads/lead"
 )
 
-// Merge has the lead id absorb the lead otherID. Leads that are already one need no writes. It fails with
+// Merge has the lead id absorb the lead otherID. Leads that are already one stay as they are. It fails with
 // lead.ErrNotFound, ErrStale, ErrTooManyContacts or ErrTooManyMerges.
 func (a Agency) Merge(ctx context.Context, id, otherID string, ok lead.Precondition) (lead.Lead, Writes, error) {
 	lookups, err := a.table.Resolve(ctx, id, otherID)
 	before, other := lookups[id].Lead, lookups[otherID].Lead
 	switch {
 	case err != nil || before == nil:
-		return lead.Lead{}, nil, cmp.Or(err, lead.ErrNotFound)
+		return lead.Lead{}, nil, cmp.Or(err, lookups[id].Missing())
 	case other == nil:
 		return lead.Lead{}, nil, lead.ErrOtherNotFound
 	case !ok(*before):
 		return lead.Lead{}, nil, lead.ErrStale
 	case before.ID == other.ID:
-		return *before, nil, nil
+		return a.unchanged(*before)
 	}
 	after, absorbed, err := before.Absorb(*other)
 	if err != nil {
@@ -33,6 +33,7 @@ func (a Agency) Merge(ctx context.Context, id, otherID string, ok lead.Precondit
 		return lead.Lead{}, nil, err
 	}
 	t := a.table.Begin()
+	t.ListKept(after.ID, t.Response(before.Revision+1)...)
 	t.PutAbsorbed(absorbed, after.ID)
 	t.Redirect(other.Merged, after.ID)
 	t.Change(known, []table.ChangeItem{

@@ -3,6 +3,7 @@ package leads
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -41,10 +42,37 @@ func (a Agency) Split(ctx context.Context, id string, s lead.Split, ok lead.Prec
 	if err != nil {
 		return lead.Lead{}, nil, err
 	}
+	listKeptOfSplit(t, history, before, result.Lead, moved)
 	if storeSplit(t, known, before, &result, moved); !t.Fits() || len(result.Activities) > maxMovedActivities {
 		return lead.Lead{}, nil, lead.ErrTooLargeToSplit
 	}
 	return result.Lead, t.Writes, t.Err
+}
+
+// listKeptOfSplit lets an erasure of either side find the responses that showed them as one lead.
+func listKeptOfSplit(t *table.Transaction, h lead.History, before, leaving lead.Lead, moved map[string]lead.Activity) {
+	var spans []lead.Span
+	if len(moved) == 0 {
+		spans = h.ShownSince(before, leaving.ID, 0)[1:]
+	}
+	movedIDs, left := slices.Sorted(maps.Keys(moved)), map[string][]table.Kept{}
+	for _, id := range movedIDs {
+		activity := moved[id]
+		left[activity.LeadID] = append(left[activity.LeadID], table.ResponseOf(activity)...)
+		spans = append(spans, h.ShownSince(before, activity.LeadID, activity.Revision)...)
+	}
+	for _, id := range slices.Sorted(maps.Keys(left)) {
+		t.ListKept(id, left[id]...)
+	}
+	// Of the spans of one id, the longest covers the others.
+	slices.SortFunc(spans, func(a, b lead.Span) int { return cmp.Or(cmp.Compare(a.LeadID, b.LeadID), a.From-b.From) })
+	entries := t.Response(leaving.Revision + 1)
+	for _, span := range slices.CompactFunc(spans, func(a, b lead.Span) bool { return a.LeadID == b.LeadID }) {
+		entries = append(entries,
+			table.Kept{Revision: leaving.Revision, LeadID: span.LeadID, From: span.From, To: span.To, Moved: movedIDs})
+		movedIDs = nil
+	}
+	t.ListKept(leaving.ID, entries...)
 }
 
 // storeSplit moves no activity when it undoes a merge, because those are still under their own lead's id.

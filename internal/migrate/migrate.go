@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
@@ -41,12 +41,19 @@ func (d Deployment) Remaining(ctx context.Context) (Report, error) {
 }
 
 func (d Deployment) run(ctx context.Context, skips func(accounts.Agency) bool) (report Report, err error) {
-	store := accounts.NewStore(d.DB, d.Tables.Keys, d.Now)
+	store := accounts.NewStore(d.DB, d.Tables, d.Now)
 	agencies, err := store.Agencies(ctx)
+	agencies, stored := slices.DeleteFunc(agencies, skips), api.NewLeads(d.DB, d.Tables, d.Now)
+	if err == nil && slices.ContainsFunc(agencies, func(a accounts.Agency) bool { return !a.IsMigrated() }) {
+		err = stored.ListKeptResponses(ctx, d.Tables.Idempotency, api.Retention)
+	}
+	if err != nil {
+		return report, err
+	}
 	// One agency's damaged data must not keep the others waiting.
-	failures := []error{err}
-	for _, agency := range slices.DeleteFunc(agencies, skips) {
-		err := leads.NewStore(d.DB, d.Tables.Leads, d.Now).Agency(agency.ID, agency.Country).Migrate(ctx, func(leads int) {
+	var failures []error
+	for _, agency := range agencies {
+		err := stored.Agency(agency.ID, agency.Country).Migrate(ctx, func(leads int) {
 			if report.Leads += leads; d.Progress != nil {
 				d.Progress(report)
 			}

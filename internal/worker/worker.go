@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/migrate"
 	"letsrealty.io/api/internal/platform/telemetry"
 )
@@ -22,12 +21,12 @@ func RunSchedule(ctx context.Context, cfg api.Config) telemetry.Schedule {
 	erasing, cancel := context.WithTimeout(ctx, Timeout/4)
 	defer cancel()
 	// An erasure is abandoned once its request must have ended.
-	erasures, erasureErr := leads.NewStore(cfg.DB, cfg.Tables.Leads, cfg.Now).FinishErasures(erasing, api.Timeout)
+	erasures, erasureErr := api.NewLeads(cfg.DB, cfg.Tables, cfg.Now).FinishErasures(erasing, api.Timeout)
 
 	migrating, cancel := context.WithTimeout(ctx, Timeout*2/3)
 	defer cancel()
 	migrated, migrationErr := migrate.Deployment{DB: cfg.DB, Tables: cfg.Tables, Now: cfg.Now}.Remaining(migrating)
-	if migrating.Err() != nil && migrated.Leads > 0 {
+	if migrating.Err() != nil {
 		migrationErr = nil
 	}
 	result.Finished, result.Overdue, result.Migrated = erasures.Finished, erasures.Overdue, migrated.Leads

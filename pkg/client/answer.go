@@ -4,7 +4,7 @@ package client
 // URL that answers 200 would lose leads in silence.
 type answer interface{ isWhole() bool }
 
-func (i Ingested) isWhole() bool   { return i.Lead.isWhole() && i.Activity.isWhole() }
+func (i Ingested) isWhole() bool   { return i.Activity.isWhole() }
 func (l Lead) isWhole() bool       { return l.ID != "" }
 func (a Activity) isWhole() bool   { return a.ID != "" }
 func (m Me) isWhole() bool         { return m.Agency.ID != "" }

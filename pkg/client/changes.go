@@ -27,6 +27,8 @@ type Change struct {
 	// MergedInto is, for [LeadMerged], the lead that absorbed LeadID.
 	MergedInto string    `json:"merged_into"`
 	CreatedAt  time.Time `json:"created_at"`
+	// KeyID is the API key that made the change, where that is known.
+	KeyID string `json:"key_id,omitempty"`
 	// Lead is the lead that answers for LeadID now. It and Activity are nil once the person is erased.
 	Lead     *Lead     `json:"lead"`
 	Activity *Activity `json:"activity"`

@@ -15,6 +15,8 @@ const (
 	CodeBodyTooLarge       = "body_too_large"
 	CodeLeadNotFound       = "lead_not_found"
 	CodeLeadMerged         = "lead_merged"
+	CodeForbidden          = "forbidden"
+	CodeResponseNotKept    = "response_not_kept"
 	CodeKeyInFlight        = "idempotency_key_in_flight"
 	CodeKeyReused          = "idempotency_key_reused"
 	CodeRateLimited        = "rate_limited"
@@ -41,6 +43,9 @@ type Problem struct {
 	ViolatedPolicies []string     `json:"violated-policies"`
 	// LeadID is, for [CodeContactTaken], the lead that has the contact, and for [CodeLeadMerged] the survivor.
 	LeadID string `json:"lead_id,omitempty"`
+	// ErasedAt and KeyID are, for [CodeLeadNotFound], the receipt of a lead that was erased.
+	ErasedAt time.Time `json:"erased_at,omitzero"`
+	KeyID    string    `json:"key_id,omitempty"`
 	// IdempotencyKey is what [IdempotencyKeyOf] returns.
 	IdempotencyKey string `json:"-"`
 	// RequestID is what to quote when reporting the error.

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 )
 
@@ -19,6 +18,7 @@ const (
 func (c *Client) Ingest(ctx context.Context, event Event, options ...RequestOption) (Ingested, error) {
 	result, h, err := call[Ingested](ctx, c, http.MethodPost, ingestPath, event, options)
 	result.Created, result.Replayed = h.status == http.StatusCreated, h.header.Get("Idempotent-Replayed") == "true"
+	result.Accepted = h.status == http.StatusAccepted
 	result.Attempts = 1 + h.resent
 	return result, err
 }
@@ -94,22 +94,17 @@ func (c *Client) LeadsPage(ctx context.Context, options PageOptions) (Page[Lead]
 // LeadsPageWhere returns one page of the leads that pass the filter. A page can be empty and still have a next.
 func (c *Client) LeadsPageWhere(ctx context.Context, filter LeadFilter, options PageOptions) (Page[Lead], error) {
 	query := options.query()
-	for name, text := range map[string]string{"source": filter.Source, "name": filter.Name, "phone": filter.Phone, "email": filter.Email} {
-		if text != "" {
-			query.Set(name, text)
-		}
-	}
+	setTexts(
+		query,
+		map[string]string{"source": filter.Source, "name": filter.Name, "phone": filter.Phone, "email": filter.Email},
+	)
 	if filter.Phone+filter.Email != "" {
 		query.Set("shared", "true")
 	}
-	for name, bound := range map[string]time.Time{
+	setTimes(query, map[string]time.Time{
 		"created_after": filter.CreatedAfter, "created_before": filter.CreatedBefore, "updated_after": filter.UpdatedAfter,
 		"first_seen_after": filter.FirstSeenAfter, "first_seen_before": filter.FirstSeenBefore,
-	} {
-		if !bound.IsZero() {
-			query.Set(name, bound.UTC().Format(time.RFC3339Nano))
-		}
-	}
+	})
 	return get[Page[Lead]](ctx, c, "/v1/leads?"+query.Encode())
 }
 
@@ -121,6 +116,19 @@ func (c *Client) Activities(ctx context.Context, leadID string) iter.Seq2[Activi
 // ActivitiesPage returns one page of a lead's activities.
 func (c *Client) ActivitiesPage(ctx context.Context, leadID string, options PageOptions) (Page[Activity], error) {
 	return get[Page[Activity]](ctx, c, leadPath(leadID)+"/activities?"+options.query().Encode())
+}
+
+// AllActivities yields the agency's activities that pass the filter, in no promised order. An error ends the sequence.
+func (c *Client) AllActivities(ctx context.Context, filter ActivityFilter) iter.Seq2[Activity, error] {
+	return all(func(options PageOptions) (Page[Activity], error) {
+		query := options.query()
+		setTexts(query, map[string]string{"source": filter.Source, "key_id": filter.KeyID})
+		setTimes(
+			query,
+			map[string]time.Time{"occurred_after": filter.OccurredAfter, "occurred_before": filter.OccurredBefore},
+		)
+		return get[Page[Activity]](ctx, c, "/v1/activities?"+query.Encode())
+	})
 }
 
 // Me describes the agency, the key and the limits.
@@ -146,34 +154,3 @@ func (c *Client) find(ctx context.Context, query url.Values) (Lead, bool, error)
 }
 
 func leadPath(id string) string { return "/v1/leads/" + url.PathEscape(id) }
-
-func (o PageOptions) query() url.Values {
-	query := url.Values{}
-	if o.Limit != 0 {
-		query.Set("limit", strconv.Itoa(o.Limit))
-	}
-	if o.Cursor != "" {
-		query.Set("cursor", o.Cursor)
-	}
-	return query
-}
-
-func all[T any](read func(PageOptions) (Page[T], error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for options := (PageOptions{Limit: maxPageSize}); ; {
-			page, err := read(options)
-			if err != nil {
-				yield(*new(T), err)
-				return
-			}
-			for _, item := range page.Data {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			if options.Cursor = page.NextCursor; options.Cursor == "" {
-				return
-			}
-		}
-	}
-}

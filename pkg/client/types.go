@@ -86,10 +86,19 @@ type LeadFilter struct {
 // An Activity is an ingested event, with its person as sent, or a note, with its Text.
 type Activity struct {
 	Event
-	ID        string    `json:"id"`
-	LeadID    string    `json:"lead_id"`
+	ID     string `json:"id"`
+	LeadID string `json:"lead_id"`
+	// KeyID is the API key that made it, where that is known.
+	KeyID     string    `json:"key_id,omitempty"`
 	Text      string    `json:"text,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
+}
+
+// An ActivityFilter selects activities. Its zero value selects all of them.
+type ActivityFilter struct {
+	Source, KeyID string
+	// Neither bound is included.
+	OccurredAfter, OccurredBefore time.Time
 }
 
 // Ingested is the result of [Client.Ingest].
@@ -100,6 +109,8 @@ type Ingested struct {
 	PossibleDuplicates []string `json:"possible_duplicates"`
 	// Ignored are the contacts that the lead could not take. The activity still has them.
 	Ignored []FieldError `json:"ignored,omitempty"`
+	// Accepted tells that the key has the scope ingest, and so learns only the activity's ID.
+	Accepted bool `json:"-"`
 	// Created tells that the person was not a lead before.
 	Created bool `json:"-"`
 	// Replayed tells that an earlier request with the same key did the work. If
@@ -128,6 +139,9 @@ type Agency struct {
 type Key struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
+	// Scope is "full", "read" or "ingest". Source is the only one that the key may write, if it is tied to one.
+	Scope  string `json:"scope"`
+	Source string `json:"source"`
 }
 
 // A Policy is a rate limit of the "general" or the "ingest" budget.

@@ -40,7 +40,8 @@
 //
 // A replay has the headers that the handler set, except cookies and those of one response, such as Date, request ids
 // and rate limits. Responses are buffered, so a handler cannot stream. One over [MaxResponseBytes] is committed and
-// sent as usual. Its retries get 410 with its Location, and run nothing.
+// sent as usual. Its retries get 410 with its Location, and run nothing. [Guard.Forget] does the same to a response
+// that must be erased.
 //
 // # What runs how often
 //

@@ -20,7 +20,7 @@ var (
 	// ErrKeyReused means that the key was used for a different request.
 	ErrKeyReused = errors.New("idempotency: this key was used for a different request")
 	// ErrResultNotKept means that the work has run, but its result was over [MaxResponseBytes], or would not have
-	// come back from JSON as it was.
+	// come back from JSON as it was, or has been forgotten.
 	ErrResultNotKept = errors.New("idempotency: the work has run, but its result is not kept")
 )
 

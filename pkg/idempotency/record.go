@@ -193,14 +193,14 @@ func parseRecord(t table.Table, stored item) (record, error) {
 	if body, ok := stored[attrBody].(*types.AttributeValueMemberB); ok {
 		r.response.body = body.Value
 	}
-	if stored[attrGzipStatus] != nil {
+	_, r.bodyDropped = stored[attrBodyDropped]
+	if stored[attrGzipStatus] != nil && !r.bodyDropped {
 		var err error
 		body, _ := stored[attrGzipBody].(*types.AttributeValueMemberB)
 		if r.response.body, err = expanded(cmp.Or(body, &types.AttributeValueMemberB{}).Value); err != nil {
 			return record{}, fmt.Errorf("record %s has a damaged %s: %w", r.id, attrGzipBody, err)
 		}
 	}
-	_, r.bodyDropped = stored[attrBodyDropped]
 	return r, nil
 }
 

@@ -28,7 +28,7 @@ func BenchmarkMemoryOverDistinctCallers(b *testing.B) {
 		),
 	}
 	db, tables, now := dynamo.NewClient(cfg), dynamo.LocalTables(), new(dynamotest.Clock).Now
-	store := accounts.NewStore(db, tables.Keys, now)
+	store := accounts.NewStore(db, tables, now)
 	handler := must(
 		api.New(api.Config{DB: db, Tables: tables, Now: now, Log: func(context.Context, telemetry.Request) {}}),
 	)
@@ -53,7 +53,9 @@ func BenchmarkMemoryOverDistinctCallers(b *testing.B) {
 					b.Fatal(err)
 				}
 			}
-			key := must(store.CreateKey(b.Context(), must(store.CreateAgency(b.Context(), "Agency", "CR")).ID, "key"))
+			key := must(
+				store.CreateKey(b.Context(), must(store.CreateAgency(b.Context(), "Agency", "CR")).ID, accounts.KeyOptions{}),
+			)
 			w := httptest.NewRecorder()
 			if handler.ServeHTTP(w, ingestRequest(key.Secret)); w.Code != http.StatusCreated {
 				b.Fatal(w.Body)

@@ -18,7 +18,6 @@ import (
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/cli/dev"
 	"letsrealty.io/api/internal/cli/dev/datadir"
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/telemetry"
@@ -91,7 +90,7 @@ func BenchmarkExportMemory(b *testing.B) {
 	server, db := httptest.NewServer(tables), clientOf(tables)
 	defer server.Close()
 	agencyID, stored := must(dev.Seed(b.Context(), db, false)).AgencyID, 0
-	book := leads.NewStore(db, dynamo.LocalTables().Leads, time.Now).Agency(agencyID, "CR")
+	book := api.NewLeads(db, dynamo.LocalTables(), time.Now).Agency(agencyID, "CR")
 	peakAt := func(count int) float64 {
 		for ; stored < count; stored++ {
 			person := lead.Person{Name: "Cliente", Phone: fmt.Sprintf("88%06d", stored)}

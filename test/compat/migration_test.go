@@ -59,7 +59,7 @@ func TestAMigrationKilledOrOvertakenAtAnyCallEndsTheSame(t *testing.T) {
 					fault := dynamotest.Die(dynamotest.Death{Skip: position, Applied: true})
 					if writes++; writes%2 == 0 {
 						// Another run, such as the schedule's, gets there first.
-						_, _ = u.migration(func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+						_, _ = u.migration(func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
 							if made++; made == position+1 {
 								finish()
 							}
@@ -87,8 +87,17 @@ func TestAfterTheMigrationAuditIsCleanAndAnErasureLeavesNothing(t *testing.T) {
 			c.send(frozen.Request{Method: http.MethodDelete, Path: "/v1/leads/" + l.ID, Status: 204})
 		}
 		for _, item := range c.Items(t, c.Deployment.Tables.Leads) {
-			if key := dynamo.TextOf(item["sk"]); dynamo.TextOf(item["pk"]) == c.ID && item["changes"] == nil && key != "feed" {
+			if key := dynamo.TextOf(
+				item["sk"],
+			); dynamo.TextOf(item["pk"]) == c.ID && item["changes"] == nil && item["erased_at"] == nil &&
+				key != "feed" {
 				t.Errorf("%s is left", key)
+			}
+		}
+		for _, r := range c.Kept {
+			if strings.Contains(r.Response, "lead_") {
+				r.Status = http.StatusGone
+				c.send(r)
 			}
 		}
 		for _, item := range c.Items(t, c.Deployment.Tables.Keys) {

@@ -18,7 +18,7 @@ func (w *world) checkAttempt(a *attempt) {
 		w.failf(a, "took %s, and would have been cut off", a.took)
 	}
 	status := a.status()
-	if !slices.Contains([]int{0, 200, 201, 204, 400, 404, 409, 422, 429, 503}, status) {
+	if !slices.Contains([]int{0, 200, 201, 204, 400, 404, 409, 410, 422, 429, 503}, status) {
 		w.failf(a, "status %d", status)
 	}
 	if slices.Contains([]int{409, 429, 503}, status) && a.seconds("Retry-After") < time.Second {

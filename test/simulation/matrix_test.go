@@ -25,43 +25,52 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
-	{name: "new person", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
+	{name: "new person", calls: "GetItem GetItem UpdateItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		request: func(k accounts.NewKey, _ string) request { return ingestOf(k, "subject", 2) }},
-	{name: "known person", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
+	{name: "known person", calls: "GetItem GetItem UpdateItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		request: func(k accounts.NewKey, _ string) request { return ingestOf(k, "subject", 1) }},
-	{name: "note", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
+	{name: "note", calls: "GetItem GetItem UpdateItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		request: func(k accounts.NewKey, lead string) request { return noteOf(k, "subject", lead) }},
-	{name: "correction", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem BatchGetItem TransactWriteItems",
+	{
+		name:    "correction",
+		calls:   "GetItem GetItem UpdateItem UpdateItem UpdateItem BatchGetItem BatchGetItem TransactWriteItems",
 		changes: "lead.updated",
-		request: func(k accounts.NewKey, lead string) request { return correctionOf(k, "subject", lead, 2) }},
-	{name: "merge", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
+		request: func(k accounts.NewKey, lead string) request { return correctionOf(k, "subject", lead, 2) },
+	},
+	{name: "merge", calls: "GetItem GetItem UpdateItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		changes:    "lead.created activity.created lead.merged lead.updated",
 		ofTwoLeads: func(k accounts.NewKey, lead, other string) request { return mergeOf(k, "subject", lead, other) }},
 	{
 		name:    "erasure",
-		calls:   "GetItem GetItem UpdateItem UpdateItem BatchGetItem BatchGetItem TransactWriteItems Query BatchWriteItem TransactWriteItems",
+		calls:   "GetItem GetItem UpdateItem UpdateItem UpdateItem BatchGetItem BatchGetItem TransactWriteItems Query Query UpdateItem BatchWriteItem TransactWriteItems",
 		changes: "lead.erased",
 		request: func(k accounts.NewKey, lead string) request { return erasureOf(k, "subject", lead) },
 	},
-	{name: "new sharer", calls: "GetItem GetItem UpdateItem UpdateItem BatchGetItem BatchGetItem TransactWriteItems",
-		ofFamily: func(l twoLeads) request { return relativeOf(l.apiKey, "subject", 5) }},
+	{
+		name:     "new sharer",
+		calls:    "GetItem GetItem UpdateItem UpdateItem UpdateItem BatchGetItem BatchGetItem TransactWriteItems",
+		ofFamily: func(l twoLeads) request { return relativeOf(l.apiKey, "subject", 5) },
+	},
 	{
 		name:     "split",
-		calls:    "GetItem GetItem UpdateItem UpdateItem BatchGetItem BatchGetItem Query Query BatchGetItem BatchGetItem TransactWriteItems",
+		calls:    "GetItem GetItem UpdateItem UpdateItem UpdateItem BatchGetItem Query Query TransactGetItems BatchGetItem BatchGetItem TransactWriteItems",
 		changes:  "lead.merged lead.updated lead.updated lead.created activity.created",
 		ofFamily: func(l twoLeads) request { return splitOf(l.apiKey, "subject", l.first, l.activity) },
 	},
 	{
 		name:     "undoing a merge",
-		calls:    "GetItem GetItem UpdateItem UpdateItem BatchGetItem BatchGetItem Query Query BatchGetItem TransactWriteItems",
+		calls:    "GetItem GetItem UpdateItem UpdateItem UpdateItem BatchGetItem Query Query TransactGetItems BatchGetItem TransactWriteItems",
 		changes:  "lead.merged lead.updated lead.updated lead.created activity.created",
 		ofFamily: func(l twoLeads) request { return splitOf(l.apiKey, "subject", l.first, l.absorbed) },
 	},
-	{name: "feed", calls: "GetItem GetItem UpdateItem Query GetItem TransactWriteItems Query BatchGetItem BatchGetItem",
-		request: func(k accounts.NewKey, _ string) request { return request{apiKey: k, path: "/v1/changes"} }},
-	{name: "invalid ingest", calls: "GetItem GetItem UpdateItem UpdateItem DeleteItem", invalid: true,
+	{
+		name:    "feed",
+		calls:   "GetItem GetItem UpdateItem UpdateItem Query GetItem TransactWriteItems Query BatchGetItem BatchGetItem",
+		request: func(k accounts.NewKey, _ string) request { return request{apiKey: k, path: "/v1/changes"} },
+	},
+	{name: "invalid ingest", calls: "GetItem GetItem UpdateItem UpdateItem UpdateItem DeleteItem", invalid: true,
 		request: func(k accounts.NewKey, _ string) request { return ingestOf(k, "subject", 2) }},
-	{name: "invalid note", calls: "GetItem GetItem UpdateItem UpdateItem DeleteItem", invalid: true,
+	{name: "invalid note", calls: "GetItem GetItem UpdateItem UpdateItem UpdateItem DeleteItem", invalid: true,
 		request: func(k accounts.NewKey, lead string) request { return noteOf(k, "subject", lead) }},
 }
 
@@ -136,6 +145,9 @@ func strike(t *testing.T, s scenario, p plan) *attempt {
 		w.failf(replay, "not replayed")
 	}
 	w.checkOnce(apiKey.AgencyID)
+	if s.name == "erasure" {
+		w.WantNoTrace("88880001", "8888 0001", "p1@example.com")
+	}
 	reader := &follower{apiKey: apiKey}
 	w.checkRecords(reader, healthy)
 	if got := strings.Join(reader.types[setUp:], " "); s.changes != "" && got != s.changes {

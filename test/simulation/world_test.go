@@ -80,7 +80,7 @@ func (w *world) network(c call, s send) (reply, error) {
 		time.Sleep(w.upTo(time.Millisecond))
 		return reply{}, io.ErrUnexpectedEOF
 	}
-	limiting := c.Touches(w.Tables.Limits)
+	limiting := c.Touches(w.Tables.Limits) && !strings.Contains(string(c.Body), "used#")
 	if limiting && a.decidedAt.IsZero() {
 		a.decidedAt = time.Now().Add(a.instance.skew)
 	}
@@ -129,7 +129,8 @@ func (w *world) dynamoDB(c call, s send) (reply, error) {
 	if r.Status == http.StatusOK && input.ClientRequestToken != "" {
 		w.tokens[input.ClientRequestToken] = true
 	}
-	if r.Status == http.StatusOK && c.Op != "GetItem" && c.Touches(w.Tables.Idempotency) {
+	isErasing := c.Op == "UpdateItem" && strings.Contains(string(c.Body), "SET #d = :d REMOVE")
+	if r.Status == http.StatusOK && c.Op != "GetItem" && !isErasing && c.Touches(w.Tables.Idempotency) {
 		record := cmp.Or(input.Key.PK.S, input.Item.PK.S)
 		if c.Op == "TransactWriteItems" {
 			record = input.TransactItems[0].Put.Item.PK.S

@@ -55,9 +55,14 @@ func TestMakeDeployBuildsFirstAndNeedsAKnownEnvironment(t *testing.T) {
 		t.Fatal(err)
 	}
 	for env, want := range map[string]string{
-		"prod": "sam build --config-env prod\nsam deploy --config-env prod\nletsrealty migrate --stack letsrealty-prod", "": "needs ENV=dev or ENV=prod", "staging": "needs ENV=dev or ENV=prod",
+		"dev":  "sam build --config-env dev\nsam deploy --config-env dev\nletsrealty migrate --stack letsrealty-dev",
+		"prod": "add AlarmEmail=", "prod ARGS=AlarmEmail=ops@example.com": "migrate --stack letsrealty-prod",
+		"": "needs ENV=dev or ENV=prod", "staging": "needs ENV=dev or ENV=prod",
 	} {
-		cmd := exec.CommandContext(t.Context(), "make", "-s", "deploy", "ENV="+env, "LETSREALTY=echo letsrealty")
+		cmd := exec.CommandContext(
+			t.Context(),
+			"make",
+			append(strings.Fields("-s deploy ENV="+env), "LETSREALTY=echo letsrealty")...)
 		cmd.Dir, cmd.Env = repo.Path("."), append(os.Environ(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 		if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), want) {
 			t.Errorf("ENV=%s printed %s", env, out)

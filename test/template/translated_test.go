@@ -166,13 +166,14 @@ func TestTheTranslatedTemplateUnderBothSettingsOfEachCondition(t *testing.T) {
 		"route post /v1/leads:ingest -> IngestFunction",
 		"apigateway.amazonaws.com may call IngestFunction for /${__Stage__}/POST/v1/leads:ingest",
 	}
-	const silent = "alarms notify <nil>"
+	const silent = "alarms notify []"
 	settings := map[string]map[bool]bool{}
 	for _, c := range []struct {
 		parameters map[string]string
 		want       []string
 	}{
 		{want: slices.Concat(ingest, []string{silent})},
+		{parameters: map[string]string{"AlarmEmail": "ops@example.com"}, want: slices.Concat(ingest, []string{"alarms notify [map[Ref:EmailTopic]]"})},
 		{parameters: map[string]string{"ExistingLeadsTable": "l"}, want: slices.Concat(ingest, []string{silent})},
 		{parameters: map[string]string{"ExistingKeysTable": "k", "ExistingIdempotencyTable": "i"}, want: slices.Concat(ingest, []string{silent})},
 		{parameters: map[string]string{"SeparateIngestFunction": "false", "IngestReservedConcurrency": "5"}, want: []string{silent}},

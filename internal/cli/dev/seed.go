@@ -24,17 +24,17 @@ func Seed(ctx context.Context, db *dynamodb.Client, embedded bool) (accounts.New
 	if err := tables.Create(ctx, db); err != nil {
 		return accounts.NewKey{}, err
 	}
-	store := accounts.NewStore(db, tables.Keys, time.Now)
+	store := accounts.NewStore(db, tables, time.Now)
 	agency, err := store.CreateAgency(ctx, "Demo agency", "CR")
 	if err != nil {
 		return accounts.NewKey{}, err
 	}
 	if embedded {
-		if _, err := store.AddKey(ctx, agency.ID, "sample events", SampleSecret); err != nil {
+		if _, err := store.AddKey(ctx, agency.ID, accounts.KeyOptions{Name: "sample events"}, SampleSecret); err != nil {
 			return accounts.NewKey{}, err
 		}
 	}
-	return store.CreateKey(ctx, agency.ID, "demo")
+	return store.CreateKey(ctx, agency.ID, accounts.KeyOptions{Name: "demo"})
 }
 
 // demoKeyIn returns the demo key of a data folder, seeding the engine the first time. The table has only a hash of
@@ -46,12 +46,12 @@ func demoKeyIn(ctx context.Context, folder string, db *dynamodb.Client) (key acc
 	}
 	path := filepath.Join(folder, "demo-key.json")
 	if text, err := os.ReadFile(path); err == nil && json.Unmarshal(text, &key) == nil {
-		store := accounts.NewStore(db, dynamo.LocalTables().Keys, time.Now)
-		if stored, err := store.Key(ctx, key.ID); err == nil && stored.RevokedAt == nil {
+		store := accounts.NewStore(db, dynamo.LocalTables(), time.Now)
+		if stored, err := store.Key(ctx, key.ID); err == nil && stored.RevokedAt == nil && stored.RolledAt == nil {
 			return key, nil
 		}
-		// A revoked key is replaced in the same agency, which keeps the leads.
-		key, _ = store.CreateKey(ctx, key.AgencyID, "demo")
+		// A revoked or rolled key is replaced in the same agency, which keeps the leads.
+		key, _ = store.CreateKey(ctx, key.AgencyID, accounts.KeyOptions{Name: "demo"})
 	}
 	if key.Secret == "" {
 		if key, err = Seed(ctx, db, true); err != nil {

@@ -24,10 +24,33 @@ const maxRounds = 100
 // that exists throughout is there once. Leads and activities are newest first, except that leads which were merged or
 // split meanwhile come last. It holds one page of each in memory, and writes to w only once it has read everything.
 func Write(ctx context.Context, w io.Writer, agency leads.Agency) error {
+	return spooled(w, func(lines *spool) error { return fill(ctx, lines, agency) })
+}
+
+// WriteOne is Write for the one lead that answers for an id.
+func WriteOne(ctx context.Context, w io.Writer, agency leads.Agency, id string) error {
+	return spooled(w, func(lines *spool) error {
+		var written lead.Lead
+		for round := 1; round <= maxRounds; round++ {
+			l, err := agency.Get(ctx, id)
+			if err != nil || (l.ID == written.ID && l.Revision == written.Revision) {
+				return err
+			}
+			written, lines.lastRound[id] = l, round
+			lines.beginLine(round, id)
+			if err := writeLead(ctx, lines.Writer, agency, l); err != nil {
+				return err
+			}
+		}
+		return errors.New("the lead kept changing: try again later")
+	})
+}
+
+func spooled(w io.Writer, fill func(*spool) error) error {
 	lines, err := newSpool()
 	if err == nil {
 		defer lines.close()
-		err = fill(ctx, lines, agency)
+		err = fill(lines)
 	}
 	if err == nil {
 		err = lines.copyTo(w)

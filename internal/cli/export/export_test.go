@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/cli/export"
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/client"
@@ -31,7 +30,7 @@ func TestALeadWithManyPagesOfActivitiesIsOneLineAndAFailureIsReported(t *testing
 	write := func(faults ...dynamotest.Interceptor) (string, error) {
 		var out strings.Builder
 		err := export.Write(t.Context(), &out,
-			leads.NewStore(d.Client(faults...), d.Tables.Leads, clock.Now).Agency(key.AgencyID, "CR"))
+			d.Leads(key.AgencyID, faults...))
 		return out.String(), err
 	}
 
@@ -95,7 +94,7 @@ func TestEachActivityIsExportedOnceWhateverRunsMeanwhile(t *testing.T) {
 			return send()
 		}
 		var out strings.Builder
-		agency := leads.NewStore(d.Client(meanwhile), d.Tables.Leads, clock.Now).Agency(key.AgencyID, "CR")
+		agency := d.Leads(key.AgencyID, meanwhile)
 		if err := export.Write(t.Context(), &out, agency); err != nil {
 			t.Fatal(err)
 		}
@@ -139,7 +138,7 @@ func TestMergesDoNotMultiplyAnExportsCalls(t *testing.T) {
 		err := export.Write(
 			t.Context(),
 			&out,
-			leads.NewStore(d.Client(recorder.Intercept), d.Tables.Leads, clock.Now).Agency(key.AgencyID, "CR"),
+			d.Leads(key.AgencyID, recorder.Intercept),
 		)
 		if count := strings.Count(out.String(), `{"id":"act_`); err != nil || count < 5000 {
 			t.Fatalf("%d activities (%v)", count, err)

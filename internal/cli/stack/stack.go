@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
@@ -58,9 +59,11 @@ func Open(ctx context.Context, name string, getenv func(string) string) (*Deploy
 			return nil, err
 		}
 	}
-	keys, err := d.Table(dynamo.KeysVariable)
+	_, err = d.Table(dynamo.KeysVariable)
+	// A command that needs one of the others asks for it.
+	tables, _ := d.Tables()
 	d.DB = dynamo.NewClient(cfg)
-	d.Accounts = accounts.NewStore(d.DB, keys, time.Now)
+	d.Accounts = accounts.NewStore(d.DB, tables, time.Now)
 	return d, err
 }
 
@@ -108,19 +111,22 @@ func (d *Deployment) Explain(err error) error { return dynamo.ExplainLocal(err, 
 // Tables returns the names of all four.
 func (d *Deployment) Tables() (dynamo.Tables, error) {
 	var missing error
-	tables, _ := dynamo.TablesFromEnv(func(variable string) string { // missing has the better message
+	table := func(variable string) string {
 		name, err := d.Table(variable)
 		missing = cmp.Or(missing, err)
 		return name
-	})
-	return tables, missing
+	}
+	return dynamo.Tables{
+		Keys: table(dynamo.KeysVariable), Leads: table(dynamo.LeadsVariable),
+		Limits: table(dynamo.LimitsVariable), Idempotency: table(dynamo.IdempotencyVariable),
+	}, missing
 }
 
 // Leads returns an agency's leads, which must have been migrated.
 func (d *Deployment) Leads(agency accounts.Agency) (leads.Agency, error) {
-	table, err := d.Table(dynamo.LeadsVariable)
+	tables, err := d.Tables()
 	if err == nil && !agency.IsMigrated() {
 		err = fmt.Errorf("%s: %w", agency.ID, lead.ErrNotMigrated)
 	}
-	return leads.NewStore(d.DB, table, time.Now).Agency(agency.ID, agency.Country), err
+	return api.NewLeads(d.DB, tables, time.Now).Agency(agency.ID, agency.Country), err
 }

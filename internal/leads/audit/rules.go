@@ -110,7 +110,10 @@ func checkMergedOf(v *view, l lead.Lead) (first *Fault) {
 		if v.misses > 0 || former.MergedInto == l.ID {
 			continue
 		}
-		if _, isLive := v.lead(id); isLive || former.Erasing != nil || v.lists(former.MergedInto, id) {
+		if _, isLive := v.lead(
+			id,
+		); isLive || former.ErasedAt != nil || former.Erasing != nil ||
+			v.lists(former.MergedInto, id) {
 			return halfMerge(l.ID, id)
 		}
 		return repairable("missing_redirect", "An id that the lead absorbed does not answer as the lead.",
@@ -129,7 +132,7 @@ func (a *auditor) checkFormer(v *view, key string) *Fault {
 	former, _ := viewed[table.FormerItem](v, key)
 	_, isLive := v.lead(id)
 	switch {
-	case isLive && former.Erasing != nil:
+	case isLive && (former.Erasing != nil || former.ErasedAt != nil):
 		return withAdvice("half_erasure", "The lead exists, and is marked as being erased.",
 			"A repair could delete activities that are wanted. If the person asked for it, erase the lead again.", id)
 	case isLive && v.lists(former.MergedInto, id):
@@ -137,14 +140,17 @@ func (a *auditor) checkFormer(v *view, key string) *Fault {
 	case isLive:
 		return repairable("stale_redirect", "The lead exists, and is marked as merged.", v.deleting(key), id)
 	case former.Erasing != nil:
-		fault := &Fault{Kind: unfinishedErasure, Detail: "An erasure was begun and not finished.", IDs: former.Erasing}
-		fault.repair = func(ctx context.Context, t *table.Transaction) error { return t.FinishErasure(ctx, former.Erasing) }
-		return fault
+		return unfinished(former)
+	case former.ErasedAt != nil:
+		return nil
 	}
 	survivor, next := v.survivorOf(former)
 	switch {
 	case slices.Contains(survivor.Merged, id) || slices.Contains(next.Erasing, id):
 		return nil
+	case next.ErasedAt != nil:
+		next.Erasing = []string{id}
+		return unfinished(next)
 	case survivor.ID != "":
 		return repairable("unlisted_merge", "An id answers as the first lead, which does not list its activities.",
 			v.listingMerge(id, former, survivor), survivor.ID, id)
@@ -155,6 +161,13 @@ func (a *auditor) checkFormer(v *view, key string) *Fault {
 	// The redirect stays, because it has what is needed to bring the absorbed lead back.
 	return withAdvice("missing_survivor", "An id was merged into a lead that no longer exists.",
 		"That lead may be lost or erased. If it is wanted, put its item back from a backup.", id, former.MergedInto)
+}
+
+func unfinished(marker table.FormerItem) *Fault {
+	return &Fault{
+		Kind: unfinishedErasure, Detail: "An erasure was begun and not finished.", IDs: marker.Erasing,
+		repair: func(ctx context.Context, t *table.Transaction) error { return t.FinishErasure(ctx, marker) },
+	}
 }
 
 // survivorOf follows merges to a lead, or else to the last item on the way.
@@ -228,6 +241,16 @@ func (a *auditor) checkActivity(v *view, key string) *Fault {
 	_, exists := v.lead(leadID)
 	// An id that has a former item is that item's to explain.
 	isKept := exists || a.lost[leadID] || (v.misses == 0 && v.get(table.FormerKey(leadID)) != nil)
+	if !exists && v.misses == 0 {
+		if receipt, _ := viewed[table.FormerItem](
+			v,
+			table.FormerKey(leadID),
+		); receipt.ErasedAt != nil &&
+			receipt.Erasing == nil {
+			receipt.Erasing = []string{leadID}
+			return unfinished(receipt)
+		}
+	}
 	if !isKept {
 		return withAdvice("orphaned_activity", "An activity belongs to no lead.", "It may be an erased person's, or a lost "+
 			"lead's. Read it in the table, send it again if it is wanted, and delete it.", leadID, activityID)

@@ -33,8 +33,8 @@ func (a *auditor) checkValuesOf(ctx context.Context, l lead.Lead) error {
 		if dynamo.IsUnavailable(err) {
 			return false, err
 		}
-		if wasExplained || err != nil { // an item that cannot be read has been reported
-			return true, nil
+		if wasExplained || err != nil {
+			return true, nil //nolint:nilerr // An item that cannot be read has been reported as a fault.
 		}
 		current, err := a.ReadLeads(ctx, []string{l.ID})
 		if now := current[l.ID]; err != nil || now.Revision != l.Revision || now.LastActivity != l.LastActivity {

@@ -35,7 +35,7 @@ func (r Reader) loadChanges(ctx context.Context, numbered []numberedChange) ([]C
 		owner := lookups[c.LeadID].Lead
 		changes[i] = Change{
 			ID: fmt.Sprintf("chg_%012d", c.number), Type: c.Type, LeadID: c.LeadID, MergedInto: c.MergedInto, At: c.At,
-			Lead: owner, before: positionBefore(numbered, i),
+			KeyID: c.KeyID, Lead: owner, before: positionBefore(numbered, i),
 		}
 		if item, ok := activities[table.ActivityPrefix(c.LeadID)+c.ActivityID]; ok && owner != nil {
 			changes[i].Activity = new(item.Activity(owner.ID))

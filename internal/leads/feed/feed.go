@@ -48,6 +48,8 @@ type Change struct {
 	// MergedInto is, for LeadMerged, the lead that absorbed LeadID.
 	MergedInto string
 	At         time.Time
+	// KeyID is the API key that made the change, if that is known.
+	KeyID string
 	// Lead is the lead that answers for LeadID now. It and Activity are nil once the person is erased.
 	Lead     *lead.Lead
 	Activity *lead.Activity

@@ -20,7 +20,11 @@ type Activity struct {
 	Message, Text         string
 	Metadata              map[string]string
 	OccurredAt, CreatedAt time.Time
+	// KeyID is the API key that made it, if that is known.
+	KeyID string
 
+	// Record names the kept response that shows it, if there is one.
+	Record string
 	// Revision is the one that its lead had before it. That puts it in order with corrections and merges, whatever
 	// the clocks say.
 	Revision int

@@ -153,16 +153,15 @@ func replaceShared(lead *Lead, texts []string, country string, f *faults) (added
 }
 
 // Check fails if the lead would own another lead's contact, or gain a placeholder.
-func (corrected Corrected) Check(d ContactIndex) error {
-	before, lead := corrected.before, corrected.Lead
-	for _, c := range corrected.added {
-		for _, other := range d.Holders(c.Contact) {
-			if other.ID != lead.ID && other.owns(c.Contact) && lead.owns(c.Contact) {
-				return &ContactTakenError{Field: c.field, LeadID: other.ID}
+func (c Corrected) Check(d ContactIndex) error {
+	for _, added := range c.added {
+		for _, other := range d.Holders(added.Contact) {
+			if other.ID != c.Lead.ID && other.owns(added.Contact) && c.Lead.owns(added.Contact) {
+				return &ContactTakenError{Field: added.field, LeadID: other.ID}
 			}
 		}
-		if !before.has(c.Contact) && d.isPlaceholder(c.Contact) {
-			return invalidField(c.field, errPlaceholder)
+		if !c.before.has(added.Contact) && d.isPlaceholder(added.Contact) {
+			return invalidField(added.field, errPlaceholder)
 		}
 	}
 	return nil

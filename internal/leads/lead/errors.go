@@ -3,11 +3,14 @@ package lead
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 var (
 	// ErrNotFound means that the agency has no such lead.
 	ErrNotFound = errors.New("no such lead")
+	// ErrNoActivity means that the lead has no such activity.
+	ErrNoActivity = errors.New("no such activity")
 	// ErrStale means that a Precondition did not hold.
 	ErrStale = errors.New("the lead has changed")
 	// ErrTooManyContacts means that two leads have more than MaxContacts phones, emails or shared contacts between them.
@@ -31,6 +34,15 @@ type FieldError struct{ Field, Message string }
 type InvalidError struct{ Faults []FieldError }
 
 func (e *InvalidError) Error() string { return fmt.Sprintf("%d fields are not valid", len(e.Faults)) }
+
+// An ErasedError is ErrNotFound for an id that has a receipt. KeyID is empty if it is not known.
+type ErasedError struct {
+	At    time.Time
+	KeyID string
+}
+
+func (e *ErasedError) Error() string { return "the lead was erased" }
+func (e *ErasedError) Unwrap() error { return ErrNotFound }
 
 // A MergedError says that an id only answers as another lead, which a request must name to erase.
 type MergedError struct{ SurvivorID string }

@@ -187,3 +187,24 @@ func (h History) within(survivorID, id string) []string {
 	}
 	return inside
 }
+
+// A Span is some revisions of one id, both ends included.
+type Span struct {
+	LeadID   string
+	From, To int
+}
+
+// ShownSince lists the revisions at which a lead has shown something that came to the id inside it at a revision: the rest
+// of that id's own, and those of each lead that absorbed it in turn.
+func (h History) ShownSince(l Lead, id string, revision int) []Span {
+	i := slices.IndexFunc(h.Absorbed, func(a Absorbed) bool { return a.ID == id })
+	if i < 0 {
+		return []Span{{LeadID: l.ID, From: revision, To: l.Revision}}
+	}
+	a, earlier := h.Absorbed[i], History{Absorbed: h.Absorbed[:i]}
+	sinceMerge := a.MergedAt + 1
+	if a.MergedAt == 0 { // it is not known
+		sinceMerge = 0
+	}
+	return append([]Span{{LeadID: id, From: revision, To: a.Revision}}, earlier.ShownSince(l, a.By, sinceMerge)...)
+}

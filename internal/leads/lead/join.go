@@ -24,6 +24,18 @@ type Ingested struct {
 // Contacts lists those whose holders Join needs to know.
 func (e ValidEvent) Contacts() []contact.Contact { return identifying(e.contacts) }
 
+// Unusable returns the faults of an event that has only digits which cannot be a number. Join takes such an event only
+// if a stored lead has them.
+func (e ValidEvent) Unusable() (all []FieldError) {
+	for _, c := range e.contacts {
+		if c.unusable == nil {
+			return nil
+		}
+		(*faults)(&all).check(c.field, c.unusable)
+	}
+	return all
+}
+
 // Join chooses the event's lead among those that are known, or makes one with the id, and adds what the event says. It
 // also returns that lead as it was. It fails with an *InvalidError.
 func (e ValidEvent) Join(known ContactIndex, leadID, activityID string, now time.Time) (Lead, Ingested, error) {

@@ -51,7 +51,7 @@ func newAgency(t *rapid.T) *agency {
 	}
 	for range rapid.IntRange(3, 30).Draw(t, "steps") {
 		rapid.SampledFrom([]func(){
-			a.ingest, a.ingest, a.ingest, a.correct, func() { a.merge(a.anyLead(), a.anyLead()) }, func() { a.anySplit() },
+			a.ingest, a.ingest, a.ingest, a.correct, func() { a.merge(a.anyLead(), a.anyLead()) }, a.anySplit,
 		}).Draw(t, "step")()
 	}
 	return a
@@ -158,15 +158,14 @@ func (a *agency) split(l lead.Lead, s lead.Split) (result lead.SplitResult, err 
 	return result, nil
 }
 
-func (a *agency) anySplit() (result lead.SplitResult, err error) {
+// anySplit tries a split, which may well be refused.
+func (a *agency) anySplit() {
 	l := a.anyLead()
 	if len(l.Merged) > 0 && rapid.Bool().Draw(a.t, "undo") {
-		return a.split(l, lead.Split{LeadID: rapid.SampledFrom(l.Merged).Draw(a.t, "merged")})
+		_, _ = a.split(l, lead.Split{LeadID: rapid.SampledFrom(l.Merged).Draw(a.t, "merged")})
+	} else if activities := a.history(l).Activities; len(activities) > 0 {
+		_, _ = a.split(l, lead.Split{ActivityIDs: []string{rapid.SampledFrom(activities).Draw(a.t, "activity").ID}})
 	}
-	if activities := a.history(l).Activities; len(activities) > 0 {
-		return a.split(l, lead.Split{ActivityIDs: []string{rapid.SampledFrom(activities).Draw(a.t, "activity").ID}})
-	}
-	return result, lead.ErrNotFound
 }
 
 func TestAMergeAndItsUndoingChangeNeitherLead(t *testing.T) {
@@ -195,7 +194,7 @@ func TestNoLeadHasAValueThatOnlyAnotherSideGave(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a := newAgency(t)
 		for range 3 {
-			_, _ = a.anySplit()
+			a.anySplit()
 		}
 		owners := map[string]string{}
 		for _, l := range a.leads {

@@ -3,7 +3,7 @@
 //	1  one phone and one email
 //	2  further contacts and merges, with a spare copy of them under extra#lead_…
 //	3  shared contacts and further names, with a spare copy under activity#lead_…#profile
-//	4  corrections, first_seen_at, and what a merged lead needs to come back; no spare copies
+//	4  corrections, first_seen_at, what a merged lead needs to come back, receipts and lists of kept responses; no spare copies
 package migrate
 
 import (
@@ -125,11 +125,14 @@ func (m migration) rewrite(ctx context.Context, item oldLeadItem) (*table.Transa
 func (m migration) tidyUp(ctx context.Context) error {
 	for former, err := range table.Walk[table.FormerItem](ctx, m.Partition, table.Under(table.FormerKey(""))) {
 		if err == nil && former.Erasing != nil {
-			err = m.finishErasure(ctx, former.Erasing)
+			err = m.finishErasure(ctx, former)
 		}
 		if err != nil {
 			return err
 		}
+	}
+	if err := m.leaveReceipts(ctx); err != nil {
+		return err
 	}
 	if err := m.Sweep(ctx, table.Under(extraKey(""))); err != nil {
 		return err
@@ -137,13 +140,13 @@ func (m migration) tidyUp(ctx context.Context) error {
 	return audit.RepairSharers(ctx, m.Partition)
 }
 
-func (m migration) finishErasure(ctx context.Context, leadIDs []string) error {
+func (m migration) finishErasure(ctx context.Context, marker table.FormerItem) error {
 	// A marker beside its lead is half of a restored transaction, and for an audit to report.
-	if live, err := m.ReadBatch(ctx, leadIDs[:1]); err != nil || len(live) > 0 {
+	if live, err := m.ReadBatch(ctx, marker.Erasing[:1]); err != nil || len(live) > 0 {
 		return err
 	}
 	t := m.Begin()
-	if err := t.FinishErasure(ctx, leadIDs); err != nil {
+	if err := t.FinishErasure(ctx, marker); err != nil {
 		return err
 	}
 	return dynamo.UntilDone(ctx, func() (bool, error) { return t.Commit(ctx) })

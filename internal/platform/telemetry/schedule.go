@@ -6,7 +6,10 @@ import (
 	"time"
 )
 
-const overdueErasures = "OverdueErasures"
+const (
+	overdueErasures = "OverdueErasures"
+	scheduleTurns   = "ScheduleTurns"
+)
 
 // Schedule is what the log says about one turn of the schedule.
 type Schedule struct {
@@ -16,15 +19,15 @@ type Schedule struct {
 	Error                       error
 }
 
-// LogSchedule writes a line, unless there was nothing to do.
+// LogSchedule writes a line, unless there was nothing to do and no alarm is watching.
 func (l *Logger) LogSchedule(ctx context.Context, s Schedule) {
 	attrs := []slog.Attr{slog.Int("finished_erasures", s.Finished), slog.Int("migrated_leads", s.Migrated)}
+	attrs = append(attrs, l.embed(s.Start, slog.Int(scheduleTurns, 1), slog.Int(overdueErasures, s.Overdue))...)
 	switch {
 	case s.Error != nil:
 		attrs = append(attrs, slog.String("error", s.Error.Error()))
-		attrs = append(attrs, l.embed(s.Start, slog.Int(overdueErasures, s.Overdue))...)
 		l.log.LogAttrs(ctx, slog.LevelError, "schedule", attrs...)
-	case s.Finished+s.Migrated > 0:
+	case s.Finished+s.Migrated > 0 || l.stack != "":
 		l.log.LogAttrs(ctx, slog.LevelInfo, "schedule", attrs...)
 	}
 }

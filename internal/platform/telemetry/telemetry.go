@@ -7,6 +7,8 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +41,10 @@ type Request struct {
 	Status    int
 	AgencyID  string
 	KeyID     string
+	IsIngest  bool
+	// Code is that of an error, and BadFields has the names that it gives.
+	Code      string
+	BadFields []string
 	Limit     string
 	// Violated names the policies that refused the request.
 	Violated    []string
@@ -60,7 +66,14 @@ var metrics = []metric{
 	{"InFlightConflicts", func(r Request) bool { return r.Idempotency.Outcome == idempotency.InFlight }},
 	{"KeyReuses", func(r Request) bool { return r.Idempotency.Outcome == idempotency.Reused }},
 	{"LeaseTakeovers", func(r Request) bool { return r.Idempotency.TookOver }},
+	{"RefusedIngests", Request.losesALead},
 	{"StoreErrors", func(r Request) bool { return r.StoreError != nil }},
+}
+
+// losesALead tells that an agency's own key was refused an ingest which no retry will get through.
+func (r Request) losesALead() bool {
+	return r.IsIngest && r.KeyID != "" && r.Status/100 == 4 &&
+		!slices.Contains([]int{http.StatusConflict, http.StatusGone, http.StatusTooManyRequests}, r.Status)
 }
 
 // MetricNames lists the metrics that a log line can carry.
@@ -69,7 +82,7 @@ func MetricNames() []string {
 	for i, m := range metrics {
 		names[i] = m.name
 	}
-	return append(names, overdueErasures)
+	return append(names, overdueErasures, scheduleTurns)
 }
 
 // A Logger writes JSON lines. It is safe for concurrent use.
@@ -100,6 +113,8 @@ func (l *Logger) Log(ctx context.Context, r Request) {
 	optional("gateway_request_id", r.GatewayID)
 	optional("agency", r.AgencyID)
 	optional("key", r.KeyID)
+	optional("code", r.Code)
+	optional("bad_fields", strings.Join(r.BadFields, ","))
 	optional("limit", r.Limit)
 	optional("idempotency", string(r.Idempotency.Outcome))
 	optional("violated", strings.Join(r.Violated, ","))

@@ -40,7 +40,7 @@ type Deployment struct {
 
 // New returns a deployment on db whose instances tell the time by now.
 func New(t testing.TB, db *testdb.DB, now func() time.Time) *Deployment {
-	return &Deployment{DB: db, Accounts: accounts.NewStore(db.Client(), db.Tables.Keys, now), t: t, now: now}
+	return &Deployment{DB: db, Accounts: accounts.NewStore(db.Client(), db.Tables, now), t: t, now: now}
 }
 
 // NewAgency adds an agency in Costa Rica, and returns its first key.
@@ -56,7 +56,13 @@ func (d *Deployment) NewAgency() accounts.NewKey {
 // NewKey adds a key to an agency.
 func (d *Deployment) NewKey(agencyID string) accounts.NewKey {
 	d.t.Helper()
-	key, err := d.Accounts.CreateKey(d.t.Context(), agencyID, "test key")
+	return d.NewKeyWith(agencyID, accounts.KeyOptions{Name: "test key"})
+}
+
+// NewKeyWith is NewKey with a scope or a source.
+func (d *Deployment) NewKeyWith(agencyID string, options accounts.KeyOptions) accounts.NewKey {
+	d.t.Helper()
+	key, err := d.Accounts.CreateKey(d.t.Context(), agencyID, options)
 	if err != nil {
 		d.t.Fatal(err)
 	}

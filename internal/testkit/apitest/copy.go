@@ -10,6 +10,7 @@ import (
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/audit"
 	"letsrealty.io/api/internal/leads/feed"
+	"letsrealty.io/api/pkg/dynamotest"
 )
 
 // A Copy is an agency's data, kept from the feed by the rules in the callers' guide.
@@ -76,12 +77,12 @@ func (d *Deployment) WantCopy(agencyID string, c *Copy) {
 }
 
 // Leads returns an agency's part of the leads table.
-func (d *Deployment) Leads(agencyID string) leads.Agency {
+func (d *Deployment) Leads(agencyID string, interceptors ...dynamotest.Interceptor) leads.Agency {
 	agency, err := d.Accounts.Agency(d.t.Context(), agencyID)
 	if err != nil {
 		d.t.Fatal(err)
 	}
-	return leads.NewStore(d.Client(), d.Tables.Leads, d.now).Agency(agencyID, agency.Country)
+	return api.NewLeads(d.Client(interceptors...), d.Tables, d.now).Agency(agencyID, agency.Country)
 }
 
 // WantSound fails the test for each fault that an audit finds.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
+	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/cli/dev/datadir"
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/audit"
@@ -110,14 +111,7 @@ func TestAReleasedFolderOpensWholeAndAnErasureLeavesIt(t *testing.T) {
 	}
 	dir, db := open(t, path)
 	defer closeOrFail(t, dir)
-	book := leads.NewStore(
-		db,
-		tables.Leads,
-		time.Now,
-	).Agency(
-		dynamo.TextOf(dynamotest.Scan(t, db, tables.Leads)[0]["pk"]),
-		"CR",
-	)
+	book := api.NewLeads(db, tables, time.Now).Agency(dynamo.TextOf(dynamotest.Scan(t, db, tables.Leads)[0]["pk"]), "CR")
 	if _, err := (migrate.Deployment{DB: db, Tables: tables, Now: time.Now}).Remaining(t.Context()); err != nil {
 		t.Fatal(err)
 	}

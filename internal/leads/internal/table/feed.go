@@ -30,11 +30,12 @@ const (
 
 // The types of change.
 const (
-	LeadCreated     = "lead.created"
-	LeadUpdated     = "lead.updated"
-	LeadMerged      = "lead.merged"
-	LeadErased      = "lead.erased"
-	ActivityCreated = "activity.created"
+	LeadCreated       = "lead.created"
+	LeadUpdated       = "lead.updated"
+	LeadMerged        = "lead.merged"
+	LeadErased        = "lead.erased"
+	ActivityCreated   = "activity.created"
+	ActivityRetracted = "activity.retracted"
 )
 
 const (
@@ -56,6 +57,7 @@ type ChangeItem struct {
 	ActivityID string    `dynamodbav:"activity,omitempty"`
 	MergedInto string    `dynamodbav:"into,omitempty"`
 	At         time.Time `dynamodbav:"at"`
+	KeyID      string    `dynamodbav:"key,omitempty"`
 	// SplitFrom is, for a lead that a split has made, the lead that it came out of.
 	SplitFrom string `dynamodbav:"from,omitempty"`
 	// MovedTo is the new lead of an activity that readers already have under another. LeadID, under which the
@@ -99,7 +101,7 @@ func (t *Transaction) Announce(previous string, changes ...ChangeItem) string {
 			for count < len(chunk) && first.isSameButForActivity(chunk[count]) {
 				count++
 			}
-			first.At = t.At
+			first.At, first.KeyID = t.At, t.KeyID
 			first.More = strings.Join(each.Map(chunk[1:count], func(c ChangeItem) string { return c.ActivityID }), " ")
 			item.Changes, chunk = append(item.Changes, first), chunk[count:]
 		}

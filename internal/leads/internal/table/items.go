@@ -83,7 +83,7 @@ func (i LeadItem) Lead() lead.Lead {
 	}
 }
 
-// A FormerItem is of a lead that was merged, or of one that is being erased.
+// A FormerItem is of a lead that was merged, or the receipt of one that was erased.
 type FormerItem struct {
 	// MergedInto is the lead that now answers for this id. The attributes after it are those of a lead.Absorbed.
 	MergedInto  string           `dynamodbav:"merged_into,omitempty"`
@@ -95,6 +95,9 @@ type FormerItem struct {
 
 	// Erasing lists the ids whose activities an unfinished erasure still has to sweep.
 	Erasing []string `dynamodbav:"erasing,omitempty"`
+	// ErasedAt and ErasedBy, an API key's id, are the receipt. They stay for good.
+	ErasedAt *time.Time `dynamodbav:"erased_at,omitempty"`
+	ErasedBy string     `dynamodbav:"erased_by,omitempty"`
 }
 
 type heldItem struct {

@@ -132,3 +132,16 @@ func (p Partition) DeleteItems(ctx context.Context, items []dynamo.Item) error {
 	}
 	return nil
 }
+
+// ScanOther returns a page of another table, whose only key is "pk", and the key after which the next begins, if one does.
+func (t *Table) ScanOther(ctx context.Context, name, after string, limit int32) ([]dynamo.Item, string, error) {
+	input := &dynamodb.ScanInput{TableName: &name, Limit: &limit, ConsistentRead: aws.Bool(true)}
+	if after != "" {
+		input.ExclusiveStartKey = dynamo.Item{"pk": dynamo.Text(after)}
+	}
+	out, err := t.db.Scan(ctx, input)
+	if err != nil {
+		return nil, "", fmt.Errorf("scan table %s: %w", name, err)
+	}
+	return out.Items, dynamo.TextOf(out.LastEvaluatedKey["pk"]), nil
+}

@@ -18,12 +18,20 @@ type Lookup struct {
 	Lead *lead.Lead
 	// AbsorbedBy is, for a merged id, the lead that first absorbed it.
 	AbsorbedBy string
-	// Erasing lists the ids that an unfinished erasure of the lead still has to sweep.
-	Erasing []string
+	// Erased is the marker or the receipt of the lead's erasure.
+	Erased FormerItem
+}
+
+// Missing is the error for an id that has no lead.
+func (l Lookup) Missing() error {
+	if l.Erased.ErasedAt != nil {
+		return &lead.ErasedError{At: *l.Erased.ErasedAt, KeyID: l.Erased.ErasedBy}
+	}
+	return lead.ErrNotFound
 }
 
 func (l Lookup) includes(id string) bool {
-	return slices.Contains(l.Erasing, id) || (l.Lead != nil && slices.Contains(l.Lead.IDs(), id))
+	return slices.Contains(l.Erased.Erasing, id) || (l.Lead != nil && slices.Contains(l.Lead.IDs(), id))
 }
 
 // MaxRedirects is more than merges can add while one request reads. It ends a circle in damaged data.
@@ -75,7 +83,7 @@ func (p Partition) resolveWithin(ctx context.Context, redirects int, leadIDs []s
 		switch survivor, isRead := live[former.MergedInto]; {
 		case !isFormer:
 		case former.MergedInto == "":
-			lookups[id] = Lookup{Erasing: former.Erasing}
+			lookups[id] = Lookup{Erased: former}
 		case isRead:
 			lookups[id] = Lookup{Lead: &survivor, AbsorbedBy: former.AbsorbedBy}
 		default:
@@ -145,7 +153,7 @@ func decodeLeads(stored map[string]dynamo.Item, sortKeys []string) (map[string]l
 func (p Partition) Get(ctx context.Context, id string) (lead.Lead, error) {
 	lookups, err := p.Resolve(ctx, id)
 	if err != nil || lookups[id].Lead == nil {
-		return lead.Lead{}, cmp.Or(err, lead.ErrNotFound)
+		return lead.Lead{}, cmp.Or(err, lookups[id].Missing())
 	}
 	return *lookups[id].Lead, nil
 }

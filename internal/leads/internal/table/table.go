@@ -21,24 +21,27 @@ import (
 
 // A Table is the leads table.
 type Table struct {
-	Now  func() time.Time
-	IDs  ids.Source
-	db   *dynamodb.Client
-	name string
+	Now    func() time.Time
+	IDs    ids.Source
+	db     *dynamodb.Client
+	forget Forget
+	name   string
 }
 
 // Client is the SDK's, which no other package of the leads names.
 type Client = dynamodb.Client
 
 // New returns the table of that name.
-func New(db *Client, name string, now func() time.Time) *Table {
-	return &Table{db: db, name: name, Now: now, IDs: ids.NewSource()}
+func New(db *Client, name string, now func() time.Time, forget Forget) *Table {
+	return &Table{db: db, name: name, Now: now, forget: forget, IDs: ids.NewSource()}
 }
 
 // A Partition is one agency's part of the table, so no read through it can reach another agency.
 type Partition struct {
 	*Table
 	AgencyID string
+	// KeyID is the API key behind the writes, and Record names the response that will be kept with them. Either can be empty.
+	KeyID, Record string
 }
 
 // Partition returns an agency's part.

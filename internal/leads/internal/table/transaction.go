@@ -169,3 +169,10 @@ func targetOf(w types.TransactWriteItem) string {
 	}
 	return ""
 }
+
+// in adds writes on another partition.
+func (t *Transaction) in(other Partition, write func(*Transaction)) {
+	inner := other.Begin()
+	write(inner)
+	t.Writes, t.Err = append(t.Writes, inner.Writes...), errors.Join(t.Err, inner.Err)
+}

@@ -1,0 +1,110 @@
+package api_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/worker"
+	"letsrealty.io/api/pkg/dynamotest"
+)
+
+// A keptRequest is a request whose response is kept.
+type keptRequest struct{ method, path, body, key string }
+
+func (c caller) send(r keptRequest) response {
+	return c.do(r.method, r.path, r.body, "Idempotency-Key", r.key)
+}
+
+var traces = []string{"Zoila", "88881111", "8888 1111", "88882222", "8888 2222", "zoila@", "secreto"}
+
+// involve makes every kind of request that answers with something of one person.
+func (f fixture) involve() (person api.Lead, requests []keptRequest) {
+	send := func(method, path, body string) response {
+		f.t.Helper()
+		f.nextSecond()
+		requests = append(requests, keptRequest{method, path, body, fmt.Sprint(f.clock.Now().Unix())})
+		r := f.send(requests[len(requests)-1])
+		if r.status > 201 {
+			f.t.Fatal(r.body)
+		}
+		return r
+	}
+	ingest := func(body string) api.Ingested {
+		return parse[api.Ingested](send(http.MethodPost, api.IngestPath, body))
+	}
+	person = ingest(event(`{"name":"Zoila Vargas","phone":"8888 1111"}`)).Lead
+	again := ingest(
+		`{"source":"web","type":"call","person":{"phone":"8888 1111"},"message":"` + strings.Repeat("secreto ", 400) + `"}`,
+	)
+	other := ingest(event(`{"name":"Zoila V.","phone":"8888 2222"}`)).Lead
+	send(http.MethodPost, pathOf(other)+"/notes", `{"text":"secreto"}`)
+	send(http.MethodPatch, pathOf(other), `{"email":"zoila@example.com"}`)
+	send(http.MethodPatch, pathOf(person), `{}`)
+	for range 2 {
+		send(http.MethodPost, pathOf(person)+"/merge", `{"lead_id":"`+other.ID+`"}`)
+	}
+	off := parse[api.Lead](send(http.MethodPost, pathOf(person)+"/split", `{"activity_ids":["`+again.Activity.ID+`"]}`))
+	send(http.MethodPost, pathOf(person)+"/merge", `{"lead_id":"`+off.ID+`"}`)
+	return person, requests
+}
+
+func TestAnErasureCutShortAtAnyCallLeavesNothingInAnyTable(t *testing.T) {
+	f := setUp(t)
+	bystander := f.ingest("bystander", ownersBody).want(201)
+	for skip, finished := 4, false; !finished; skip++ {
+		person, requests := f.involve()
+		if len(f.Traces(traces...)) < len(requests) {
+			t.Fatal("the scan does not see the kept responses")
+		}
+		finished = f.via(dynamotest.Die(dynamotest.Death{Skip: skip, Applied: true})).erase(person).status == 204
+		if f.clock.Advance(time.Minute); skip%2 == 0 && f.get(pathOf(person)).status == 404 {
+			worker.RunSchedule(t.Context(), f.Config())
+		} else {
+			f.erase(person)
+		}
+		f.WantNoTrace(traces...)
+		for _, r := range requests {
+			f.nextSecond()
+			f.send(r).wantProblem(410, "response_not_kept")
+		}
+		receipt := f.get(pathOf(person)).wantProblem(404, "lead_not_found")
+		if receipt.ErasedAt == nil || receipt.KeyID != f.key.ID {
+			t.Errorf("no receipt in %+v", receipt)
+		}
+	}
+	f.ingest("bystander", ownersBody).wantReplayOf(bystander)
+	f.wantStored(1, 1)
+	f.WantSound(f.key.AgencyID)
+}
+
+func TestARequestInFlightDuringAnErasureKeepsNothingOfThePerson(t *testing.T) {
+	f := setUp(t)
+	for i, r := range []keptRequest{
+		{method: http.MethodPost, path: "/notes", body: `{"text":"secreto"}`},
+		{method: http.MethodPatch, body: `{}`},
+		{method: http.MethodPatch, body: `{"source":"feria"}`},
+	} {
+		f.nextSecond()
+		person := f.lead(201, `{"name":"Zoila Vargas","phone":"8888 1111"}`)
+		r.path, r.key = pathOf(person)+r.path, fmt.Sprint(i)
+		f.via(dynamotest.Before("TransactWriteItems", func() { f.erase(person).want(204) })).send(r).want(404)
+		f.WantNoTrace(traces...)
+	}
+}
+
+func TestErasingOneSideOfASplitReachesWhatWasKeptBeforeIt(t *testing.T) {
+	f := setUp(t)
+	ana := f.lead(201, `{"name":"Ana Mora","phone":"8888 0001"}`)
+	zoila := f.lead(201, `{"name":"Zoila Vargas","phone":"8888 1111"}`)
+	f.post(pathOf(ana)+"/merge", "merge", `{"lead_id":"`+zoila.ID+`"}`).want(200)
+	f.ingest("while merged", event(personNumber(1))).want(200)
+	f.post(pathOf(ana)+"/split", "undo", `{"lead_id":"`+zoila.ID+`"}`).want(201)
+	since := f.ingest("since", event(personNumber(1))).want(200)
+	f.erase(zoila).want(204)
+	f.WantNoTrace(traces...)
+	f.ingest("since", event(personNumber(1))).wantReplayOf(since)
+}
