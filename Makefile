@@ -52,7 +52,7 @@ compat: ## check stored data, commands and routes against every release; needs t
 # ENDPOINT is any DynamoDB. With an https:// one the tests use your AWS credentials.
 test-engine: ## run the storage and HTTP tests on the DynamoDB at ENDPOINT=URL
 	@test -n "$(ENDPOINT)" || { echo "make test-engine needs ENDPOINT=URL" >&2; exit 2; }
-	LETSREALTY_TEST_ENDPOINT=$(ENDPOINT) go test $(RACE) -count=1 -p 1 -parallel 1 -timeout 60m ./pkg/dynamotest/engine ./pkg/limits ./pkg/idempotency ./internal/api ./internal/accounts ./internal/cli/restore
+	LETSREALTY_TEST_ENDPOINT=$(ENDPOINT) go test $(RACE) -count=1 -p 1 -parallel 1 -timeout 60m ./pkg/dynamotest/engine ./pkg/limits ./pkg/idempotency ./internal/api ./internal/accounts ./internal/webhooks ./internal/cli/restore
 
 test-moto: ## run them on moto; needs Python with moto[server]
 	$(PYTHON) scripts/with_moto.py $(MAKE) test-engine

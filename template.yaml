@@ -198,7 +198,47 @@ Resources:
           Type: Schedule
           Properties:
             Schedule: rate(1 minute)
-            Description: Finishes abandoned erasures, and migrates what a deploy has left.
+            Description: Retries webhooks, finishes abandoned erasures, and migrates what a deploy has left.
+
+  # Only the stack's own table has a stream. On any other, the schedule finds the changes.
+  ChangesStream:
+    Type: AWS::Lambda::EventSourceMapping
+    Condition: UsesOwnLeadsTable
+    DependsOn: WorkerDispatchPolicy
+    Properties:
+      FunctionName: !Ref WorkerFunction
+      EventSourceArn: !GetAtt LeadsTable.StreamArn
+      StartingPosition: LATEST
+      # A batch that is dropped loses nothing, and one that is retried for long would block its shard.
+      MaximumRetryAttempts: 1
+      MaximumRecordAgeInSeconds: 60
+      # Delivering writes to the table too, and must not wake itself.
+      FilterCriteria:
+        Filters:
+          - Pattern: '{"eventName": ["INSERT"], "dynamodb": {"Keys": {"sk": {"S": [{"prefix": "pending_"}]}}}}'
+          - Pattern: '{"eventName": ["INSERT", "MODIFY"], "dynamodb": {"Keys": {"sk": {"S": ["watched"]}}}}'
+
+  # The worker hands each agency's deliveries to an invocation of their own. In its role, this would be a cycle.
+  WorkerDispatchPolicy:
+    Type: AWS::IAM::RolePolicy
+    Properties:
+      RoleName: !Ref WorkerRole
+      PolicyName: dispatch
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: !GetAtt WorkerFunction.Arn
+          - !If
+            - UsesOwnLeadsTable
+            - Effect: Allow
+              Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator"]
+              Resource: !GetAtt LeadsTable.StreamArn
+            - !Ref AWS::NoValue
+          - Effect: Allow
+            Action: dynamodb:ListStreams
+            Resource: "*"
 
   # A transaction needs the actions inside it: PutItem, UpdateItem, DeleteItem and ConditionCheckItem.
   IngestRole:
@@ -362,7 +402,8 @@ Resources:
       KeySchema:
         - {AttributeName: pk, KeyType: HASH}
         - {AttributeName: sk, KeyType: RANGE}
-      # Only the items of the changes feed have this attribute.
+      StreamSpecification: {StreamViewType: KEYS_ONLY}
+      # Only the feed and the lists of kept responses have this attribute.
       TimeToLiveSpecification: {AttributeName: expires_at, Enabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
 
@@ -507,6 +548,22 @@ Resources:
       Period: 300
       EvaluationPeriods: 1
       Threshold: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+      OKActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
+
+  WebhooksBehindAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Deliveries have been due for 10 minutes, through no fault of a receiver. See WebhooksBehindAlarm in docs/runbook.md.
+      Namespace: LetsRealty
+      MetricName: WebhookLagSeconds
+      Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 600
       ComparisonOperator: GreaterThanOrEqualToThreshold
       TreatMissingData: notBreaching
       AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
@@ -668,6 +725,7 @@ Resources:
               ["LetsRealty", "StoreErrors", "Stack", "${AWS::StackName}"],
               ["LetsRealty", "RefusedIngests", "Stack", "${AWS::StackName}"],
               ["LetsRealty", "ScheduleTurns", "Stack", "${AWS::StackName}"],
+              ["LetsRealty", "WebhookLagSeconds", "Stack", "${AWS::StackName}", {"stat": "Maximum"}],
               ["LetsRealty", "OverdueErasures", "Stack", "${AWS::StackName}"],
               ["LetsRealty", "LeaseTakeovers", "Stack", "${AWS::StackName}"],
               ["AWS/Lambda", "Errors", "FunctionName", "${Ingesting}"],

@@ -44,6 +44,12 @@ without "the condition on the feed's pending items" internal/leads/feed/numberin
 	's/items\[i\]), table.Present)/items[i]), table.Always)/; s/}, headAsRead)/}, table.Always); _ = headAsRead/' "feed"
 without "the list of erasures for the schedule" internal/leads/internal/table/erasures.go \
 	's/list.Put(key, ErasureItem{.*/_ = key/' "audit found unfinished_erasure"
+suite ./test/simulation TestFlakyReceivers
+without "the 2xx before an endpoint's cursor moves" internal/webhooks/run.go \
+	's/result, err := r.send(ctx, change)/done.cursor = changes.CursorAfter(i + 1); &/' "a receiver missed a change"
+suite ./internal/api TestAnErasureCutShortAtAnyCallLeaves
+without "the list of kept responses" internal/leads/internal/table/erasures.go \
+	's/t.forgetListed(ctx, leadID)/ctx.Err()/' "items still hold"
 suite ./internal/cli/export TestEachActivity
 without "the export's second reading" internal/leads/feed/moves.go \
 	's/other := c.MergedInto + c.SplitFrom/other := c.SplitFrom/' "an activity is in the export 0 times"

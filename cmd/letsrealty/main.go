@@ -29,7 +29,19 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(devCommand(), agenciesCommand(), keysCommand(), importCommand(), checkCommand(),
-		usageCommand(), idempotencyCommand(), exportCommand(), auditCommand(), migrateCommand(), restoreCommand())
+	root.AddCommand(
+		devCommand(),
+		agenciesCommand(),
+		keysCommand(),
+		importCommand(),
+		checkCommand(),
+		usageCommand(),
+		idempotencyCommand(),
+		exportCommand(),
+		auditCommand(),
+		migrateCommand(),
+		restoreCommand(),
+		listenCommand(),
+	)
 	return root
 }

@@ -3,15 +3,51 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"net/http"
+	"os"
+
+	"github.com/aws/aws-lambda-go/events"
+	awslambda "github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-lambda-go/lambdacontext"
+	lambdaservice "github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/lambda"
-	"letsrealty.io/api/internal/platform/telemetry"
+	"letsrealty.io/api/internal/webhooks"
 	"letsrealty.io/api/internal/worker"
 )
 
 func main() {
-	lambda.StartWorker(func(ctx context.Context, d lambda.Dependencies) telemetry.Schedule {
-		return worker.RunSchedule(ctx, api.Config(d))
+	dependencies, logger, config := lambda.Connect()
+	// Beside a local engine there is no Lambda service to call, so jobs run in the invocation that finds them.
+	isLocal := dynamo.IsLocal(os.Getenv(dynamo.EndpointVariable))
+	transport := webhooks.Reach{Loopback: isLocal && os.Getenv(worker.LoopbackVariable) == "true"}.Transport()
+	w := worker.Worker{Config: api.Config(dependencies), Transport: transport, LogDelivery: logger.LogDelivery}
+	if !isLocal {
+		w.Dispatch, w.MaxWait = invokeItself(lambdaservice.NewFromConfig(config)), webhooks.WorkTime
+	}
+	awslambda.Start(func(ctx context.Context, event worker.Event) (events.APIGatewayV2HTTPResponse, error) {
+		// A receiver can close a connection while the instance is frozen.
+		defer transport.CloseIdleConnections()
+		// Only a person who invokes the function by hand sees the response.
+		summary, err := w.Handle(ctx, event, logger.LogSchedule)
+		return events.APIGatewayV2HTTPResponse{StatusCode: http.StatusOK, Body: summary}, err
 	})
+}
+
+func invokeItself(client *lambdaservice.Client) func(context.Context, worker.Job) error {
+	return func(ctx context.Context, job worker.Job) error {
+		ctx, cancel := context.WithTimeout(ctx, api.Timeout)
+		defer cancel()
+		payload, err := json.Marshal(job)
+		if err == nil {
+			_, err = client.Invoke(ctx, &lambdaservice.InvokeInput{
+				FunctionName: &lambdacontext.FunctionName, InvocationType: types.InvocationTypeEvent, Payload: payload,
+			})
+		}
+		return err
+	}
 }

@@ -27,12 +27,16 @@ func (c caller) erase(lead api.Lead, headers ...string) response {
 	return c.do(http.MethodDelete, pathOf(lead), "", headers...)
 }
 
-// wantOnlyIDs checks that the leads table holds nothing but the feed, receipts and lists of kept responses.
+// wantOnlyIDs checks that the leads table holds nothing but the feed, receipts, reminders and lists of kept responses.
 func (f fixture) wantOnlyIDs() {
 	f.t.Helper()
 	for _, item := range f.Items(f.t, f.Tables.Leads) {
 		isReceipt := item["erased_at"] != nil && len(item) <= len([]string{"pk", "sk", "erased_at", "erased_by"})
-		if key := dynamo.TextOf(item["sk"]); item["changes"] == nil && item["entries"] == nil && key != "feed" && !isReceipt {
+		if key := dynamo.TextOf(
+			item["sk"],
+		); item["changes"] == nil && item["entries"] == nil && key != "feed" &&
+			!isReceipt &&
+			dynamo.TextOf(item["pk"]) != "reminders" {
 			f.t.Errorf("%s is left", key)
 		}
 	}

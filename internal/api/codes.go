@@ -49,6 +49,8 @@ var (
 		"The agency has no such lead.")
 	codeDuplicateNotFound = newCode(http.StatusNotFound, "duplicate_not_found",
 		"The agency has no such entry among its duplicates.")
+	codeWebhookNotFound = newCode(http.StatusNotFound, "webhook_not_found",
+		"The agency has no such endpoint.")
 	codeRouteNotFound = newCode(http.StatusNotFound, "route_not_found",
 		"There is no such route.")
 	codeMethodNotAllowed = newCode(http.StatusMethodNotAllowed, "method_not_allowed",

@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -76,6 +77,13 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 		f.changes("cursor=" + cursor)
 	})
 
+	f.post("/v1/webhooks", "", `{"url":"https://example.com"}`).want(201)
+	spend(
+		"an ingest with webhooks",
+		limit+claim+" BatchGetItem TransactWriteItems",
+		func() { f.ingest("w", ownersBody).want(200) },
+	)
+
 	other := f.via()
 	for other.get("/v1/me").status == 200 {
 		continue
@@ -130,6 +138,23 @@ func TestWriteUnitsOfEachRoute(t *testing.T) {
 	spend("split", "POST", pathOf(l)+"/split", `{"activity_ids":["`+again.Activity.ID+`"]}`)
 	ingest("sharer", `{"name":"Ana Otra Persona","phone":"8888 0000","email":"ana.otra@example.com"}`)
 	spend("erasure", "DELETE", pathOf(other), "")
-	wantSame(t, "new 201 14, known 200 10, note 201 10, correction 200 14, merge 200 22, undo 201 22, split 201 26, "+
-		"sharer 201 14, erasure 204 23", strings.Join(got, ", "))
+	wantSame(t, "new 201 14, known 200 10, note 201 12, correction 200 16, merge 200 24, undo 201 24, split 201 28, "+
+		"sharer 201 14, erasure 204 25", strings.Join(got, ", "))
+}
+
+func TestCostOfDeliveringANewPerson(t *testing.T) {
+	f, units := setUp(t), 0
+	f.post("/v1/webhooks", "", `{"url":"https://example.com"}`).want(201)
+	f.ingest("", ownersBody).want(201)
+	f.calls.Take()
+	receiver := dynamotest.InProcess(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	err := f.Worker(
+		receiver,
+		f.calls.Intercept,
+		testdb.CountWriteUnits(t, f.Client(), &units),
+	).Wake(
+		t.Context(),
+		f.key.AgencyID,
+	)
+	wantSame(t, "14 calls, 8 units <nil>", fmt.Sprint(len(f.calls.Take()), " calls, ", units, " units ", err))
 }

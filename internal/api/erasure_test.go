@@ -62,7 +62,7 @@ func TestAnErasureCutShortAtAnyCallLeavesNothingInAnyTable(t *testing.T) {
 		}
 		finished = f.via(dynamotest.Die(dynamotest.Death{Skip: skip, Applied: true})).erase(person).status == 204
 		if f.clock.Advance(time.Minute); skip%2 == 0 && f.get(pathOf(person)).status == 404 {
-			worker.RunSchedule(t.Context(), f.Config())
+			worker.RunChores(t.Context(), f.Config())
 		} else {
 			f.erase(person)
 		}

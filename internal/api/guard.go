@@ -2,14 +2,14 @@ package api
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
-	"net/http"
-
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/webhooks"
 	"letsrealty.io/api/pkg/idempotency"
 )
 
@@ -25,6 +25,11 @@ func NewLeads(db *dynamodb.Client, tables dynamo.Tables, now func() time.Time) *
 		}
 		return guard.Forget(ctx, record, ranAt)
 	})
+}
+
+// NewWebhooks returns the store of endpoints.
+func NewWebhooks(db *dynamodb.Client, tables dynamo.Tables, now func() time.Time) *webhooks.Store {
+	return webhooks.NewStore(db, tables.Leads, NewLeads(db, tables, now), now)
 }
 
 func newGuard(cfg Config) (*idempotency.Guard, error) {

@@ -120,6 +120,7 @@ type agencyActivityQuery struct {
 	Paging
 	Source         string `query:"source" doc:"Only events with exactly this source."`
 	KeyID          string `query:"key_id" doc:"Only activities that this API key made."`
+	ImportID       string `query:"import_id" doc:"Only the events of this load."`
 	OccurredAfter  string `query:"occurred_after" doc:"Only activities that occurred after this RFC 3339 time."`
 	OccurredBefore string `query:"occurred_before" doc:"Only activities that occurred before this RFC 3339 time."`
 }
@@ -127,7 +128,7 @@ type agencyActivityQuery struct {
 func (s *server) listAgencyActivities(ctx context.Context, in *agencyActivityQuery) (*reply[List[Activity]], error) {
 	var faults []lead.FieldError
 	filter := leads.ActivityFilter{
-		Source: strings.TrimSpace(in.Source), KeyID: in.KeyID,
+		Source: strings.TrimSpace(in.Source), KeyID: in.KeyID, ImportID: strings.TrimSpace(in.ImportID),
 		OccurredAfter:  timeBound("occurred_after", in.OccurredAfter, &faults),
 		OccurredBefore: timeBound("occurred_before", in.OccurredBefore, &faults),
 	}

@@ -56,7 +56,8 @@ func TestOpenAPIDescribesLimitsAndIdempotency(t *testing.T) {
 			if method == "get" {
 				continue
 			}
-			if (op.RequestBody == nil) != (method == "delete") || op.Parameters[len(op.Parameters)-1].Name != "Idempotency-Key" {
+			if (op.RequestBody == nil) != (method == "delete" || strings.HasSuffix(path, "/roll")) ||
+				op.Parameters[len(op.Parameters)-1].Name != "Idempotency-Key" {
 				t.Errorf("%s lacks its body or Idempotency-Key", path)
 			}
 			const limits = "X-RateLimit-Limit X-RateLimit-Remaining X-RateLimit-Reset X-Request-Id"
@@ -85,6 +86,12 @@ func TestOpenAPIDescribesLimitsAndIdempotency(t *testing.T) {
 		"get /v1/leads/{id}":            "200 400 401 403 404 429 500 503",
 		"get /v1/leads/{id}/activities": "200 400 401 403 404 429 500 503",
 		"get /v1/activities":            "200 400 401 403 429 500 503",
+		"post /v1/webhooks":             "201 400 401 403 409 413 415 422 429 500 503",
+		"get /v1/webhooks":              "200 400 401 403 429 500 503",
+		"get /v1/webhooks/{id}":         "200 400 401 403 404 429 500 503",
+		"patch /v1/webhooks/{id}":       "200 400 401 403 404 409 413 415 422 429 500 503",
+		"delete /v1/webhooks/{id}":      "204 400 401 403 404 409 413 422 429 500 503",
+		"post /v1/webhooks/{id}/roll":   "200 400 401 403 404 409 413 422 429 500 503",
 		"get /v1/me":                    "200 400 401 403 429 500 503",
 		"get /healthz":                  "200 500",
 		"get /openapi.json":             "200 500",

@@ -17,6 +17,7 @@ import (
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/leads/page"
 	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/webhooks"
 )
 
 const problemType = "application/problem+json"
@@ -165,6 +166,8 @@ func toProblem(ctx context.Context, err error) *Problem {
 		)
 	case errors.Is(err, lead.ErrNoDuplicate):
 		return newProblem(codeDuplicateNotFound, "The agency has no entry with this id. GET /v1/duplicates lists them.")
+	case errors.Is(err, webhooks.ErrNotFound):
+		return newProblem(codeWebhookNotFound, "The agency has no endpoint with this id. GET /v1/webhooks lists them.")
 	case errors.Is(err, lead.ErrOtherNotFound):
 		p := newProblem(codeLeadNotFound, "The agency has no lead with the lead_id in the body. GET /v1/leads lists them.")
 		p.Errors = []FieldError{{Field: "lead_id", Message: "is not a lead of this agency"}}

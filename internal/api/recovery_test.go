@@ -24,7 +24,7 @@ func TestTheScheduleFinishesAnAbandonedErasureOrSaysThatItIsOverdue(t *testing.T
 	f.AbandonErasure(f.key, stuck.ID)
 	f.AbandonErasure(f.key, other.ID)
 	run := func(interceptors ...dynamotest.Interceptor) string {
-		result := worker.RunSchedule(t.Context(), f.Config(interceptors...))
+		result := worker.RunChores(t.Context(), f.Config(interceptors...))
 		return fmt.Sprint(result.Finished, result.Overdue, result.Error != nil)
 	}
 	failing := dynamotest.FailWhen(func(c dynamotest.Call) bool {

@@ -107,11 +107,12 @@ var routes = []route{
 	},
 	{
 		id: "listChanges", method: http.MethodGet, path: "/v1/changes", budget: GeneralBudget,
-		scopes:    readingKeys,
-		summary:   "List what has changed since a cursor",
-		successes: map[int]string{http.StatusOK: "A page of changes, oldest first."},
-		codes:     []code{codeCursorExpired},
-		handler:   handle((*server).listChanges),
+		scopes:      readingKeys,
+		summary:     "List what has changed since a cursor",
+		description: "With no cursor it starts at the oldest change that is kept, and with cursor=now after the newest.",
+		successes:   map[int]string{http.StatusOK: "A page of changes, oldest first."},
+		codes:       []code{codeCursorExpired},
+		handler:     handle((*server).listChanges),
 	},
 	{
 		id: "listActivities", method: http.MethodGet, path: "/v1/leads/{id}/activities", budget: GeneralBudget,

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,6 +22,7 @@ import (
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/ids"
 	"letsrealty.io/api/internal/platform/telemetry"
+	"letsrealty.io/api/internal/webhooks"
 	"letsrealty.io/api/pkg/idempotency"
 	"letsrealty.io/api/pkg/limits"
 )
@@ -36,31 +38,36 @@ const (
 	FunctionHeader = "X-Letsrealty-Function"
 )
 
-// Config is what a handler needs. All of it is required.
+// Config is what a handler needs. All but LocalWebhooks is required.
 type Config struct {
 	DB     *dynamodb.Client
 	Tables dynamo.Tables
 	Now    func() time.Time
 	// Log is called once for each request, when it has been answered.
 	Log func(context.Context, telemetry.Request)
+	// LocalWebhooks lets an endpoint's URL be http, and name this machine.
+	LocalWebhooks bool
 }
 
 type server struct {
-	cfg     Config
-	ids     ids.Source
-	auth    *accounts.Authenticator
-	leads   *leads.Store
-	guard   *idempotency.Guard
-	budgets map[budgetName]limits.Middleware
-	routes  []route
-	mux     *http.ServeMux
-	api     huma.API
+	cfg      Config
+	ids      ids.Source
+	auth     *accounts.Authenticator
+	leads    *leads.Store
+	webhooks *webhooks.Store
+	guard    *idempotency.Guard
+	budgets  map[budgetName]limits.Middleware
+	routes   []route
+	mux      *http.ServeMux
+	api      huma.API
 	// openAPI encodes the document once. Huma's own route for it has a data race in its cache.
 	openAPI func() ([]byte, error)
 }
 
 // New returns the handler of every route.
-func New(cfg Config) (http.Handler, error) { return build(cfg, "api", routes) }
+func New(cfg Config) (http.Handler, error) {
+	return build(cfg, "api", slices.Concat(routes, webhookRoutes))
+}
 
 // NewIngest returns the handler of the ingest route alone.
 func NewIngest(cfg Config) (http.Handler, error) { return build(cfg, "ingest", []route{ingestRoute}) }
@@ -73,6 +80,7 @@ func build(cfg Config, function string, routes []route) (http.Handler, error) {
 		leads: NewLeads(cfg.DB, cfg.Tables, cfg.Now),
 		mux:   http.NewServeMux(),
 	}
+	s.webhooks = webhooks.NewStore(cfg.DB, cfg.Tables.Leads, s.leads, cfg.Now)
 	var err error
 	if s.budgets, err = newBudgets(cfg); err != nil {
 		return nil, err

@@ -65,6 +65,7 @@ type Event struct {
 	Message    string            `json:"message,omitempty"`
 	OccurredAt string            `json:"occurred_at,omitempty" doc:"RFC 3339, such as 2024-03-15T09:30:00-06:00."`
 	Metadata   map[string]string `json:"metadata,omitempty" doc:"A number or a boolean is kept as the text that was sent."`
+	ImportID   string            `json:"import_id,omitempty" doc:"Marks the event as part of a historical load. At most 100 characters."`
 }
 
 // TransformSchema lists the types of event in the document.
@@ -75,7 +76,7 @@ func (Event) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema 
 func (e Event) toDomain() lead.Event {
 	return lead.Event{
 		Source: e.Source, Type: e.Type, Person: lead.Person(e.Person),
-		Message: e.Message, OccurredAt: e.OccurredAt, Metadata: e.Metadata,
+		Message: e.Message, OccurredAt: e.OccurredAt, Metadata: e.Metadata, ImportID: e.ImportID,
 	}
 }
 
@@ -90,6 +91,7 @@ type Activity struct {
 	Text       string            `json:"text,omitempty" doc:"A note's text."`
 	Metadata   map[string]string `json:"metadata,omitempty"`
 	KeyID      string            `json:"key_id,omitempty" doc:"The API key that made it, where that is known."`
+	ImportID   string            `json:"import_id,omitempty"`
 	OccurredAt time.Time         `json:"occurred_at" doc:"In UTC. The same as created_at unless the event said otherwise."`
 	CreatedAt  time.Time         `json:"created_at"`
 }
@@ -104,7 +106,7 @@ func WireActivity(a lead.Activity) Activity {
 	return Activity{
 		ID: a.ID, LeadID: a.LeadID, Type: a.Type, Source: a.Source, Person: (*Person)(a.Person),
 		Message: a.Message, Text: a.Text, Metadata: a.Metadata, OccurredAt: a.OccurredAt, CreatedAt: a.CreatedAt,
-		KeyID: a.KeyID,
+		KeyID: a.KeyID, ImportID: a.ImportID,
 	}
 }
 
@@ -191,6 +193,7 @@ type Change struct {
 	MergedInto string    `json:"merged_into,omitempty" doc:"For lead.merged, the lead that absorbed it. After an undo, it may be the lead that has its activities now."`
 	CreatedAt  time.Time `json:"created_at"`
 	KeyID      string    `json:"key_id,omitempty" doc:"The API key that made the change, where that is known."`
+	ImportID   string    `json:"import_id,omitempty" doc:"That of the event behind the change."`
 	Lead       *Lead     `json:"lead,omitempty" doc:"The lead that answers for lead_id now. Absent once it is erased."`
 	Activity   *Activity `json:"activity,omitempty" doc:"For activity.created, unless it has been erased or has moved on."`
 }
@@ -201,7 +204,15 @@ func (Change) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema
 }
 
 func wireChange(c feed.Change) Change {
-	change := Change{ID: c.ID, Type: c.Type, LeadID: c.LeadID, MergedInto: c.MergedInto, CreatedAt: c.At, KeyID: c.KeyID}
+	change := Change{
+		ID:         c.ID,
+		Type:       c.Type,
+		LeadID:     c.LeadID,
+		MergedInto: c.MergedInto,
+		CreatedAt:  c.At,
+		KeyID:      c.KeyID,
+		ImportID:   c.ImportID,
+	}
 	if c.Lead != nil {
 		change.Lead = new(WireLead(*c.Lead))
 	}

@@ -11,11 +11,12 @@ import (
 
 // Ingest records an event as an activity of its person's lead, which it creates or fills in as needed.
 func (a Agency) Ingest(ctx context.Context, event lead.ValidEvent) (lead.Ingested, Writes, error) {
-	known, err := a.table.LookUp(ctx, event.Contacts())
+	known, err := a.table.LookUp(ctx, event.Contacts(), table.WatchedKey)
 	if err != nil {
 		return lead.Ingested{}, nil, err
 	}
 	t := a.table.Begin()
+	t.IsUnwatched = known.Others[table.WatchedKey] == nil
 	before, result, err := event.Join(known.ContactIndex, t.IDs.New(ids.Lead, t.At), t.IDs.New(ids.Activity, t.At), t.At)
 	if err != nil {
 		return lead.Ingested{}, nil, err
@@ -47,6 +48,9 @@ func record(t *table.Transaction, known table.Contacts, e lead.Edit, activity *l
 		changes = append(changes, table.ChangeItem{Type: table.LeadUpdated, LeadID: e.ID()})
 	}
 	changes = append(changes, table.ChangeItem{Type: table.ActivityCreated, LeadID: e.ID(), ActivityID: activity.ID})
+	for i := range changes {
+		changes[i].ImportID = activity.ImportID
+	}
 	if len(changes) > 1 || !slices.Equal(e.After.KnownAs, e.Before.KnownAs) {
 		e.After.LastActivity = activity.ID
 		t.Change(known, changes, e)

@@ -1,35 +1,98 @@
-// Package worker does what no request starts.
+// Package worker does what no request starts: it delivers webhooks, and runs the schedule.
 package worker
 
 import (
 	"context"
 	"errors"
+	"net/http"
+	"slices"
+	"sync"
 	"time"
 
+	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/migrate"
+	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/platform/telemetry"
+	"letsrealty.io/api/internal/webhooks"
 )
 
 // Timeout is the time-out of the worker function, and of a turn of the schedule anywhere else.
 const Timeout = time.Minute
 
-// RunSchedule is one turn of the schedule. It finishes abandoned erasures, and migrates what a deploy has left. Each gets
-// a share of the time, and the next turn goes on with what did not fit.
-func RunSchedule(ctx context.Context, cfg api.Config) telemetry.Schedule {
-	result := telemetry.Schedule{Start: cfg.Now()}
-	erasing, cancel := context.WithTimeout(ctx, Timeout/4)
-	defer cancel()
-	// An erasure is abandoned once its request must have ended.
-	erasures, erasureErr := api.NewLeads(cfg.DB, cfg.Tables, cfg.Now).FinishErasures(erasing, api.Timeout)
+// LoopbackVariable, set to true, lets a worker beside a local engine deliver to this machine.
+const LoopbackVariable = "LETSREALTY_WEBHOOKS_LOOPBACK"
 
-	migrating, cancel := context.WithTimeout(ctx, Timeout*2/3)
-	defer cancel()
-	migrated, migrationErr := migrate.Deployment{DB: cfg.DB, Tables: cfg.Tables, Now: cfg.Now}.Remaining(migrating)
-	if migrating.Err() != nil {
-		migrationErr = nil
+// A Job is the deliveries of one agency.
+type Job = leads.Reminders
+
+// A Worker is safe for concurrent use.
+type Worker struct {
+	api.Config
+	Transport   http.RoundTripper
+	LogDelivery func(context.Context, telemetry.Delivery)
+	// Dispatch has a job run elsewhere, and returns at once, so that a slow receiver holds up nothing here. Without
+	// it, jobs run side by side in the call that found them.
+	Dispatch func(context.Context, Job) error
+	// MaxWait is [webhooks.Deliverer.MaxWait].
+	MaxWait time.Duration
+}
+
+// Deliver runs a job.
+func (w Worker) Deliver(ctx context.Context, job Job) error {
+	return webhooks.Deliverer{
+		Store: api.NewWebhooks(w.DB, w.Tables, w.Now), Accounts: accounts.NewStore(w.DB, w.Tables, w.Now),
+		Transport: w.Transport, Encode: api.EncodeChange, Log: w.LogDelivery, MaxWait: w.MaxWait,
+	}.Deliver(ctx, job)
+}
+
+// Wake dispatches a job for each of the agencies that has an enabled endpoint.
+func (w Worker) Wake(ctx context.Context, agencyIDs ...string) error {
+	var jobs []Job
+	var failures []error
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(agencyIDs))) {
+		endpoints, err := api.NewWebhooks(w.DB, w.Tables, w.Now).List(ctx, id)
+		if failures = append(
+			failures,
+			err,
+		); slices.ContainsFunc(
+			endpoints,
+			func(e webhooks.Endpoint) bool { return !e.IsDisabled },
+		) {
+			jobs = append(jobs, Job{AgencyID: id})
+		}
 	}
-	result.Finished, result.Overdue, result.Migrated = erasures.Finished, erasures.Overdue, migrated.Leads
-	result.Error = errors.Join(erasureErr, migrationErr)
+	return errors.Join(append(failures, w.dispatch(ctx, jobs))...)
+}
+
+// DispatchDue dispatches a job for each agency with a reminder that is due, and tells how long the oldest has been.
+func (w Worker) DispatchDue(ctx context.Context) (lag time.Duration, err error) {
+	jobs, since, err := api.NewLeads(w.DB, w.Tables, w.Now).DueReminders(ctx)
+	if len(jobs) > 0 {
+		lag = w.Now().Sub(since)
+	}
+	return lag, errors.Join(err, w.dispatch(ctx, jobs))
+}
+
+func (w Worker) dispatch(ctx context.Context, jobs []Job) error {
+	start := w.Dispatch
+	if start == nil {
+		start = w.Deliver
+	}
+	failures := make([]error, len(jobs))
+	var running sync.WaitGroup
+	for i, job := range jobs {
+		running.Go(func() { failures[i] = start(ctx, job) })
+	}
+	running.Wait()
+	return errors.Join(failures...)
+}
+
+// RunSchedule is one turn of the schedule.
+func (w Worker) RunSchedule(ctx context.Context) (result telemetry.Schedule) {
+	var chores sync.WaitGroup
+	chores.Go(func() { result = RunChores(ctx, w.Config) })
+	lag, err := w.DispatchDue(ctx)
+	chores.Wait()
+	result.WebhookLag, result.Error = lag, errors.Join(result.Error, err)
 	return result
 }

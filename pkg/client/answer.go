@@ -7,6 +7,7 @@ type answer interface{ isWhole() bool }
 func (i Ingested) isWhole() bool   { return i.Activity.isWhole() }
 func (l Lead) isWhole() bool       { return l.ID != "" }
 func (a Activity) isWhole() bool   { return a.ID != "" }
+func (w Webhook) isWhole() bool    { return w.ID != "" }
 func (m Me) isWhole() bool         { return m.Agency.ID != "" }
 func (p Page[T]) isWhole() bool    { return p.Data != nil }
 func (p ChangePage) isWhole() bool { return p.Data != nil && p.NextCursor != "" }

@@ -29,6 +29,8 @@ type Change struct {
 	CreatedAt  time.Time `json:"created_at"`
 	// KeyID is the API key that made the change, where that is known.
 	KeyID string `json:"key_id,omitempty"`
+	// ImportID is that of the event behind the change.
+	ImportID string `json:"import_id,omitempty"`
 	// Lead is the lead that answers for LeadID now. It and Activity are nil once the person is erased.
 	Lead     *Lead     `json:"lead"`
 	Activity *Activity `json:"activity"`
@@ -41,6 +43,9 @@ type ChangePage struct {
 	NextCursor string `json:"next_cursor"`
 	HasMore    bool   `json:"has_more"`
 }
+
+// CursorNow stands after the newest change.
+const CursorNow = "now"
 
 // ChangesPage returns the changes after a cursor, or from the oldest kept if there is none.
 func (c *Client) ChangesPage(ctx context.Context, options PageOptions) (ChangePage, error) {

@@ -28,6 +28,7 @@ const (
 	CodeCursorExpired      = "cursor_expired"
 	CodeTooLargeToSplit    = "too_large_to_split"
 	CodeDuplicateNotFound  = "duplicate_not_found"
+	CodeWebhookNotFound    = "webhook_not_found"
 	// CodeGateway marks an error that came from something in front of the API.
 	CodeGateway = "gateway_error"
 )

@@ -122,7 +122,7 @@ func (c *Client) ActivitiesPage(ctx context.Context, leadID string, options Page
 func (c *Client) AllActivities(ctx context.Context, filter ActivityFilter) iter.Seq2[Activity, error] {
 	return all(func(options PageOptions) (Page[Activity], error) {
 		query := options.query()
-		setTexts(query, map[string]string{"source": filter.Source, "key_id": filter.KeyID})
+		setTexts(query, map[string]string{"source": filter.Source, "key_id": filter.KeyID, "import_id": filter.ImportID})
 		setTimes(
 			query,
 			map[string]time.Time{"occurred_after": filter.OccurredAfter, "occurred_before": filter.OccurredBefore},

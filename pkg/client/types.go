@@ -36,6 +36,8 @@ type Event struct {
 	Message    string            `json:"message,omitempty"`
 	OccurredAt time.Time         `json:"occurred_at,omitzero"`
 	Metadata   map[string]string `json:"metadata,omitempty"`
+	// ImportID marks the event as part of a historical load.
+	ImportID string `json:"import_id,omitempty"`
 }
 
 // A Lead is one person. Fields that are not known are empty.
@@ -96,7 +98,7 @@ type Activity struct {
 
 // An ActivityFilter selects activities. Its zero value selects all of them.
 type ActivityFilter struct {
-	Source, KeyID string
+	Source, KeyID, ImportID string
 	// Neither bound is included.
 	OccurredAfter, OccurredBefore time.Time
 }

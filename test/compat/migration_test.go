@@ -122,7 +122,7 @@ func TestUntilTheScheduleHasMigratedAnAgencyItGetsOnlyRightAnswers(t *testing.T)
 	}
 	c.send(c.Kept[0])
 	call[api.Me](c, http.MethodGet, "/v1/me", "", 200)
-	if result := worker.RunSchedule(t.Context(), u.Config()); result.Error != nil || result.Migrated == 0 {
+	if result := worker.RunChores(t.Context(), u.Config()); result.Error != nil || result.Migrated == 0 {
 		t.Fatalf("the schedule gave %+v", result)
 	}
 	ingest.Status = 200

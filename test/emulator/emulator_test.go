@@ -4,29 +4,47 @@
 package emulator_test
 
 import (
+	"context"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/cli/dev"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/internal/testkit/emulator"
 	"letsrealty.io/api/internal/testkit/repo"
+	"letsrealty.io/api/pkg/client"
 )
 
-func start(t *testing.T, bundles ...string) (functions []*emulator.Function) {
+func start(t *testing.T, bundles ...string) []*emulator.Function {
+	t.Helper()
+	return startOn(t, startEngine(t), bundles...)
+}
+
+func startEngine(t *testing.T) (endpoint string) {
 	t.Helper()
 	endpoint, stop, err := emulator.StartEngine(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(stop)
+	return endpoint
+}
+
+func startOn(t *testing.T, endpoint string, bundles ...string) (functions []*emulator.Function) {
+	t.Helper()
 	for _, bundle := range bundles {
 		function, err := emulator.Start(t.Context(), repo.Path(".local/bin/aws-lambda-rie"), bundle, endpoint, t.Output())
 		if err != nil {
@@ -157,9 +175,50 @@ func TestEverySampleEventOnTheRealBinaries(t *testing.T) {
 		t.Errorf("the schedule's event gave %+v (%v)", got, err)
 	}
 	sent["finish-erasures"] = true
+	sent["leads-stream"], sent["deliver"] = true, true // by the next test
 	if files, _ := filepath.Glob(repo.Path("events/*.json")); len(files) != len(sent) {
 		t.Errorf("events/ has %d events and %d were sent", len(files), len(sent))
 	}
+}
+
+func TestEachOfTheWorkersEventsDelivers(t *testing.T) {
+	endpoint := startEngine(t)
+	worker := startOn(t, endpoint, repo.Path(".local/bundles/WorkerFunction"))[0]
+	var received atomic.Int64
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { received.Add(1) }))
+	defer receiver.Close()
+	db := dynamo.NewClient(dynamo.LocalConfig(endpoint))
+	key := must(dev.Seed(t.Context(), db, false))
+	server := httptest.NewServer(must(api.New(api.Config{
+		DB:            db,
+		Tables:        dynamo.LocalTables(),
+		Now:           time.Now,
+		Log:           func(context.Context, telemetry.Request) {},
+		LocalWebhooks: true,
+	})))
+	defer server.Close()
+	c := must(client.New(server.URL, key.Secret))
+	must(
+		c.CreateWebhook(
+			t.Context(),
+			client.WebhookSettings{URL: receiver.URL, Types: []client.ChangeType{client.ActivityCreated}},
+		),
+	)
+	for i, name := range []string{"leads-stream", "finish-erasures", "finish-erasures", "deliver"} {
+		must(c.Ingest(t.Context(), client.Event{Source: "web", Type: client.Call, Person: client.Person{Phone: "8888 0000"}}))
+		event := string(must(os.ReadFile(repo.Path("events/" + name + ".json"))))
+		must(worker.Invoke(t.Context(), []byte(regexp.MustCompile(`agency_\w+`).ReplaceAllString(event, key.AgencyID))))
+		if got := received.Load(); got != int64(i+1) {
+			t.Errorf("after %s there were %d deliveries, want %d", name, got, i+1)
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }
 
 func TestAPanicIsA500AndTheInstanceLivesOn(t *testing.T) {

@@ -23,6 +23,7 @@ var layers = [][]string{
 	{"internal/worker"},
 	{"internal/migrate"},
 	{"internal/api"},
+	{"internal/webhooks"},
 	{"internal/leads", "internal/accounts"},
 	{"internal/platform"},
 	{"pkg"},

@@ -141,7 +141,7 @@ func (e *episode) runSchedule() {
 		if turn < 14 {
 			a.plan = e.randomFaults()
 		}
-		worker.RunSchedule(context.WithValue(e.t.Context(), attemptKey{}, a), e.Config(e.network, e.dynamoDB))
+		worker.RunChores(context.WithValue(e.t.Context(), attemptKey{}, a), e.Config(e.network, e.dynamoDB))
 	}
 }
 

@@ -117,7 +117,23 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 		for method := range operations {
 			lead := call("POST", api.IngestPath, anotherPerson(), 201).Header().Get("Location")
 			want := map[string]int{"get": 200, "post": 400, "patch": 200, "delete": 204}[method]
-			target := strings.NewReplacer("/v1/leads/{id}", lead, "{id}", duplicates.Data[0].ID).Replace(path)
+			var endpoint api.Webhook
+			if strings.HasPrefix(path, "/v1/webhooks/") {
+				_ = json.Unmarshal(call("POST", "/v1/webhooks", `{"url":"https://example.com"}`, 201).Body.Bytes(), &endpoint)
+			}
+			if strings.HasSuffix(path, "/roll") {
+				want = 200
+			}
+			target := strings.NewReplacer(
+				"/v1/leads/{id}",
+				lead,
+				"webhooks/{id}",
+				"webhooks/"+endpoint.ID,
+				"{id}",
+				duplicates.Data[0].ID,
+			).Replace(
+				path,
+			)
 			call(strings.ToUpper(method), target, "{}", want)
 			wantSame(t, "the ingest function has "+path, path == api.IngestPath,
 				template.FunctionFor(strings.ToUpper(method), path) == "IngestFunction")
@@ -131,7 +147,7 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 	clock.Advance(time.Minute)
 	frozen.Load(t, d.Client(), "tables-v2-v3")
 	ofWorker := map[string]bool{}
-	scheduled := worker.RunSchedule(
+	scheduled := worker.RunChores(
 		t.Context(),
 		d.Config(func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
 			for _, action := range c.Actions() {
@@ -213,6 +229,9 @@ func TestTablesMatchTheirDefinitions(t *testing.T) {
 		if *table.TableName == tables.Keys || *table.TableName == tables.Leads {
 			want["PointInTimeRecoverySpecification"] = map[string]any{"PointInTimeRecoveryEnabled": true}
 			want["DeletionProtectionEnabled"] = true
+			if *table.TableName == tables.Leads {
+				want["StreamSpecification"] = map[string]any{"StreamViewType": "KEYS_ONLY"}
+			}
 			wantSame(t, "deletion", "Retain", resource.DeletionPolicy)
 		}
 		wantSame(t, *table.TableName, want, resource.Properties.Rest)

@@ -102,6 +102,9 @@ func (d deployment) facts(t *testing.T) (facts []string) {
 	users := string(must(json.Marshal([]any{resources, d.evaluate(d.template["Outputs"])})))
 	for _, table := range []string{"KeysTable", "LeadsTable", "IdempotencyTable"} {
 		isReplaced := d.parameters["Existing"+table] != ""
+		if table == "LeadsTable" && strings.Contains(users, `["LeadsTable","StreamArn"]`) == isReplaced {
+			t.Errorf("the leads table is replaced: %t, and the same goes for reading its stream", isReplaced)
+		}
 		usesOwn := strings.Contains(users, `"Ref":"`+table+`"`) || strings.Contains(users, `["`+table+`","Arn"]`)
 		grants := strings.Count(users, "table/${Existing"+table+"}")
 		if usesOwn == isReplaced || (grants >= 2) != isReplaced {

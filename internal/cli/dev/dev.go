@@ -17,6 +17,7 @@ import (
 	"letsrealty.io/api/internal/migrate"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/telemetry"
+	"letsrealty.io/api/internal/webhooks"
 	"letsrealty.io/api/internal/worker"
 	"letsrealty.io/api/pkg/dynamotest/engine"
 )
@@ -97,13 +98,24 @@ func run(ctx context.Context, opts Options, tables http.Handler, out, log io.Wri
 		return err
 	}
 	logger := telemetry.NewLogger(log, "")
-	cfg := api.Config{DB: db, Tables: dynamo.LocalTables(), Now: time.Now, Log: logger.Log}
+	cfg := api.Config{DB: db, Tables: dynamo.LocalTables(), Now: time.Now, LocalWebhooks: true}
+	hooks := &deliveries{log: log, worker: worker.Worker{
+		Config:      cfg,
+		Transport:   webhooks.Reach{Loopback: true}.Transport(),
+		LogDelivery: logger.LogDelivery,
+		MaxWait:     webhooks.WorkTime,
+	}}
+	defer hooks.start(ctx)()
+	cfg.Log = func(ctx context.Context, r telemetry.Request) {
+		logger.Log(ctx, r)
+		hooks.after(ctx, r)
+	}
 	handler, err := api.New(cfg)
 	if err != nil {
 		return err
 	}
 	defer every(ctx, scheduleInterval, log, func(ctx context.Context) error {
-		if result := worker.RunSchedule(ctx, cfg); ctx.Err() == nil {
+		if result := hooks.worker.RunSchedule(ctx); ctx.Err() == nil {
 			logger.LogSchedule(ctx, result)
 		}
 		return nil

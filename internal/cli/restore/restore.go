@@ -56,7 +56,7 @@ type restoration struct {
 // Run restores, or goes on with an earlier run for the same time.
 func Run(ctx context.Context, options Options) (Report, error) {
 	r := newRestoration(options)
-	for _, step := range []func(context.Context) error{r.makeTables, r.catchUpKeys, r.repairLeads, r.repeatErasures} {
+	for _, step := range []func(context.Context) error{r.makeTables, r.catchUpKeys, r.repairLeads, r.repeatErasures, r.catchUpWebhooks} {
 		if err := step(ctx); err != nil {
 			return r.report, err
 		}
@@ -138,4 +138,16 @@ func (r *restoration) repeatErasures(ctx context.Context) error {
 		failures = append(failures, err)
 	}
 	return errors.Join(failures...)
+}
+
+func (r *restoration) catchUpWebhooks(ctx context.Context) error {
+	if !r.Leads {
+		return nil
+	}
+	agencies, err := r.accounts(r.restored).Agencies(ctx)
+	old, restored := api.NewWebhooks(r.DB, r.old, r.Now), api.NewWebhooks(r.DB, r.restored, r.Now)
+	for _, agency := range agencies {
+		err = errors.Join(err, restored.CatchUp(ctx, agency.ID, old, r.report.IsSwitched))
+	}
+	return err
 }

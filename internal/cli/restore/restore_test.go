@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -65,7 +66,10 @@ func (f *fixture) backUp() {
 
 // settings answers the calls that the embedded engine lacks. TestOnAnEngineWithBackups makes them.
 func settings(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-	if strings.Contains("UpdateContinuousBackups UpdateTable DescribeTimeToLive UpdateTimeToLive", c.Op) {
+	if slices.Contains(
+		[]string{"UpdateContinuousBackups", "UpdateTable", "DescribeTimeToLive", "UpdateTimeToLive"},
+		c.Op,
+	) {
 		return dynamotest.Reply{Status: http.StatusOK, Body: []byte("{}")}, nil
 	}
 	return send()
@@ -217,5 +221,27 @@ func TestOnAnEngineWithBackups(t *testing.T) {
 		aws.ToString(expiry.AttributeName) != "expires_at" ||
 		backups.ContinuousBackupsDescription.PointInTimeRecoveryDescription.PointInTimeRecoveryStatus != types.PointInTimeRecoveryStatusEnabled {
 		t.Errorf("the restored table is %+v, with %+v", table, expiry)
+	}
+}
+
+func TestARestoreRevivesNoEndpointAndDisablesOneThatIsAheadOfIt(t *testing.T) {
+	f := setUp(t)
+	create := func() string {
+		got, _ := f.do(f.old, 201, http.MethodPost, "/v1/webhooks", "", `{"url":"https://example.com"}`)
+		return got.Lead.ID
+	}
+	receiver := dynamotest.InProcess(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	deleted, deletedLate, ahead := create(), create(), create()
+	f.backUp()
+	f.ingest(f.old, 201, "lost", 1)
+	must(f.old.Worker(receiver).DispatchDue(t.Context()))
+	f.do(f.old, 204, http.MethodDelete, "/v1/webhooks/"+deleted, "", "")
+	must(f.restore(f.old, settings))
+	f.do(f.old, 204, http.MethodDelete, "/v1/webhooks/"+deletedLate, "", "")
+	must(f.restore(f.restored, settings))
+	must(f.restored.Worker(receiver).DispatchDue(t.Context()))
+	left := must(api.NewWebhooks(f.restored.Client(), f.restored.Tables, f.clock.Now).List(t.Context(), f.key.AgencyID))
+	if len(left) != 1 || left[0].ID != ahead || !left[0].IsDisabled || !strings.Contains(left[0].LastError, "restore") {
+		t.Errorf("left %+v", left)
 	}
 }

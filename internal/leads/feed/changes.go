@@ -2,7 +2,6 @@ package feed
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -11,10 +10,11 @@ import (
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
-// loadChanges reads the leads and activities of the changes as they are now.
-func (r Reader) loadChanges(ctx context.Context, numbered []numberedChange) ([]Change, error) {
+// Load gives the changes their leads and activities, as those are now.
+func (r Reader) Load(ctx context.Context, changes []Change) error {
 	var leadIDs, activityKeys []string
-	for _, c := range numbered {
+	for _, change := range changes {
+		c := change.stored
 		leadIDs = append(leadIDs, c.LeadID, c.MergedInto)
 		if c.ActivityID != "" {
 			activityKeys = append(activityKeys, table.ActivityPrefix(c.LeadID)+c.ActivityID)
@@ -24,19 +24,15 @@ func (r Reader) loadChanges(ctx context.Context, numbered []numberedChange) ([]C
 	// seems to belong to a living lead, which would leave the activity in a copy for good.
 	activities, err := table.ReadItems[table.ActivityItem](ctx, r.table, activityKeys)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	lookups, err := r.resolveTogether(ctx, leadIDs)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	changes := make([]Change, len(numbered))
-	for i, c := range numbered {
-		owner := lookups[c.LeadID].Lead
-		changes[i] = Change{
-			ID: fmt.Sprintf("chg_%012d", c.number), Type: c.Type, LeadID: c.LeadID, MergedInto: c.MergedInto, At: c.At,
-			KeyID: c.KeyID, Lead: owner, before: positionBefore(numbered, i),
-		}
+	for i, change := range changes {
+		c, owner := change.stored, lookups[change.LeadID].Lead
+		changes[i].Lead = owner
 		if item, ok := activities[table.ActivityPrefix(c.LeadID)+c.ActivityID]; ok && owner != nil {
 			changes[i].Activity = new(item.Activity(owner.ID))
 		}
@@ -51,10 +47,10 @@ func (r Reader) loadChanges(ctx context.Context, numbered []numberedChange) ([]C
 			}
 		}
 		if c.Type == LeadMerged {
-			changes[i].MergedInto = mergeTarget(c.ChangeItem, lookups[c.LeadID], lookups[c.MergedInto])
+			changes[i].MergedInto = mergeTarget(c, lookups[c.LeadID], lookups[c.MergedInto])
 		}
 	}
-	return changes, nil
+	return nil
 }
 
 // resolveTogether is resolve for lookups that must not contradict each other, as those from either side of a merge, a

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"letsrealty.io/api/internal/leads/internal/table"
@@ -50,12 +51,15 @@ type Change struct {
 	At         time.Time
 	// KeyID is the API key that made the change, if that is known.
 	KeyID string
+	// ImportID is that of the event behind the change, if it was part of a load.
+	ImportID string
 	// Lead is the lead that answers for LeadID now. It and Activity are nil once the person is erased.
 	Lead     *lead.Lead
 	Activity *lead.Activity
 
 	// before is the position of a reader who has not taken this change.
 	before position
+	stored table.ChangeItem
 }
 
 // A Feed is a page of changes, oldest first. Its Next is never empty.
@@ -106,10 +110,29 @@ func (r Reader) parseCursor(cursor string) (p position, err error) {
 	return p, nil
 }
 
+// Now is the cursor that stands after the newest change.
+const Now = "now"
+
 // Changes returns the changes after a cursor, or from the oldest kept if the cursor is empty. It fails with
 // page.ErrBadCursor or ErrCursorExpired.
 func (r Reader) Changes(ctx context.Context, limit int, cursor string) (Feed, error) {
+	feed, err := r.Unloaded(ctx, limit, cursor)
+	if err == nil {
+		err = r.Load(ctx, feed.Items)
+	}
+	return feed, err
+}
+
+// Unloaded is Changes without the leads and the activities.
+func (r Reader) Unloaded(ctx context.Context, limit int, cursor string) (Feed, error) {
 	now := r.table.Now()
+	if cursor == Now {
+		// Pending changes have happened, and would be numbered after a cursor at the present head.
+		state, err := r.numberPending(ctx, math.MaxInt)
+		return Feed{
+			Page: page.Page[Change]{Next: r.cursorOf(position{number: state.head, mark: state.mark, unreadSince: now})},
+		}, err
+	}
 	var numbered []numberedChange
 	var state backlog
 	var from position
@@ -152,8 +175,13 @@ func (r Reader) Changes(ctx context.Context, limit int, cursor string) (Feed, er
 		return r.cursorOf(p)
 	}
 	feed.Next, feed.CursorAt = cursorOf(next), func(c Change) string { return cursorOf(c.before) }
-	feed.Items, err = r.loadChanges(ctx, numbered)
-	return feed, err
+	for i, c := range numbered {
+		feed.Items = append(feed.Items, Change{
+			ID: fmt.Sprintf("chg_%012d", c.number), Type: c.Type, LeadID: c.LeadID, MergedInto: c.MergedInto, At: c.At,
+			KeyID: c.KeyID, ImportID: c.ImportID, before: positionBefore(numbered, i), stored: c.ChangeItem,
+		})
+	}
+	return feed, nil
 }
 
 func positionBefore(changes []numberedChange, i int) position {

@@ -22,6 +22,8 @@ type Activity struct {
 	OccurredAt, CreatedAt time.Time
 	// KeyID is the API key that made it, if that is known.
 	KeyID string
+	// ImportID names the historical load that it was part of, if any.
+	ImportID string
 
 	// Record names the kept response that shows it, if there is one.
 	Record string

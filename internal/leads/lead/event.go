@@ -19,6 +19,9 @@ const (
 	MaxNameLength   = 300
 )
 
+// MaxImportIDLength is short because each of an event's changes repeats it.
+const MaxImportIDLength = 100
+
 // MaxFurtherContacts is the most entries in each of a person's lists. It bounds the look-up of an event.
 const MaxFurtherContacts = 10
 
@@ -33,6 +36,8 @@ type Event struct {
 	Person              Person
 	Message, OccurredAt string
 	Metadata            map[string]string
+	// ImportID marks the event as part of a historical load.
+	ImportID string
 	// Lenient lets a malformed contact be ignored, if the person also has a usable one.
 	Lenient bool
 }
@@ -64,6 +69,7 @@ func (e Event) Validate(country string) (ValidEvent, []FieldError) {
 		f.check("type", errors.New("must be one of "+strings.Join(EventTypes(), ", ")))
 	}
 	f.check("person.name", checkLength(e.Person.Name, MaxNameLength))
+	f.check("import_id", checkLength(e.ImportID, MaxImportIDLength))
 	otherFaults := len(f)
 	for field, further := range map[string][]string{"person.emails": e.Person.Emails, "person.phones": e.Person.Phones} {
 		if len(further) > MaxFurtherContacts {
@@ -149,7 +155,7 @@ func singleLine(text string) string {
 
 func (e Event) withSingleLines(f *faults) Event {
 	p := &e.Person
-	for _, text := range []*string{&e.Source, &p.Name, &p.Phone, &p.Email} {
+	for _, text := range []*string{&e.Source, &e.ImportID, &p.Name, &p.Phone, &p.Email} {
 		*text = singleLine(*text)
 	}
 	p.Phones, p.Emails = each.Map(p.Phones, singleLine), each.Map(p.Emails, singleLine)

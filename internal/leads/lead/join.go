@@ -64,7 +64,7 @@ func (e ValidEvent) Join(known ContactIndex, leadID, activityID string, now time
 	result := Ingested{Lead: after, Created: !found, Ignored: ignored}
 	result.Activity = result.Lead.take(Activity{
 		ID: activityID, Type: e.Type, Source: strings.TrimSpace(e.Source), Person: &e.Person, Message: e.Message,
-		OccurredAt: *cmp.Or(e.occurred, &now), CreatedAt: now,
+		OccurredAt: *cmp.Or(e.occurred, &now), CreatedAt: now, ImportID: strings.TrimSpace(e.ImportID),
 		LeftOut: each.Map(ignored, func(f FieldError) string { return f.Field }),
 	})
 	if len(e.Metadata) > 0 {

@@ -138,13 +138,14 @@ func (a *agency) history(l lead.Lead) (h lead.History) {
 	return h
 }
 
-func (a *agency) split(l lead.Lead, s lead.Split) (result lead.SplitResult, err error) {
+func (a *agency) split(l lead.Lead, s lead.Split) error {
 	plan, err := a.history(l).PlanSplit(l, s, lead.Lead{ID: a.newID(ids.Lead), CreatedAt: a.now}, "CR")
-	if err == nil {
-		result, err = plan.Divide(a.leads)
-	}
 	if err != nil {
-		return result, err
+		return err
+	}
+	result, err := plan.Divide(a.leads)
+	if err != nil {
+		return err
 	}
 	for i, activity := range a.activities {
 		if slices.Contains(s.ActivityIDs, activity.ID) {
@@ -155,16 +156,16 @@ func (a *agency) split(l lead.Lead, s lead.Split) (result lead.SplitResult, err 
 		a.absorbed[absorbed.ID] = absorbed
 	}
 	a.apply(lead.Edit{Before: l, After: &result.Rest}, lead.Edit{After: &result.Lead})
-	return result, nil
+	return nil
 }
 
 // anySplit tries a split, which may well be refused.
 func (a *agency) anySplit() {
 	l := a.anyLead()
 	if len(l.Merged) > 0 && rapid.Bool().Draw(a.t, "undo") {
-		_, _ = a.split(l, lead.Split{LeadID: rapid.SampledFrom(l.Merged).Draw(a.t, "merged")})
+		_ = a.split(l, lead.Split{LeadID: rapid.SampledFrom(l.Merged).Draw(a.t, "merged")})
 	} else if activities := a.history(l).Activities; len(activities) > 0 {
-		_, _ = a.split(l, lead.Split{ActivityIDs: []string{rapid.SampledFrom(activities).Draw(a.t, "activity").ID}})
+		_ = a.split(l, lead.Split{ActivityIDs: []string{rapid.SampledFrom(activities).Draw(a.t, "activity").ID}})
 	}
 }
 
@@ -177,7 +178,7 @@ func TestAMergeAndItsUndoingChangeNeitherLead(t *testing.T) {
 			return
 		}
 		undone++
-		if _, err := a.split(a.leads[l.ID], lead.Split{LeadID: other.ID}); err != nil {
+		if err := a.split(a.leads[l.ID], lead.Split{LeadID: other.ID}); err != nil {
 			t.Fatal(err)
 		}
 		unseen := cmpopts.IgnoreFields(lead.Lead{}, "Revision", "KnownAs", "Corrections")

@@ -19,6 +19,7 @@ const (
 	Lead     Kind = "lead_"
 	Activity Kind = "act_"
 	Request  Kind = "req_"
+	Webhook  Kind = "wh_"
 	Pending  Kind = "pending_"
 )
 

@@ -11,8 +11,8 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/aws/aws-lambda-go/events"
 	awslambda "github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"letsrealty.io/api/internal/platform/dynamo"
@@ -28,6 +28,8 @@ type Dependencies struct {
 	Tables dynamo.Tables
 	Now    func() time.Time
 	Log    func(context.Context, telemetry.Request)
+	// LocalWebhooks is never set for a function.
+	LocalWebhooks bool
 }
 
 // A Builder returns the handler of the routes that a function serves.
@@ -43,17 +45,13 @@ func Start(build Builder) {
 	awslambda.Start(handler)
 }
 
-// StartWorker runs the schedule's turns until Lambda ends the process.
-func StartWorker(runSchedule func(context.Context, Dependencies) telemetry.Schedule) {
-	dependencies, logger, err := connect(context.Background(), os.Getenv, os.Stdout)
+// Connect returns the dependencies of a function that serves no HTTP, its logger and its AWS configuration.
+func Connect() (Dependencies, *telemetry.Logger, aws.Config) {
+	config, err := dynamo.LoadConfig(context.Background(), os.Getenv)
 	exitIf(err)
-	awslambda.Start(func(ctx context.Context) (events.APIGatewayV2HTTPResponse, error) {
-		result := runSchedule(ctx, dependencies)
-		logger.LogSchedule(ctx, result)
-		// Only a person who invokes the function by hand sees the response.
-		body := fmt.Sprintf(`{"finished":%d,"migrated":%d}`, result.Finished, result.Migrated)
-		return events.APIGatewayV2HTTPResponse{StatusCode: http.StatusOK, Body: body}, result.Error
-	})
+	dependencies, logger, err := connect(config, os.Getenv, os.Stdout)
+	exitIf(err)
+	return dependencies, logger, config
 }
 
 func exitIf(err error) {
@@ -65,7 +63,11 @@ func exitIf(err error) {
 
 // New builds a function's handler from its environment.
 func New(ctx context.Context, build Builder, getenv func(string) string, log io.Writer) (Handler, error) {
-	dependencies, _, err := connect(ctx, getenv, log)
+	config, err := dynamo.LoadConfig(ctx, getenv)
+	if err != nil {
+		return nil, err
+	}
+	dependencies, _, err := connect(config, getenv, log)
 	if err != nil {
 		return nil, err
 	}
@@ -73,18 +75,14 @@ func New(ctx context.Context, build Builder, getenv func(string) string, log io.
 	return Adapt(handler), err
 }
 
-func connect(ctx context.Context, getenv func(string) string, log io.Writer) (Dependencies, *telemetry.Logger, error) {
+func connect(config aws.Config, getenv func(string) string, log io.Writer) (Dependencies, *telemetry.Logger, error) {
 	tables, err := dynamo.TablesFromEnv(getenv)
-	if err != nil {
-		return Dependencies{}, nil, err
-	}
-	aws, err := dynamo.LoadConfig(ctx, getenv)
 	if err != nil {
 		return Dependencies{}, nil, err
 	}
 	logger, endpoint := telemetry.NewLogger(log, getenv(StackVariable)), getenv(dynamo.EndpointVariable)
 	return Dependencies{
-		DB: dynamo.NewClient(aws), Tables: tables, Now: time.Now,
+		DB: dynamo.NewClient(config), Tables: tables, Now: time.Now,
 		Log: func(ctx context.Context, r telemetry.Request) {
 			r.GatewayID = gatewayRequestID(ctx)
 			r.StoreError = dynamo.ExplainLocal(r.StoreError, endpoint)

@@ -9,6 +9,7 @@ import (
 const (
 	overdueErasures = "OverdueErasures"
 	scheduleTurns   = "ScheduleTurns"
+	webhookLag      = "WebhookLagSeconds"
 )
 
 // Schedule is what the log says about one turn of the schedule.
@@ -16,13 +17,16 @@ type Schedule struct {
 	Start time.Time
 	// Finished and Overdue count erasures, and Migrated leads.
 	Finished, Overdue, Migrated int
-	Error                       error
+	// WebhookLag is how long the oldest reminder has been due. A receiver's failure moves its reminder on.
+	WebhookLag time.Duration
+	Error      error
 }
 
 // LogSchedule writes a line, unless there was nothing to do and no alarm is watching.
 func (l *Logger) LogSchedule(ctx context.Context, s Schedule) {
 	attrs := []slog.Attr{slog.Int("finished_erasures", s.Finished), slog.Int("migrated_leads", s.Migrated)}
-	attrs = append(attrs, l.embed(s.Start, slog.Int(scheduleTurns, 1), slog.Int(overdueErasures, s.Overdue))...)
+	attrs = append(attrs, l.embed(s.Start, slog.Int(scheduleTurns, 1), slog.Int(overdueErasures, s.Overdue),
+		slog.Int(webhookLag, int(s.WebhookLag.Seconds())))...)
 	switch {
 	case s.Error != nil:
 		attrs = append(attrs, slog.String("error", s.Error.Error()))

@@ -82,7 +82,7 @@ func MetricNames() []string {
 	for i, m := range metrics {
 		names[i] = m.name
 	}
-	return append(names, overdueErasures, scheduleTurns)
+	return append(names, overdueErasures, scheduleTurns, webhookLag)
 }
 
 // A Logger writes JSON lines. It is safe for concurrent use.

@@ -32,10 +32,12 @@ const OwnersBody = `{ "source": "CRM anterior", "type": "registration", "person"
 type Deployment struct {
 	*testdb.DB
 	Accounts *accounts.Store
-	t        testing.TB
-	now      func() time.Time
-	mu       sync.Mutex
-	log      bytes.Buffer
+	// LocalWebhooks is that of each new instance.
+	LocalWebhooks bool
+	t             testing.TB
+	now           func() time.Time
+	mu            sync.Mutex
+	log           bytes.Buffer
 }
 
 // New returns a deployment on db whose instances tell the time by now.
@@ -73,7 +75,7 @@ func (d *Deployment) NewKeyWith(agencyID string, options accounts.KeyOptions) ac
 func (d *Deployment) Config(interceptors ...dynamotest.Interceptor) api.Config {
 	logger := telemetry.NewLogger(&d.log, "test")
 	return api.Config{
-		DB: d.Client(interceptors...), Tables: d.Tables, Now: d.now,
+		DB: d.Client(interceptors...), Tables: d.Tables, Now: d.now, LocalWebhooks: d.LocalWebhooks,
 		Log: func(ctx context.Context, r telemetry.Request) {
 			d.mu.Lock()
 			defer d.mu.Unlock()

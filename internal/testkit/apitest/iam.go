@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/internal/testkit/samtemplate"
+	"letsrealty.io/api/internal/worker"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
@@ -28,16 +30,11 @@ func readsConsistently(c dynamotest.Call) bool {
 	return !isRead || bytes.Contains(c.Body, []byte(`"ConsistentRead":true`))
 }
 
-// underIAM fails the test on any call that the function behind the request's route may not make,
-// and on any read that could be stale.
-func (d *Deployment) underIAM(build func(dynamotest.Interceptor) http.Handler) http.Handler {
-	d.t.Helper()
-	template, err := samtemplate.Load()
-	if err != nil {
-		d.t.Fatal(err)
-	}
-	handler := build(func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-		function := c.Context.Value(functionKey{}).(string)
+// iam fails the test on any call that its function may not make, and on any read that could be stale.
+func (d *Deployment) iam(functionOf func(dynamotest.Call) string) dynamotest.Interceptor {
+	template := d.template()
+	return func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+		function := functionOf(c)
 		for _, action := range c.Actions() {
 			if !slices.Contains(template.Grants(function), d.Grant(action)) {
 				d.t.Errorf("the template does not let %s do %s", function, d.Grant(action))
@@ -47,9 +44,37 @@ func (d *Deployment) underIAM(build func(dynamotest.Interceptor) http.Handler) h
 			d.t.Errorf("%s does not ask for a consistent read", c.Op)
 		}
 		return send()
-	})
+	}
+}
+
+func (d *Deployment) template() samtemplate.Template {
+	template, err := samtemplate.Load()
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	return template
+}
+
+// underIAM holds a handler to the permissions of the function behind each request's route.
+func (d *Deployment) underIAM(build func(dynamotest.Interceptor) http.Handler) http.Handler {
+	template := d.template()
+	handler := build(d.iam(func(c dynamotest.Call) string { return c.Context.Value(functionKey{}).(string) }))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		handler.ServeHTTP(w,
 			r.WithContext(context.WithValue(r.Context(), functionKey{}, template.FunctionFor(r.Method, r.URL.EscapedPath()))))
 	})
+}
+
+// Worker returns a new worker that delivers through the transport, held to the permissions in the template.
+func (d *Deployment) Worker(transport http.RoundTripper, interceptors ...dynamotest.Interceptor) worker.Worker {
+	iam := d.iam(func(dynamotest.Call) string { return "WorkerFunction" })
+	logger := telemetry.NewLogger(&d.log, "test")
+	return worker.Worker{
+		Config: d.Config(append([]dynamotest.Interceptor{iam}, interceptors...)...), Transport: transport,
+		LogDelivery: func(ctx context.Context, delivery telemetry.Delivery) {
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			logger.LogDelivery(ctx, delivery)
+		},
+	}
 }

@@ -20,6 +20,7 @@ import (
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/cli/dev"
 	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/worker"
 	"letsrealty.io/api/pkg/dynamotest/engine"
 )
 
@@ -56,8 +57,13 @@ func Start(ctx context.Context, emulator, bundle, endpoint string, log io.Writer
 	cmd := exec.CommandContext(ctx, emulator, "--log-level", "error",
 		"--runtime-interface-emulator-address", addrs[0], "--runtime-api-address", addrs[1], bootstrap)
 	// The function inherits none of the user's environment, so that it cannot get their credentials.
-	cmd.Env = append(dynamo.LocalTables().LocalEnv(endpoint), "PATH="+os.Getenv("PATH"), "AWS_SAM_LOCAL=true",
-		fmt.Sprintf("AWS_LAMBDA_FUNCTION_TIMEOUT=%.0f", api.Timeout.Seconds()))
+	cmd.Env = append(
+		dynamo.LocalTables().LocalEnv(endpoint),
+		"PATH="+os.Getenv("PATH"),
+		"AWS_SAM_LOCAL=true",
+		worker.LoopbackVariable+"=true",
+		fmt.Sprintf("AWS_LAMBDA_FUNCTION_TIMEOUT=%.0f", api.Timeout.Seconds()),
+	)
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 5 * time.Second

@@ -23,6 +23,7 @@ type ActivityItem struct {
 	OccurredAt time.Time         `dynamodbav:"occurred_at"`
 	CreatedAt  time.Time         `dynamodbav:"created_at"`
 	KeyID      string            `dynamodbav:"key_id,omitempty"`
+	ImportID   string            `dynamodbav:"import_id,omitempty"`
 	Record     string            `dynamodbav:"record,omitempty"`
 	Revision   int               `dynamodbav:"revision,omitempty"`
 	LeftOut    []string          `dynamodbav:"left_out,omitempty"`
@@ -41,7 +42,7 @@ func (i ActivityItem) Activity(leadID string) lead.Activity {
 	return lead.Activity{
 		ID: i.ID, LeadID: leadID, Type: i.Type, Source: i.Source, Person: (*lead.Person)(i.Person),
 		Message: i.Message, Text: i.Text, Metadata: i.Metadata, OccurredAt: i.OccurredAt, CreatedAt: i.CreatedAt,
-		KeyID: i.KeyID, Record: i.Record, Revision: i.Revision, LeftOut: i.LeftOut,
+		KeyID: i.KeyID, ImportID: i.ImportID, Record: i.Record, Revision: i.Revision, LeftOut: i.LeftOut,
 	}
 }
 
@@ -50,7 +51,7 @@ func (t *Transaction) PutActivity(a lead.Activity) {
 	t.Put(ActivityPrefix(a.LeadID)+a.ID, ActivityItem{
 		ID: a.ID, LeadID: a.LeadID, Type: a.Type, Source: a.Source, Person: (*personItem)(a.Person),
 		Message: a.Message, Text: a.Text, Metadata: a.Metadata, OccurredAt: a.OccurredAt, CreatedAt: a.CreatedAt,
-		KeyID: a.KeyID, Record: a.Record, Revision: a.Revision, LeftOut: a.LeftOut,
+		KeyID: a.KeyID, ImportID: a.ImportID, Record: a.Record, Revision: a.Revision, LeftOut: a.LeftOut,
 	}, Absent)
 }
 

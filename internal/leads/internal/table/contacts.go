@@ -6,6 +6,7 @@ import (
 
 	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/internal/leads/lead"
+	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/each"
 )
 
@@ -23,12 +24,14 @@ type Contacts struct {
 	lead.ContactIndex
 	// Lists has an entry for every contact that was looked up, empty if nobody shares it.
 	Lists map[string]SharersItem
+	// Others has, by sort key, whatever else the look-up found.
+	Others map[string]dynamo.Item
 }
 
 // LookUp reads the owners' copies under every spelling, and the lists of sharers, in one call. A second reads the
-// sharers, if there are any.
-func (p Partition) LookUp(ctx context.Context, contacts []contact.Contact) (Contacts, error) {
-	return p.ReadContacts(ctx, SpellingKeys(contacts...), each.Map(contacts, p.SharersKey))
+// sharers, if there are any. The first call also reads any further keys.
+func (p Partition) LookUp(ctx context.Context, contacts []contact.Contact, otherKeys ...string) (Contacts, error) {
+	return p.ReadContacts(ctx, SpellingKeys(contacts...), each.Map(contacts, p.SharersKey), otherKeys...)
 }
 
 // LookUpSharers is LookUp for a caller who does not need the owners.
@@ -37,11 +40,16 @@ func (p Partition) LookUpSharers(ctx context.Context, contacts []contact.Contact
 }
 
 // ReadContacts is LookUp by sort keys.
-func (p Partition) ReadContacts(ctx context.Context, copyKeys, listKeys []string) (c Contacts, err error) {
-	stored, err := p.ReadBatch(ctx, slices.Concat(copyKeys, listKeys))
+func (p Partition) ReadContacts(
+	ctx context.Context,
+	copyKeys, listKeys []string,
+	otherKeys ...string,
+) (c Contacts, err error) {
+	stored, err := p.ReadBatch(ctx, slices.Concat(copyKeys, listKeys, otherKeys))
 	if err != nil {
 		return c, err
 	}
+	c.Others = stored
 	if c.ContactIndex, err = decodeLeads(stored, copyKeys); err != nil {
 		return c, err
 	}

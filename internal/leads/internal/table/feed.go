@@ -58,6 +58,7 @@ type ChangeItem struct {
 	MergedInto string    `dynamodbav:"into,omitempty"`
 	At         time.Time `dynamodbav:"at"`
 	KeyID      string    `dynamodbav:"key,omitempty"`
+	ImportID   string    `dynamodbav:"import,omitempty"`
 	// SplitFrom is, for a lead that a split has made, the lead that it came out of.
 	SplitFrom string `dynamodbav:"from,omitempty"`
 	// MovedTo is the new lead of an activity that readers already have under another. LeadID, under which the
@@ -107,6 +108,9 @@ func (t *Transaction) Announce(previous string, changes ...ChangeItem) string {
 		}
 		previous = t.IDs.NewAfter(ids.Pending, t.At, previous)
 		t.Put(previous, item, Absent)
+	}
+	if !t.IsUnwatched && len(changes) > 0 {
+		t.Remind(t.At, previous)
 	}
 	return previous
 }

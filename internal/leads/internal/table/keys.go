@@ -19,7 +19,7 @@ import (
 //	former#lead_…          what became of a lead that was merged or erased
 //	activity#lead_…#act_…  an activity, under the lead that first had it
 //
-// feed.go has those of the feed. erasures.go and kept.go have partitions of their own.
+// feed.go has those of the feed. erasures.go, kept.go and reminders.go have partitions of their own.
 
 // The beginnings of sort keys.
 const (

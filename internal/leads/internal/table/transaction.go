@@ -81,6 +81,8 @@ type Transaction struct {
 	Err    error
 	// RestsOnActivities makes the conditions on leads fail even if they have only gained an activity.
 	RestsOnActivities bool
+	// IsUnwatched tells that the agency has just been found to have no webhooks, so its changes need no reminder.
+	IsUnwatched bool
 }
 
 // Begin starts a transaction, dated now.

@@ -1,0 +1,151 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"letsrealty.io/api/internal/leads/feed"
+	"letsrealty.io/api/internal/leads/page"
+	"letsrealty.io/api/internal/platform/ids"
+	"letsrealty.io/api/internal/webhooks"
+)
+
+// NewWebhook is the body that adds an endpoint.
+type NewWebhook struct {
+	URL         string   `json:"url" doc:"An https URL of a public host, of up to 2,000 characters."`
+	Types       []string `json:"types,omitempty" doc:"The types of change to send. By default, all."`
+	SkipImports bool     `json:"skip_imports,omitempty" doc:"Leaves out the changes that have an import_id."`
+}
+
+// A WebhookEdit replaces the fields that it has.
+type WebhookEdit struct {
+	URL         *string   `json:"url,omitempty"`
+	Types       *[]string `json:"types,omitempty" doc:"Empty or null for all."`
+	SkipImports *bool     `json:"skip_imports,omitempty"`
+	Enabled     *bool     `json:"enabled,omitempty"`
+	Cursor      *string   `json:"cursor,omitempty" doc:"Where to go on from: now, or a cursor of GET /v1/changes."`
+}
+
+// A Webhook is an endpoint.
+type Webhook struct {
+	ID            string     `json:"id"`
+	URL           string     `json:"url"`
+	Types         []string   `json:"types" nullable:"false" doc:"Empty for all."`
+	SkipImports   bool       `json:"skip_imports"`
+	Enabled       bool       `json:"enabled"`
+	Status        string     `json:"status"`
+	Cursor        string     `json:"cursor" doc:"Its place in GET /v1/changes."`
+	LastSuccessAt *time.Time `json:"last_success_at"`
+	LastError     *string    `json:"last_error" doc:"Why it is failing or was disabled."`
+	NextAttemptAt *time.Time `json:"next_attempt_at"`
+	CreatedAt     time.Time  `json:"created_at"`
+	Secret        string     `json:"secret,omitempty" doc:"Only when it has just been made."`
+}
+
+// TransformSchema lists the statuses in the document.
+func (Webhook) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
+	return withEnum(schema, "status", []string{webhooks.Active, webhooks.Failing, webhooks.Disabled})
+}
+
+func orNull[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}
+
+func wireWebhook(e webhooks.Endpoint) Webhook {
+	return Webhook{
+		ID: e.ID, URL: e.URL, Types: append([]string{}, e.Types...), SkipImports: e.SkipImports, Enabled: !e.IsDisabled,
+		Status: e.Status(), Cursor: e.Cursor, CreatedAt: e.CreatedAt,
+		LastSuccessAt: orNull(e.LastSuccessAt), LastError: orNull(e.LastError), NextAttemptAt: orNull(e.NextAttemptAt),
+	}
+}
+
+func withSecret(e webhooks.Endpoint) Webhook {
+	wire := wireWebhook(e)
+	wire.Secret = e.Secret
+	return wire
+}
+
+// EncodeChange returns the body of a delivery.
+func EncodeChange(c feed.Change) ([]byte, error) {
+	var body bytes.Buffer
+	err := huma.DefaultJSONFormat.Marshal(&body, wireChange(c))
+	return bytes.TrimSpace(body.Bytes()), err
+}
+
+// WebhookPath is the parameter of the routes under an endpoint.
+type WebhookPath struct {
+	ID string `path:"id"`
+}
+
+type createdWebhook struct {
+	Location string `header:"Location" doc:"The endpoint's path."`
+	Body     Webhook
+}
+
+func (s *server) reach() webhooks.Reach { return webhooks.Reach{Loopback: s.cfg.LocalWebhooks} }
+
+func (s *server) createWebhook(ctx context.Context, in *struct{ Payload }) (*createdWebhook, error) {
+	body, faults, err := decode[NewWebhook](in.Payload, s.schemas(), dropBlanks)
+	if err != nil {
+		return nil, err
+	}
+	settings := webhooks.Edit{URL: &body.URL, Types: &body.Types, SkipImports: &body.SkipImports}
+	if faults = append(faults, settings.Validate(s.reach())...); len(faults) > 0 {
+		return nil, invalid(faults...)
+	}
+	e, writes, err := s.webhooks.Create(ctx, callerOf(ctx).Agency.ID, settings)
+	return &createdWebhook{Location: "/v1/webhooks/" + e.ID, Body: withSecret(e)}, stage(ctx, writes, err)
+}
+
+func (s *server) listWebhooks(ctx context.Context, in *Paging) (*reply[List[Webhook]], error) {
+	list := page.List{AgencyID: callerOf(ctx).Agency.ID, Prefix: "webhook#", Kind: ids.Webhook}
+	newest, err := list.FirstID(in.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	endpoints, err := s.webhooks.List(ctx, list.AgencyID)
+	endpoints = slices.DeleteFunc(endpoints, func(e webhooks.Endpoint) bool { return e.ID > newest })
+	return listReply(
+		page.New(list, endpoints, in.Limit, "", func(e webhooks.Endpoint) string { return e.ID }),
+		wireWebhook,
+	), err
+}
+
+func (s *server) getWebhook(ctx context.Context, in *WebhookPath) (*reply[Webhook], error) {
+	e, err := s.webhooks.Get(ctx, callerOf(ctx).Agency.ID, in.ID)
+	return &reply[Webhook]{Body: wireWebhook(e)}, err
+}
+
+type editWebhookRequest struct {
+	WebhookPath
+	Payload
+}
+
+func (s *server) editWebhook(ctx context.Context, in *editWebhookRequest) (*reply[Webhook], error) {
+	body, faults, err := decode[WebhookEdit](in.Payload, s.schemas(), emptyNulls)
+	if err != nil {
+		return nil, err
+	}
+	if faults = append(faults, webhooks.Edit(body).Validate(s.reach())...); len(faults) > 0 {
+		return nil, invalid(faults...)
+	}
+	e, writes, err := s.webhooks.Update(ctx, callerOf(ctx).Agency.ID, in.ID, webhooks.Edit(body))
+	return &reply[Webhook]{Body: wireWebhook(e)}, stage(ctx, writes, err)
+}
+
+func (s *server) rollWebhook(ctx context.Context, in *WebhookPath) (*reply[Webhook], error) {
+	e, writes, err := s.webhooks.Roll(ctx, callerOf(ctx).Agency.ID, in.ID)
+	return &reply[Webhook]{Body: withSecret(e)}, stage(ctx, writes, err)
+}
+
+func (s *server) deleteWebhook(ctx context.Context, in *WebhookPath) (*struct{}, error) {
+	writes, err := s.webhooks.Delete(ctx, callerOf(ctx).Agency.ID, in.ID)
+	return &struct{}{}, stage(ctx, writes, err)
+}

@@ -1,0 +1,34 @@
+package telemetry
+
+import (
+	"context"
+	"log/slog"
+	"time"
+)
+
+// Delivery is what the log says about one attempt to send a change. It has no URL, secret or body.
+type Delivery struct {
+	AgencyID, EndpointID, ChangeID string
+	// Status is the receiver's, or 0 if it gave none.
+	Status int
+	// Age is that of the change when the attempt began.
+	Duration, Age time.Duration
+}
+
+// LogDelivery writes an attempt's line.
+func (l *Logger) LogDelivery(ctx context.Context, d Delivery) {
+	l.log.LogAttrs(
+		ctx,
+		slog.LevelInfo,
+		"delivery",
+		slog.String("agency", d.AgencyID),
+		slog.String("endpoint", d.EndpointID),
+		slog.String("change", d.ChangeID),
+		slog.Int(
+			"status",
+			d.Status,
+		),
+		slog.Int64("duration_ms", d.Duration.Milliseconds()),
+		slog.Int64("age_ms", d.Age.Milliseconds()),
+	)
+}

@@ -1,0 +1,158 @@
+package bench
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/leads/lead"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/internal/testkit/testdb"
+	"letsrealty.io/api/internal/webhooks"
+	"letsrealty.io/api/pkg/client"
+	"letsrealty.io/api/pkg/dynamotest"
+)
+
+// startDev runs the built command, and returns its URL and its accounts.
+func startDev(b *testing.B) (url string, store *accounts.Store) {
+	envFile := filepath.Join(b.TempDir(), "env")
+	cmd := exec.CommandContext(b.Context(), bundle(b, "./cmd/letsrealty"), "dev",
+		"--addr", "127.0.0.1:0", "--dynamodb-addr", "127.0.0.1:0", "--env-file", envFile)
+	out := must(cmd.StdoutPipe())
+	if err := cmd.Start(); err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = cmd.Wait() })
+	must(out.Read(make([]byte, 1)))
+	urls := regexp.MustCompile(`http://[\d.:]+`).FindAllString(string(must(os.ReadFile(envFile))), 2)
+	return urls[0], accounts.NewStore(dynamo.NewClient(dynamo.LocalConfig(urls[1])), dynamo.LocalTables(), time.Now)
+}
+
+func BenchmarkWebhookLatency(b *testing.B) {
+	url, store := startDev(b)
+	arrived, hanging, people := make(chan struct{}, 1), new(atomic.Int64), 0
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if must(io.ReadAll(r.Body)); r.URL.Path == "/hang" {
+			hanging.Add(1)
+			<-r.Context().Done()
+		} else {
+			arrived <- struct{}{}
+		}
+	}))
+	b.Cleanup(receiver.Close)
+	agencyWith := func(paths ...string) (ingest func()) {
+		agency := must(store.CreateAgency(b.Context(), "Bench", "CR"))
+		c := must(client.New(url, must(store.CreateKey(b.Context(), agency.ID, accounts.KeyOptions{})).Secret))
+		for _, path := range paths {
+			must(
+				c.CreateWebhook(
+					b.Context(),
+					client.WebhookSettings{URL: receiver.URL + path, Types: []client.ChangeType{client.LeadCreated}},
+				),
+			)
+		}
+		return func() {
+			people++
+			must(
+				c.Ingest(
+					b.Context(),
+					client.Event{Source: "bench", Type: client.Call, Person: client.Person{Phone: fmt.Sprintf("88%06d", people)}},
+				),
+			)
+		}
+	}
+	median := func(ingest func()) float64 {
+		return medians(41, func() time.Duration {
+			time.Sleep(50 * time.Millisecond)
+			ingest()
+			return timed(func() { <-arrived })()
+		})[0] / 1000
+	}
+	alone := median(agencyWith("/"))
+	for range 10 {
+		agencyWith("/hang", "/hang", "/hang", "/hang", "/hang")()
+	}
+	for hanging.Load() < 50 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	report(b, alone, "ms-alone", 250)
+	report(b, median(agencyWith("/"))/alone, "x-beside-50-hanging", 2)
+}
+
+func commit(b *testing.B, d *apitest.Deployment, writes []types.TransactWriteItem, err error) {
+	must(d.Client().TransactWriteItems(b.Context(), &dynamodb.TransactWriteItemsInput{TransactItems: must(writes, err)}))
+}
+
+func addEndpoint(b *testing.B, d *apitest.Deployment, now func() time.Time, agencyID, url string) {
+	_, writes, err := api.NewWebhooks(d.Client(), d.Tables, now).Create(b.Context(), agencyID, webhooks.Edit{URL: &url})
+	commit(b, d, writes, err)
+}
+
+func BenchmarkWebhookBacklog(b *testing.B) {
+	d, received, cursorWrites := apitest.New(b, testdb.Embedded(b), time.Now), 0.0, 0.0
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { received++ }))
+	defer receiver.Close()
+	agencyID := d.NewAgency().AgencyID
+	addEndpoint(b, d, time.Now, agencyID, receiver.URL)
+	for n := range 1000 {
+		event, _ := lead.Event{
+			Source: "bench",
+			Type:   "call",
+			Person: lead.Person{Phone: fmt.Sprintf("88%06d", n)},
+		}.Validate(
+			"CR",
+		)
+		_, writes, err := d.Leads(agencyID).Ingest(b.Context(), event)
+		commit(b, d, writes, err)
+	}
+	w := d.Worker(
+		webhooks.Reach{Loopback: true}.Transport(),
+		func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+			if c.Op == "PutItem" {
+				cursorWrites++
+			}
+			return send()
+		},
+	)
+	took := timed(func() { must(0, w.Wake(b.Context(), agencyID)) })()
+	reportAtLeast(b, received, "changes", 2000)
+	reportAtLeast(b, received/took.Seconds(), "changes/s", 200)
+	reportAtLeast(b, received/cursorWrites, "changes/write", 10)
+}
+
+func BenchmarkIdleSchedule(b *testing.B) {
+	callsAt := func(endpoints int) float64 {
+		var clock dynamotest.Clock
+		var calls dynamotest.Recorder
+		d := apitest.New(b, testdb.Embedded(b), clock.Now)
+		for range endpoints / webhooks.MaxEndpoints {
+			agencyID := d.NewAgency().AgencyID
+			for range webhooks.MaxEndpoints {
+				addEndpoint(b, d, clock.Now, agencyID, "https://example.com")
+			}
+		}
+		clock.Advance(time.Minute)
+		w := d.Worker(dynamotest.InProcess(http.NotFoundHandler()), calls.Intercept)
+		for range 2 {
+			calls.Take()
+			must(0, w.RunSchedule(b.Context()).Error)
+		}
+		return float64(len(calls.Take()))
+	}
+	report(b, callsAt(1000), "calls-at-1000", callsAt(10))
+}
