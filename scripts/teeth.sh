@@ -40,10 +40,11 @@ without "the burst condition" pkg/limits/counters.go \
 	's/number(int64(ch.atMost\[i\]))/number(int64(max(ch.atMost[i], ch.atMost[len(ch.atMost)-1])))/' "a window of 1s admitted"
 without "the feed's entry for an erasure" internal/leads/erase.go \
 	's/table.LeadErased/table.LeadUpdated/' "the feed gives other leads"
-without "the condition on the feed's pending items" internal/leads/feed/numbering.go \
-	's/items\[i\]), table.Present)/items[i]), table.Always)/; s/}, headAsRead)/}, table.Always); _ = headAsRead/' "feed"
 without "the list of erasures for the schedule" internal/leads/internal/table/erasures.go \
 	's/list.Put(key, ErasureItem{.*/_ = key/' "audit found unfinished_erasure"
+suite ./test/simulation 'TestEveryRequestOvertaken/^feed_overtaken_by_feed'
+without "the condition on the feed's pending items" internal/leads/feed/numbering.go \
+	's/items\[i\]), table.Present)/items[i]), table.Always)/; s/}, headAsRead)/}, table.Always); _ = headAsRead/' "feed"
 suite ./test/simulation TestFlakyReceivers
 without "the 2xx before an endpoint's cursor moves" internal/webhooks/run.go \
 	's/result, err := r.send(ctx, change)/done.cursor = changes.CursorAfter(i + 1); &/' "a receiver missed a change"
@@ -145,6 +146,6 @@ without "the stored fingerprint" pkg/idempotency/fingerprint.go \
 suite ./test/compat TestSpellings/tables-v1-v
 without "the spare copy of a rewritten lead" internal/leads/migrate/formats.go \
 	's/ok \&\& item.Format == 0/ok \&\& item.Format < 0/' "does not find its lead\|status 503"
-suite ./internal/cli/importer 'TestAGrownFile|TestAJournalOfTheSecond'
-without "a row's own digest" internal/cli/importer/journal/rows.go \
-	's/range \[\]Digest{id.Row, id.Content}/range []Digest{id.Content}/' "AlreadyLoaded"
+suite ./internal/cli/importer TestTwoLoadsOfOneFile
+without "a row's external id" internal/cli/importer/load.go \
+	's/= r.externalID, l.importID/= "", l.importID/' "AlreadyLoaded"

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"letsrealty.io/api/internal/cli/importer"
+	"letsrealty.io/api/internal/cli/imports"
 	"letsrealty.io/api/pkg/client"
 )
 
@@ -40,7 +42,25 @@ func importCommand() *cobra.Command {
 	flags.StringVar(&opts.Timezone, "timezone", "", "zone of dates that name none (default: the country's main zone)")
 	flags.IntVar(&opts.Rate, "rate", 0, "send at most `N` rows a minute")
 	flags.StringVar(&opts.Country, "country", "", "country of the phones, for a dry run without the API")
-	flags.StringVar(&opts.Journal, "journal", "", "`PATH` of the journal (default: beside FILE, named for the source)")
+	flags.StringVar(
+		&opts.Journal,
+		"journal",
+		"",
+		"`PATH` of a journal that an earlier load left (default: beside FILE); none is written",
+	)
+	flags.BoolVar(&opts.Update, "update", false, "send a row whose id was loaded with other content as a further event")
+	flags.BoolVar(
+		&opts.AllowOtherSource,
+		"allow-other-source",
+		false,
+		"load rows that were loaded under another source too",
+	)
+	flags.StringVar(
+		&opts.EarlierRows,
+		"earlier-rows",
+		"",
+		"skip or send, for rows that a load without external ids may have sent",
+	)
 	flags.StringVar(&opts.Rejects, "rejects", "", "`PATH` of the refused rows (default: beside FILE, as NAME.rejects.csv)")
 	return cmd
 }
@@ -51,7 +71,10 @@ func runImport(ctx context.Context, opts importer.Options, dryRun bool, out, sta
 		return err
 	}
 	if err != nil && t != (target{}) {
-		fmt.Fprintf(status, "Going on without the API and the journal: %v\n", err)
+		fmt.Fprintf(status, "Going on without the API: %v\n", err)
+	}
+	if err == nil {
+		opts.API = t.client(bulkTransport(newProgress(status, 0, "", nil).retrying))
 	}
 	im, err := importer.Open(ctx, opts, me)
 	if err != nil {
@@ -75,8 +98,8 @@ func runImport(ctx context.Context, opts importer.Options, dryRun bool, out, sta
 	for _, warning := range plan.Warnings {
 		fmt.Fprintln(out, "Warning:", warning)
 	}
-	fmt.Fprintf(out, "%d to send (%s), %d already loaded, %d to refuse\n",
-		plan.ToSend, im.TimeFor(plan.ToSend), plan.AlreadyLoaded, plan.Refused)
+	fmt.Fprintf(out, "%d to send (%s), %d already loaded, %d to refuse%s\n",
+		plan.ToSend, im.TimeFor(plan.ToSend), plan.AlreadyLoaded, plan.Refused, plan.Rare())
 	if dryRun {
 		plan.WriteSummary(out)
 		fmt.Fprintln(out, "Dry run: nothing was written.")
@@ -89,27 +112,36 @@ func runImport(ctx context.Context, opts importer.Options, dryRun bool, out, sta
 }
 
 func load(ctx context.Context, im *importer.Import, plan importer.Plan, t target, out, status io.Writer) error {
-	shown := newProgress(status, plan.ToSend, im.TimeFor)
-	// This many attempts outlast an outage of about a quarter of an hour.
-	api := t.client(&client.Transport{MaxAttempts: 80, Reserve: importer.Reserve, OnRetry: shown.retrying})
-	result, err := im.Load(ctx, api, shown.advance)
-	shown.end()
-	if errors.Is(err, importer.ErrAlreadyRunning) {
-		return err
+	importID := imports.NewID(time.Now())
+	if plan.ToSend > 0 {
+		fmt.Fprintf(out, "To take this run back: letsrealty imports undo %s\n", importID)
 	}
+	shown := newProgress(status, plan.ToSend, "sent", im.TimeFor)
+	result, err := im.Load(ctx, t.client(bulkTransport(shown.retrying)), importID, shown.advance)
+	shown.end()
 	plan.WriteSummary(out)
 	result.WriteSummary(out)
 	// Scripts read the last line.
-	fmt.Fprintf(out, "%d created, %d matched, %d already loaded, %d refused\n",
-		result.Created, result.Matched, result.AlreadyLoaded, result.Refused)
+	fmt.Fprintf(out, "%d created, %d matched, %d already loaded, %d refused%s\n",
+		result.Created, result.Matched, result.AlreadyLoaded, result.Refused, result.Rare())
+	if err == nil && result.Refused > 0 {
+		return fmt.Errorf("%s refused: correct %s and import it with the same flags",
+			importer.Counted(result.Refused, "row"), result.RejectsPath)
+	}
+	return explainStop(ctx, err)
+}
+
+// bulkTransport leaves room for live traffic, and outlasts an outage of about a quarter of an hour.
+func bulkTransport(onRetry func(error, time.Duration)) *client.Transport {
+	return &client.Transport{MaxAttempts: 80, Reserve: importer.Reserve, OnRetry: onRetry}
+}
+
+func explainStop(ctx context.Context, err error) error {
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errors.New("interrupted: run the same command to go on")
 	case err != nil:
 		return fmt.Errorf("stopped, and the same command will go on from here: %w", err)
-	case result.Refused > 0:
-		return fmt.Errorf("%s refused: correct %s and import it with the same flags",
-			importer.Counted(result.Refused, "row"), result.RejectsPath)
 	}
 	return nil
 }

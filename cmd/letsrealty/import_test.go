@@ -71,7 +71,7 @@ func TestAnImportKilledTwiceOnALossyConnectionLoadsEachRowOnce(t *testing.T) {
 		}
 	}
 	run(-1, "30 to send")
-	run(-1, "25 to send")
+	run(-1, "24 to send")
 	run(1, "interrupted: run the same command to go on")
 	run(0, ", 0 refused")
 	sent := posts.Load()

@@ -33,7 +33,7 @@ func rootCommand() *cobra.Command {
 		devCommand(),
 		agenciesCommand(),
 		keysCommand(),
-		importCommand(),
+		importCommand(), importsCommand(),
 		checkCommand(),
 		usageCommand(),
 		idempotencyCommand(),

@@ -18,11 +18,12 @@ type progress struct {
 	out         io.Writer
 	bar         *progressbar.ProgressBar
 	done, total int
+	verb        string
 	timeFor     func(rows int) string
 }
 
-func newProgress(out io.Writer, total int, timeFor func(rows int) string) *progress {
-	p := &progress{out: out, total: total, timeFor: timeFor}
+func newProgress(out io.Writer, total int, verb string, timeFor func(rows int) string) *progress {
+	p := &progress{out: out, total: total, verb: verb, timeFor: timeFor}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && total > 0 {
 		// The bar's own estimate would swing: a minute's rows go at once, and then there is a wait.
 		p.bar = progressbar.NewOptions(
@@ -48,7 +49,7 @@ func (p *progress) advance() {
 		p.bar.Describe(p.timeLeft())
 		_ = p.bar.Set(min(p.done, p.total))
 	case p.done%rowsPerLine == 0 && p.done < p.total:
-		fmt.Fprintf(p.out, "%d of %d sent, %s\n", p.done, p.total, p.timeLeft())
+		fmt.Fprintf(p.out, "%d of %d %s, %s\n", p.done, p.total, p.verb, p.timeLeft())
 	}
 }
 

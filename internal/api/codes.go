@@ -49,6 +49,8 @@ var (
 		"The agency has no such lead.")
 	codeDuplicateNotFound = newCode(http.StatusNotFound, "duplicate_not_found",
 		"The agency has no such entry among its duplicates.")
+	codeActivityNotFound = newCode(http.StatusNotFound, "activity_not_found",
+		"The lead has no such activity.")
 	codeWebhookNotFound = newCode(http.StatusNotFound, "webhook_not_found",
 		"The agency has no such endpoint.")
 	codeRouteNotFound = newCode(http.StatusNotFound, "route_not_found",
@@ -59,6 +61,8 @@ var (
 		"A request with this Idempotency-Key is still running. Retry.")
 	codeCursorExpired = newCode(http.StatusGone, "cursor_expired",
 		"The changes after this cursor are no longer kept.")
+	codeErased = newCode(http.StatusGone, "erased",
+		"The external_id is that of an event whose person has been erased. Nothing was stored.")
 	codeResponseNotKept = newCode(http.StatusGone, idempotency.CodeResponseNotKept,
 		"The request with this Idempotency-Key has run, and its response showed someone who has been erased since.")
 	codePreconditionFailed = newCode(http.StatusPreconditionFailed, "precondition_failed",

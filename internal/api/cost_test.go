@@ -32,6 +32,9 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 	spend("a known person", limit+claim+" BatchGetItem TransactWriteItems", func() {
 		f.ingest("known", event(`{"phone":"8888 0000","email":"luis@example.com"}`)).want(200)
 	})
+	spend("an external id", limit+claim+" BatchGetItem TransactWriteItems", func() {
+		f.ingest("external", external("7", personNumber(0))).want(200)
+	})
 	spend("no key", limit+" BatchGetItem TransactWriteItems", func() { f.ingest("", ownersBody).want(200) })
 	spend("a replay", limit+claim, func() { f.ingest("k", ownersBody).want(201) })
 	spend("a 422", limit+claim, func() { f.ingest("k", "{}").want(422) })

@@ -121,6 +121,7 @@ type agencyActivityQuery struct {
 	Source         string `query:"source" doc:"Only events with exactly this source."`
 	KeyID          string `query:"key_id" doc:"Only activities that this API key made."`
 	ImportID       string `query:"import_id" doc:"Only the events of this load."`
+	Imported       string `query:"imported" enum:"true,false" doc:"Only the activities that have an import_id, or only those that have none."`
 	OccurredAfter  string `query:"occurred_after" doc:"Only activities that occurred after this RFC 3339 time."`
 	OccurredBefore string `query:"occurred_before" doc:"Only activities that occurred before this RFC 3339 time."`
 }
@@ -133,6 +134,9 @@ func (s *server) listAgencyActivities(ctx context.Context, in *agencyActivityQue
 		OccurredBefore: timeBound("occurred_before", in.OccurredBefore, &faults),
 	}
 	// An empty list for a mistyped id would say that a leaked key wrote nothing.
+	if in.Imported != "" {
+		filter.Imported = new(in.Imported == "true")
+	}
 	if in.KeyID != "" && !ids.Key.Valid(in.KeyID) {
 		faults = append(
 			faults,
@@ -144,6 +148,11 @@ func (s *server) listAgencyActivities(ctx context.Context, in *agencyActivityQue
 	}
 	page, err := s.agencyLeads(ctx).ListActivities(ctx, filter, in.Limit, in.Cursor)
 	return listReply(page, WireActivity), err
+}
+
+func (s *server) listErasedIDs(ctx context.Context, in *Paging) (*reply[List[ErasedID]], error) {
+	page, err := s.agencyLeads(ctx).ErasedIDs(ctx, in.Limit, in.Cursor)
+	return listReply(page, func(id leads.ErasedID) ErasedID { return ErasedID(id) }), err
 }
 
 type duplicateQuery struct {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 
@@ -51,6 +52,9 @@ func (s *server) ingestLead(ctx context.Context, in *ingestRequest) (*ingestRepl
 	}
 	result, writes, err := s.agencyLeads(ctx).Ingest(ctx, valid)
 	if isBlind {
+		if spent, ok := errors.AsType[*lead.SpentError](err); ok {
+			result.Activity.ID, err = spent.ActivityID, nil
+		}
 		accepted := Accepted{Activity: AcceptedActivity{ID: result.Activity.ID}}
 		return &ingestReply{Status: http.StatusAccepted, Body: accepted}, stage(ctx, writes, err)
 	}
@@ -118,6 +122,17 @@ func (s *server) splitLead(ctx context.Context, in *changeRequest) (*splitReply,
 	}
 	l, writes, err := s.agencyLeads(ctx).Split(ctx, in.ID, lead.Split(split), in.holds)
 	return &splitReply{Location: "/v1/leads/" + l.ID, ETag: etagOf(l), Body: WireLead(l)}, stage(ctx, writes, err)
+}
+
+type retractRequest struct {
+	LeadPath
+	ActivityID string `path:"activity_id"`
+	Conditional
+}
+
+func (s *server) retractActivity(ctx context.Context, in *retractRequest) (*struct{}, error) {
+	writes, err := s.agencyLeads(ctx).Retract(ctx, in.ID, in.ActivityID, in.holds)
+	return &struct{}{}, stage(ctx, writes, err)
 }
 
 type duplicatePath struct {

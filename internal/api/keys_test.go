@@ -27,6 +27,7 @@ func TestEveryRouteWithEveryScope(t *testing.T) {
 		"get /v1/activities": "full read", "get /v1/duplicates": "full read", "get /v1/changes": "full read",
 		"patch /v1/leads/{id}": "full", "delete /v1/leads/{id}": "full", "post /v1/leads/{id}/merge": "full",
 		"post /v1/leads/{id}/split": "full", "post /v1/leads/{id}/notes": "full", "delete /v1/duplicates/{id}": "full",
+		"get /v1/erased-ids": "full read", "delete /v1/leads/{id}/activities/{activity_id}": "full",
 		"post /v1/webhooks": "full", "get /v1/webhooks": "full", "get /v1/webhooks/{id}": "full",
 		"patch /v1/webhooks/{id}": "full", "delete /v1/webhooks/{id}": "full", "post /v1/webhooks/{id}/roll": "full",
 	}

@@ -84,7 +84,10 @@ func TestAPanicIsA500ThatFreesItsKey(t *testing.T) {
 	f := setUp(t)
 	r := f.via(dynamotest.Before("BatchGetItem", func() { panic("about Luis") })).ingest("k", ownersBody)
 	r.wantProblem(500, "internal_error", "RateLimit", `"ingest";r=59;t=60`)
-	if line, _ := f.logged(r); !strings.Contains(line.Panic, "ReadBatch") || strings.Contains(r.body+line.Panic, "Luis") {
+	if line, _ := f.logged(
+		r,
+	); !strings.Contains(line.Panic, "Agency.Ingest") ||
+		strings.Contains(r.body+line.Panic, "Luis") {
 		t.Errorf("want the stack in the log and the value nowhere: %s %s", r.body, line.Panic)
 	}
 	f.ingest("k", ownersBody).want(201)

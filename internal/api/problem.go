@@ -139,6 +139,9 @@ func toProblem(ctx context.Context, err error) *Problem {
 		p.ErasedAt, p.KeyID = &e.At, e.KeyID
 		return p
 	}
+	if _, ok := errors.AsType[*lead.SpentError](err); ok {
+		return newProblem(codeErased, "The person of the event with this external_id has been erased. Do not send it again.")
+	}
 	if e, ok := errors.AsType[*lead.MergedError](err); ok {
 		p := newProblem(codeLeadMerged, "This id was merged into "+e.SurvivorID+". To erase both, DELETE that lead. "+
 			"To erase only this one, split it off first.")
@@ -166,6 +169,8 @@ func toProblem(ctx context.Context, err error) *Problem {
 		)
 	case errors.Is(err, lead.ErrNoDuplicate):
 		return newProblem(codeDuplicateNotFound, "The agency has no entry with this id. GET /v1/duplicates lists them.")
+	case errors.Is(err, lead.ErrNoActivity):
+		return newProblem(codeActivityNotFound, "The lead has no activity with this id. GET its activities to list them.")
 	case errors.Is(err, webhooks.ErrNotFound):
 		return newProblem(codeWebhookNotFound, "The agency has no endpoint with this id. GET /v1/webhooks lists them.")
 	case errors.Is(err, lead.ErrOtherNotFound):

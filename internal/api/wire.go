@@ -65,6 +65,7 @@ type Event struct {
 	Message    string            `json:"message,omitempty"`
 	OccurredAt string            `json:"occurred_at,omitempty" doc:"RFC 3339, such as 2024-03-15T09:30:00-06:00."`
 	Metadata   map[string]string `json:"metadata,omitempty" doc:"A number or a boolean is kept as the text that was sent."`
+	ExternalID string            `json:"external_id,omitempty" doc:"The event's id in its source, which has effect once, for ever. At most 255 characters."`
 	ImportID   string            `json:"import_id,omitempty" doc:"Marks the event as part of a historical load. At most 100 characters."`
 }
 
@@ -76,7 +77,7 @@ func (Event) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema 
 func (e Event) toDomain() lead.Event {
 	return lead.Event{
 		Source: e.Source, Type: e.Type, Person: lead.Person(e.Person),
-		Message: e.Message, OccurredAt: e.OccurredAt, Metadata: e.Metadata, ImportID: e.ImportID,
+		Message: e.Message, OccurredAt: e.OccurredAt, Metadata: e.Metadata, ExternalID: e.ExternalID, ImportID: e.ImportID,
 	}
 }
 
@@ -91,6 +92,7 @@ type Activity struct {
 	Text       string            `json:"text,omitempty" doc:"A note's text."`
 	Metadata   map[string]string `json:"metadata,omitempty"`
 	KeyID      string            `json:"key_id,omitempty" doc:"The API key that made it, where that is known."`
+	ExternalID string            `json:"external_id,omitempty"`
 	ImportID   string            `json:"import_id,omitempty"`
 	OccurredAt time.Time         `json:"occurred_at" doc:"In UTC. The same as created_at unless the event said otherwise."`
 	CreatedAt  time.Time         `json:"created_at"`
@@ -106,7 +108,7 @@ func WireActivity(a lead.Activity) Activity {
 	return Activity{
 		ID: a.ID, LeadID: a.LeadID, Type: a.Type, Source: a.Source, Person: (*Person)(a.Person),
 		Message: a.Message, Text: a.Text, Metadata: a.Metadata, OccurredAt: a.OccurredAt, CreatedAt: a.CreatedAt,
-		KeyID: a.KeyID, ImportID: a.ImportID,
+		KeyID: a.KeyID, ExternalID: a.ExternalID, ImportID: a.ImportID,
 	}
 }
 
@@ -116,6 +118,7 @@ type Ingested struct {
 	Activity           Activity     `json:"activity"`
 	PossibleDuplicates []string     `json:"possible_duplicates" nullable:"false" doc:"Other leads with one of the contacts."`
 	Ignored            []FieldError `json:"ignored,omitempty" doc:"Contacts that the lead could not take, and why."`
+	Repeated           bool         `json:"repeated,omitempty" doc:"The external_id has had its effect. Nothing was written, and this is the stored activity."`
 }
 
 // Accepted is all that a key of the scope ingest learns of its event.
@@ -131,7 +134,7 @@ type AcceptedActivity struct {
 func wireIngested(result lead.Ingested) Ingested {
 	out := Ingested{
 		Lead: WireLead(result.Lead), Activity: WireActivity(result.Activity),
-		PossibleDuplicates: append([]string{}, result.PossibleDuplicates...),
+		PossibleDuplicates: append([]string{}, result.PossibleDuplicates...), Repeated: result.Repeated,
 	}
 	for _, fault := range result.Ignored {
 		out.Ignored = append(out.Ignored, FieldError(fault))
@@ -190,6 +193,7 @@ type Change struct {
 	ID         string    `json:"id"`
 	Type       string    `json:"type"`
 	LeadID     string    `json:"lead_id" doc:"For lead.merged, the lead that was absorbed."`
+	ActivityID string    `json:"activity_id,omitempty" doc:"For activity.created and activity.retracted."`
 	MergedInto string    `json:"merged_into,omitempty" doc:"For lead.merged, the lead that absorbed it. After an undo, it may be the lead that has its activities now."`
 	CreatedAt  time.Time `json:"created_at"`
 	KeyID      string    `json:"key_id,omitempty" doc:"The API key that made the change, where that is known."`
@@ -211,7 +215,7 @@ func wireChange(c feed.Change) Change {
 		MergedInto: c.MergedInto,
 		CreatedAt:  c.At,
 		KeyID:      c.KeyID,
-		ImportID:   c.ImportID,
+		ImportID:   c.ImportID, ActivityID: c.ActivityID,
 	}
 	if c.Lead != nil {
 		change.Lead = new(WireLead(*c.Lead))
@@ -227,4 +231,10 @@ type Changes struct {
 	Data       []Change `json:"data" nullable:"false"`
 	NextCursor string   `json:"next_cursor" doc:"Where to go on from, now or later. It is never null."`
 	HasMore    bool     `json:"has_more" doc:"Whether more changes are waiting already."`
+}
+
+// An ErasedID is what is left of a loaded event whose person has been erased.
+type ErasedID struct {
+	Hash   string `json:"hash" doc:"The SHA-256, in hexadecimal, of its source, a line feed and its external_id."`
+	IDHash string `json:"id_hash" doc:"The same with an empty source."`
 }

@@ -99,13 +99,15 @@ func (a Agency) AllActivities(ctx context.Context, owner lead.Lead) iter.Seq2[le
 // An ActivityFilter selects activities. The zero value selects all of them.
 type ActivityFilter struct {
 	Source, KeyID, ImportID string
+	// Imported selects those that have an import id, or those that have none.
+	Imported *bool
 	// Neither bound is included.
 	OccurredAfter, OccurredBefore *time.Time
 }
 
 func (f ActivityFilter) matches(a table.ActivityItem) bool {
 	return (f.Source == "" || a.Source == f.Source) && (f.KeyID == "" || a.KeyID == f.KeyID) &&
-		(f.ImportID == "" || a.ImportID == f.ImportID) &&
+		(f.ImportID == "" || a.ImportID == f.ImportID) && (f.Imported == nil || *f.Imported == (a.ImportID != "")) &&
 		(f.OccurredAfter == nil || a.OccurredAt.After(*f.OccurredAfter)) &&
 		(f.OccurredBefore == nil || a.OccurredAt.Before(*f.OccurredBefore))
 }

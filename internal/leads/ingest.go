@@ -6,15 +6,33 @@ import (
 
 	"letsrealty.io/api/internal/leads/internal/table"
 	"letsrealty.io/api/internal/leads/lead"
+	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// Ingest records an event as an activity of its person's lead, which it creates or fills in as needed.
-func (a Agency) Ingest(ctx context.Context, event lead.ValidEvent) (lead.Ingested, Writes, error) {
-	known, err := a.table.LookUp(ctx, event.Contacts(), table.WatchedKey)
-	if err != nil {
-		return lead.Ingested{}, nil, err
+// Ingest records an event as an activity of its person's lead, which it creates or fills in as needed. It fails with a
+// *lead.InvalidError or a *lead.SpentError.
+func (a Agency) Ingest(ctx context.Context, event lead.ValidEvent) (result lead.Ingested, writes Writes, err error) {
+	keys := []string{table.WatchedKey}
+	if event.ExternalID != "" {
+		keys = append(keys, table.ExternalKey(event.Source, event.ExternalID))
 	}
+	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
+		known, err := a.table.LookUp(ctx, event.Contacts(), keys...)
+		if err != nil {
+			return false, err
+		}
+		if event.ExternalID != "" && known.Others[keys[1]] != nil {
+			result, writes, err = a.repeat(ctx, known.Others[keys[1]])
+			return result.Repeated, err
+		}
+		result, writes, err = a.join(event, known)
+		return true, err
+	})
+	return result, writes, err
+}
+
+func (a Agency) join(event lead.ValidEvent, known table.Contacts) (lead.Ingested, Writes, error) {
 	t := a.table.Begin()
 	t.IsUnwatched = known.Others[table.WatchedKey] == nil
 	before, result, err := event.Join(known.ContactIndex, t.IDs.New(ids.Lead, t.At), t.IDs.New(ids.Activity, t.At), t.At)

@@ -44,7 +44,7 @@ func (a Agency) RepeatErasures(ctx context.Context, other Agency) (repeated int,
 			}
 		}
 	}
-	return repeated, nil
+	return repeated, a.keepErasedIDsSpent(ctx, other, receipts)
 }
 
 func anyLead(lead.Lead) bool { return true }

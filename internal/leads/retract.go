@@ -26,12 +26,14 @@ func (a Agency) Retract(ctx context.Context, leadID, activityID string, ok lead.
 		return nil, err
 	}
 	t, activity := a.table.Begin(), whole[activityID]
-	t.Delete(table.ActivityPrefix(activity.LeadID)+activity.ID, table.Present)
+	t.DeleteActivity(activity)
 	t.ListKept(activity.LeadID, table.ResponseOf(activity)...)
 	for _, absorbed := range changed {
 		t.PutAbsorbed(absorbed, before.ID)
 	}
-	changes := []table.ChangeItem{{Type: table.ActivityRetracted, LeadID: activity.LeadID, ActivityID: activity.ID}}
+	changes := []table.ChangeItem{
+		{Type: table.ActivityRetracted, LeadID: activity.LeadID, ActivityID: activity.ID, ImportID: activity.ImportID},
+	}
 	switch {
 	case after == nil:
 		changes = append(changes, table.ChangeItem{Type: table.LeadErased, LeadID: before.ID})

@@ -89,8 +89,7 @@ func storeSplit(
 	}
 	for _, summary := range result.Activities {
 		if activity, moves := moved[summary.ID]; moves {
-			t.Delete(table.ActivityPrefix(activity.LeadID)+activity.ID, table.Present)
-			t.PutActivity(activity.MovedTo(leaving.ID))
+			t.MoveActivity(activity, leaving.ID)
 			summary.LeadID = leaving.ID
 		}
 		changes = append(changes,

@@ -19,7 +19,7 @@ import (
 // Timeout is the time-out of the worker function, and of a turn of the schedule anywhere else.
 const Timeout = time.Minute
 
-// LoopbackVariable, set to true, lets a worker beside a local engine deliver to this machine.
+// LoopbackVariable lets a worker beside a local engine deliver to this machine, if it is "true".
 const LoopbackVariable = "LETSREALTY_WEBHOOKS_LOOPBACK"
 
 // A Job is the deliveries of one agency.

@@ -16,6 +16,8 @@ const (
 	LeadMerged      ChangeType = "lead.merged"
 	LeadErased      ChangeType = "lead.erased"
 	ActivityCreated ChangeType = "activity.created"
+	// ActivityRetracted means that a copy must delete ActivityID.
+	ActivityRetracted ChangeType = "activity.retracted"
 )
 
 // A Change is one entry of an agency's feed. To keep a copy of the leads, delete LeadID on [LeadMerged] and
@@ -24,6 +26,8 @@ type Change struct {
 	ID     string     `json:"id"`
 	Type   ChangeType `json:"type"`
 	LeadID string     `json:"lead_id"`
+	// ActivityID is set for the changes of an activity.
+	ActivityID string `json:"activity_id,omitempty"`
 	// MergedInto is, for [LeadMerged], the lead that absorbed LeadID.
 	MergedInto string    `json:"merged_into"`
 	CreatedAt  time.Time `json:"created_at"`

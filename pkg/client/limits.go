@@ -6,6 +6,8 @@ const (
 	MaxBodyBytes = 64 << 10
 	// MaxSourceLength is the most characters in [Event.Source].
 	MaxSourceLength = 200
+	// MaxExternalIDLength is the most characters in [Event.ExternalID].
+	MaxExternalIDLength = 255
 	// MaxNameLength is the most characters in [Person.Name].
 	MaxNameLength = 300
 	// MaxContacts is the most phones that a lead can have, and the most emails.

@@ -29,6 +29,8 @@ const (
 	CodeTooLargeToSplit    = "too_large_to_split"
 	CodeDuplicateNotFound  = "duplicate_not_found"
 	CodeWebhookNotFound    = "webhook_not_found"
+	CodeActivityNotFound   = "activity_not_found"
+	CodeErased             = "erased"
 	// CodeGateway marks an error that came from something in front of the API.
 	CodeGateway = "gateway_error"
 )

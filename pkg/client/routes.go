@@ -6,6 +6,7 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 )
 
@@ -127,6 +128,9 @@ func (c *Client) AllActivities(ctx context.Context, filter ActivityFilter) iter.
 			query,
 			map[string]time.Time{"occurred_after": filter.OccurredAfter, "occurred_before": filter.OccurredBefore},
 		)
+		if filter.Imported != nil {
+			query.Set("imported", strconv.FormatBool(*filter.Imported))
+		}
 		return get[Page[Activity]](ctx, c, "/v1/activities?"+query.Encode())
 	})
 }

@@ -36,6 +36,8 @@ type Event struct {
 	Message    string            `json:"message,omitempty"`
 	OccurredAt time.Time         `json:"occurred_at,omitzero"`
 	Metadata   map[string]string `json:"metadata,omitempty"`
+	// ExternalID is the event's id in its Source. It has effect once, for ever and under any key.
+	ExternalID string `json:"external_id,omitempty"`
 	// ImportID marks the event as part of a historical load.
 	ImportID string `json:"import_id,omitempty"`
 }
@@ -99,6 +101,8 @@ type Activity struct {
 // An ActivityFilter selects activities. Its zero value selects all of them.
 type ActivityFilter struct {
 	Source, KeyID, ImportID string
+	// Imported selects those that have an ImportID, or those that have none.
+	Imported *bool
 	// Neither bound is included.
 	OccurredAfter, OccurredBefore time.Time
 }
@@ -111,6 +115,8 @@ type Ingested struct {
 	PossibleDuplicates []string `json:"possible_duplicates"`
 	// Ignored are the contacts that the lead could not take. The activity still has them.
 	Ignored []FieldError `json:"ignored,omitempty"`
+	// Repeated tells that the ExternalID had had its effect, and Activity is the stored one.
+	Repeated bool `json:"repeated,omitempty"`
 	// Accepted tells that the key has the scope ingest, and so learns only the activity's ID.
 	Accepted bool `json:"-"`
 	// Created tells that the person was not a lead before.

@@ -137,7 +137,7 @@ func TestEverySampleEventOnTheRealBinaries(t *testing.T) {
 		{function: ingest, event: "ingest-base64", edit: []string{"Idempotency-Key", "idempotency-key"}, status: 201, replayed: true},
 		{function: ingest, event: "ingest-base64", edit: []string{"web,2026,1", "web,2026,2"}, status: 200},
 		{function: api, event: "list-leads", status: 200, inBody: "+50688880000"},
-		{function: api, event: "list-leads", edit: []string{"/v1/leads", "/v1/leads/100%"}, status: 404, inBody: "lead_not_found"},
+		{function: api, event: "list-leads", edit: []string{"/v1/leads", "/v1/leads/100%", "limit=", "_limit="}, status: 404, inBody: "lead_not_found"},
 		{function: api, event: "list-leads", edit: []string{"/v1/leads", "/v1/leads?limit=1#x"}, status: 404, inBody: "route_not_found"},
 		{function: api, event: "bad-api-key", status: 401, inBody: "unauthorized"},
 	} {

@@ -60,12 +60,12 @@ const importer = "internal/cli/importer/"
 
 // importerRooms says which of the importer's packages each may import.
 var importerRooms = map[string][]string{
-	"sheet":            nil,
-	"cell":             nil,
-	"columns":          {"cell"},
-	"convert":          {"sheet", "cell", "columns"},
-	"journal":          {"cell", "columns", "convert", "journal/released"},
-	"journal/released": {"sheet"},
+	"sheet":    nil,
+	"cell":     nil,
+	"columns":  {"cell"},
+	"convert":  {"sheet", "cell", "columns"},
+	"identity": {"cell", "columns", "convert"},
+	"earlier":  {"cell", "columns", "identity"},
 }
 
 func checkImporterRooms(from, to string) error {
@@ -73,8 +73,7 @@ func checkImporterRooms(from, to string) error {
 	target, isToRoom := strings.CutPrefix(to, importer)
 	isPure := room == "cell" || room == "columns"
 	switch {
-	case target == "journal/released" && room != "journal",
-		isInRoom && isToRoom && !slices.Contains(importerRooms[room], target),
+	case isInRoom && isToRoom && !slices.Contains(importerRooms[room], target),
 		isInRoom && isPure && slices.Contains([]string{"os", "io", "io/fs", "net/http"}, to):
 		return fmt.Errorf("%s may not import %s", from, to)
 	}
@@ -155,9 +154,8 @@ func TestTheCheckRefusesEachKindOfWrongImport(t *testing.T) {
 		{from: "pkg/limits", to: "internal/platform/ids"},
 		{from: "internal/leads", to: "pkg/idempotency"},
 		{from: "internal/cli/importer", to: "internal/api"},
-		{from: "internal/cli/importer", to: importer + "journal/released"},
 		{from: importer + "cell", to: importer + "columns"},
-		{from: importer + "journal/released", to: importer + "cell"},
+		{from: importer + "identity", to: importer + "earlier"},
 		{from: importer + "columns", to: "os"},
 		{from: "internal/stray", to: "fmt"},
 	} {

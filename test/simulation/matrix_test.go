@@ -29,6 +29,8 @@ var scenarios = []scenario{
 		request: func(k accounts.NewKey, _ string) request { return ingestOf(k, "subject", 2) }},
 	{name: "known person", calls: "GetItem GetItem UpdateItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		request: func(k accounts.NewKey, _ string) request { return ingestOf(k, "subject", 1) }},
+	{name: "external id", calls: "GetItem GetItem UpdateItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
+		request: func(k accounts.NewKey, _ string) request { return ingestOf(k, "subject", 2).withExternalID() }},
 	{name: "note", calls: "GetItem GetItem UpdateItem UpdateItem UpdateItem BatchGetItem TransactWriteItems",
 		request: func(k accounts.NewKey, lead string) request { return noteOf(k, "subject", lead) }},
 	{

@@ -33,6 +33,7 @@ var rivals = []rival{
 	{"ingest of a new sharer", func(l twoLeads, id string) request { return relativeOf(l.apiKey, id, 5) }},
 	{"split", func(l twoLeads, id string) request { return splitOf(l.apiKey, id, l.first, l.activity) }},
 	{"undoing a merge", func(l twoLeads, id string) request { return splitOf(l.apiKey, id, l.first, l.absorbed) }},
+	{"retraction", func(l twoLeads, id string) request { return retractionOf(l.apiKey, id, l.first, l.activity) }},
 	{"erasure of a sharer", func(l twoLeads, id string) request { return erasureOf(l.apiKey, id, l.second) }},
 	{"note", func(l twoLeads, id string) request { return noteOf(l.apiKey, id, l.first) }},
 	{"correction", func(l twoLeads, id string) request { return correctionOf(l.apiKey, id, l.first, 4) }},

@@ -35,6 +35,16 @@ func erasureOf(apiKey accounts.NewKey, id, leadPath string) request {
 	return request{apiKey: apiKey, method: http.MethodDelete, path: leadPath, key: id, addsNoActivity: true}
 }
 
+func retractionOf(apiKey accounts.NewKey, id, leadPath, activityID string) request {
+	return erasureOf(apiKey, id, leadPath+"/activities/"+activityID)
+}
+
+// withExternalID gives an ingest its key as its external id.
+func (r request) withExternalID() request {
+	r.body = fmt.Sprintf(`{"external_id":%q,"import_id":"load",%s`, r.key, r.body[1:])
+	return r
+}
+
 // relativeOf is an ingest by one of a few people, who each have their mobile and all give the family's landline.
 func relativeOf(apiKey accounts.NewKey, id string, person int) request {
 	r := ingestOf(apiKey, id, person)
@@ -76,6 +86,9 @@ func (d *desk) recentSplit(id string) request {
 	d.pathsMu.Lock()
 	defer d.pathsMu.Unlock()
 	part := d.parts[len(d.parts)-1-d.intN(min(len(d.parts), 3))]
+	if strings.HasPrefix(part[1], "act_") && d.intN(3) == 0 {
+		return retractionOf(d.apiKey, id, part[0], part[1])
+	}
 	return splitOf(d.apiKey, id, part[0], part[1])
 }
 
@@ -110,7 +123,7 @@ func (d *desk) work(clerk int) {
 		case choice >= 10:
 			r = d.recentSplit(id)
 		case choice < 5:
-			r = relativeOf(d.apiKey, id, d.intN(6))
+			r = relativeOf(d.apiKey, id, d.intN(6)).withExternalID()
 		case choice < 6:
 			r = noteOf(d.apiKey, id, d.recentLead())
 		case choice < 7:
@@ -207,6 +220,13 @@ func (w *world) checkNoActivityIsLost(agencyID string, listed map[string]api.Act
 			return strings.HasSuffix(split.path, "/split") && split.succeeded() && isGone(bodyOf[api.Lead](split).ID) &&
 				(strings.Contains(split.body, activity.ID) || strings.Contains(split.body, "lead_id"))
 		})
+		isRetracted := slices.ContainsFunc(
+			w.attempts,
+			func(other *attempt) bool { return strings.HasSuffix(other.path, activity.ID) },
+		)
+		if isRetracted {
+			continue
+		}
 		if !isErased || (!isGone(activity.LeadID) && !leftWithAnErasedLead) {
 			w.failf(a, "an activity is lost")
 		}

@@ -115,7 +115,9 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 	}
 	for path, operations := range document.Paths {
 		for method := range operations {
-			lead := call("POST", api.IngestPath, anotherPerson(), 201).Header().Get("Location")
+			var added api.Ingested
+			_ = json.Unmarshal(call("POST", api.IngestPath, anotherPerson(), 201).Body.Bytes(), &added)
+			lead := "/v1/leads/" + added.Lead.ID
 			want := map[string]int{"get": 200, "post": 400, "patch": 200, "delete": 204}[method]
 			var endpoint api.Webhook
 			if strings.HasPrefix(path, "/v1/webhooks/") {
@@ -125,7 +127,7 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 				want = 200
 			}
 			target := strings.NewReplacer(
-				"/v1/leads/{id}",
+				"{activity_id}", added.Activity.ID, "/v1/leads/{id}",
 				lead,
 				"webhooks/{id}",
 				"webhooks/"+endpoint.ID,

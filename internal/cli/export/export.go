@@ -20,6 +20,8 @@ import (
 // maxRounds bounds how often the same leads are read again while they keep being merged and split.
 const maxRounds = 100
 
+var errKeptChanging = errors.New("leads kept being changed, merged or split while they were read: try again later")
+
 // Write gives each lead one line: the lead as the API shows it, with one more member, "activities". Each activity
 // that exists throughout is there once. Leads and activities are newest first, except that leads which were merged or
 // split meanwhile come last. It holds one page of each in memory, and writes to w only once it has read everything.
@@ -42,7 +44,7 @@ func WriteOne(ctx context.Context, w io.Writer, agency leads.Agency, id string) 
 				return err
 			}
 		}
-		return errors.New("the lead kept changing: try again later")
+		return errKeptChanging
 	})
 }
 
@@ -98,7 +100,7 @@ func fill(ctx context.Context, lines *spool, agency leads.Agency) error {
 		}
 		isJustRead = func(id string) bool { return lines.lastRound[id] == round }
 	}
-	return errors.New("the same leads kept being merged and split: suspend the agency, or try again later")
+	return errKeptChanging
 }
 
 // touching returns the leads of the moves that touch a chosen lead, directly or through each other, and the other moves.
@@ -139,18 +141,29 @@ func readAgain(ctx context.Context, lines *spool, agency leads.Agency, round int
 	return nil
 }
 
-// writeLead checks only its last write, because a bufio.Writer keeps its first error.
 func writeLead(ctx context.Context, out *bufio.Writer, agency leads.Agency, l lead.Lead) error {
-	_, _ = out.Write(bytes.TrimSuffix(encode(api.WireLead(l)), []byte("}")))
+	return writeLine(out, api.WireLead(l), func(add func(api.Activity)) error {
+		for activity, err := range agency.AllActivities(ctx, l) {
+			if err != nil {
+				return err
+			}
+			add(api.WireActivity(activity))
+		}
+		return nil
+	})
+}
+
+// writeLine checks only its last write, because a bufio.Writer keeps its first error.
+func writeLine(out *bufio.Writer, l api.Lead, activities func(add func(api.Activity)) error) error {
+	_, _ = out.Write(bytes.TrimSuffix(encode(l), []byte("}")))
 	_, _ = out.WriteString(`,"activities":[`)
 	separator := ""
-	for activity, err := range agency.AllActivities(ctx, l) {
-		if err != nil {
-			return err
-		}
+	if err := activities(func(a api.Activity) {
 		_, _ = out.WriteString(separator)
-		_, _ = out.Write(encode(api.WireActivity(activity)))
+		_, _ = out.Write(encode(a))
 		separator = ","
+	}); err != nil {
+		return err
 	}
 	_, err := out.WriteString("]}\n")
 	return err

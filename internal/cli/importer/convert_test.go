@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"letsrealty.io/api/internal/cli/importer/identity"
 	"letsrealty.io/api/internal/cli/importer/sheet"
 )
 
@@ -101,7 +103,7 @@ func TestKeysComeFromIdsOrContentAndNeverFromPosition(t *testing.T) {
 	keys := func(content string) (all []string) {
 		_, records := converted(t, content, Options{})
 		for _, r := range records {
-			all = append(all, r.IdempotencyKey())
+			all = append(all, r.externalID)
 		}
 		return all
 	}
@@ -113,5 +115,23 @@ func TestKeysComeFromIdsOrContentAndNeverFromPosition(t *testing.T) {
 	if before, after := keys("id,tel\n7,88880001"), keys("id,tel\n8,88880001\n7.0,88880002"); before[0] != after[1] ||
 		before[0] == after[0] {
 		t.Errorf("%q and %q", before, after)
+	}
+}
+
+// Servers keep these for ever.
+func TestExternalIDsDoNotChange(t *testing.T) {
+	var got []string
+	for _, file := range []string{"Nombre,Teléfono,Fecha,Zona\nAna,8888 0001,15/03/2024,Este", "id,tel\n" + strings.Repeat("x", 300) + ",88880001"} {
+		_, records := converted(t, file, Options{})
+		got = append(got, identity.UpdateID(records[0].externalID, records[0].content))
+	}
+	if want := []string{
+		"row-6793618ef18e52f840ff25c3cc13d240#724f21699e712373",
+		"id-95e98730d96605ac7a50fb8dfcd3e46b#7e0f898907e7b97c",
+	}; !slices.Equal(
+		got,
+		want,
+	) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

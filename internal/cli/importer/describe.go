@@ -64,14 +64,14 @@ func (im *Import) Describe(w io.Writer) {
 	} else if im.Has(columns.Phone) {
 		fmt.Fprintf(w, "Phones: in %s unless they name a country\n", im.Country)
 	}
-	if im.journal.Path() != "" {
-		fmt.Fprintf(w, "Journal: %s\n", im.journal.Path())
-	}
 }
 
 // TimeFor is how long the ingest limit makes a number of rows take.
-func (im *Import) TimeFor(rows int) string {
-	minutes := (rows + im.perMinute - 1) / im.perMinute
+func (im *Import) TimeFor(rows int) string { return TimeFor(rows, im.perMinute) }
+
+// TimeFor is how long rows take at a rate.
+func TimeFor(rows, perMinute int) string {
+	minutes := (rows + perMinute - 1) / perMinute
 	switch {
 	case minutes <= 1:
 		return "under a minute"
@@ -83,7 +83,7 @@ func (im *Import) TimeFor(rows int) string {
 
 // WriteSummary accounts for every row of the file.
 func (p Plan) WriteSummary(w io.Writer) {
-	records, skipped := p.ToSend+p.AlreadyLoaded+p.Refused, p.Skipped
+	records, skipped := p.ToSend+p.AlreadyLoaded+p.Refused+p.Erased, p.Skipped
 	summaries := ""
 	if skipped.Summaries > 0 {
 		summaries = fmt.Sprintf(", %d of totals or footer", skipped.Summaries)
@@ -114,4 +114,15 @@ func (r Result) WriteSummary(w io.Writer) {
 		fmt.Fprintf(w, "%s kept only in an activity, because a lead has at most %d phones and %[2]d emails\n",
 			Counted(r.ContactsLeftOut, "contact"), client.MaxContacts)
 	}
+}
+
+// Rare lists the counts that most loads do not have, for the end of a line.
+func (c Counts) Rare() (text string) {
+	if c.Erased > 0 {
+		text += fmt.Sprintf(", %d erased", c.Erased)
+	}
+	if c.Accepted > 0 {
+		text += fmt.Sprintf(", %d accepted", c.Accepted)
+	}
+	return text
 }

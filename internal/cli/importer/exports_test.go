@@ -53,7 +53,7 @@ func (o *office) loadAndCheck(file string, want expectation) {
 		t.Fatal(err)
 	}
 	o.key = o.NewKey(agency.ID)
-	o.options = Options{Journal: filepath.Join(o.dir, "journal"), Rejects: filepath.Join(o.dir, "rejects.csv")}
+	o.options = Options{Rejects: filepath.Join(o.dir, "rejects.csv")}
 	flags := flag.NewFlagSet("", flag.PanicOnError)
 	flags.StringVar(&o.options.Encoding, "encoding", "", "")
 	_ = flags.Parse(want.Flags)

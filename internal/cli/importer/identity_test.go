@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 )
@@ -17,59 +16,13 @@ func (o *office) wantActivityCount(want int) {
 	}
 }
 
-// The rows after the first two make the last column seem to be phones.
-const (
-	twoRows  = "Nombre,Correo,Teléfono del trabajo anterior\nAna,a@example.com,no dio\nBeto,b@example.com,luego\n"
-	moreRows = "Carla,c@example.com,8888 0003\nDario,d@example.com,8888 0004\nEva,e@example.com,8888 0005\n"
-)
-
-func TestAGrownFileKeepsItsRowsAndItsMapping(t *testing.T) {
-	inOffice(t, func(t *testing.T, o *office) {
-		phones := func() (count int) {
-			leads, _ := o.Stored(o.key.AgencyID)
-			for _, lead := range leads {
-				count += len(lead.Phones)
-			}
-			return count
-		}
-		o.want(save(t, o.dir, "a.csv", twoRows), Counts{Created: 2})
-		o.want(save(t, o.dir, "a.csv", twoRows+moreRows), Counts{Created: 3, AlreadyLoaded: 2})
-		if phones() != 0 || !strings.Contains(o.warnings, "stays metadata, as when this load began") {
-			t.Errorf("%d phones, and the warnings %q", phones(), o.warnings)
-		}
-		o.options.Map = []string{"Teléfono del trabajo anterior=phone"}
-		o.want(save(t, o.dir, "a.csv", twoRows+moreRows+"Fabio,,8888 0006\n"), Counts{Created: 1, AlreadyLoaded: 5})
-		o.options.Map = nil
-		o.want(save(t, o.dir, "b.csv", "Nombre,Correo,Teléfono del trabajo anterior\nGina,,8888 0007\n"), Counts{Created: 1})
-		if o.wantActivityCount(7); phones() != 2 {
-			t.Errorf("%d phones, want 2", phones())
-		}
-	})
-}
-
-func TestWithoutItsJournalAGrownFileIsKnownByItsKeys(t *testing.T) {
+func TestAGrownFileKeepsItsRowsAlthoughItsMappingChanges(t *testing.T) {
 	inOffice(t, func(t *testing.T, o *office) {
 		const first = "Nombre,Correo,Teléfono del trabajo anterior\nAna,a@example.com,8888 0001\n"
 		o.want(save(t, o.dir, "a.csv", first), Counts{Created: 1})
-		if err := os.Remove(o.journalPath()); err != nil {
-			t.Fatal(err)
-		}
 		grown := first + "Beto,b@example.com,no\nCarla,c@example.com,no\nDario,d@example.com,no\n"
 		o.want(save(t, o.dir, "a.csv", grown), Counts{Created: 3, AlreadyLoaded: 1})
 		o.wantActivityCount(4)
-	})
-}
-
-func TestALoadStopsWhenItsContactTurnsOutToBeSomeoneElses(t *testing.T) {
-	inOffice(t, func(t *testing.T, o *office) {
-		const first = "Nombre,Teléfono,Correo de aviso\nAna,8888 0001,x@example.org\n"
-		o.want(save(t, o.dir, "a.csv", first), Counts{Created: 1})
-		file := save(t, o.dir, "a.csv", first+"Beto,8888 0002,x@example.org\n")
-		if _, err := o.load(file); err == nil || !strings.Contains(err.Error(), `--map "Correo de aviso=metadata"`) {
-			t.Fatal(err)
-		}
-		o.options.Map = []string{"Correo de aviso=metadata"}
-		o.want(file, Counts{Created: 1, AlreadyLoaded: 1})
 	})
 }
 

@@ -4,6 +4,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -11,14 +12,10 @@ import (
 
 	"letsrealty.io/api/internal/cli/importer/cell"
 	"letsrealty.io/api/internal/cli/importer/convert"
-	"letsrealty.io/api/internal/cli/importer/journal"
 	"letsrealty.io/api/internal/cli/importer/sheet"
 	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/pkg/client"
 )
-
-// ErrAlreadyRunning means that a load did not start, because it would send the same rows as another.
-var ErrAlreadyRunning = journal.ErrAlreadyRunning
 
 // Options are the flags of `letsrealty import`.
 type Options struct {
@@ -27,8 +24,13 @@ type Options struct {
 	Encoding, Sheet     string
 	DateOrder, Timezone string
 	// Country stands in for the agency's in a dry run without the API.
-	Country          string
-	Journal, Rejects string
+	Country                  string
+	Journal, Rejects         string
+	Update, AllowOtherSource bool
+	// EarlierRows is "skip" or "send", for the rows that a load without external ids may have sent.
+	EarlierRows string
+	// API is asked what has been loaded. It is nil for a dry run without one.
+	API *client.Client
 	// Rate is the most rows to send in a minute. 0 means as many as the limit allows.
 	Rate int
 	// Now tells the dates that are still to come. The default is the machine's time.
@@ -38,26 +40,39 @@ type Options struct {
 // An Import is a file that has been understood and is ready to be planned or loaded.
 type Import struct {
 	convert.Converter
-	table       *sheet.Table
-	journal     *journal.Journal
-	rejectsPath string
-	apiKeyID    string
-	perMinute   int
-	now         time.Time
+	table                    *sheet.Table
+	known                    known
+	rejectsPath              string
+	update, allowOtherSource bool
+	// isBlind tells that the key may not ask what has been loaded.
+	isBlind bool
+	// misread has the ids of the loads that read rows of this file in another way.
+	misread   map[string]bool
+	perMinute int
+	now       time.Time
 	// spacing is the least time between two rows, from --rate.
 	spacing time.Duration
 	// zoneIsGuessed tells that the zone is the main one of a country that has several.
 	zoneIsGuessed bool
 }
 
-// Open reads the header and settles how to read the rows. Me is nil for a dry run without the API.
+// Open reads the header, settles how to read the rows, and asks which are loaded. Me is nil for a dry run without the API.
 func Open(ctx context.Context, opts Options, me *client.Me) (*Import, error) {
-	im := &Import{journal: &journal.Journal{}, rejectsPath: cmp.Or(opts.Rejects, rejectsPath(opts.File)), perMinute: 60}
+	im := &Import{
+		rejectsPath: cmp.Or(opts.Rejects, rejectsPath(opts.File)), perMinute: 60,
+		update: opts.Update, allowOtherSource: opts.AllowOtherSource, misread: map[string]bool{},
+	}
 	if err := im.configure(opts, me); err != nil {
 		return nil, err
 	}
 	if err := im.openTable(ctx, opts); err != nil {
 		return nil, fmt.Errorf("%s: %w", opts.File, err)
+	}
+	if opts.API != nil {
+		if err := im.ask(ctx, opts, me); err != nil {
+			im.Close()
+			return nil, fmt.Errorf("%s: %w", opts.File, err)
+		}
 	}
 	return im, nil
 }
@@ -73,6 +88,9 @@ func (im *Import) configure(opts Options, me *client.Me) (err error) {
 	if im.Order != cell.UnknownOrder && im.Order != cell.DayFirst && im.Order != cell.MonthFirst {
 		return fmt.Errorf("--date-order must be %s or %s", cell.DayFirst, cell.MonthFirst)
 	}
+	if opts.EarlierRows != "" && opts.EarlierRows != "skip" && opts.EarlierRows != "send" {
+		return errors.New("--earlier-rows must be skip or send")
+	}
 	if opts.Country != "" {
 		if im.Country, err = contact.Country(opts.Country); err != nil {
 			return err
@@ -82,15 +100,11 @@ func (im *Import) configure(opts Options, me *client.Me) (err error) {
 		if im.Country != "" && im.Country != me.Agency.Country {
 			return fmt.Errorf("--country is %s, but the API reads this agency's phones in %s", im.Country, me.Agency.Country)
 		}
-		im.Country, im.apiKeyID = me.Agency.Country, me.Key.ID
+		im.Country = me.Agency.Country
 		for _, policy := range me.Policies {
 			if policy.Budget == "ingest" && policy.WindowSeconds == 60 {
 				im.perMinute = policy.Quota
 			}
-		}
-		path := cmp.Or(opts.Journal, journal.PathFor(opts.File, me.Agency.ID, im.Source))
-		if im.journal, err = journal.Read(path, me.Agency.ID, im.Source); err != nil {
-			return err
 		}
 	}
 	im.now = cmp.Or(opts.Now, time.Now())

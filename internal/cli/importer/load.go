@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"letsrealty.io/api/internal/cli/importer/journal"
+	"letsrealty.io/api/internal/cli/importer/identity"
 	"letsrealty.io/api/internal/cli/importer/sheet"
 	"letsrealty.io/api/pkg/client"
 )
@@ -33,23 +33,19 @@ type load struct {
 	result  Result
 	// nextSend is when --rate allows the next row.
 	nextSend time.Time
-	hasSent  bool
+	importID string
 }
 
-// Load sends the rows one at a time, in order, and calls progress after each request.
+// Load sends the rows one at a time, in order, under the import id, and calls progress after each request.
 // After an error, running it again goes on from there.
-func (im *Import) Load(ctx context.Context, api *client.Client, progress func()) (Result, error) {
-	defer im.journal.Close()
-	if err := im.journal.Open(); err != nil {
-		return Result{}, err
-	}
+func (im *Import) Load(ctx context.Context, api *client.Client, importID string, progress func()) (Result, error) {
 	rejects, err := createRejects(im.rejectsPath, im.table.Header, im.Mapping)
 	if err != nil {
 		return Result{}, err
 	}
 	defer rejects.discard()
 
-	l := &load{Import: im, api: api, rejects: rejects}
+	l := &load{Import: im, api: api, rejects: rejects, importID: importID}
 	err = im.walk(ctx, &l.result.Counts, rejects.add, func(row sheet.Row, r record) error {
 		if err := l.send(ctx, row, r); err != nil {
 			return fmt.Errorf("line %d: %w", row.Line, err)
@@ -63,50 +59,40 @@ func (im *Import) Load(ctx context.Context, api *client.Client, progress func())
 	return l.result, err
 }
 
+// send leaves the Idempotency-Key to the client, whose random one covers this call's retries. The external id does the rest.
 func (l *load) send(ctx context.Context, row sheet.Row, r record) error {
-	finish := func(count *int, state journal.State) error {
-		*count++
-		return l.journal.Note(r.Identity, state, "")
-	}
-	found, err := l.landed(ctx, row.Line, r)
-	if err != nil {
-		return err
-	}
-	if found {
-		return finish(&l.result.AlreadyLoaded, journal.Loaded)
-	}
 	if err := sleep(ctx, time.Until(l.nextSend)); err != nil {
 		return err
 	}
 	l.nextSend = time.Now().Add(l.spacing)
-	// The API knows a key with another body if the same row was sent when it was read in another way.
-	last := l.journal.Last(r.Key)
-	keyIsOfThisRow := r.ID == "" || (last.State == journal.Sending && last.Row == r.Row && last.Content != r.Content)
-	if !l.hasSent {
-		if err := l.journal.NoteMapping(l.Mapping); err != nil {
-			return err
-		}
-		l.hasSent = true
-	}
-	if err := l.journal.Note(r.Identity, journal.Sending, l.apiKeyID); err != nil {
-		return err
-	}
-	ingested, err := l.api.Ingest(ctx, r.Event, client.WithIdempotencyKey(r.IdempotencyKey()))
+	r.Event.ExternalID, r.Event.ImportID = r.externalID, l.importID
+	ingested, err := l.api.Ingest(ctx, r.Event)
 	l.result.PossibleDuplicates += min(len(ingested.PossibleDuplicates), 1)
 	l.result.ContactsLeftOut += len(ingested.Ignored)
-	switch reason := refusalOf(err); {
-	case reason == changedSinceLoaded && keyIsOfThisRow:
-		return finish(&l.result.AlreadyLoaded, journal.Loaded)
+	reason := refusalOf(err)
+	// Another load has sent this id since this one asked.
+	if ingested.Repeated && r.ID != "" &&
+		wordsOf(identity.OfActivity(ingested.Activity, l.Country)) != wordsOf(identity.OfRecord(r.Record)) {
+		reason = changedSinceLoaded
+	}
+	switch problem, _ := errors.AsType[*client.Problem](err); {
 	case reason != "":
-		return errors.Join(l.rejects.add(row, reason), finish(&l.result.Refused, journal.Refused))
+		l.result.Refused++
+		return l.rejects.add(row, reason)
+	case problem != nil && (problem.Code == client.CodeErased || problem.Code == client.CodeResponseNotKept):
+		l.result.Erased++
 	case err != nil:
 		return err
-	case ingested.Replayed && ingested.Attempts == 1:
-		return finish(&l.result.AlreadyLoaded, journal.Loaded)
+	case ingested.Accepted:
+		l.result.Accepted++
+	case ingested.Repeated:
+		l.result.AlreadyLoaded++
 	case ingested.Created:
-		return finish(&l.result.Created, journal.Loaded)
+		l.result.Created++
+	default:
+		l.result.Matched++
 	}
-	return finish(&l.result.Matched, journal.Loaded)
+	return nil
 }
 
 // refusalOf returns the API's reason for refusing a row's content, or "" for any other error.
@@ -115,8 +101,6 @@ func refusalOf(err error) string {
 	switch {
 	case !ok || problem.Code == client.CodeGateway:
 		return ""
-	case problem.Code == client.CodeKeyReused:
-		return changedSinceLoaded
 	case problem.Status == http.StatusBadRequest || problem.Status == http.StatusRequestEntityTooLarge:
 		return problem.Detail
 	}

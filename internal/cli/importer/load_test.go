@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
@@ -15,7 +16,7 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/cli/importer/journal"
+	"letsrealty.io/api/internal/cli/imports"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/client"
@@ -25,16 +26,19 @@ import (
 // An office is a test fixture that loads files from one folder into one agency, on a fake clock.
 type office struct {
 	*apitest.Deployment
-	t     *testing.T
-	dir   string
-	key   accounts.NewKey
-	api   dynamotest.RoundTripFunc
-	posts int
-	// warnings are those about the columns of the last load.
+	t           *testing.T
+	dir         string
+	key         accounts.NewKey
+	api         dynamotest.RoundTripFunc
+	posts, gets int
+	// importIDs are those of the loads so far.
+	importIDs []string
+	// plan and warnings are those of the last load.
+	plan     Counts
 	warnings string
-	// options are those of each load, apart from its file and source.
+	// options are those of each load, apart from its file.
 	options Options
-	// network, if set, carries the POSTs; stop ends the load as Ctrl-C would.
+	// network, if set, carries the POSTs and the DELETEs; stop ends the load as Ctrl-C would.
 	network func(r *http.Request, stop func()) (*http.Response, error)
 }
 
@@ -46,33 +50,61 @@ func inOffice(t *testing.T, test func(*testing.T, *office)) {
 	})
 }
 
-func (o *office) load(file string) (Result, error) {
-	ctx, stop := context.WithCancel(o.t.Context())
-	defer stop()
+func (o *office) client(stop func()) *client.Client {
 	api, _ := client.New("http://127.0.0.1", o.key.Secret, client.WithTransport(&client.Transport{
 		Base: dynamotest.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
-			if r.Method == http.MethodPost {
-				if o.posts++; o.network != nil {
-					return o.network(r, stop)
-				}
+			if r.Method == http.MethodGet {
+				o.gets++
+			} else if o.posts++; o.network != nil {
+				return o.network(r, stop)
 			}
 			return o.api(r)
 		}),
 	}))
+	return api
+}
+
+func (o *office) load(file string) (Result, error) {
+	ctx, stop := context.WithCancel(o.t.Context())
+	defer stop()
+	api := o.client(stop)
 	me, err := api.Me(ctx)
 	if err != nil {
 		return Result{}, err
 	}
 	opts := o.options
 	// The fake clock starts before the dates of the samples.
-	opts.File, opts.Source, opts.Now = file, "CRM anterior", time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
+	opts.File, opts.Source, opts.Now = file, cmp.Or(
+		opts.Source,
+		"CRM anterior",
+	), time.Date(
+		2025,
+		1,
+		1,
+		0,
+		0,
+		0,
+		0,
+		time.UTC,
+	)
+	opts.API = api
 	im, err := Open(ctx, opts, &me)
 	if err != nil {
 		return Result{}, err
 	}
 	defer im.Close()
-	o.warnings = strings.Join(im.Warnings(), "\n")
-	return im.Load(ctx, api, func() {})
+	plan, err := im.Plan(ctx, io.Discard)
+	if err != nil {
+		return Result{}, err
+	}
+	o.plan, o.warnings, o.importIDs = plan.Counts, strings.Join(
+		plan.Warnings,
+		"\n",
+	), append(
+		o.importIDs,
+		imports.NewID(time.Now()),
+	)
+	return im.Load(ctx, api, o.importIDs[len(o.importIDs)-1], func() {})
 }
 
 func (o *office) want(file string, want Counts) Result {
@@ -104,10 +136,6 @@ func (o *office) export(rows int) string {
 		fmt.Fprintf(&text, "%d;Cliente;8888 %04d\r\n", n, n%50)
 	}
 	return save(o.t, o.dir, "export.csv", text.String())
-}
-
-func (o *office) journalPath() string {
-	return journal.PathFor(filepath.Join(o.dir, "any"), o.key.AgencyID, "CRM anterior")
 }
 
 func TestALoadThatLosesOneReplyInFiveCountsEachRowOnce(t *testing.T) {
@@ -161,7 +189,7 @@ func TestTheRowInFlightIsLoadedOnceWhateverHappensBeforeTheResume(t *testing.T) 
 						time.Sleep(48 * time.Hour)
 					}
 					got, err := o.load(file)
-					if err != nil || got.AlreadyLoaded < 2 || got.AlreadyLoaded+got.Created != 5 || o.posts != 3+got.Created {
+					if err != nil || got.AlreadyLoaded < 2 || got.AlreadyLoaded+got.Created != 5 {
 						t.Errorf("%+v after %d POSTs (%v)", got, o.posts, err)
 					}
 					time.Sleep(time.Minute)
@@ -170,45 +198,6 @@ func TestTheRowInFlightIsLoadedOnceWhateverHappensBeforeTheResume(t *testing.T) 
 			})
 		}
 	}
-}
-
-func TestWithoutItsJournalALoadFallsBackOnItsKeys(t *testing.T) {
-	inOffice(t, func(t *testing.T, o *office) {
-		o.want(o.export(2), Counts{Created: 2})
-		changed := save(t, o.dir, "export.csv", "ID;Nombre;Teléfono\n0;Cliente;8888 0000\n1;Otro;8888 0001\n")
-		o.want(changed, Counts{AlreadyLoaded: 1, Refused: 1})
-		if err := os.Remove(o.journalPath()); err != nil {
-			t.Fatal(err)
-		}
-		o.want(changed, Counts{AlreadyLoaded: 1, Refused: 1})
-		o.wantActivities(2)
-	})
-}
-
-func TestATornJournalGoesOnAndAForeignFileIsLeftAlone(t *testing.T) {
-	inOffice(t, func(t *testing.T, o *office) {
-		o.want(o.export(2), Counts{Created: 2})
-		text, _ := os.ReadFile(o.journalPath())
-		name := filepath.Base(o.journalPath())
-		save(t, o.dir, name, string(text[:len(text)-9]))
-		o.want(o.export(3), Counts{Created: 1, AlreadyLoaded: 2})
-		o.want(o.export(3), Counts{AlreadyLoaded: 3})
-
-		for content, want := range map[string]string{
-			"my notes":                          "not an import journal",
-			`{"letsrealty_import_journal":4}\n`: "newer letsrealty",
-			`{"letsrealty_import_journal":1}\n`: "is the journal of agency",
-			string(text) + `garbage\n`:          "line 7 of the journal",
-		} {
-			content = strings.ReplaceAll(content, `\n`, "\n")
-			save(t, o.dir, name, content)
-			_, err := o.load(o.export(3))
-			if after, _ := os.ReadFile(o.journalPath()); err == nil || !strings.Contains(err.Error(), want) ||
-				string(after) != content {
-				t.Errorf("got %v, want %q and the file as it was", err, want)
-			}
-		}
-	})
 }
 
 func TestRejectsHoldNoFormulaAndCanBeCorrectedAndImported(t *testing.T) {

@@ -1,9 +1,7 @@
 package importer
 
 import (
-	"errors"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -131,21 +129,6 @@ func TestADryRunNamesTheMainZoneThatItTook(t *testing.T) {
 			t.Errorf("no %q in:\n%s", want, &out)
 		}
 	}
-}
-
-func TestASecondLoadOfOneJournalStopsAndSaysWhy(t *testing.T) {
-	inOffice(t, func(t *testing.T, o *office) {
-		file, rival := o.export(3), *o
-		rival.key = o.NewKey(o.key.AgencyID)
-		o.network = func(r *http.Request, _ func()) (*http.Response, error) {
-			if _, err := rival.load(file); !errors.Is(err, ErrAlreadyRunning) {
-				t.Errorf("the second load gave %v", err)
-			}
-			return o.api(r)
-		}
-		o.want(file, Counts{Created: 3})
-		rival.want(file, Counts{AlreadyLoaded: 3})
-	})
 }
 
 func TestRateSpacesTheRows(t *testing.T) {

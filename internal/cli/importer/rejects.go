@@ -5,7 +5,9 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +19,7 @@ import (
 	"letsrealty.io/api/internal/cli/importer/sheet"
 )
 
-// rejects collects refused rows in a partial file, which gets its name when the load ends.
+// rejects collects refused rows in a temporary file until the load ends.
 type rejects struct {
 	mapping columns.Mapping
 	path    string
@@ -30,10 +32,12 @@ func rejectsPath(file string) string {
 }
 
 func createRejects(path string, header sheet.Row, m columns.Mapping) (*rejects, error) {
-	file, err := os.OpenFile(path+".partial", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.partial")
 	if err != nil {
 		return nil, fmt.Errorf("%w: choose another path with --rejects", err)
 	}
+	// Where an open file can lose its name, not even a kill leaves it behind.
+	_ = os.Remove(file.Name())
 	r := &rejects{mapping: m, path: path, file: file, writer: csv.NewWriter(file)}
 	// Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark.
 	_, err = file.WriteString("\uFEFF")
@@ -59,18 +63,15 @@ func (r *rejects) write(line, reason string, cells []string) error {
 // publish never overwrites: an earlier rejects file may hold the user's corrections.
 func (r *rejects) publish() (path string, err error) {
 	r.writer.Flush()
-	if err := errors.Join(r.writer.Error(), r.file.Close()); err != nil {
-		return "", err
-	}
-	written, err := os.ReadFile(r.file.Name())
-	if err != nil {
+	written, err := io.ReadAll(io.NewSectionReader(r.file, 0, math.MaxInt64))
+	if err = errors.Join(r.writer.Error(), err); err != nil {
 		return "", err
 	}
 	extension := filepath.Ext(r.path)
 	for n, path := 2, r.path; ; n++ {
 		existing, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) || (err == nil && bytes.Equal(existing, written)) {
-			return path, os.Rename(r.file.Name(), path)
+			return path, os.WriteFile(path, written, 0o600)
 		}
 		path = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(r.path, extension), n, extension)
 	}

@@ -9,7 +9,6 @@ import (
 
 	"letsrealty.io/api/internal/cli/importer/cell"
 	"letsrealty.io/api/internal/cli/importer/columns"
-	"letsrealty.io/api/internal/cli/importer/journal"
 	"letsrealty.io/api/internal/cli/importer/sheet"
 )
 
@@ -34,13 +33,13 @@ func (im *Import) openTable(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	if err = im.mapColumns(ctx, opts, overrides); err != nil {
+	if err = im.mapColumns(ctx, overrides); err != nil {
 		im.Close()
 	}
 	return err
 }
 
-func (im *Import) mapColumns(ctx context.Context, opts Options, overrides []columns.Override) error {
+func (im *Import) mapColumns(ctx context.Context, overrides []columns.Override) error {
 	samples, err := sampleColumns(ctx, im.table)
 	if err != nil {
 		return err
@@ -55,20 +54,10 @@ func (im *Import) mapColumns(ctx context.Context, opts Options, overrides []colu
 	if err != nil {
 		return err
 	}
-	if err := im.keepStartedMapping(ctx); err != nil {
-		return err
-	}
 	hasValues := slices.ContainsFunc(samples, func(s columns.Sample) bool { return len(s) > 0 })
 	if hasValues && !im.Has(columns.Phone) && !im.Has(columns.Email) {
 		return fmt.Errorf("none of the columns %s has the leads' phones or emails: name one with --map COLUMN=phone or "+
 			"--map COLUMN=email", columns.Listed(im.table.Header.Cells))
-	}
-	err = im.journal.Recognize(ctx, journal.Flags{
-		File: opts.File, Source: im.Source, Country: im.Country, Encoding: opts.Encoding, Sheet: opts.Sheet,
-		DateOrder: opts.DateOrder, Timezone: opts.Timezone, Map: opts.Map,
-	})
-	if err != nil {
-		return err
 	}
 	if im.Order != cell.UnknownOrder || !im.Has(columns.Date) {
 		return nil
@@ -80,28 +69,6 @@ func (im *Import) mapColumns(ctx context.Context, opts Options, overrides []colu
 		return ""
 	})
 	return err
-}
-
-// keepStartedMapping reads a file whose load has begun as it was read then, although new rows or a new release
-// would make another mapping. Another file with the same headers gets its own.
-func (im *Import) keepStartedMapping(ctx context.Context) error {
-	earlier := im.journal.EarlierUses(im.Mapping)
-	if !im.Departs(earlier) {
-		return nil
-	}
-	if slices.Contains(im.table.Header.Cells, columns.RejectReasonHeader) {
-		return im.Keep(earlier)
-	}
-	identifier := journal.NewIdentifier(im.Source, im.Mapping)
-	for row, err := range im.table.Rows() {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-		if im.journal.Knows(identifier.OfCells(row.Cells)) {
-			return im.Keep(earlier)
-		}
-	}
-	return nil
 }
 
 // findDateOrder returns the order that the file's own dates prove. It never guesses.

@@ -5,13 +5,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
+	"letsrealty.io/api/internal/cli/rawapi"
 	"letsrealty.io/api/internal/webhooks"
 	"letsrealty.io/api/pkg/client"
 )
@@ -29,7 +30,7 @@ type Options struct {
 
 type listener struct {
 	Options
-	api       http.Client
+	api       rawapi.API
 	transport http.RoundTripper
 	agencyID  string
 	cursor    string
@@ -42,7 +43,11 @@ func Run(ctx context.Context, options Options) error {
 	reach := webhooks.Reach{Loopback: true}
 	// The agency's other callers keep half of its quota.
 	pacing := &client.Transport{Reserve: 0.5}
-	l := listener{Options: options, api: http.Client{Transport: pacing}, transport: reach.Transport()}
+	l := listener{
+		Options:   options,
+		api:       rawapi.API{URL: options.URL, Key: options.APIKey, Transport: pacing},
+		transport: reach.Transport(),
+	}
 	if err := reach.CheckURL(l.ForwardTo); l.ForwardTo != "" && err != nil {
 		return fmt.Errorf("--forward-to %w", err)
 	}
@@ -85,31 +90,13 @@ type rawPage struct {
 	Data       []json.RawMessage `json:"data"`
 	NextCursor string            `json:"next_cursor"`
 	HasMore    bool              `json:"has_more"`
-	Detail     string            `json:"detail"`
-}
-
-func (l *listener) read(ctx context.Context) (page rawPage, status int, err error) {
-	address := strings.TrimRight(l.URL, "/") + "/v1/changes?cursor=" + url.QueryEscape(l.cursor)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return page, 0, err
-	}
-	request.Header.Set("Authorization", "Bearer "+l.APIKey)
-	response, err := l.api.Do(request)
-	if err != nil {
-		return page, 0, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if err = json.NewDecoder(response.Body).Decode(&page); page.NextCursor == "" {
-		err = fmt.Errorf("the API answered %d: %s", response.StatusCode, page.Detail)
-	}
-	return page, response.StatusCode, err
 }
 
 // takePage returns how long to wait. It reads a page again rather than send it stale, since a person can have been erased.
 func (l *listener) takePage(ctx context.Context) (time.Duration, error) {
-	page, status, err := l.read(ctx)
-	if ctx.Err() != nil || (status/100 == 4 && status != http.StatusTooManyRequests) {
+	page, err := rawapi.Get[rawPage](ctx, l.api, "/v1/changes?cursor="+url.QueryEscape(l.cursor))
+	problem, _ := errors.AsType[*client.Problem](err)
+	if ctx.Err() != nil || (problem != nil && problem.Status/100 == 4 && problem.Status != http.StatusTooManyRequests) {
 		return 0, err
 	}
 	if err != nil {

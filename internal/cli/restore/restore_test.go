@@ -110,8 +110,19 @@ func (f *fixture) do(
 
 func (f *fixture) ingest(d *apitest.Deployment, want int, name string, phone int) (api.Ingested, bool) {
 	f.t.Helper()
-	return f.do(d, want, http.MethodPost, api.IngestPath, name,
-		fmt.Sprintf(`{"source":"web","type":"call","message":%q,"person":{"phone":"8888 %04d"}}`, name, phone))
+	return f.do(
+		d,
+		want,
+		http.MethodPost,
+		api.IngestPath,
+		name,
+		fmt.Sprintf(
+			`{"source":"web","type":"call","message":%q,"external_id":"%[2]d-%[3]d","import_id":"load","person":{"phone":"8888 %04[2]d"}}`,
+			name,
+			phone,
+			len(name),
+		),
+	)
 }
 
 func TestARestoreCutShortAnywhereBringsNobodyBack(t *testing.T) {
@@ -167,6 +178,10 @@ func TestARestoreCutShortAnywhereBringsNobodyBack(t *testing.T) {
 		f.ingest(f.restored, 410, "gone new", 6)
 		if _, isReplay := f.ingest(f.restored, 201, "lost", 5); isReplay {
 			t.Error("a write that the restore has lost was replayed")
+		}
+		f.clock.Advance(25 * time.Hour)
+		for name, phone := range map[string]int{"gone new": 6, "gone matched": 1, "gone absorbed": 3} {
+			f.ingest(f.restored, 410, name, phone)
 		}
 		if all, activities := f.restored.Stored(f.key.AgencyID); len(all) != 2 || len(activities) != 2 {
 			t.Errorf("stored %+v and %+v", all, activities)

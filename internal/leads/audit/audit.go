@@ -54,7 +54,9 @@ func Run(ctx context.Context, p table.Partition, options Options, report func(Fa
 		rule   rule
 	}{
 		{"email#", a.checkCopy}, {"phone#", a.checkCopy}, {string(ids.Lead), checkLead},
-		{table.FormerKey(""), a.checkFormer}, {table.SharersPrefix, checkSharers}, {table.ActivitiesPrefix, a.checkActivity},
+		{table.FormerKey(""), a.checkFormer}, {table.SharersPrefix, checkSharers},
+		{table.ActivitiesPrefix, func(v *view, key string) *Fault { return cmp.Or(a.checkActivity(v, key), checkSpends(v, key)) }},
+		{table.ExternalPrefix, checkExternalID},
 	} {
 		if err := a.checkAll(ctx, table.Under(pass.prefix), pass.rule); err != nil {
 			return err

@@ -106,7 +106,7 @@ func (v *view) fill(ctx context.Context, atOnce bool, run func()) error {
 
 // asRead holds while an item is as the view has it.
 func (v *view) asRead(sortKey string) table.Condition {
-	return table.AsRead(v.items[sortKey], "id", "revision", "version", "merged_into", "last")
+	return table.AsRead(v.items[sortKey], "id", "revision", "version", "merged_into", "last", "lead", "activity")
 }
 
 // requireUnchanged puts a condition on each item of the view that the transaction does not write.

@@ -29,16 +29,17 @@ const cursorLifetime = table.ChangeRetention + time.Hour
 
 // The types of change.
 const (
-	LeadCreated     = table.LeadCreated
-	LeadUpdated     = table.LeadUpdated
-	LeadMerged      = table.LeadMerged
-	LeadErased      = table.LeadErased
-	ActivityCreated = table.ActivityCreated
+	LeadCreated       = table.LeadCreated
+	LeadUpdated       = table.LeadUpdated
+	LeadMerged        = table.LeadMerged
+	LeadErased        = table.LeadErased
+	ActivityCreated   = table.ActivityCreated
+	ActivityRetracted = table.ActivityRetracted
 )
 
 // Types lists the types of change.
 func Types() []string {
-	return []string{LeadCreated, LeadUpdated, LeadMerged, LeadErased, ActivityCreated}
+	return []string{LeadCreated, LeadUpdated, LeadMerged, LeadErased, ActivityCreated, ActivityRetracted}
 }
 
 // A Change is one entry of the feed.
@@ -46,6 +47,8 @@ type Change struct {
 	ID     string
 	Type   string
 	LeadID string
+	// ActivityID is set for the changes of an activity.
+	ActivityID string
 	// MergedInto is, for LeadMerged, the lead that absorbed LeadID.
 	MergedInto string
 	At         time.Time
@@ -177,8 +180,16 @@ func (r Reader) Unloaded(ctx context.Context, limit int, cursor string) (Feed, e
 	feed.Next, feed.CursorAt = cursorOf(next), func(c Change) string { return cursorOf(c.before) }
 	for i, c := range numbered {
 		feed.Items = append(feed.Items, Change{
-			ID: fmt.Sprintf("chg_%012d", c.number), Type: c.Type, LeadID: c.LeadID, MergedInto: c.MergedInto, At: c.At,
-			KeyID: c.KeyID, ImportID: c.ImportID, before: positionBefore(numbered, i), stored: c.ChangeItem,
+			ID:         fmt.Sprintf("chg_%012d", c.number),
+			Type:       c.Type,
+			LeadID:     c.LeadID,
+			MergedInto: c.MergedInto,
+			At:         c.At,
+			ActivityID: c.ActivityID,
+			KeyID:      c.KeyID,
+			ImportID:   c.ImportID,
+			before:     positionBefore(numbered, i),
+			stored:     c.ChangeItem,
 		})
 	}
 	return feed, nil

@@ -22,6 +22,8 @@ type Activity struct {
 	OccurredAt, CreatedAt time.Time
 	// KeyID is the API key that made it, if that is known.
 	KeyID string
+	// ExternalID is its id in its source, if it was given one.
+	ExternalID string
 	// ImportID names the historical load that it was part of, if any.
 	ImportID string
 

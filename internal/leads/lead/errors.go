@@ -44,6 +44,11 @@ type ErasedError struct {
 func (e *ErasedError) Error() string { return "the lead was erased" }
 func (e *ErasedError) Unwrap() error { return ErrNotFound }
 
+// A SpentError says that an external id is that of an activity whose person has been erased.
+type SpentError struct{ ActivityID string }
+
+func (e *SpentError) Error() string { return "the event's person was erased" }
+
 // A MergedError says that an id only answers as another lead, which a request must name to erase.
 type MergedError struct{ SurvivorID string }
 

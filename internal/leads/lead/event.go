@@ -19,6 +19,9 @@ const (
 	MaxNameLength   = 300
 )
 
+// MaxExternalIDLength is the most characters in an external id.
+const MaxExternalIDLength = 255
+
 // MaxImportIDLength is short because each of an event's changes repeats it.
 const MaxImportIDLength = 100
 
@@ -36,6 +39,8 @@ type Event struct {
 	Person              Person
 	Message, OccurredAt string
 	Metadata            map[string]string
+	// ExternalID is the event's id in its source, which has effect once.
+	ExternalID string
 	// ImportID marks the event as part of a historical load.
 	ImportID string
 	// Lenient lets a malformed contact be ignored, if the person also has a usable one.
@@ -63,12 +68,20 @@ type sentContact struct {
 func (e Event) Validate(country string) (ValidEvent, []FieldError) {
 	var f faults
 	e = e.withSingleLines(&f)
+	e.Source, e.ExternalID, e.ImportID = strings.TrimSpace(
+		e.Source,
+	), strings.TrimSpace(
+		e.ExternalID,
+	), strings.TrimSpace(
+		e.ImportID,
+	)
 	valid := ValidEvent{Event: e}
 	f.check("source", checkSource(e.Source))
 	if !slices.Contains(EventTypes(), e.Type) {
 		f.check("type", errors.New("must be one of "+strings.Join(EventTypes(), ", ")))
 	}
 	f.check("person.name", checkLength(e.Person.Name, MaxNameLength))
+	f.check("external_id", checkLength(e.ExternalID, MaxExternalIDLength))
 	f.check("import_id", checkLength(e.ImportID, MaxImportIDLength))
 	otherFaults := len(f)
 	for field, further := range map[string][]string{"person.emails": e.Person.Emails, "person.phones": e.Person.Phones} {
@@ -155,7 +168,7 @@ func singleLine(text string) string {
 
 func (e Event) withSingleLines(f *faults) Event {
 	p := &e.Person
-	for _, text := range []*string{&e.Source, &e.ImportID, &p.Name, &p.Phone, &p.Email} {
+	for _, text := range []*string{&e.Source, &e.ExternalID, &e.ImportID, &p.Name, &p.Phone, &p.Email} {
 		*text = singleLine(*text)
 	}
 	p.Phones, p.Emails = each.Map(p.Phones, singleLine), each.Map(p.Emails, singleLine)

@@ -15,6 +15,8 @@ type Ingested struct {
 	Lead     Lead
 	Activity Activity
 	Created  bool
+	// Repeated tells that the external id had had its effect, and Activity is the stored one.
+	Repeated bool
 	// PossibleDuplicates are the ids of the other leads that have one of the event's contacts.
 	PossibleDuplicates []string
 	// Ignored are the contacts that the lead could not take.
@@ -41,7 +43,7 @@ func (e ValidEvent) Unusable() (all []FieldError) {
 func (e ValidEvent) Join(known ContactIndex, leadID, activityID string, now time.Time) (Lead, Ingested, error) {
 	sent := match.Event{Name: strings.TrimSpace(e.Person.Name), Contacts: e.Contacts()}
 	holders := known.Holders(sent.Contacts...)
-	before := Lead{ID: leadID, Source: strings.TrimSpace(e.Source), CreatedAt: now}
+	before := Lead{ID: leadID, Source: e.Source, CreatedAt: now}
 	i, found := match.Choose(sent, each.Map(holders, func(l Lead) match.Candidate {
 		return match.Candidate{Names: l.Names(), Owned: l.Owned(), Shared: l.Shared}
 	}))
@@ -50,6 +52,7 @@ func (e ValidEvent) Join(known ContactIndex, leadID, activityID string, now time
 	}
 	after, ignored := before, faults(nil)
 	after.learn(sent.Name)
+	after.Source = cmp.Or(after.Source, e.Source)
 	for _, c := range e.contacts {
 		switch {
 		case c.unusable == nil:
@@ -63,8 +66,8 @@ func (e ValidEvent) Join(known ContactIndex, leadID, activityID string, now time
 	}
 	result := Ingested{Lead: after, Created: !found, Ignored: ignored}
 	result.Activity = result.Lead.take(Activity{
-		ID: activityID, Type: e.Type, Source: strings.TrimSpace(e.Source), Person: &e.Person, Message: e.Message,
-		OccurredAt: *cmp.Or(e.occurred, &now), CreatedAt: now, ImportID: strings.TrimSpace(e.ImportID),
+		ID: activityID, Type: e.Type, Source: e.Source, Person: &e.Person, Message: e.Message,
+		OccurredAt: *cmp.Or(e.occurred, &now), CreatedAt: now, ExternalID: e.ExternalID, ImportID: e.ImportID,
 		LeftOut: each.Map(ignored, func(f FieldError) string { return f.Field }),
 	})
 	if len(e.Metadata) > 0 {

@@ -42,6 +42,7 @@ func (l Lead) Absorb(other Lead) (Lead, Absorbed, error) {
 		}),
 	}
 	l.absorbNames(other)
+	l.Source = cmp.Or(l.Source, other.Source)
 	l.see(other.FirstSeenAt)
 	// After half a merge has been restored, the survivor can list the other already.
 	isOthers := func(id string) bool { return slices.Contains(other.IDs(), id) }

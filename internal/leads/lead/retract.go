@@ -16,6 +16,7 @@ func (h History) Retract(l Lead, activityID string) (after *Lead, changed []Abso
 	case 0:
 		return nil, nil, nil
 	}
-	l, _, changed = rest.settle(l)
+	l, given, changed := rest.settle(l)
+	l.Source = given.Source
 	return &l, changed, nil
 }

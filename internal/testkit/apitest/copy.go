@@ -37,6 +37,9 @@ func (c *Copy) Apply(page api.Changes) (more bool) {
 				c.Activities[change.Activity.ID] = *change.Activity
 			}
 			continue
+		case feed.ActivityRetracted:
+			delete(c.Activities, change.ActivityID)
+			continue
 		case feed.LeadMerged:
 			delete(c.Leads, change.LeadID)
 			for id, activity := range c.Activities {

@@ -26,6 +26,8 @@ type Column struct {
 	Zone *time.Location
 	// Lookalike is, for a metadata column, the field that its cells look like.
 	Lookalike Field
+	// HeaderNamesPhones does not depend on the cells or on --map.
+	HeaderNamesPhones bool
 	// HasName marks a column of contacts whose lists or objects also give the name.
 	HasName bool
 
@@ -87,6 +89,7 @@ func NewMapping(e Evidence) (Mapping, error) {
 	for i, name := range metadataNames(e.Header) {
 		c := Column{Index: i, Name: name, Header: m.Clean(e.Header[i]), sample: e.Samples[i]}
 		c.words = headerOf(c.Header)
+		c.HeaderNamesPhones = c.words.has(phoneWords)
 		if c.guess, c.Chosen = overrideFor(c.Header, e.Overrides); !c.Chosen {
 			c.guess = e.confirm(guessFrom(c.Header), c.sample)
 			// A field that --map names takes only the columns that it names.

@@ -88,7 +88,7 @@ func listsOf(walk func(visitor) error, opts Options) (map[string]*list, error) {
 		l := lists[path]
 		l.items++
 		l.isGrid = l.isGrid || (l.items <= HeaderSearchRows && isGridHeader(item, opts))
-		members, _ := flatten(string(item), opts)
+		members, _ := flatten(string(item))
 		return l.names.add(members, l.items)
 	})
 }
@@ -99,7 +99,7 @@ func (l *list) table(path string, opts Options) *Table {
 		// Indenting a file does not change what it says.
 		var compact bytes.Buffer
 		_ = json.Compact(&compact, item) // valid, since it was decoded
-		return objectRow(line{number, compact.String()}, header, opts), nil
+		return objectRow(line{number, compact.String()}, header), nil
 	})
 	return &Table{Format: describeList(path), Header: Row{Cells: header}, rows: rows}
 }

@@ -54,9 +54,7 @@ func withHeader(format string, all rows, opts Options) (*Table, error) {
 	}
 	switch {
 	case table.score > 0:
-		if !opts.AsReleased {
-			table.takeSecondHeaderRow(opts)
-		}
+		table.takeSecondHeaderRow(opts)
 		return table, nil
 	case len(table.Top) > 0:
 		missing.First = table.Top[0].Cells

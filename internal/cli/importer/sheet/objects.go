@@ -28,8 +28,8 @@ func (n memberNames) add(members map[string]string, line int) error {
 
 func (n memberNames) header() []string { return slices.Sorted(maps.Keys(n)) }
 
-func objectRow(l line, header []string, opts Options) Row {
-	members, err := flatten(l.text, opts)
+func objectRow(l line, header []string) Row {
+	members, err := flatten(l.text)
 	if err != nil {
 		return Row{Line: l.number, Cells: []string{l.text}, Fault: err.Error()}
 	}
@@ -42,7 +42,7 @@ func objectRow(l line, header []string, opts Options) Row {
 
 // flatten names the members of an inner object "outer.inner", and makes members of a form's list of answers.
 // Numbers stay as written, and anything deeper stays JSON.
-func flatten(text string, opts Options) (map[string]string, error) {
+func flatten(text string) (map[string]string, error) {
 	var object map[string]json.RawMessage
 	if json.Unmarshal([]byte(text), &object) != nil || object == nil {
 		return nil, errNotAnObject
@@ -54,10 +54,7 @@ func flatten(text string, opts Options) (map[string]string, error) {
 		count++
 	}
 	for name, value := range object {
-		var inner map[string]json.RawMessage
-		if !opts.AsReleased {
-			inner = answersIn(value)
-		}
+		inner := answersIn(value)
 		if inner == nil && (!bytes.HasPrefix(value, []byte("{")) || json.Unmarshal(value, &inner) != nil) {
 			add(name, value)
 		}
@@ -106,7 +103,7 @@ func answersIn(value json.RawMessage) map[string]json.RawMessage {
 
 func openJSON(file textFile, opts Options) (*Table, error) {
 	table, err := openLinesOrDocument(file, opts)
-	if err == nil && !opts.AsReleased && areRecordsUnderKeys(table.Header.Cells, opts) {
+	if err == nil && areRecordsUnderKeys(table.Header.Cells, opts) {
 		return nil, errors.New(
 			"the records are under keys, and would be read as one: put them in a list, as `jq '[.[]]'` does",
 		)
@@ -132,7 +129,7 @@ func areRecordsUnderKeys(header []string, opts Options) bool {
 // openLinesOrDocument reads a file as JSON Lines or as a document with a list, whichever has the records.
 func openLinesOrDocument(file textFile, opts Options) (*Table, error) {
 	asLines, isPlainlyLines, linesErr := openJSONLines(file, opts)
-	if opts.AsReleased || (isPlainlyLines && linesErr == nil) {
+	if isPlainlyLines && linesErr == nil {
 		return asLines, linesErr
 	}
 	document, err := openDocument(file, opts)
@@ -158,10 +155,10 @@ func openJSONLines(file textFile, opts Options) (table *Table, severalObjects bo
 		if err != nil {
 			return nil, objects > 1, err
 		}
-		if text := strings.TrimSpace(l.text); len(names) == 0 && startsDocument(text, opts) {
+		if text := strings.TrimSpace(l.text); len(names) == 0 && startsDocument(text) {
 			return nil, false, errNotLines
 		}
-		members, fault := flatten(l.text, opts)
+		members, fault := flatten(l.text)
 		if fault == nil {
 			objects++
 		}
@@ -175,7 +172,7 @@ func openJSONLines(file textFile, opts Options) (table *Table, severalObjects bo
 	}
 	return &Table{Format: "JSON Lines", Header: Row{Cells: header}, rows: func(yield func(Row, error) bool) {
 		for l, err := range file.lines() {
-			if !yield(objectRow(l, header, opts), err) {
+			if !yield(objectRow(l, header), err) {
 				return
 			}
 		}
@@ -183,8 +180,8 @@ func openJSONLines(file textFile, opts Options) (table *Table, severalObjects bo
 }
 
 // startsDocument tells whether a first line opens a value that goes on below it.
-func startsDocument(text string, opts Options) bool {
-	return strings.HasPrefix(text, "[") || text == "{" || (!opts.AsReleased && strings.HasSuffix(text, "["))
+func startsDocument(text string) bool {
+	return strings.HasPrefix(text, "[") || text == "{" || strings.HasSuffix(text, "[")
 }
 
 func describeList(path string) string {

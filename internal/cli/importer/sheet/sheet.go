@@ -26,8 +26,6 @@ type Options struct {
 	IsSummary func(text string) bool
 	// IsOthersLabel tells whether the label of a card's phone or email says that it is someone else's. It may be nil.
 	IsOthersLabel func(label string) bool
-	// AsReleased gives cards and JSON the columns that the journals of formats 1 and 2 depend on.
-	AsReleased bool
 }
 
 // A Row is one record of a file.
@@ -80,9 +78,6 @@ type Table struct {
 	rows    rows
 	score   int
 }
-
-// ErrUnavailable marks a failure of the machine, such as a full disk, and not a fault of the file.
-var ErrUnavailable = errors.New("cannot be read now")
 
 // Open reads a file, by its extension, as far as its header.
 func Open(path string, opts Options) (table *Table, err error) {

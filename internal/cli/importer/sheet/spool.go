@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"os"
@@ -15,20 +14,13 @@ type scratchFile struct{ *os.File }
 
 func newScratchFile() (scratchFile, error) {
 	file, err := os.CreateTemp("", "letsrealty-")
-	return scratchFile{file}, unavailable(err)
+	return scratchFile{file}, err
 }
 
 func (f scratchFile) Close() error {
 	err := f.File.Close()
 	_ = os.Remove(f.Name()) // it may be gone already
 	return err
-}
-
-func unavailable(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
 // spool keeps rows on disk. A workbook's take long to read, and are needed several times.
@@ -43,20 +35,20 @@ func spool(all rows) (spooled rows, file io.Closer, err error) {
 	encoder := gob.NewEncoder(buffer)
 	for row, rowErr := range all {
 		if err = rowErr; err == nil {
-			err = unavailable(encoder.Encode(row))
+			err = encoder.Encode(row)
 		}
 		if err != nil {
 			break
 		}
 	}
-	if err = errors.Join(err, unavailable(buffer.Flush())); err != nil {
+	if err = errors.Join(err, buffer.Flush()); err != nil {
 		return nil, nil, errors.Join(err, scratch.Close())
 	}
 	return func(yield func(Row, error) bool) {
 		decoder := gob.NewDecoder(io.NewSectionReader(scratch, 0, math.MaxInt64))
 		for {
 			var row Row
-			if err := decoder.Decode(&row); errors.Is(err, io.EOF) || !yield(row, unavailable(err)) || err != nil {
+			if err := decoder.Decode(&row); errors.Is(err, io.EOF) || !yield(row, err) || err != nil {
 				return
 			}
 		}

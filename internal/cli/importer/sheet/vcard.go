@@ -100,7 +100,7 @@ func (c card) values(opts Options) (map[string][]string, error) {
 				return nil, fmt.Errorf("the card's %s cannot be decoded", name)
 			}
 			column := columnOf(name, field)
-			if name == vcard.FieldTelephone && !opts.AsReleased && isFax(field, labels) {
+			if name == vcard.FieldTelephone && isFax(field, labels) {
 				column = faxColumn
 			} else if isOthers(name, field, labels, opts) {
 				column = othersColumn
@@ -119,8 +119,7 @@ func (c card) values(opts Options) (map[string][]string, error) {
 		values["Last name"] = []string{name.FamilyName}
 	}
 	names := slices.Concat(values["Full name"], values["First name"], values["Last name"])
-	if company := values["metadata.ORG"]; company != nil && strings.TrimSpace(strings.Join(names, "")) == "" &&
-		!opts.AsReleased {
+	if company := values["metadata.ORG"]; company != nil && strings.TrimSpace(strings.Join(names, "")) == "" {
 		name, _, _ := strings.Cut(company[0], ";")
 		values["Full name"] = []string{name}
 	}

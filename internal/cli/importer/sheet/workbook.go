@@ -58,7 +58,7 @@ func openNeededParts(archive *zip.Reader, withStyles bool) (*excelize.File, erro
 	}
 	defer func() { _ = scratch.Close() }()
 	if err := copyNeededParts(scratch, archive, withStyles); err != nil {
-		return nil, unavailable(err)
+		return nil, err
 	}
 	book, err := excelize.OpenFile(scratch.Name(), excelize.Options{UnzipXMLSizeLimit: maxPartInMemory})
 	if err != nil {

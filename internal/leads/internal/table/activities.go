@@ -23,6 +23,7 @@ type ActivityItem struct {
 	OccurredAt time.Time         `dynamodbav:"occurred_at"`
 	CreatedAt  time.Time         `dynamodbav:"created_at"`
 	KeyID      string            `dynamodbav:"key_id,omitempty"`
+	ExternalID string            `dynamodbav:"external_id,omitempty"`
 	ImportID   string            `dynamodbav:"import_id,omitempty"`
 	Record     string            `dynamodbav:"record,omitempty"`
 	Revision   int               `dynamodbav:"revision,omitempty"`
@@ -40,19 +41,63 @@ type personItem struct {
 // Activity takes the id of the lead that has it now, which after a merge is not the stored one.
 func (i ActivityItem) Activity(leadID string) lead.Activity {
 	return lead.Activity{
-		ID: i.ID, LeadID: leadID, Type: i.Type, Source: i.Source, Person: (*lead.Person)(i.Person),
-		Message: i.Message, Text: i.Text, Metadata: i.Metadata, OccurredAt: i.OccurredAt, CreatedAt: i.CreatedAt,
-		KeyID: i.KeyID, ImportID: i.ImportID, Record: i.Record, Revision: i.Revision, LeftOut: i.LeftOut,
+		ID:         i.ID,
+		LeadID:     leadID,
+		Type:       i.Type,
+		Source:     i.Source,
+		Person:     (*lead.Person)(i.Person),
+		Message:    i.Message,
+		Text:       i.Text,
+		Metadata:   i.Metadata,
+		OccurredAt: i.OccurredAt,
+		CreatedAt:  i.CreatedAt,
+		KeyID:      i.KeyID,
+		ExternalID: i.ExternalID,
+		ImportID:   i.ImportID,
+		Record:     i.Record,
+		Revision:   i.Revision,
+		LeftOut:    i.LeftOut,
 	}
 }
 
-// PutActivity stores a new activity, or one that has moved.
-func (t *Transaction) PutActivity(a lead.Activity) {
+// PutActivity stores a new activity, and spends its external id.
+func (t *Transaction) PutActivity(a lead.Activity) { t.putActivity(a, Absent) }
+
+// MoveActivity stores an activity under another lead, where its external id then finds it.
+func (t *Transaction) MoveActivity(a lead.Activity, leadID string) {
+	t.Delete(ActivityPrefix(a.LeadID)+a.ID, Present)
+	t.putActivity(a.MovedTo(leadID), Always)
+}
+
+// DeleteActivity removes an activity, and frees its external id.
+func (t *Transaction) DeleteActivity(a lead.Activity) {
+	if t.Delete(ActivityPrefix(a.LeadID)+a.ID, Present); a.ExternalID != "" {
+		t.Delete(ExternalKey(a.Source, a.ExternalID), Always)
+	}
+}
+
+func (t *Transaction) putActivity(a lead.Activity, onExternalID Condition) {
 	t.Put(ActivityPrefix(a.LeadID)+a.ID, ActivityItem{
-		ID: a.ID, LeadID: a.LeadID, Type: a.Type, Source: a.Source, Person: (*personItem)(a.Person),
-		Message: a.Message, Text: a.Text, Metadata: a.Metadata, OccurredAt: a.OccurredAt, CreatedAt: a.CreatedAt,
-		KeyID: a.KeyID, ImportID: a.ImportID, Record: a.Record, Revision: a.Revision, LeftOut: a.LeftOut,
+		ID:         a.ID,
+		LeadID:     a.LeadID,
+		Type:       a.Type,
+		Source:     a.Source,
+		Person:     (*personItem)(a.Person),
+		Message:    a.Message,
+		Text:       a.Text,
+		Metadata:   a.Metadata,
+		OccurredAt: a.OccurredAt,
+		CreatedAt:  a.CreatedAt,
+		KeyID:      a.KeyID,
+		ExternalID: a.ExternalID,
+		ImportID:   a.ImportID,
+		Record:     a.Record,
+		Revision:   a.Revision,
+		LeftOut:    a.LeftOut,
 	}, Absent)
+	if a.ExternalID != "" {
+		t.Put(ExternalKey(a.Source, a.ExternalID), ExternalItem{LeadID: a.LeadID, ActivityID: a.ID}, onExternalID)
+	}
 }
 
 // NoteActivity marks a lead that has gained an activity and no value, so that a split which has not read that activity

@@ -76,6 +76,9 @@ func (p Partition) sweepActivities(ctx context.Context, leadID string) error {
 					return err
 				}
 			}
+			if err := p.listErasedIDs(ctx, activities); err != nil {
+				return err
+			}
 			if err := p.DeleteItems(ctx, batch); err != nil {
 				return err
 			}

@@ -18,6 +18,8 @@ import (
 //	shared#HASH            the ids of the leads that share a contact
 //	former#lead_…          what became of a lead that was merged or erased
 //	activity#lead_…#act_…  an activity, under the lead that first had it
+//	external#HASH          where the activity with an external id is, or was until its person was erased
+//	erased#HASH            the same id, if its activity was part of a load and has been erased
 //
 // feed.go has those of the feed. erasures.go, kept.go and reminders.go have partitions of their own.
 

@@ -1,0 +1,109 @@
+package api_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/pkg/dynamotest"
+)
+
+func external(id, person string) string {
+	return fmt.Sprintf(`{"source":"portal","type":"inquiry","external_id":%q,"import_id":"load","person":%s}`, id, person)
+}
+
+func (c caller) retract(a api.Activity) response {
+	c.t.Helper()
+	return c.do(http.MethodDelete, "/v1/leads/"+a.LeadID+"/activities/"+a.ID, "")
+}
+
+func TestAnExternalIDFollowsItsActivityAndStaysSpentAfterAnErasure(t *testing.T) {
+	f := setUp(t)
+	f.lead(201, `{"name":"Zoila Vargas","phone":"8888 1111"}`)
+	first := parse[api.Ingested](f.ingest("", external("7", `{"phone":"8888 1111"}`)).want(200))
+	vendor := f.withKey(accounts.Ingest, "")
+	wantRepeatOn := func(l api.Lead) {
+		t.Helper()
+		f.clock.Advance(25 * time.Hour)
+		got := parse[api.Ingested](f.ingest("k", external("7", personNumber(9))).want(200, "Location", pathOf(l)))
+		if !got.Repeated || got.Activity.ID != first.Activity.ID || got.Activity.LeadID != l.ID {
+			t.Errorf("got %+v", got)
+		}
+		f.WantSound(f.key.AgencyID)
+	}
+	wantRepeatOn(first.Lead)
+	off := parse[api.Lead](f.post(pathOf(first.Lead)+"/split", "", `{"activity_ids":["`+first.Activity.ID+`"]}`).want(201))
+	wantRepeatOn(off)
+	f.merge(first.Lead, off).want(200)
+	wantRepeatOn(first.Lead)
+	accepted := vendor.ingest("", external("7", personNumber(9))).want(202).body
+	f.wantStored(1, 2)
+
+	f.erase(first.Lead).want(204)
+	f.WantNoTrace(traces...)
+	f.ingest("", external("7", personNumber(9))).wantProblem(410, "erased")
+	wantSame(t, accepted, vendor.ingest("", external("7", personNumber(9))).want(202).body)
+	f.wantStored(0, 0)
+	f.WantSound(f.key.AgencyID)
+	f.ingest("", with(`"external_id":"7"`)).want(201)
+	f.as(f.NewAgency()).ingest("", external("7", personNumber(9))).want(201)
+}
+
+func TestAnExternalIDHasOneEffectWhateverOvertakesIt(t *testing.T) {
+	f := setUp(t)
+	var first api.Ingested
+	overtaken := f.via(dynamotest.Before("TransactWriteItems", func() {
+		first = parse[api.Ingested](f.ingest("a", external("7", personNumber(1))).want(201))
+	}))
+	wantSame(t, true, parse[api.Ingested](overtaken.ingest("b", external("7", personNumber(2))).want(200)).Repeated)
+	f.wantStored(1, 1)
+	f.via(dynamotest.Before("TransactGetItems", func() { f.retract(first.Activity).want(204) })).
+		ingest("c", external("7", personNumber(2))).want(201)
+	f.wantStored(1, 1)
+}
+
+func TestARetractionTakesAwayWhatOnlyItGave(t *testing.T) {
+	f := setUp(t)
+	var follower apitest.Copy
+	wantSound := func() {
+		t.Helper()
+		f.nextSecond()
+		follower.Apply(f.changes("limit=100&cursor=" + follower.Cursor))
+		f.WantCopy(f.key.AgencyID, &follower)
+		f.WantSound(f.key.AgencyID)
+	}
+	loaded := parse[api.Ingested](
+		f.ingest("", external("7", `{"name":"Sara Gil","phone":"8888 0001","email":"a@example.com"}`)).want(201),
+	)
+	live := parse[api.Ingested](f.ingest("", event(personNumber(1))).want(200))
+	f.patch(live.Lead, `{"emails":["a@example.com","b@example.com"]}`).want(200)
+	note := parse[api.Activity](f.post(pathOf(live.Lead)+"/notes", "", `{"text":"Llamar"}`).want(201))
+	wantLead := func(want string) {
+		t.Helper()
+		wantSound()
+		l := parse[api.Lead](f.get(pathOf(live.Lead)).want(200))
+		wantSame(t, want, fmt.Sprint(l.Name == nil, " ", l.Source, l.Phones, l.Emails))
+	}
+	wantLead("false portal[+50688880001] [a@example.com b@example.com]")
+	f.retract(loaded.Activity).want(204)
+	f.retract(loaded.Activity).wantProblem(404, "activity_not_found")
+	wantLead("true web[+50688880001] [b@example.com]")
+	f.retract(live.Activity).want(204)
+	wantLead("true [] [b@example.com]")
+	again := parse[api.Ingested](f.ingest("", external("7", `{"email":"b@example.com"}`)).want(200))
+	wantLead("true portal[] [b@example.com]")
+	f.merge(live.Lead, f.lead(201, personNumber(2))).want(200)
+	for _, a := range parse[api.List[api.Activity]](f.get(pathOf(again.Lead) + "/activities")).Data {
+		wantSound()
+		f.retract(a).want(204)
+	}
+	wantSound()
+	if problem := f.retract(note).wantProblem(404, "lead_not_found"); problem.ErasedAt != nil {
+		t.Error("a retraction left a receipt")
+	}
+	f.wantOnlyIDs()
+}

@@ -1,0 +1,130 @@
+// Package identity decides what makes a row the same row. Servers keep its external ids for ever, so the way they are
+// made must not change.
+package identity
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"letsrealty.io/api/internal/cli/importer/cell"
+	"letsrealty.io/api/internal/cli/importer/columns"
+	"letsrealty.io/api/internal/cli/importer/convert"
+	"letsrealty.io/api/internal/leads/contact"
+	"letsrealty.io/api/pkg/client"
+)
+
+// A Digest stands for some texts in memory.
+type Digest uint64
+
+// Sum hashes texts, each after its length.
+func Sum(start string, texts []string) [sha256.Size]byte {
+	buffer := append(make([]byte, 0, 512), start...)
+	for _, text := range texts {
+		buffer = append(binary.AppendUvarint(buffer, uint64(len(text))), text...)
+	}
+	return sha256.Sum256(buffer)
+}
+
+// DigestOf shortens the Sum of the texts.
+func DigestOf(texts ...string) Digest {
+	sum := Sum("", texts)
+	return Digest(binary.BigEndian.Uint64(sum[:]))
+}
+
+const rowPrefix = "row-"
+
+// Cells lists a row's cells after their headers, whatever the order of the columns, and without the empty ones.
+func Cells(m columns.Mapping, cells []string, plain func(c *columns.Column, text string) string) (texts []string) {
+	for i, text := range cells[:min(len(cells), len(m.Columns))] {
+		if c := &m.Columns[i]; m.Clean(text) != "" && !columns.IsRejectColumn(c.Header) {
+			texts = append(texts, strings.ToLower(Plain(c.Name))+"\x00"+plain(c, m.Clean(text)))
+		}
+	}
+	slices.Sort(texts)
+	return texts
+}
+
+// ExternalID is a row's own id, or else a hash of its cells, which no mapping changes.
+func ExternalID(m columns.Mapping, cells []string, id string) string {
+	// A long id would leave no room for the suffix of an update.
+	if id != "" && len(id) <= client.MaxExternalIDLength-len(UpdateID("", 0)) && id == Plain(id) {
+		return id
+	}
+	if id != "" {
+		return fmt.Sprintf("id-%.16x", Sum("", []string{id}))
+	}
+	return fmt.Sprintf("%s%.16x", rowPrefix, Sum("", Cells(m, cells, func(c *columns.Column, text string) string {
+		if digits, isNumber := DigitsOf(text); isNumber && c.HeaderNamesPhones {
+			return digits
+		}
+		return PlainValue(text)
+	})))
+}
+
+// IsOfCells tells whether an external id is a hash of a row's cells, and so cannot be another person's.
+func IsOfCells(externalID string) bool { return strings.HasPrefix(externalID, rowPrefix) }
+
+// UpdateID is the external id of a row that is sent again with other content.
+func UpdateID(externalID string, content Digest) string {
+	return fmt.Sprintf("%s#%016x", externalID, uint64(content))
+}
+
+// An Event is a row or an activity, in the form in which the two can be compared.
+type Event struct {
+	client.Event
+	// Contacts are as the API stores them, in order.
+	Contacts []string
+}
+
+// OfRecord returns a row's event.
+func OfRecord(r convert.Record) Event {
+	e := Event{Event: r.Event}
+	for _, c := range r.Contacts {
+		e.Contacts = append(e.Contacts, c.Value)
+	}
+	slices.Sort(e.Contacts)
+	return e
+}
+
+// OfActivity returns the event that made an activity, whose phones are read in the country.
+func OfActivity(a client.Activity, country string) Event {
+	e, p := Event{Event: a.Event}, a.Person
+	if a.OccurredAt.Equal(a.CreatedAt) {
+		e.OccurredAt = time.Time{}
+	}
+	for kind, texts := range map[contact.Kind][]string{contact.Phone: append(p.Phones, p.Phone), contact.Email: append(p.Emails, p.Email)} {
+		for _, text := range texts {
+			if c, err := contact.Parse(kind, text, country); err == nil {
+				e.Contacts = append(e.Contacts, c.Value)
+			}
+		}
+	}
+	slices.Sort(e.Contacts)
+	return e
+}
+
+// Content is all that the event says but its source. It stays the same when the file is saved in another way.
+func (e Event) Content() Digest {
+	var pairs []string
+	for name, value := range e.Metadata {
+		pairs = append(pairs, Plain(name)+"\x00"+PlainValue(value))
+	}
+	slices.Sort(pairs)
+	start := []string{Plain(e.Person.Name), string(e.Type), Plain(e.Message), e.OccurredAt.UTC().Format(time.RFC3339Nano)}
+	return DigestOf(slices.Concat(start, e.Contacts, pairs)...)
+}
+
+// Words are those of all its texts, in order and once each. They stay the same when cells go to other fields.
+func (e Event) Words() (words []string) {
+	p := e.Person
+	for _, text := range slices.Concat([]string{p.Name, e.Message, p.Phone, p.Email}, p.Phones, p.Emails, slices.Collect(maps.Values(e.Metadata))) {
+		words = append(words, cell.Words(text)...)
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}

@@ -1,0 +1,80 @@
+package identity
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Plain drops the differences of white space, of control characters and of Unicode form.
+func Plain(text string) string {
+	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && !unicode.IsSpace(r) {
+			return -1
+		}
+		return r
+	}, norm.NFC.String(text))), " ")
+}
+
+var (
+	numericDate = regexp.MustCompile(`^(\d{1,4})[/.-](\d\d?)[/.-](\d{1,4})( |$)`)
+	hasYear     = regexp.MustCompile(`^(?:(?:19|20)\d\d\D|\d\d?\D\d\d?\D(?:19|20)\d\d)`)
+	wholeNumber = regexp.MustCompile(`^'?\+?(\d+)(?:\.0)?$`)
+	longNumber  = regexp.MustCompile(`^'?\+?((?:[ ()-]*\d){7,})(?:\.0)?$`)
+)
+
+// MayBeNumeric spares most cells the regular expressions.
+func MayBeNumeric(text string) bool {
+	return text != "" && len(text) <= 40 && strings.ContainsAny(text[:1], "0123456789'+(")
+}
+
+// PlainValue also undoes what saving in a spreadsheet does to whole numbers and to dates. It keeps a number's
+// separators, which can tell two plots or accounts apart.
+func PlainValue(text string) string {
+	if text = Plain(text); !MayBeNumeric(text) {
+		return text
+	}
+	if parts := wholeNumber.FindStringSubmatch(text); parts != nil {
+		return parts[1]
+	}
+	if date, isDate := PlainDate(text); isDate && hasYear.MatchString(text) {
+		return date
+	}
+	return text
+}
+
+// PlainDate puts the year first in a text that begins with three numbers, if their order is certain.
+func PlainDate(text string) (plain string, isDate bool) {
+	parts := numericDate.FindStringSubmatch(text)
+	if parts == nil {
+		return text, false
+	}
+	first, _ := strconv.Atoi(parts[1])
+	second, _ := strconv.Atoi(parts[2])
+	third, _ := strconv.Atoi(parts[3])
+	switch rest := text[len(parts[0]):]; {
+	case first > 31:
+		return fmt.Sprint(first, second, third, " ", rest), true
+	case first > 12 || first == second:
+		return fmt.Sprint(third, second, first, " ", rest), true
+	case second > 12:
+		return fmt.Sprint(third, first, second, " ", rest), true
+	}
+	return text, true
+}
+
+// DigitsOf returns the digits of a long number, however they are grouped.
+func DigitsOf(text string) (digits string, isNumber bool) {
+	if !MayBeNumeric(text) {
+		return text, false
+	}
+	parts := longNumber.FindStringSubmatch(text)
+	if parts == nil {
+		return text, false
+	}
+	return strings.Join(strings.FieldsFunc(parts[1], func(r rune) bool { return r < '0' }), ""), true
+}
