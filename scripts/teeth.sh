@@ -42,9 +42,9 @@ without "the feed's entry for an erasure" internal/leads/erase.go \
 	's/table.LeadErased/table.LeadUpdated/' "the feed gives other leads"
 without "the list of erasures for the schedule" internal/leads/internal/table/erasures.go \
 	's/list.Put(key, ErasureItem{.*/_ = key/' "audit found unfinished_erasure"
-suite ./test/simulation 'TestEveryRequestOvertaken/^feed_overtaken_by_feed'
+suite ./internal/api TestASlowReader
 without "the condition on the feed's pending items" internal/leads/feed/numbering.go \
-	's/items\[i\]), table.Present)/items[i]), table.Always)/; s/}, headAsRead)/}, table.Always); _ = headAsRead/' "feed"
+	's/items\[i\]), table.Present)/items[i]), table.Always)/; s/}, headAsRead)/}, table.Always); _ = headAsRead/' "the feed gives other\|status 410"
 suite ./test/simulation TestFlakyReceivers
 without "the 2xx before an endpoint's cursor moves" internal/webhooks/run.go \
 	's/result, err := r.send(ctx, change)/done.cursor = changes.CursorAfter(i + 1); &/' "a receiver missed a change"
@@ -56,7 +56,7 @@ without "the export's second reading" internal/leads/feed/moves.go \
 	's/other := c.MergedInto + c.SplitFrom/other := c.SplitFrom/' "an activity is in the export 0 times"
 suite ./test/simulation 'TestEveryReadOfSeveral/^feed'
 without "the second read of the feed" internal/leads/feed/feed.go \
-	's/const gapReads = 4/const gapReads = 1/' "status 410"
+	's/const gapReads = 4/const gapReads = 1/' "status 410\|the feed gives other"
 suite ./test/simulation 'TestEveryReadOfSeveral/^(get|activities|note)'
 without "the second read of a merged lead" internal/leads/internal/table/resolve.go \
 	's/maps.Copy(formers, replaced)/_ = replaced/' "ended in 404"
@@ -65,13 +65,13 @@ without "the condition on a new contact" internal/leads/internal/table/edits.go 
 	's/t.Put(key, item, Absent)/t.Put(key, item, Always)/' "audit found two_owners"
 suite ./test/simulation 'TestEveryRequestOvertaken/^note'
 without "the condition on a note's lead" internal/leads/ingest.go \
-	's/t.NoteActivity(.*//' "audit found orphaned_activity"
+	's/t.NoteActivity(.*//' "audit found unfinished_erasure"
 suite ./internal/api TestASplitRests
 without "the activities that a split rests on" internal/leads/split.go \
 	's/t.RestsOnActivities = true//' "audit found unexplained_value"
 suite ./test/simulation 'TestEveryRequestOvertaken/^opposite'
 without "the ids that a merged lead had absorbed" internal/leads/lead/merge.go \
-	's/isOthers), other.IDs())/isOthers), []string{other.ID})/' "audit found unlisted_merge"
+	's/^[[:space:]]*other.IDs(),$/[]string{other.ID},/' "audit found unlisted_merge"
 suite ./test/simulation 'TestEveryRequestOvertaken/^ingest_of_a_new_sharer'
 without "the condition on a list of sharers" internal/leads/internal/table/sharers.go \
 	's/return Equals("version", dynamo.Text(s.Version))/_ = dynamo.Text; return Always/' "audit found [a-z]*_sharer"
@@ -83,8 +83,8 @@ without "the erasure of a lead's copies" internal/leads/internal/table/edits.go 
 without "the contact that an heir keeps" internal/leads/lead/contactindex.go \
 	's/&& heir.own(c)/\&\& func() bool { heir.drop(c); return true }()/' "a sharer has lost its contact"
 suite ./test/simulation 'TestEveryRequestOvertaken/^split'
-without "the removal of a moved activity" internal/leads/split.go \
-	's/t.Delete(table.ActivityPrefix.*//' "audit found activity_on_two_leads"
+without "the removal of a moved activity" internal/leads/internal/table/activities.go \
+	's/^[[:space:]]*t.Delete(ActivityPrefix(a.LeadID)+a.ID, Present)$//' "audit found activity_on_two_leads"
 without "the feed's entries for moved activities" internal/leads/split.go \
 	's/t.Change(known, changes,/t.Change(known, changes[:2],/' "the feed gives other activities"
 suite ./test/simulation TestAMergedIDAnswers

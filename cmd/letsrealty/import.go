@@ -36,10 +36,26 @@ func importCommand() *cobra.Command {
 	flags.BoolVar(&dryRun, "dry-run", false, "show the mapping, the refusals and the time needed, and write nothing")
 	flags.StringArrayVar(&opts.Map, "map", nil,
 		"`COLUMN=FIELD`, repeatable: id, name, last_name, phone, email, message, date, type, source, metadata or ignore")
-	flags.StringVar(&opts.Encoding, "encoding", "", "encoding of a text file that is not UTF-8, such as windows-1252")
+	flags.BoolVar(
+		&opts.NoHeader,
+		"no-header",
+		false,
+		"the file has no header, and --map names its columns by number, from 1",
+	)
+	flags.StringVar(
+		&opts.Encoding,
+		"encoding",
+		"",
+		"encoding of a text file that is not UTF-8, such as windows-1252 or cp850",
+	)
 	flags.StringVar(&opts.Sheet, "sheet", "", "the worksheet or the JSON list, if several have contacts")
 	flags.StringVar(&opts.DateOrder, "date-order", "", "dmy or mdy, for dates such as 01/02/2024")
-	flags.StringVar(&opts.Timezone, "timezone", "", "zone of dates that name none (default: the country's main zone)")
+	flags.StringVar(
+		&opts.Timezone,
+		"timezone",
+		"",
+		"zone of dates that name none (default: the country's main zone, if it has one)",
+	)
 	flags.IntVar(&opts.Rate, "rate", 0, "send at most `N` rows a minute")
 	flags.StringVar(&opts.Country, "country", "", "country of the phones, for a dry run without the API")
 	flags.StringVar(

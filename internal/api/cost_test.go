@@ -33,7 +33,7 @@ func TestCallBudgetOfAWarmInstance(t *testing.T) {
 		f.ingest("known", event(`{"phone":"8888 0000","email":"luis@example.com"}`)).want(200)
 	})
 	spend("an external id", limit+claim+" BatchGetItem TransactWriteItems", func() {
-		f.ingest("external", external("7", personNumber(0))).want(200)
+		f.ingest("external", external(personNumber(0))).want(200)
 	})
 	spend("no key", limit+" BatchGetItem TransactWriteItems", func() { f.ingest("", ownersBody).want(200) })
 	spend("a replay", limit+claim, func() { f.ingest("k", ownersBody).want(201) })

@@ -12,8 +12,9 @@ import (
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
-func external(id, person string) string {
-	return fmt.Sprintf(`{"source":"portal","type":"inquiry","external_id":%q,"import_id":"load","person":%s}`, id, person)
+// external is an event with the external id 7.
+func external(person string) string {
+	return fmt.Sprintf(`{"source":"portal","type":"inquiry","external_id":"7","import_id":"load","person":%s}`, person)
 }
 
 func (c caller) retract(a api.Activity) response {
@@ -24,12 +25,12 @@ func (c caller) retract(a api.Activity) response {
 func TestAnExternalIDFollowsItsActivityAndStaysSpentAfterAnErasure(t *testing.T) {
 	f := setUp(t)
 	f.lead(201, `{"name":"Zoila Vargas","phone":"8888 1111"}`)
-	first := parse[api.Ingested](f.ingest("", external("7", `{"phone":"8888 1111"}`)).want(200))
+	first := parse[api.Ingested](f.ingest("", external(`{"phone":"8888 1111"}`)).want(200))
 	vendor := f.withKey(accounts.Ingest, "")
 	wantRepeatOn := func(l api.Lead) {
 		t.Helper()
 		f.clock.Advance(25 * time.Hour)
-		got := parse[api.Ingested](f.ingest("k", external("7", personNumber(9))).want(200, "Location", pathOf(l)))
+		got := parse[api.Ingested](f.ingest("k", external(personNumber(9))).want(200, "Location", pathOf(l)))
 		if !got.Repeated || got.Activity.ID != first.Activity.ID || got.Activity.LeadID != l.ID {
 			t.Errorf("got %+v", got)
 		}
@@ -40,29 +41,29 @@ func TestAnExternalIDFollowsItsActivityAndStaysSpentAfterAnErasure(t *testing.T)
 	wantRepeatOn(off)
 	f.merge(first.Lead, off).want(200)
 	wantRepeatOn(first.Lead)
-	accepted := vendor.ingest("", external("7", personNumber(9))).want(202).body
+	accepted := vendor.ingest("", external(personNumber(9))).want(202).body
 	f.wantStored(1, 2)
 
 	f.erase(first.Lead).want(204)
 	f.WantNoTrace(traces...)
-	f.ingest("", external("7", personNumber(9))).wantProblem(410, "erased")
-	wantSame(t, accepted, vendor.ingest("", external("7", personNumber(9))).want(202).body)
+	f.ingest("", external(personNumber(9))).wantProblem(410, "erased")
+	wantSame(t, accepted, vendor.ingest("", external(personNumber(9))).want(202).body)
 	f.wantStored(0, 0)
 	f.WantSound(f.key.AgencyID)
 	f.ingest("", with(`"external_id":"7"`)).want(201)
-	f.as(f.NewAgency()).ingest("", external("7", personNumber(9))).want(201)
+	f.as(f.NewAgency()).ingest("", external(personNumber(9))).want(201)
 }
 
 func TestAnExternalIDHasOneEffectWhateverOvertakesIt(t *testing.T) {
 	f := setUp(t)
 	var first api.Ingested
 	overtaken := f.via(dynamotest.Before("TransactWriteItems", func() {
-		first = parse[api.Ingested](f.ingest("a", external("7", personNumber(1))).want(201))
+		first = parse[api.Ingested](f.ingest("a", external(personNumber(1))).want(201))
 	}))
-	wantSame(t, true, parse[api.Ingested](overtaken.ingest("b", external("7", personNumber(2))).want(200)).Repeated)
+	wantSame(t, true, parse[api.Ingested](overtaken.ingest("b", external(personNumber(2))).want(200)).Repeated)
 	f.wantStored(1, 1)
 	f.via(dynamotest.Before("TransactGetItems", func() { f.retract(first.Activity).want(204) })).
-		ingest("c", external("7", personNumber(2))).want(201)
+		ingest("c", external(personNumber(2))).want(201)
 	f.wantStored(1, 1)
 }
 
@@ -77,7 +78,7 @@ func TestARetractionTakesAwayWhatOnlyItGave(t *testing.T) {
 		f.WantSound(f.key.AgencyID)
 	}
 	loaded := parse[api.Ingested](
-		f.ingest("", external("7", `{"name":"Sara Gil","phone":"8888 0001","email":"a@example.com"}`)).want(201),
+		f.ingest("", external(`{"name":"Sara Gil","phone":"8888 0001","email":"a@example.com"}`)).want(201),
 	)
 	live := parse[api.Ingested](f.ingest("", event(personNumber(1))).want(200))
 	f.patch(live.Lead, `{"emails":["a@example.com","b@example.com"]}`).want(200)
@@ -94,7 +95,7 @@ func TestARetractionTakesAwayWhatOnlyItGave(t *testing.T) {
 	wantLead("true web[+50688880001] [b@example.com]")
 	f.retract(live.Activity).want(204)
 	wantLead("true [] [b@example.com]")
-	again := parse[api.Ingested](f.ingest("", external("7", `{"email":"b@example.com"}`)).want(200))
+	again := parse[api.Ingested](f.ingest("", external(`{"email":"b@example.com"}`)).want(200))
 	wantLead("true portal[] [b@example.com]")
 	f.merge(live.Lead, f.lead(201, personNumber(2))).want(200)
 	for _, a := range parse[api.List[api.Activity]](f.get(pathOf(again.Lead) + "/activities")).Data {

@@ -10,6 +10,7 @@ import (
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
@@ -146,4 +147,20 @@ func TestFiltersPageToTheEnd(t *testing.T) {
 		wantSame(t, want, got)
 	}
 	f.get("/v1/leads?created_after=ayer&created_before=2030-01-01").wantBadFields("created_after created_before")
+}
+
+func TestASlowReaderNumbersNothingThatOthersHaveNumbered(t *testing.T) {
+	f := setUp(t)
+	var follower apitest.Copy
+	follow := func(person int) {
+		f.lead(201, personNumber(person))
+		follower.Apply(f.changes("cursor=" + follower.Cursor))
+	}
+	f.lead(201, personNumber(1))
+	f.via(dynamotest.Before("TransactWriteItems", func() {
+		follow(2)
+		follow(3)
+	})).get("/v1/changes").want(200)
+	follow(4)
+	f.WantCopy(f.key.AgencyID, &follower)
 }

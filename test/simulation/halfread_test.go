@@ -95,7 +95,9 @@ func readHalf(t *testing.T, reader, writer rival, position int) (reached bool) {
 		}
 		return hiding
 	})
-	if a.status() >= 500 || (a.status() == http.StatusNotFound && !strings.HasPrefix(writer.name, "erasure")) {
+	// A split or a retraction can take away the very activity.
+	isGone := strings.HasPrefix(writer.name, "erasure") || bodyOf[api.Problem](a).Code == "activity_not_found"
+	if a.status() >= 500 || (a.status() == http.StatusNotFound && !isGone) {
 		w.failf(a, "ended in %d", a.status())
 	}
 	follower := &follower{apiKey: apiKey}

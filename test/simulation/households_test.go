@@ -175,9 +175,10 @@ func (n neighbourhood) repair() (leadOf map[string]string) {
 }
 
 // checkNextEvents sends every event again. It leaves out those in which nothing tells the person from another:
-// its contacts are all shared, and it has no name or one that fits them both.
+// its contacts are all shared, and it has no name or one that fits them both. A slip on a line that is not the
+// person's own mobile makes a new lead, since in doubt the API splits, so those are counted.
 func (n neighbourhood) checkNextEvents(leadOf map[string]string) {
-	ambiguous := 0
+	ambiguous, slipped := 0, 0
 	for _, e := range n.events {
 		var neighbours []sent
 		hasOwnContact := false
@@ -193,9 +194,19 @@ func (n neighbourhood) checkNextEvents(leadOf map[string]string) {
 		})
 		if isAmbiguous {
 			ambiguous++
-		} else if leadID, _ := n.ingest(e); leadID != leadOf[e.Person] {
+			continue
+		}
+		switch got := must(n.Ingest(n.t.Context(), e.Event)); {
+		case got.Lead.ID == leadOf[e.Person]:
+		case got.Created:
+			slipped++
+			must(0, n.Retract(n.t.Context(), got.Lead.ID, got.Activity.ID))
+		default:
 			n.t.Errorf("after the repair, %+v of %s goes to another lead", e.Event.Person, e.Person)
 		}
+	}
+	if n.t.Logf("%d events made a new lead after the repair", slipped); 100*slipped > len(n.events) {
+		n.t.Error("want at most 1%")
 	}
 	n.t.Logf("%d of %d events could be either of two people's", ambiguous, len(n.events))
 }

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -31,7 +32,7 @@ func converted(t *testing.T, content string, opts Options) (text string, records
 	} else if strings.HasPrefix(content, "BEGIN:VCARD") {
 		name = "a.vcf"
 	}
-	opts.File, opts.Source, opts.Country = save(t, t.TempDir(), name, content), "crm", "CR"
+	opts.File, opts.Source, opts.Country = cmp.Or(opts.File, save(t, t.TempDir(), name, content)), "crm", "CR"
 	im, err := Open(t.Context(), opts, nil)
 	if err != nil {
 		return err.Error(), nil
@@ -67,7 +68,7 @@ func TestRowsBecomeEvents(t *testing.T) {
 		{"Contacto,Teléfono,Tipo,Clave\n88880001,x,Casa,s", Options{Map: []string{"contacto=phone", "Tipo=metadata", "Clave=ignore"}},
 			"person:{phone:88880001},metadata:{Teléfono:x,Tipo:Casa}}"},
 		{"Teléfono,2024-03-15\n88880001,sí", Options{}, "metadata:{2024-03-15:sí}"},
-		{"Dato\n88880001", Options{}, `which begin ["Dato"]: name one with --map`},
+		{"Dato\n88880001", Options{}, `which begin ["Dato"]: if these are the leads' own, pass --map "Dato=phone"`},
 		{"Contacto\nAna", Options{}, `none of the columns ["Contacto"] has the leads' phones or emails`},
 		{"Teléfono\n88880001", Options{Map: []string{"Mail=email"}}, `--map names the column "Mail"`},
 		{"Teléfono\n88880001", Options{Map: []string{"phone=Teléfono"}}, "must be COLUMN=FIELD"},

@@ -16,13 +16,14 @@ import (
 
 // An expectation is the right result of one export. testdata/exports/README.md explains the members.
 type expectation struct {
-	Country   string
-	Flags     []string
-	Leads     []expectedLead
-	Never     []string
-	MayRefuse bool `json:"may_refuse"`
-	MayAdd    int  `json:"may_add"`
-	MustStop  bool `json:"must_stop"`
+	Country    string
+	Flags      []string
+	Leads      []expectedLead
+	Activities int
+	Never      []string
+	MayRefuse  bool `json:"may_refuse"`
+	MayAdd     int  `json:"may_add"`
+	MustStop   bool `json:"must_stop"`
 }
 
 type expectedLead struct {
@@ -46,6 +47,21 @@ func TestEveryExportLoadsRightly(t *testing.T) {
 	}
 }
 
+func (o *office) parseFlags(args []string) {
+	flags := flag.NewFlagSet("", flag.PanicOnError)
+	for name, value := range map[string]*string{
+		"encoding": &o.options.Encoding, "timezone": &o.options.Timezone, "date-order": &o.options.DateOrder, "sheet": &o.options.Sheet,
+	} {
+		flags.StringVar(value, name, *value, "")
+	}
+	flags.BoolVar(&o.options.NoHeader, "no-header", o.options.NoHeader, "")
+	flags.Func("map", "", func(value string) error {
+		o.options.Map = append(o.options.Map, value)
+		return nil
+	})
+	_ = flags.Parse(args)
+}
+
 func (o *office) loadAndCheck(file string, want expectation) {
 	t, ctx := o.t, o.t.Context()
 	agency, err := o.Accounts.CreateAgency(ctx, "Agencia", want.Country)
@@ -54,9 +70,7 @@ func (o *office) loadAndCheck(file string, want expectation) {
 	}
 	o.key = o.NewKey(agency.ID)
 	o.options = Options{Rejects: filepath.Join(o.dir, "rejects.csv")}
-	flags := flag.NewFlagSet("", flag.PanicOnError)
-	flags.StringVar(&o.options.Encoding, "encoding", "", "")
-	_ = flags.Parse(want.Flags)
+	o.parseFlags(want.Flags)
 
 	result, err := o.load(file)
 	if (err != nil) != want.MustStop || (err != nil && !strings.Contains(err.Error(), "damaged")) ||
@@ -66,6 +80,9 @@ func (o *office) loadAndCheck(file string, want expectation) {
 	leads, activities := o.Stored(agency.ID)
 	if len(leads) < len(want.Leads) || len(leads) > len(want.Leads)+want.MayAdd {
 		t.Errorf("%d leads, want %d", len(leads), len(want.Leads))
+	}
+	if want.Activities > 0 {
+		o.wantActivityCount(want.Activities)
 	}
 	for _, lead := range leads {
 		for _, never := range want.Never {

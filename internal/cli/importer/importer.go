@@ -21,6 +21,7 @@ import (
 type Options struct {
 	File, Source        string
 	Map                 []string
+	NoHeader            bool
 	Encoding, Sheet     string
 	DateOrder, Timezone string
 	// Country stands in for the agency's in a dry run without the API.
@@ -54,6 +55,8 @@ type Import struct {
 	spacing time.Duration
 	// zoneIsGuessed tells that the zone is the main one of a country that has several.
 	zoneIsGuessed bool
+	// lacksZone tells that a date must name its own.
+	lacksZone bool
 }
 
 // Open reads the header, settles how to read the rows, and asks which are loaded. Me is nil for a dry run without the API.
@@ -116,6 +119,8 @@ func (im *Import) configure(opts Options, me *client.Me) (err error) {
 	if im.Zone, err = time.LoadLocation(cmp.Or(opts.Timezone, mainZone, "UTC")); err != nil {
 		return fmt.Errorf("--timezone must be a name such as America/Costa_Rica: %w", err)
 	}
-	im.zoneIsGuessed = opts.Timezone == "" && isOneOfSeveral
+	im.zoneIsGuessed, im.lacksZone = opts.Timezone == "" && isOneOfSeveral &&
+		mainZone != "", opts.Timezone+mainZone == "" &&
+		isOneOfSeveral
 	return nil
 }

@@ -156,7 +156,7 @@ func TestAChangedRowIsRefusedOrWithUpdateSentOnce(t *testing.T) {
 }
 
 func TestTwoLoadsOfOneFileAtOnceLoadEachRowOnce(t *testing.T) {
-	inOffice(t, func(t *testing.T, o *office) {
+	inOffice(t, func(_ *testing.T, o *office) {
 		file, rival := o.export(3), *o
 		rival.key = o.NewKey(o.key.AgencyID)
 		o.network = func(r *http.Request, _ func()) (*http.Response, error) {
@@ -210,10 +210,10 @@ func TestALoadAndItsUndoKilledAnywhereLeaveTheEarlierLeadsAsTheyWere(t *testing.
 						t.Fatal(err)
 					}
 				}
-				text := "Nombre,Teléfono,Correo,Fecha\n"
+				lines := []string{"Nombre,Teléfono,Correo,Fecha"}
 				for n := range 12 {
 					p := person()
-					text += fmt.Sprintf("%s,%s,%s,1999-03-%02d\n", p.Name, p.Phone, p.Email, n+1)
+					lines = append(lines, fmt.Sprintf("%s,%s,%s,1999-03-%02d", p.Name, p.Phone, p.Email, n+1))
 				}
 				before, _ := o.Stored(o.key.AgencyID)
 				o.network = func(r *http.Request, stop func()) (*http.Response, error) {
@@ -228,7 +228,7 @@ func TestALoadAndItsUndoKilledAnywhereLeaveTheEarlierLeadsAsTheyWere(t *testing.
 					return nil, io.ErrUnexpectedEOF
 				}
 				for err := io.EOF; err != nil; {
-					_, err = o.load(save(t, t.TempDir(), "a.csv", text))
+					_, err = o.load(save(t, t.TempDir(), "a.csv", strings.Join(lines, "\n")))
 				}
 				o.wantActivityCount(6 + 12)
 				for o.undo() != nil {

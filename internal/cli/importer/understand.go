@@ -18,7 +18,8 @@ func (im *Import) openTable(ctx context.Context, opts Options) error {
 		return err
 	}
 	im.table, err = sheet.Open(opts.File, sheet.Options{
-		Encoding: opts.Encoding, Sheet: opts.Sheet, IsSummary: columns.IsSummary, IsOthersLabel: columns.IsOthersLabel,
+		Encoding: opts.Encoding, Sheet: opts.Sheet, NoHeader: opts.NoHeader, OwnHeader: columns.RejectLineHeader,
+		IsSummary: columns.IsSummary, IsOthersLabel: columns.IsOthersLabel,
 		Score:    func(cells []string) int { return columns.ScoreHeader(cells, overrides) },
 		IsRecord: func(header []string) func([]string) bool { return columns.IsRecordUnder(header, overrides) },
 	})
@@ -26,9 +27,8 @@ func (im *Import) openTable(ctx context.Context, opts Options) error {
 		if len(missing.First) == 0 {
 			return errors.New("the file has no rows that can be read")
 		}
-		return fmt.Errorf("no header with a phone or an email column in the first %d rows, which begin %s: "+
-			"name one with --map COLUMN=phone or --map COLUMN=email",
-			sheet.HeaderSearchRows, columns.Listed(missing.First))
+		return fmt.Errorf("no header with a phone or an email column in the first %d rows, which begin %s: %s",
+			sheet.HeaderSearchRows, columns.Listed(missing.First), columns.Advice(missing.Top, im.Country))
 	}
 	if err != nil {
 		return err
@@ -56,34 +56,61 @@ func (im *Import) mapColumns(ctx context.Context, overrides []columns.Override) 
 	}
 	hasValues := slices.ContainsFunc(samples, func(s columns.Sample) bool { return len(s) > 0 })
 	if hasValues && !im.Has(columns.Phone) && !im.Has(columns.Email) {
-		return fmt.Errorf("none of the columns %s has the leads' phones or emails: name one with --map COLUMN=phone or "+
-			"--map COLUMN=email", columns.Listed(im.table.Header.Cells))
+		top := [][]string{im.table.Header.Cells}
+		for row, err := range im.table.Rows() {
+			if top = append(top, row.Cells); err != nil || len(top) > sheet.HeaderSearchRows {
+				break
+			}
+		}
+		return fmt.Errorf("none of the columns %s has the leads' phones or emails: %s",
+			columns.Listed(im.table.Header.Cells), columns.Advice(top, im.Country))
 	}
-	if im.Order != cell.UnknownOrder || !im.Has(columns.Date) {
+	if !im.Has(columns.Date) {
 		return nil
 	}
-	im.Order, err = im.findDateOrder(ctx, func(row sheet.Row) string {
-		if dates := im.Values(row.Cells, columns.Date); len(dates) > 0 {
-			return dates[0].Text
-		}
-		return ""
-	})
+	if im.Order == cell.UnknownOrder {
+		im.Order, err = im.findDateOrder(ctx)
+	}
+	if im.lacksZone {
+		err = errors.Join(err, im.requireZones(ctx))
+	}
 	return err
 }
 
+func (im *Import) dateOf(row sheet.Row) string {
+	if dates := im.Values(row.Cells, columns.Date); len(dates) > 0 {
+		return dates[0].Text
+	}
+	return ""
+}
+
+func (im *Import) requireZones(ctx context.Context) error {
+	for row, err := range im.table.Rows() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if im.NeedsZone(row.Cells) {
+			example := map[string]string{"US": "America/Chicago", "CD": "Africa/Kinshasa"}[im.Country]
+			return fmt.Errorf("line %d: the date %.60q names no time zone, and no one zone serves most of %s: "+
+				"name the file's, such as --timezone %s", row.Line, im.dateOf(row), im.Country, example)
+		}
+	}
+	return nil
+}
+
 // findDateOrder returns the order that the file's own dates prove. It never guesses.
-func (im *Import) findDateOrder(ctx context.Context, dateOf func(sheet.Row) string) (cell.DateOrder, error) {
+func (im *Import) findDateOrder(ctx context.Context) (cell.DateOrder, error) {
 	proven := map[cell.DateOrder]bool{}
 	var doubt error
 	for row, err := range im.table.Rows() {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return cell.UnknownOrder, err
 		}
-		_, proves, err := cell.ParseMoment(dateOf(row), cell.UnknownOrder)
+		_, proves, err := cell.ParseMoment(im.dateOf(row), cell.UnknownOrder)
 		proven[proves] = true
 		if doubt == nil && errors.Is(err, cell.ErrAmbiguous) {
 			doubt = fmt.Errorf("line %d: the date %.60q %w: pass --date-order %s or --date-order %s",
-				row.Line, dateOf(row), err, cell.DayFirst, cell.MonthFirst)
+				row.Line, im.dateOf(row), err, cell.DayFirst, cell.MonthFirst)
 		}
 	}
 	switch {

@@ -52,7 +52,7 @@ func ParsePhone(text, country string) (Contact, error) {
 	}
 	// Nothing but its being a known number says that it is foreign, so having the right form is not enough.
 	foreign, _ := ParsePhoneAsWritten("+"+digits, country)
-	if number, unread := phonenumbers.Parse(foreign.Value, ""); unread != nil || !phonenumbers.IsValidNumber(number) {
+	if !IsAssigned(foreign.Value) {
 		return c, err
 	}
 	foreign.Spellings = distinct(append(foreign.Spellings, c.Spellings...))
@@ -192,4 +192,10 @@ func planOf(callingCode int) *phonenumbers.PhoneMetadata {
 
 func isOneDigitRepeated(digits string) bool {
 	return digits == "" || strings.Trim(digits, digits[:1]) == ""
+}
+
+// IsAssigned tells whether the numbering plan knows a stored phone's range, which is more than its having the right form.
+func IsAssigned(e164 string) bool {
+	number, err := phonenumbers.Parse(e164, "")
+	return err == nil && phonenumbers.IsValidNumber(number)
 }

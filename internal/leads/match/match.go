@@ -36,7 +36,7 @@ func Choose(e Event, candidates []Candidate) (index int, found bool) {
 		all = append(all, weigh(e, candidates, i))
 	}
 	for _, rule := range []func(evidence) bool{
-		func(v evidence) bool { return v.names == Agree && !v.isNamesake },
+		func(v evidence) bool { return v.names == Agree && !v.isNamesake && (!v.isInDoubt || v.dispelsDoubt) },
 		func(v evidence) bool { return v.unshared >= 2 && (v.names != Differ || !v.hasOtherMobile) },
 		func(v evidence) bool { return v.names == SayNothing && v.unshared > 0 && !v.conflicts },
 	} {
@@ -75,6 +75,8 @@ type evidence struct {
 	index      int
 	names      Verdict
 	isSameName bool
+	// isInDoubt tells that the names agree only if a difference is forgiven, and dispelsDoubt that the contacts allow that.
+	isInDoubt, dispelsDoubt bool
 	// fitsFullName tells that a name of the candidate has every word of the event's.
 	fitsFullName bool
 	// These count the event's contacts that the candidate has, owns, and has to itself.
@@ -94,6 +96,7 @@ func (v evidence) strength() []int {
 		v.unshared,
 		v.unsharedEmails,
 		v.had,
+		countOf(!v.isInDoubt),
 		countOf(v.fitsFullName),
 		v.owned,
 		v.ownedEmails,
@@ -143,12 +146,34 @@ func weigh(e Event, candidates []Candidate, index int) evidence {
 	otherEmails := differsIn(contact.Email, always)
 	v.conflicts = otherEmails || differsIn(contact.Phone, always)
 	v.hasOtherMobile = differsIn(contact.Phone, isPersonal)
+	v.dispelsDoubt = v.showsOnePerson(e, c, privateLine)
 	if v.isSameName {
 		v.isNamesake = onlyOnLandlines && otherEmails && v.hasOtherMobile
 	} else {
 		v.isNamesake = (onlyOnLandlines && otherEmails) || (v.unshared == 0 && v.hasOtherMobile)
 	}
 	return v
+}
+
+// showsOnePerson tells that nothing in the contacts suggests two people. On a line that anyone may answer, a contact
+// that only one side has is enough to.
+func (v evidence) showsOnePerson(e Event, c Candidate, privateLine contact.LineType) bool {
+	held, phones := slices.Concat(c.Owned, c.Shared), 0
+	for _, value := range held {
+		phones += countOf(contact.KindOf(value) == contact.Phone)
+	}
+	for _, sent := range e.Contacts {
+		phones += countOf(sent.Kind == contact.Phone && !c.has(sent))
+	}
+	switch {
+	case privateLine == contact.Mobile || v.unshared > 1:
+		return true
+	case v.unsharedEmails > 0:
+		return !v.hasOtherMobile
+	case privateLine == contact.MobileOrLandline:
+		return phones == 1 && !v.conflicts
+	}
+	return v.had == len(e.Contacts) && v.had == len(held)
 }
 
 // isUnshared tells that nobody but the candidate has the contact. Leads that have one mobile and agree in name are
@@ -173,14 +198,17 @@ func (v *evidence) compareNames(sent name, names []string, privateLine contact.L
 	// Where a number does not show whether it is a mobile, a word that is a known given name still counts.
 	isProfile := func(n name) bool {
 		return n.isOneWord() &&
-			(privateLine == contact.Mobile || (privateLine == contact.MobileOrLandline && !known().given[n.words[0]]))
+			(privateLine == contact.Mobile || (privateLine == contact.MobileOrLandline && !isGiven(n.words[0])))
 	}
 	if len(names) == 0 {
 		v.names = SayNothing
 	}
 	for _, text := range names {
 		n := parseName(text)
-		one := sent.compare(n)
+		one, isInDoubt := sent.compare(n)
+		if one == Agree {
+			v.isInDoubt = isInDoubt && (v.isInDoubt || v.names != Agree)
+		}
 		if one == Differ && (isProfile(sent) || (isProfile(n) && !hasRealName(names))) {
 			one = SayNothing
 		}

@@ -1,7 +1,9 @@
 package match_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -102,6 +104,11 @@ func TestChoose(t *testing.T) {
 		{"one word on a shared mobile", "Mami: mobile", []string{"Ana Mora: mobile", "Luis Mora:; mobile"}, none},
 		{"a profile where any number may be a mobile", "Mami: mx", []string{"Ana Mora: mx"}, 0},
 		{"colleagues there", "Lic. Beto: mx", []string{"Lic. Ana: mx"}, none},
+		{"a slip, and nothing else", "Ramesh Patel: home", []string{"Rajesh Patel: home"}, 0},
+		{"a slip, and the lead's mobile", "Ramesh Patel: home", []string{"Rajesh Patel: home mobile"}, none},
+		{"the name without a slip", "Ramesh Patel: home", []string{"Rajesh Patel: home", "Ramesh Patel: mobile; home"}, 1},
+		{"a generation left out on one's own mobile", "Luis Mora: mobile", []string{"Luis Mora Jr.: home mobile"}, 0},
+		{"a wife on his mobile", "Esposa de Luis: mobile", []string{"Luis Mora: mobile"}, none},
 		{"a second email", "Luis Mora: home email2", []string{"Luis Mora: home email"}, 0},
 		{"a namesake", "Luis Mora: home mobile2 email2", []string{"Luis Mora: home mobile email"}, none},
 	} {
@@ -116,6 +123,36 @@ func TestChoose(t *testing.T) {
 		}
 		if got, found := match.Choose(event, candidates); found != (c.want != none) || (found && got != c.want) {
 			t.Errorf("%s: got %d (%t), want %d", c.why, got, found, c.want)
+		}
+	}
+}
+
+// testdata/pairs.json has made-up names, and is model-labelled.
+func TestPairsOfNamesInEitherOrder(t *testing.T) {
+	var pairs struct{ Different, Same [][2]string }
+	text, err := os.ReadFile("testdata/pairs.json")
+	if err != nil || json.Unmarshal(text, &pairs) != nil {
+		t.Fatal(err)
+	}
+	joins := func(first, second string, phones ...string) bool {
+		event := match.Event{Name: second}
+		for _, phone := range phones {
+			event.Contacts = append(event.Contacts, contact.Stored(contact.Phone, phone))
+		}
+		_, found := match.Choose(event, []match.Candidate{{Names: match.Learn(nil, first), Owned: phones[:1]}})
+		return found
+	}
+	// Mexico's plan does not tell a landline from a mobile.
+	for _, phones := range [][]string{{contacts["home"], contacts["mobile"]}, {contacts["mx"], "+525555550102"}} {
+		for _, p := range pairs.Different {
+			if joins(p[0], p[1], phones...) || joins(p[1], p[0], phones...) {
+				t.Errorf("%q are fused on %s", p, phones[0])
+			}
+		}
+		for _, p := range pairs.Same {
+			if !joins(p[0], p[1], phones[1]) || !joins(p[1], p[0], phones[1]) {
+				t.Errorf("%q are split on %s", p, phones[1])
+			}
 		}
 	}
 }

@@ -3,7 +3,6 @@ package match
 import (
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // A Verdict is what two names say of the people who have them.
@@ -16,119 +15,108 @@ const (
 	Agree
 )
 
-// maxWords bounds the work of a comparison. No real name has more.
-const maxWords = 12
-
-// A name is the words that tell who someone is.
-type name struct {
-	words    []string
-	hasTitle bool
+// Compare tells whether two names can be one person's, by their words alone. It forgives a slip.
+func Compare(a, b string) Verdict {
+	verdict, _ := parseName(a).compare(parseName(b))
+	return verdict
 }
 
-func parseName(text string) name {
-	all, n := Words(text), name{}
-	if !strings.ContainsFunc(strings.Join(all, ""), unicode.IsLetter) {
-		return n
+// compare also tells whether an agreement is in doubt.
+func (n name) compare(other name) (verdict Verdict, isInDoubt bool) {
+	if len(n.words) == 0 || len(other.words) == 0 {
+		return SayNothing, false
 	}
-	for i, word := range all {
-		switch l := known(); {
-		// At the end of a name, Sr is "senior", which tells a father from his son.
-		case word == "sr" && i == len(all)-1 && i > 1:
-			n.words = append(n.words, word)
-		// A few titles are also names, and are taken as titles only before another word.
-		case l.titles[word] && (!slices.Contains(alsoNames, word) || (i == 0 && len(all) > 2)):
-			n.hasTitle = true
-		// At either end, E is an initial and Le is a surname.
-		case l.particles[word] && i < len(all)-1 && (i > 0 || !isInitial(word)):
-		case len(n.words) < maxWords:
-			n.words = append(n.words, word)
+	if best := min(n.compareMarks(other), max(n.compareWords(other), other.compareWords(n))); best != unlike {
+		return Agree, best == doubtful
+	}
+	return Differ, false
+}
+
+func (n name) compareMarks(other name) likeness {
+	result := alike
+	for kind, own := range n.marks {
+		theirs := other.marks[kind]
+		isOneSided, isLoose := own == "" || theirs == "", kind == form || kind == state
+		switch {
+		case own == theirs || (isOneSided && kind < generation):
+		case isOneSided && kind == generation, isLoose && min(len(n.words), len(other.words)) > 1:
+			result = doubtful
+		default:
+			return unlike
 		}
 	}
-	return n
+	return result
 }
 
-// StartsWithGivenName tells whether the first word after any title is a known given name or nickname.
-func StartsWithGivenName(text string) bool {
-	words := parseName(text).words
-	return len(words) > 0 && (known().given[words[0]] || known().isNickname(words[0]))
-}
-
-// IsSurname tells whether a word, as [Words] gives it, is a known surname.
-func IsSurname(word string) bool { return known().surnames[word] }
-
-var alsoNames = []string{"nina", "nino", "pastor", "pastora", "maestro", "padre"}
-
-// isOneWord tells that the name could be a chat profile's. Nobody puts a title on one.
-func (n name) isOneWord() bool { return len(n.words) == 1 && !n.hasTitle }
-
-// Compare tells whether two names can be one person's, by their words alone.
-func Compare(a, b string) Verdict { return parseName(a).compare(parseName(b)) }
-
-func (n name) compare(other name) Verdict {
-	if len(n.words) == 0 || len(other.words) == 0 {
-		return SayNothing
-	}
-	for _, a := range n.readings(other) {
-		for _, b := range other.readings(n) {
-			if (len(a) <= len(b) && allAmong(a, b)) || (len(b) < len(a) && allAmong(b, a)) {
-				return Agree
+// compareWords tries this name's words in their own order, and as if its first ones were surnames.
+func (n name) compareWords(other name) (best likeness) {
+	for _, b := range other.readings(n) {
+		for _, a := range n.readings(other) {
+			best = max(best, inOrder(a, b))
+			for k := 1; k < len(a) && !isOnlyGiven(a[k-1]); k++ {
+				if !isOnlySurname(a[k]) {
+					best = max(best, inOrder(slices.Concat(a[k:], a[:k]), b))
+				}
+			}
+			// What follows such a title is a given name.
+			if n.startsWithTitle && len(a) > 1 {
+				best = max(best, min(likenessOf(a[1], b[0]), inOrder(a[1:], b)))
 			}
 		}
 	}
-	return Differ
+	return best
 }
 
-// readings returns the name's words, and the same with one word opened into the two that it stands for: Juanpa, or
+// readings returns the name's words, and the same with one word opened into those that it stands for: Juanpa, JL, or
 // Mariajosé where the other name has María José.
 func (n name) readings(other name) [][]string {
 	readings := [][]string{n.words}
 	for i, word := range n.words {
-		pairs := slices.Clone(known().compounds[word])
+		word = strings.TrimSuffix(word, ".")
+		openings := slices.Clone(known().compounds[word])
+		if len(word) > 1 && slices.Contains(n.capitals, word) && !slices.Contains(other.capitals, word) {
+			openings = append(openings, strings.Split(word, ""))
+		}
 		for j := 1; j < len(other.words); j++ {
 			if word == other.words[j-1]+other.words[j] && !known().isName(word) {
-				pairs = append(pairs, other.words[j-1:j+1])
+				openings = append(openings, other.words[j-1:j+1])
 			}
 		}
-		for _, pair := range pairs {
-			readings = append(readings, slices.Concat(n.words[:i], pair, n.words[i+1:]))
+		for _, opened := range openings {
+			readings = append(readings, slices.Concat(n.words[:i], opened, n.words[i+1:]))
 		}
 	}
 	return readings
 }
 
-// allAmong tells whether each word of short has a word of long to itself. It is a bipartite matching, because an
-// initial must not use up the word that another needs.
-func allAmong(short, long []string) bool {
-	takenBy := slices.Repeat([]int{-1}, len(long))
-	var place func(word int, tried []bool) bool
-	place = func(word int, tried []bool) bool {
-		for j := range long {
-			if tried[j] || !sameWord(short[word], long[j]) {
-				continue
-			}
-			if tried[j] = true; takenBy[j] < 0 || place(takenBy[j], tried) {
-				takenBy[j] = word
-				return true
+// inOrder tells how well the words of the shorter list are found in the longer, in their order.
+func inOrder(short, long []string) likeness {
+	if len(short) > len(long) {
+		short, long = long, short
+	}
+	for _, wanted := range []likeness{alike, doubtful} {
+		found := 0
+		for _, word := range long {
+			if found < len(short) && likenessOf(short[found], word) >= wanted {
+				found++
 			}
 		}
-		return false
-	}
-	for word := range short {
-		if !place(word, make([]bool, len(long))) {
-			return false
+		if found == len(short) {
+			return wanted
 		}
 	}
-	return true
+	return unlike
 }
 
 func (n name) isVerySame(other name) bool {
-	return slices.Equal(slices.Sorted(slices.Values(n.words)), slices.Sorted(slices.Values(other.words)))
+	return slices.Equal(slices.Sorted(slices.Values(n.words)), slices.Sorted(slices.Values(other.words))) &&
+		n.marks[generation] == other.marks[generation]
 }
 
-// isFullerThan prefers more words, then fewer initials, nicknames and slips, and then more letters.
+// isFullerThan prefers more words, then fewer initials, nicknames and slips, then more letters, and then a title.
 func (n name) isFullerThan(other name) bool {
 	fullness := func(n name) []int {
-		words, whole, listed := len(n.words), 0, 0
+		words, whole, listed := len(n.words)+countOf(n.marks[generation] != ""), 0, 0
 		for _, word := range n.words {
 			if known().compounds[word] != nil {
 				words++
@@ -140,7 +128,7 @@ func (n name) isFullerThan(other name) bool {
 				listed++
 			}
 		}
-		return []int{words, whole, listed, len(strings.Join(n.words, ""))}
+		return []int{words, whole, listed, len(strings.Join(n.words, "")), countOf(n.marks[sex] != "")}
 	}
 	return slices.Compare(fullness(n), fullness(other)) > 0
 }
@@ -174,7 +162,7 @@ func hasRealName(names []string) bool { return slices.ContainsFunc(names, isReal
 func Combine(names, others []string) (combined []string) {
 	for _, text := range slices.Concat(names, others) {
 		added := parseName(text)
-		i := slices.IndexFunc(combined, func(known string) bool { return parseName(known).compare(added) == Agree })
+		i := slices.IndexFunc(combined, func(known string) bool { return Compare(known, text) == Agree })
 		switch {
 		case i >= 0 && added.isFullerThan(parseName(combined[i])):
 			combined[i] = text

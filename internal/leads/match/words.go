@@ -7,7 +7,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/hbollon/go-edlib"
+	"github.com/mozillazg/go-unidecode"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -22,12 +22,23 @@ type lexicon struct {
 	// formal has the given names that a nickname can stand for, and compounds the pairs of them.
 	formal    map[string][]string
 	compounds map[string][][]string
+	// marks has the value of each kind of mark, by word.
+	marks map[string]marks
 }
 
 var known = sync.OnceValue(func() lexicon {
 	l := lexicon{
 		titles: setOf("titles"), particles: setOf("particles"), given: setOf("given"), surnames: setOf("surnames"),
-		formal: map[string][]string{}, compounds: map[string][][]string{},
+		formal: map[string][]string{}, compounds: map[string][][]string{}, marks: map[string]marks{},
+	}
+	for _, line := range linesOf("marks") {
+		head, words, _ := strings.Cut(line, ":")
+		kind, value, _ := strings.Cut(head, " ")
+		for word := range strings.FieldsSeq(words) {
+			m := l.marks[word]
+			m[slices.Index(markKinds[:], kind)] = value
+			l.marks[word] = m
+		}
 	}
 	for _, line := range linesOf("nicknames") {
 		name, nicknames, _ := strings.Cut(line, ":")
@@ -68,79 +79,37 @@ func (l lexicon) isNickname(word string) bool {
 	return l.formal[word] != nil || l.compounds[word] != nil
 }
 
-// Words splits text into words in lower case, without accents or punctuation.
+// hasOptionalMarks lists the scripts whose accents people leave out. In others, a mark makes another letter.
+var hasOptionalMarks = []*unicode.RangeTable{
+	unicode.Latin,
+	unicode.Greek,
+	unicode.Cyrillic,
+	unicode.Arabic,
+	unicode.Hebrew,
+}
+
+// Words splits text into words in lower case, without accents or punctuation. Latin letters become ASCII. Other scripts
+// are not transliterated, which would make one name of all those that sound alike.
 func Words(text string) []string {
-	plain := strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Mn, unicode.Cf) || r == '\'' || r == '’' {
-			return -1
+	var plain strings.Builder
+	keepsMarks := false
+	for _, r := range norm.NFKD.String(text) {
+		if !unicode.IsMark(r) {
+			keepsMarks = r > unicode.MaxASCII && unicode.IsLetter(r) && !unicode.In(r, hasOptionalMarks...)
 		}
-		return unicode.ToLower(r)
-	}, norm.NFKD.String(text))
-	return strings.FieldsFunc(plain, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) })
-}
-
-// sameWord tells whether two words of names can stand for each other.
-func sameWord(a, b string) bool {
-	if len(a) > len(b) {
-		a, b = b, a
+		switch {
+		case r == '\'' || r == '’' || r == 'ʼ':
+		case r <= unicode.MaxASCII:
+			plain.WriteRune(unicode.ToLower(r))
+		case unicode.Is(unicode.Cf, r) || (unicode.IsMark(r) && !keepsMarks):
+		case unicode.Is(unicode.Latin, r):
+			plain.WriteString(strings.ToLower(unidecode.Unidecode(string(r))))
+		default:
+			plain.WriteRune(unicode.ToLower(unicode.ToUpper(r)))
+		}
 	}
-	if strings.ContainsFunc(a+b, unicode.IsDigit) {
-		return a == b
-	}
-	return a == b || (isInitial(a) && strings.HasPrefix(b, a)) || soundOf(a) == soundOf(b) || isNicknameOf(a, b) ||
-		isSlip(a, b)
-}
-
-// isInitial leaves out scripts in which one character is a whole name.
-func isInitial(word string) bool {
-	letters := []rune(word)
-	return len(letters) == 1 && unicode.IsLower(letters[0])
-}
-
-var spellingsOfOneSound = strings.NewReplacer(
-	"ph", "f", "th", "t", "ch", "ch", "sh", "sh", "nh", "nh", "lh", "lh", "h", "", "z", "s", "v", "b", "k", "c", "y", "i")
-
-// soundOf is the same for González and Gonzales, or for Martha and Marta.
-func soundOf(word string) string {
-	return string(slices.Compact([]rune(spellingsOfOneSound.Replace(word))))
-}
-
-func isNicknameOf(a, b string) bool {
-	formalOfB := append([]string{b}, known().formal[b]...)
-	return slices.ContainsFunc(append([]string{a}, known().formal[a]...), func(name string) bool {
-		return slices.ContainsFunc(formalOfB, func(other string) bool {
-			return name == other || soundOf(name) == soundOf(other)
-		})
-	})
-}
-
-// onlyRhyme tells words that differ in their first sound alone, such as Jason and Mason. People seldom slip on a first
-// letter, but do write Yessica for Jessica.
-func onlyRhyme(a, b string) bool {
-	return a[1:] == b[1:] && !slices.ContainsFunc([]string{"gjxy", "csz", "ckq", "bvw"}, func(alike string) bool {
-		return strings.Contains(alike, a[:1]) && strings.Contains(alike, b[:1])
-	})
-}
-
-// longWord is the fewest letters in which any one can slip. In a word of four, only one from the middle can be lost.
-const longWord = 5
-
-// isSlip tells whether one letter is wrong, missing or swapped with its neighbour, in a way that does not make another
-// name. short is not longer than long.
-func isSlip(short, long string) bool {
-	l := known()
-	if len(long)-len(short) > 1 || (l.isName(short) && l.isName(long)) ||
-		edlib.OSADamerauLevenshteinDistance(short, long) != 1 {
-		return false
-	}
-	if onlyRhyme(short, long) && !l.surnames[short] && !l.surnames[long] {
-		return false
-	}
-	if len([]rune(long)) < longWord {
-		return len(long) == longWord-1 && len(short) < len(long) && l.isName(long) && long[0] == short[0] &&
-			long[3] == short[2]
-	}
-	// Names that no list has also come in pairs, such as Yordan and Yordana, or Evelio and Evelia.
-	isOtherGender := strings.TrimRight(short, "aeo") == strings.TrimRight(long, "aeo")
-	return !isOtherGender || l.surnames[short] || l.surnames[long]
+	return strings.FieldsFunc(
+		norm.NFC.String(plain.String()),
+		func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) },
+	)
 }

@@ -31,6 +31,10 @@ var (
 		`[t ,]+(?:- )?(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.? ?m\.?|h|hs\.?|hrs\.?)? ?` +
 			`(?:(?:utc|gmt)? ?([+-]\d\d?(?::?\d\d)?)(?: [a-z]{3,4})?|([a-z]{1,4}))?$`,
 	)
+	// looseTime is an hour alone, as in 3pm and 15 h, or one whose minutes follow a dot.
+	looseTime = regexp.MustCompile(
+		`(\d,? (?:\D+ )?\d\d?)(?:( ?(?:[ap]\.? ?m\b|h\b|hs\b|hrs\b))|\.(\d\d)\b(?:\.(\d\d)\b)?)`,
+	)
 	// zoneComment follows an offset in JavaScript's and in mail's dates.
 	zoneComment  = regexp.MustCompile(`(\d) \([^()]*\)$`)
 	zoneBrackets = regexp.MustCompile(`\(((?:utc|gmt)[^()]*)\)$`)
@@ -82,6 +86,9 @@ type Moment struct {
 	zoned bool
 }
 
+// IsLocal tells that there is a moment, and that it named no zone.
+func (m Moment) IsLocal() bool { return !m.zoned && !m.IsZero() }
+
 // At returns the instant in UTC, taking a moment that named no zone to be in this one.
 func (m Moment) At(zone *time.Location) time.Time {
 	if m.zoned || m.IsZero() {
@@ -106,7 +113,14 @@ func ParseMoment(text string, order DateOrder) (m Moment, proves DateOrder, err 
 		text = zoneComment.ReplaceAllString(zoneBrackets.ReplaceAllString(text, "$1"), "$1")
 	}
 	var sinceMidnight time.Duration
-	if parts := timeOfDay.FindStringSubmatch(text); parts != nil {
+	parts := timeOfDay.FindStringSubmatch(text)
+	if parts == nil && strings.Contains(text, " ") {
+		if loose := looseTime.FindStringSubmatch(text); loose != nil {
+			text = strings.Replace(text, loose[0], loose[1]+":"+cmp.Or(loose[3], "00")+":"+cmp.Or(loose[4], "00")+loose[2], 1)
+			parts = timeOfDay.FindStringSubmatch(text)
+		}
+	}
+	if parts != nil {
 		text, m.zoned = strings.TrimSuffix(text, parts[0]), parts[6]+parts[7] != ""
 		if sinceMidnight, err = parseTimeOfDay(parts); err != nil {
 			return Moment{}, UnknownOrder, err

@@ -26,6 +26,12 @@ func (r ContactReader) emails(text string) (in Contacts) {
 	if !strings.Contains(text, "@") {
 		return Contacts{Fault: wholeErr}
 	}
+	// A name can have a comma, which would otherwise end an address.
+	if name, address := SplitAddress(text); address != "" && !r.IsOthersLabel(name) {
+		if email, err := readEmail(address); err == nil {
+			return Contacts{Found: []Contact{email}, Annotated: true}
+		}
+	}
 	for _, part := range emailSeparator.Split(text, -1) {
 		if label, rest, found := strings.Cut(part, ":"); found && r.IsOwnLabel(label) {
 			part, in.Annotated = strings.TrimSpace(rest), true

@@ -1,6 +1,9 @@
 package cell
 
 import (
+	"html"
+	"mime"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -69,4 +72,53 @@ func HasShapeOfName(text string) bool {
 	hasCapital := func(word string) bool { return strings.IndexFunc(word, unicode.IsUpper) == 0 }
 	return len(words) >= 2 && len(folded) >= 2 && len(folded) <= maxNameWords && !placeStarts[folded[0]] &&
 		CouldBeName(text) && hasCapital(words[0]) && hasCapital(words[len(words)-1])
+}
+
+var (
+	entity = regexp.MustCompile(`&(?:amp;)*(?:#\d{1,7}|#[xX][[:xdigit:]]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,30});`)
+	// errorValue is a spreadsheet's, in any language: #REF!, #¿NOMBRE?, #N/A, Err:502.
+	errorValue = regexp.MustCompile(`^(?:#[¡¿]?\p{Lu}[\p{Lu}/.0_ ]*[?!]?|#+|Err:\d+)$`)
+	// namedAddress is how mail programs write a person.
+	namedAddress = regexp.MustCompile(`(?i)^([^<>@]+?)\s*[<(\[](?:mailto:)?([^<>()\[\]\s]+@[^<>()\[\]\s]+)[>)\]]$`)
+	commented    = regexp.MustCompile(`^(\S+@\S+) \(([^@()]+)\)$`)
+)
+
+// WithoutEntities reads the HTML entities that a web form has left, even if it escaped them twice.
+func WithoutEntities(text string) string {
+	if !strings.Contains(text, "&") {
+		return text
+	}
+	return entity.ReplaceAllStringFunc(text, func(escaped string) string {
+		if inner := "&" + strings.ReplaceAll(escaped[1:], "amp;", ""); html.UnescapeString(inner) != inner {
+			return html.UnescapeString(inner)
+		}
+		return html.UnescapeString(escaped)
+	})
+}
+
+// IsErrorValue tells whether a text is what a spreadsheet shows for a formula that failed.
+func IsErrorValue(text string) bool {
+	return (strings.HasPrefix(text, "#") || strings.HasPrefix(text, "Err:")) && errorValue.MatchString(text)
+}
+
+// SplitAddress takes apart a text such as Ana Mora <ana@example.com>. Both results are empty for any other.
+func SplitAddress(text string) (name, email string) {
+	if !strings.Contains(text, "@") || !strings.ContainsAny(text, "<([&") {
+		return "", ""
+	}
+	text = WithoutEntities(text)
+	if parts := namedAddress.FindStringSubmatch(text); parts != nil {
+		name, email = parts[1], parts[2]
+	} else if parts := commented.FindStringSubmatch(text); parts != nil && (HasKnownName(parts[2]) || HasShapeOfName(parts[2])) {
+		name, email = parts[2], parts[1]
+	}
+	if decoded, err := new(mime.WordDecoder).DecodeHeader(name); err == nil {
+		name = decoded
+	}
+	return strings.Trim(name, `"' `), email
+}
+
+// AddsGeneration tells whether a suffix is one such as Jr. or III, and the name has none yet.
+func AddsGeneration(name, suffix string) bool {
+	return !match.HasGeneration(name) && match.HasGeneration(name+" "+suffix)
 }

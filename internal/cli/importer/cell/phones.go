@@ -114,7 +114,7 @@ func (r ContactReader) phoneAsWritten(text string) (Contact, error) {
 	return Contact{Kind: contact.Phone, Text: text, Value: phone.Value}, err
 }
 
-// phoneFromAnywhere gives a foreign number its plus sign back, which a deployment of an earlier release needs.
+// phoneFromAnywhere gives a foreign number its plus sign back.
 func (r ContactReader) phoneFromAnywhere(text string) (Contact, error) {
 	if phone, err := r.phoneAsWritten(text); err == nil {
 		return phone, nil

@@ -23,12 +23,18 @@ func TestEveryCountryHasAZone(t *testing.T) {
 			zonesOf[fields[0]] = append(zonesOf[fields[0]], fields[2])
 		}
 	}
-	mostPeople := strings.Fields(`Australia/Sydney America/Sao_Paulo America/Toronto Africa/Kinshasa America/Santiago
+	mostPeople := strings.Fields(`Australia/Sydney America/Sao_Paulo America/Toronto America/Santiago
 		Asia/Shanghai America/Guayaquil Europe/Madrid Pacific/Chuuk America/Nuuk Asia/Jakarta Pacific/Tarawa Asia/Almaty
 		Asia/Ulaanbaatar America/Mexico_City Pacific/Auckland Pacific/Tahiti Pacific/Port_Moresby Europe/Lisbon
-		Europe/Moscow America/New_York`)
+		Europe/Moscow`)
 	for country := range phonenumbers.GetSupportedRegions() {
 		zone, isOneOfSeveral := MainZone(country)
+		if country == "US" || country == "CD" {
+			if zone != "" || !isOneOfSeveral {
+				t.Errorf("%s has %q, though no zone serves most of it", country, zone)
+			}
+			continue
+		}
 		if _, err := time.LoadLocation(zone); err != nil || !slices.Contains(zonesOf[country], zone) {
 			t.Errorf("%s has %q (%v), want one of %q", country, zone, err, zonesOf[country])
 		}

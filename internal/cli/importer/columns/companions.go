@@ -14,12 +14,14 @@ type companions struct {
 	// Label says what kind of phone or email it is, as "Phone 1 - Label" does for "Phone 1 - Value".
 	Label                 int
 	CallingCode, AreaCode int
-	TimeOfDay             int
+	// Country has the person's, by its name or its ISO code.
+	Country   int
+	TimeOfDay int
 }
 
 var (
 	shortCode    = regexp.MustCompile(`^['(]*(?:\+|00)? ?(\d{1,4})\)?$`)
-	clockTime    = regexp.MustCompile(`^\d{1,2}[:h]\d\d`)
+	clockTime    = regexp.MustCompile(`(?i)^\d{1,2}(?:[:h.]\d\d| ?(?:[ap]\.? ?m|h))`)
 	zoneInHeader = regexp.MustCompile(`(?i)(?:^|\PL)(?:utc|gmt)(?: ?([+-])(\d\d?)(?::?(\d\d))?|\PL|$)`)
 )
 
@@ -56,8 +58,21 @@ func companionsOf(columns []Column, i int) (found companions) {
 	} else if !isPhone(i+2) && !isPhone(i+3) {
 		takeCode(i + 1)
 	}
-	found.Label = labelBeside(columns, i)
+	found.Label, found.Country = labelBeside(columns, i), countryNearest(columns, i)
 	return found
+}
+
+// countryNearest passes over a country of birth, of a company or of a property.
+func countryNearest(columns []Column, phone int) (position int) {
+	distance := func(i int) int { return max(i-phone, phone-i) }
+	for i, c := range columns {
+		if c.isFree() && len(c.sample) > 0 && c.words.has(countryNames) &&
+			(position == 0 || distance(i) < distance(position-1)) &&
+			c.words.hasOnly(countryNames, residenceWords, codeWords, contactLabels, purposeWords, phoneWords) {
+			position = i + 1
+		}
+	}
+	return position
 }
 
 // isFree tells that neither its header nor --map has given the column a use.
@@ -84,7 +99,7 @@ func labelBeside(columns []Column, phone int) int {
 // CompletedBy returns the column whose values a column completes, if there is one.
 func (m Mapping) CompletedBy(c Column) (Column, bool) {
 	i := slices.IndexFunc(m.Columns, func(other Column) bool {
-		return slices.Contains([]int{other.CallingCode, other.AreaCode, other.TimeOfDay}, c.Index+1)
+		return slices.Contains([]int{other.CallingCode, other.AreaCode, other.Country, other.TimeOfDay}, c.Index+1)
 	})
 	if i < 0 {
 		return Column{}, false

@@ -40,6 +40,7 @@ const (
 // The ranks of date columns. A row takes the best that it has.
 const (
 	rankCreated = iota
+	rankFirstContact
 	rankBareDate
 	rankOtherDate
 	rankChanged

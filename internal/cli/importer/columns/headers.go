@@ -19,6 +19,8 @@ type guess struct {
 	eitherKind bool
 	// otherwise is the guess for when the cells do not bear this one out.
 	otherwise *guess
+	// isLastResort marks a header such as "Número", which is taken for phones only in a file that has no others.
+	isLastResort bool
 	// Mixed marks a column that has both phones and emails.
 	Mixed bool
 	// Mobile marks a column of mobile phones.
@@ -78,10 +80,15 @@ func guessFrom(text string) guess {
 		return guess{Field: Email, eitherKind: h.has(phoneWords), unsure: !h.hasOnly(emailWords, contactLabels)}
 	case h.has(phoneWords) && !h.has(dateWords):
 		return guess{Field: Phone, Mobile: h.has(mobileWords), unsure: !h.hasOnly(phoneWords, contactLabels)}
+	case h.has(firstTimeWords) && h.has(encounterWords) && !h.has(nameWords) && !h.has(surnameWords) && !h.has(changeWords) && !h.has(numberWords),
+		h.has(sinceWords) && (h.includes("joined") || h.has(personWords) || h.has(doubtfulRoles)):
+		return guess{Field: Date, Rank: rankFirstContact, unsure: true}
 	case h.has(contactWords) && h.hasOnly(detailWords):
 		return guess{Field: Phone, unsure: true, eitherKind: true, otherwise: new(h.name())}
 	case h.has(placeWords) && h.hasOnly(placeWords), h.has(numberWords) && h.isAboutReaching():
 		return guess{Field: Phone, unsure: true}
+	case h.has(bareNumbers) && h.hasOnly(bareNumbers):
+		return guess{Field: Phone, unsure: true, isLastResort: true}
 	case h.has(otherDateWords):
 		return guess{Field: Metadata, settled: h.has(dateWords) || h.hasOnly(otherDateWords)}
 	case h.has(idWords) && h.hasOnly(idWords, idLabels):
@@ -187,6 +194,9 @@ func (h header) name() guess {
 
 // isEmailLabel tells whether a label inside a cell, such as "Correo laboral", is that of the person's own email.
 func isEmailLabel(label string) bool { return headerOf(label).hasOnly(emailWords, contactLabels) }
+
+// IsLabel tells whether a text beside a contact says what kind it is, or whose, and so is not a name.
+func IsLabel(text string) bool { return isEmailLabel(text) || IsOthersLabel(text) }
 
 // IsOthersLabel tells whether the label of one phone or email, such as "asistente" or "Work Fax", says that it does not
 // reach the lead. A longer text is a remark, and "Tel/Fax" takes calls too.

@@ -44,6 +44,9 @@ type Mapping struct {
 	// Clean trims a cell, and undoes the escaping of a rejects file.
 	Clean func(text string) string
 
+	// Suffix is the position, from 1, of a column that can end a name with Jr. or III.
+	Suffix int
+
 	overrides []Override
 }
 
@@ -102,6 +105,7 @@ func NewMapping(e Evidence) (Mapping, error) {
 		}
 		m.Columns = append(m.Columns, c)
 	}
+	m.questionBareNumbers()
 	if err := m.leaveOutOthers(); err != nil {
 		return m, err
 	}
@@ -115,6 +119,19 @@ func NewMapping(e Evidence) (Mapping, error) {
 	}
 	m.index()
 	return m, nil
+}
+
+// questionBareNumbers allows for the number of an order, a house or a document, which can have a phone's digits.
+func (m *Mapping) questionBareNumbers() {
+	hasOthers := slices.ContainsFunc(
+		m.Columns,
+		func(c Column) bool { return c.Field == Phone && !c.isLastResort && len(c.sample) > 0 },
+	)
+	for c := range m.where(Phone) {
+		if c.isLastResort && hasOthers {
+			c.guess = guess{Field: Metadata}
+		}
+	}
 }
 
 // Listed quotes the start of a row for a message.
@@ -137,6 +154,9 @@ func (m *Mapping) index() {
 		case Email:
 			c.companions = companions{Label: labelBeside(m.Columns, i)}
 		default:
+			if c.isFree() && c.words.has(suffixWords) && c.words.hasOnly(suffixWords, nameWords) {
+				m.Suffix = i + 1
+			}
 		}
 		m.ByField[c.Field] = append(m.ByField[c.Field], *c)
 	}

@@ -30,7 +30,8 @@ func ParseOverrides(flags []string) ([]Override, error) {
 }
 
 func (o Override) matches(header string) bool {
-	return strings.TrimSpace(o.header) == header || (cell.Fold(header) != "" && cell.Fold(o.header) == cell.Fold(header))
+	return strings.TrimSpace(o.header) == header || "column "+strings.TrimSpace(o.header) == header ||
+		(cell.Fold(header) != "" && cell.Fold(o.header) == cell.Fold(header))
 }
 
 // overrideFor returns what --map says of a column. Its rank is the position of the flag.

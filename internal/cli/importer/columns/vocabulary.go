@@ -6,7 +6,7 @@ import (
 
 const (
 	mobiles = `mobile mob cell cellphone mobilephone cellular celular celulares cel movil moviles telemovel
-		whatsapp whatsap whats wa wsp wpp zap sms iphone`
+		whatsapp whatsap whats wa wsp wpp zap sms iphone msisdn handy mobil mobilnummer cellulare portable`
 	// places label a phone in an address book, sometimes as the whole header.
 	places = `home work office business particular casa hogar domicilio trabajo oficina laboral
 		residencial residencia trabalho escritorio`
@@ -35,8 +35,10 @@ var (
 	mobileWords = cell.NewWordSet(mobiles)
 	placeWords  = cell.NewWordSet(places)
 	numberWords = cell.NewWordSet(`number numero num nro no n`)
+	// bareNumbers are a whole header. "No." is a row's number.
+	bareNumbers = cell.NewWordSet(`number numbers numero numeros num nro nummer`)
 	phoneWords  = cell.NewWordSet(mobiles, `phone phones phonenumber telephone tel tels telf telef tlf tlfno tfno
-		telefono telefonos telefone telefones fono fone landline`)
+		telefono telefonos telefone telefones fono fone landline telefon telefonnummer telefoon telefonico`)
 	// reachWords make a "number" a phone, as in a form's question.
 	reachWords = cell.NewWordSet(`call reach text llamar llamarte llamarle llamamos contactar contactarte contactarle
 		ligar contatar`)
@@ -47,8 +49,14 @@ var (
 	// codeWords head a column that has part of a phone. countryWords and areaWords say which part.
 	codeWords    = cell.NewWordSet(`code codigo cod clave prefix prefijo prefixo indicativo ddi ddd lada caracteristica`)
 	countryWords = cell.NewWordSet(`country pais dial dialing dialling calling international internacional ddi`)
-	areaWords    = cell.NewWordSet(`area prefijo prefixo indicativo ddd lada caracteristica`)
-	emailWords   = cell.NewWordSet(`email emails mail mails emailaddress correo correos correio`)
+	// countryNames and residenceWords head a column that says where the person is.
+	countryNames   = cell.NewWordSet(`country countrycode pais pays land paese nazione`)
+	residenceWords = cell.NewWordSet(
+		`iso iso2 iso3 alpha name nombre nome region regiao residence lives vive mora reside donde en que which in where you live`,
+	)
+	suffixWords = cell.NewWordSet(`suffix sufijo sufixo suffixe suffisso namenszusatz generation generacion`)
+	areaWords   = cell.NewWordSet(`area prefijo prefixo indicativo ddd lada caracteristica`)
+	emailWords  = cell.NewWordSet(`email emails mail mails emailaddress correo correos correio courriel`)
 	// contactLabels say which of a person's phones or emails a column has.
 	contactLabels = cell.NewWordSet(
 		places,
@@ -87,12 +95,16 @@ var (
 		bairro colonia district distrito canton province provincia state estado location ubicacion project proyecto projeto
 		property propiedad imovel listing building edificio condominio campaign campana campanha branch sucursal`)
 
-	nameWords       = cell.NewWordSet(`name names nombre nombres nome fullname`)
-	fullWords       = cell.NewWordSet(`full fullname completo completos complete display mostrar`)
-	firstWords      = cell.NewWordSet(`first given primer 1er 1o primeiro pila proprio firstname fname forename`)
-	middleWords     = cell.NewWordSet(`middle middlename additional meio`)
-	secondWords     = cell.NewWordSet(`second segundo 2do 2o materno 2`)
-	surnameWords    = cell.NewWordSet(`surname lastname lname ap apellido apellidos sobrenome sobrenomes`)
+	nameWords  = cell.NewWordSet(`name names nombre nombres nome fullname`)
+	fullWords  = cell.NewWordSet(`full fullname completo completos complete display mostrar`)
+	firstWords = cell.NewWordSet(
+		`first given primer 1er 1o primeiro pila proprio firstname fname forename prenom vorname`,
+	)
+	middleWords  = cell.NewWordSet(`middle middlename additional meio`)
+	secondWords  = cell.NewWordSet(`second segundo 2do 2o materno 2`)
+	surnameWords = cell.NewWordSet(
+		`surname lastname lname ap apellido apellidos sobrenome sobrenomes nom nachname cognome`,
+	)
 	lastWords       = cell.NewWordSet(`last family ultimo paterno`)
 	idWords         = cell.NewWordSet(`id`)
 	idLabels        = cell.NewWordSet(`record registro external externo`)
@@ -110,7 +122,17 @@ var (
 		entrada captura captacion inscripcion inscricao signup optin subscribed submitted submission submit enviado envio
 		received recibido recepcion recebido booked confirm conversion conversao occurred timestamp temporal carimbo`)
 	changeWords = cell.NewWordSet(`modified updated update changed edited last modificado modificacion modificacao
-		actualizado actualizacion atualizado atualizacao ultima ultimo`)
+		actualizado actualizacion atualizado atualizacao ultima ultimo latest recent reciente recente`)
+	// firstTimeWords and encounterWords make a header such as "First seen".
+	firstTimeWords = cell.NewWordSet(
+		`first 1st initial earliest original primer primera primero primeiro primeira 1er 1ra inicial premier premiere erster primo`,
+	)
+	encounterWords = cell.NewWordSet(
+		`seen contact contacted touch interaction activity message visit call inquiry enquiry session conversation
+		engagement login contacto interaccion actividad mensaje visita llamada consulta vez visto acceso conversacion
+		contato interacao atividade mensagem ligacao acesso atendimento conversa kontakt contatto`,
+	)
+	sinceWords = cell.NewWordSet(`since desde joined`)
 	// These dates never say when a lead arrived.
 	otherDateWords = cell.NewWordSet(
 		`birth birthday birthdate bday dob born nacimiento nac cumpleanos cumple nascimento nasc

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -37,6 +38,9 @@ func (d *draft) readContacts() (phones, emails []Contact) {
 				*list = append(*list, Contact{Contact: found, Column: c.Column})
 			}
 		}
+	}
+	if len(emails) == 0 {
+		emails = d.emailsBesideName
 	}
 	return d.mobilesFirst(phones), emails
 }
@@ -82,11 +86,47 @@ func (d *draft) contactsIn(c columns.Value) cell.Contacts {
 	if c.Field == columns.Email {
 		return reader.Read(c.Text, contact.Email)
 	}
-	if code := d.companion(c.CallingCode); code != "" {
-		reader.Country = cmp.Or(contact.CountryOfCallingCode(columns.CodeIn(code)), d.Country)
-	}
 	reader.AreaCode = columns.CodeIn(d.companion(c.AreaCode))
-	in := reader.Read(c.Text, contact.Phone)
+	if country := contact.CountryOfCallingCode(columns.CodeIn(d.companion(c.CallingCode))); country != "" {
+		return d.phonesFrom(country, reader, c.Text)
+	}
+	country := d.countryOf(c)
+	in := d.phonesFrom(country, reader, c.Text)
+	// Someone who lives abroad can have a phone of the agency's country.
+	if country != d.Country && !areAssigned(in) {
+		if atHome := d.phonesFrom(d.Country, reader, c.Text); areAssigned(atHome) {
+			return atHome
+		}
+	}
+	return in
+}
+
+var errNoCountry = errors.New("is not a country's name or ISO code, so the row's phones are read in the agency's")
+
+func (d *draft) countryOf(phone columns.Value) string {
+	text := d.companion(phone.Country)
+	if text == "" || cell.IsPlaceholder(text) {
+		return d.Country
+	}
+	country := cmp.Or(contact.CountryOfCallingCode(columns.CodeIn(text)), cell.CountryIn(text))
+	if column := &d.Columns[phone.Country-1]; country == "" &&
+		!slices.ContainsFunc(d.BadCells, func(bad BadCell) bool { return bad.Column == column }) {
+		d.keepBad(columns.Value{Column: column, Text: text}, errNoCountry)
+	}
+	return cmp.Or(country, d.Country)
+}
+
+func areAssigned(in cell.Contacts) bool {
+	return in.Fault == nil &&
+		!slices.ContainsFunc(
+			in.Found,
+			func(c cell.Contact) bool { return c.Kind == contact.Phone && !contact.IsAssigned(c.Value) },
+		)
+}
+
+func (d *draft) phonesFrom(country string, reader cell.ContactReader, text string) cell.Contacts {
+	reader.Country = country
+	in := reader.Read(text, contact.Phone)
 	if reader.Country != d.Country {
 		// The API would read the text in the agency's country.
 		for i, phone := range in.Found {

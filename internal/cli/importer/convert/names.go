@@ -2,47 +2,77 @@ package convert
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"letsrealty.io/api/internal/cli/importer/cell"
 	"letsrealty.io/api/internal/cli/importer/columns"
+	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/pkg/client"
 )
 
 var errLongName = fmt.Errorf("must have at most %d characters", client.MaxNameLength)
 
+var errErrorValue = errors.New("is a spreadsheet's error value")
+
 func (d *draft) readName() string {
-	names, surnames := d.Values(d.row, columns.Name), d.Values(d.row, columns.LastName)
-	for _, parts := range [][]columns.Value{names, surnames} {
-		for i, c := range parts {
-			if inside, isStructured := cell.NameIn(c.Text); isStructured {
-				d.keep(c)
-				parts[i].Text = inside
-			}
-			if len(parts[i].Text) > cell.MaxNameBytes {
-				d.refuse(columns.Name, errLongName)
-				return ""
-			}
-		}
-	}
-	name, unused := joinName(names, surnames)
+	name, unused := joinName(d.nameParts(columns.Name), d.nameParts(columns.LastName))
 	for _, c := range unused {
 		d.Event.Metadata[c.Name] = d.Clean(d.row[c.Index])
 	}
-	if name != "" {
-		return name
+	if name == "" {
+		return d.nameBesideContact()
 	}
-	for _, c := range append(d.Values(d.row, columns.Phone), d.Values(d.row, columns.Email)...) {
-		if c.HasName {
-			name, _ = cell.NameIn(c.Text)
-		}
-	}
-	if !cell.CouldBeName(name) {
-		return ""
+	if suffix := d.companion(
+		d.Suffix,
+	); suffix != "" && len(suffix) < cell.MaxNameBytes &&
+		cell.AddsGeneration(name, suffix) {
+		name += " " + suffix
 	}
 	return name
+}
+
+// nameParts returns the cells of a field, each as a plain name.
+func (d *draft) nameParts(f columns.Field) (parts []columns.Value) {
+	for _, c := range d.Values(d.row, f) {
+		if inside, isStructured := cell.NameIn(c.Text); isStructured {
+			d.keep(c)
+			c.Text = inside
+		}
+		if len(c.Text) > cell.MaxNameBytes {
+			d.refuse(columns.Name, errLongName)
+			return nil
+		}
+		if cell.IsErrorValue(c.Text) {
+			d.keepBad(c, errErrorValue)
+			continue
+		}
+		if name, email := cell.SplitAddress(c.Text); email != "" {
+			d.keep(c)
+			for _, found := range columns.ContactReader(d.Country).Read(email, contact.Email).Found {
+				d.emailsBesideName = append(d.emailsBesideName, Contact{Contact: found, Column: c.Column})
+			}
+			c.Text = name
+		}
+		c.Text = cell.WithoutEntities(c.Text)
+		parts = append(parts, c)
+	}
+	return parts
+}
+
+func (d *draft) nameBesideContact() string {
+	for _, c := range append(d.Values(d.row, columns.Email), d.Values(d.row, columns.Phone)...) {
+		name, _ := cell.SplitAddress(c.Text)
+		if c.HasName && name == "" {
+			name, _ = cell.NameIn(c.Text)
+		}
+		if name != "" && cell.CouldBeName(name) && !columns.IsLabel(name) && !columns.IsOthersLabel(d.companion(c.Label)) {
+			return cell.WithoutEntities(name)
+		}
+	}
+	return ""
 }
 
 // joinName builds a name from the cells of a row's name columns and surname columns, each in order of rank.

@@ -57,6 +57,8 @@ type draft struct {
 	Record
 	row     []string
 	reasons []string
+	// emailsBesideName count only in a row that has no others.
+	emailsBesideName []Contact
 }
 
 // Convert returns a record, or every reason why the row cannot be one.
@@ -147,6 +149,14 @@ func (d *draft) readDate() (cell.Moment, *time.Location) {
 	return when, cmp.Or(c.Zone, d.Zone)
 }
 
+// NeedsZone tells whether a row has a date for which neither the row nor the header names a zone.
+func (c *Converter) NeedsZone(cells []string) bool {
+	d := &draft{Converter: &Converter{Mapping: c.Mapping, Order: cmp.Or(c.Order, cell.DayFirst)}, row: cells}
+	d.Event.Metadata = map[string]string{}
+	when, zone := d.readDate()
+	return when.IsLocal() && zone == nil
+}
+
 func (d *draft) readType() client.EventType {
 	c := d.single(columns.Type)
 	eventType, err := cell.ParseType(c.Text)
@@ -197,14 +207,24 @@ func (d *draft) rowBytes() (size int) {
 
 func (c *Converter) shapeFault(row sheet.Row) string {
 	beyondHeader := row.Cells[min(len(c.Columns), len(row.Cells)):]
+	for _, i := range row.Uncalculated {
+		if i >= len(c.Columns) || c.Columns[i].Field != columns.Ignore {
+			return fmt.Sprintf(
+				"the cell %s has a formula that was never calculated: open the file in a spreadsheet, and save it",
+				row.CellName(i),
+			)
+		}
+	}
 	switch {
 	case row.Fault != "":
 		return row.Fault
 	case strings.TrimSpace(strings.Join(beyondHeader, "")) != "":
 		return fmt.Sprintf("the row has %d cells and the header %d, so its columns may have shifted",
 			len(row.Cells), len(c.Columns))
+	case row.IsInOneCell(len(c.Columns)):
+		return "the whole row is in one cell: give each value a column of its own"
 	case slices.ContainsFunc(row.Cells, func(text string) bool { return strings.ContainsRune(text, utf8.RuneError) }):
-		return "the row has a damaged character (\uFFFD): correct it, or check --encoding"
+		return "the row has a damaged character (\uFFFD), which a wrong encoding leaves: correct it"
 	}
 	return ""
 }

@@ -41,10 +41,12 @@ func openDelimited(file textFile, opts Options) (*Table, error) {
 	if tooWide != nil && (best == nil || len(best.Header.Cells) == 1) {
 		return nil, tooWide
 	}
+	var err error
 	if best == nil {
-		return nil, widest
+		err = widest
 	}
-	return best, nil
+	// Saved again, a sheet with whole rows in one cell has each line in quotes.
+	return orSplit(best, err, "text", dialect{delimiter: "\x00"}.rows(file.lines()), opts)
 }
 
 // A dialect splits text into rows. It does not use encoding/csv, which lets a stray quote swallow the rows after

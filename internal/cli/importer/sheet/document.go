@@ -57,7 +57,7 @@ func openDocument(file textFile, opts Options) (*Table, error) {
 	if err == nil && lists[""] == nil && own[""] != nil && opts.Sheet == "" {
 		header := own[""].names.header()
 		if score := opts.Score(header); score > 0 && score >= best {
-			return own[""].table("", opts), nil
+			return own[""].table(""), nil
 		}
 		if missing.First == nil {
 			missing.First = header
@@ -69,7 +69,7 @@ func openDocument(file textFile, opts Options) (*Table, error) {
 	case len(paths) == 1 && best == 0:
 		return withHeader(describeList(paths[0]), lists[paths[0]].gridRows(paths[0]), opts)
 	case len(paths) == 1:
-		return lists[paths[0]].table(paths[0], opts), nil
+		return lists[paths[0]].table(paths[0]), nil
 	case opts.Sheet != "" && lists[opts.Sheet] == nil:
 		return nil, fmt.Errorf("--sheet %q is not one of the lists %q", opts.Sheet, slices.Sorted(maps.Keys(lists)))
 	}
@@ -93,7 +93,7 @@ func listsOf(walk func(visitor) error, opts Options) (map[string]*list, error) {
 	})
 }
 
-func (l *list) table(path string, opts Options) *Table {
+func (l *list) table(path string) *Table {
 	header := l.names.header()
 	rows := l.rows(path, func(number int, item json.RawMessage) (Row, error) {
 		// Indenting a file does not change what it says.
@@ -172,7 +172,7 @@ func (w *walker) item(path string) error {
 		return err
 	}
 	if w.items++; !utf8.Valid(item) {
-		return notUTF8(fmt.Sprint("item ", w.items))
+		return notUTF8(fmt.Sprint("item ", w.items), string(item))
 	}
 	return w.visit(path, item)
 }

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ const HeaderSearchRows = 50
 type NoHeaderError struct {
 	// First is the file's first row that is not empty, if any.
 	First []string
+	// Top has the first rows that are not empty, if the file is a table of cells.
+	Top [][]string
 	// tooWide is a row that has too many columns to be the header.
 	tooWide error
 }
@@ -53,13 +56,38 @@ func withHeader(format string, all rows, opts Options) (*Table, error) {
 		}
 	}
 	switch {
+	case opts.NoHeader && len(table.Top) > 0 && table.Top[0].Cells[0] != opts.OwnHeader:
+		table.numberColumns(opts)
+		return table, nil
 	case table.score > 0:
 		table.takeSecondHeaderRow(opts)
 		return table, nil
 	case len(table.Top) > 0:
 		missing.First = table.Top[0].Cells
+		for _, row := range table.Top {
+			missing.Top = append(missing.Top, row.Cells)
+		}
 	}
 	return nil, missing
+}
+
+// numberColumns makes up a header. Its score is how well the rows fit it, which is what chooses a delimiter.
+func (t *Table) numberColumns(opts Options) {
+	t.Header, t.score = Row{}, 1
+	for _, row := range t.Top {
+		for len(t.Header.Cells) < len(row.Cells) {
+			t.Header.Cells = append(t.Header.Cells, fmt.Sprint("column ", len(t.Header.Cells)+1))
+		}
+	}
+	isRecord := opts.IsRecord(t.Header.Cells)
+	for _, row := range t.Top {
+		if isRecord(row.Cells) {
+			t.score += 2
+		}
+		if len(row.Cells) > 1 && len(row.Cells) == len(t.Header.Cells) {
+			t.score++
+		}
+	}
 }
 
 // wholeAnswer is what a survey writes under a question that has one answer.

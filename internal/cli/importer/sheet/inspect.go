@@ -16,22 +16,22 @@ import (
 // inspect reads every needed part of a workbook to its end, before excelize does. That library treats broken XML as
 // the end of a sheet and a missing text as an empty cell, so a damaged workbook would load only in part. It also
 // takes whatever memory a workbook asks for.
-func inspect(archive *zip.Reader) error {
+func inspect(archive *zip.Reader) (*formulas, error) {
 	if err := checkSizes(archive); err != nil {
-		return err
+		return nil, err
 	}
-	in := &inspection{}
+	in := &inspection{formulas: newFormulas()}
 	for _, kind := range []partKind{otherPart, sharedTextsPart, sheetPart} {
 		for _, part := range archive.File {
 			if kindOf(part) != kind {
 				continue
 			}
 			if err := in.read(part, kind); err != nil {
-				return in.explain(part, err)
+				return nil, in.explain(part, err)
 			}
 		}
 	}
-	return nil
+	return in.formulas, nil
 }
 
 func (in *inspection) explain(part *zip.File, err error) error {
@@ -50,6 +50,7 @@ func (in *inspection) explain(part *zip.File, err error) error {
 
 // An inspection is what the parts that have been read add up to.
 type inspection struct {
+	formulas *formulas
 	// sharedLengths has the length of each shared text.
 	sharedLengths []int32
 	otherElements int
@@ -74,6 +75,7 @@ func (in *inspection) read(part *zip.File, kind partKind) error {
 	decoder := xml.NewDecoder(meter)
 	decoder.CharsetReader = charset.NewReaderLabel
 	in.row, in.inCell = "", false
+	in.formulas.beginPart(nameOf(part))
 	for empty, depth := true, 0; ; {
 		if !in.inCell && depth < maxDepth {
 			meter.reset()
@@ -98,6 +100,7 @@ func (in *inspection) read(part *zip.File, kind partKind) error {
 		if err != nil {
 			return err
 		}
+		in.formulas.see(token, in.column)
 	}
 }
 

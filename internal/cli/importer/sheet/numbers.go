@@ -51,32 +51,32 @@ func hasDateFormat(style *excelize.Style) bool {
 	return (style.NumFmt >= 14 && style.NumFmt <= 22) || (style.NumFmt >= 45 && style.NumFmt <= 47)
 }
 
-// text returns a cell's text. If that includes a calling code from the cell's format, bare is the number without it.
-func (n numberReader) text(value, display string) (text, bare string) {
+// text returns a cell's text.
+func (n numberReader) text(value, display string) string {
 	number, err := strconv.ParseFloat(value, 64)
 	if err != nil || display == value {
-		return value, ""
+		return value
 	}
 	if when, err := excelize.ExcelDateToTime(number, n.from1904); display == shownAsDate && err == nil {
 		switch when = when.Round(time.Second); {
 		case number < 1:
-			return when.Format(time.TimeOnly), ""
+			return when.Format(time.TimeOnly)
 		case number == math.Trunc(number):
-			return when.Format(time.DateOnly), ""
+			return when.Format(time.DateOnly)
 		}
-		return when.Format(time.DateTime), ""
+		return when.Format(time.DateTime)
 	}
 	// A spreadsheet keeps 15 digits. Those past them are noise from binary.
 	number, _ = strconv.ParseFloat(strconv.FormatFloat(number, 'g', 15, 64), 64)
 	plain := strconv.FormatFloat(number, 'f', -1, 64)
 	// In these cases the display is the data: a truth value, or the zeros or calling code that a format adds.
 	if display == "TRUE" || display == "FALSE" || strings.TrimLeft(display, "+0") == plain {
-		return display, ""
+		return display
 	}
 	digits := strings.Join(strings.FieldsFunc(display, func(r rune) bool { return r < '0' || r > '9' }), "")
 	if phoneDisplay.MatchString(display) && strings.HasSuffix(digits, plain) &&
 		(digits != plain || strings.Contains(display, "+")) {
-		return display, plain
+		return display
 	}
-	return plain, ""
+	return plain
 }

@@ -130,7 +130,7 @@ func areRecordsUnderKeys(header []string, opts Options) bool {
 func openLinesOrDocument(file textFile, opts Options) (*Table, error) {
 	asLines, isPlainlyLines, linesErr := openJSONLines(file, opts)
 	if isPlainlyLines && linesErr == nil {
-		return asLines, linesErr
+		return asLines, nil
 	}
 	document, err := openDocument(file, opts)
 	switch {

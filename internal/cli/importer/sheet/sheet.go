@@ -18,6 +18,9 @@ type Options struct {
 	Encoding string
 	// Sheet names the worksheet of a workbook, or the list of a JSON document.
 	Sheet string
+	// NoHeader names the columns "column 1" and so on, unless the file begins with the cell OwnHeader, as a rejects file does.
+	NoHeader  bool
+	OwnHeader string
 	// Score tells how much a row looks like the header; 0 for not at all.
 	Score func(cells []string) int
 	// IsRecord returns a test of whether a row has a person, given the header.
@@ -35,8 +38,8 @@ type Row struct {
 	Cells []string
 	// Fault says why the row could not be split into cells, which then hold its text.
 	Fault string
-	// BareNumbers has, by column, the stored number of each cell whose text has a calling code from its format.
-	BareNumbers map[int]string
+	// Uncalculated has the positions of the cells that hold a formula in place of its value.
+	Uncalculated []int
 }
 
 // width counts the cells that are not empty.
@@ -98,7 +101,11 @@ func Open(path string, opts Options) (table *Table, err error) {
 		return nil, errors.New("not a regular file")
 	}
 	text := textFile{file: file, opened: info, encoding: opts.Encoding}
-	switch extension := strings.ToLower(filepath.Ext(path)); extension {
+	extension := strings.ToLower(filepath.Ext(path))
+	if opts.NoHeader && slices.Contains([]string{".vcf", ".vcard", ".jsonl", ".ndjson", ".json"}, extension) {
+		return nil, errors.New("--no-header is for CSV files and workbooks")
+	}
+	switch extension {
 	case ".xlsx", ".xlsm":
 		table, err = openWorkbook(io.NewSectionReader(text, 0, info.Size()), opts)
 	case ".vcf", ".vcard":

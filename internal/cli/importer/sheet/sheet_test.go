@@ -75,7 +75,7 @@ func TestTextFiles(t *testing.T) {
 		{"a.csv", utf16(unicode.BigEndian, unicode.UseBOM, clean), "", want},
 		{"a.csv", "a\xf1o,tel\nPe\xf1a,1\n", "windows-1252", want},
 		{"a.csv", "\uFEFF" + clean, "windows-1252", want},
-		{"a.csv", "año,tel\nPe\xf1a,1\n", "", "line 2 is not UTF-8 text: name the file's encoding, such as --encoding"},
+		{"a.csv", "año,tel\nPe\xf1a,1\n", "", "line 2 is not UTF-8 text: save it as CSV UTF-8, or pass --encoding windows-1252"},
 		{"a.csv", "\uFEFFaño,tel\nPe\xf1a,1\n", "utf-8", "--encoding"},
 		{"a.csv", utf16(unicode.LittleEndian, unicode.IgnoreBOM, "a,tel\n"), "", "--encoding"},
 		{"a.csv", clean, "klingon", `--encoding "klingon" is not known`},

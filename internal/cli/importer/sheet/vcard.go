@@ -106,7 +106,7 @@ func (c card) values(opts Options) (map[string][]string, error) {
 				column = othersColumn
 			}
 			if column != "" {
-				values[column] = append(values[column], strings.ReplaceAll(field.Value, `\;`, ";"))
+				values[column] = append(values[column], otherEscapes.Replace(field.Value))
 			}
 		}
 	}
@@ -114,9 +114,13 @@ func (c card) values(opts Options) (map[string][]string, error) {
 	if read != len(c.properties)-2 {
 		return nil, errors.New("the card has a line that is not a property")
 	}
-	if name := parsed.Name(); name != nil {
-		values["First name"], values["Middle name"] = []string{name.GivenName}, []string{name.AdditionalName}
-		values["Last name"] = []string{name.FamilyName}
+	if name := parsed.Get(vcard.FieldName); name != nil {
+		parts := strings.Split(strings.ReplaceAll(name.Value, `\;`, "\x00"), ";")
+		for i, column := range []string{"Last name", "First name", "Middle name", "", "Suffix"} {
+			if i < len(parts) && parts[i] != "" && column != "" {
+				values[column] = []string{strings.ReplaceAll(otherEscapes.Replace(parts[i]), "\x00", ";")}
+			}
+		}
 	}
 	names := slices.Concat(values["Full name"], values["First name"], values["Last name"])
 	if company := values["metadata.ORG"]; company != nil && strings.TrimSpace(strings.Join(names, "")) == "" {
@@ -125,6 +129,9 @@ func (c card) values(opts Options) (map[string][]string, error) {
 	}
 	return values, nil
 }
+
+// otherEscapes are those that the library leaves.
+var otherEscapes = strings.NewReplacer(`\;`, ";", `\:`, ":", `\N`, "\n", `\"`, `"`, `\'`, "'")
 
 const (
 	faxColumn    = "metadata.FAX"

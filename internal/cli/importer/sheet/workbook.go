@@ -19,7 +19,10 @@ const notAWorkbook = "not an xlsx workbook without a password, or one that is da
 
 // A workbook is open twice, for each cell's stored value and for what it shows, so that both can be read at once.
 // Asking excelize for a cell's style instead would load the sheet, with every empty cell up to the last formatted one.
-type workbook struct{ stored, shown *excelize.File }
+type workbook struct {
+	stored, shown *excelize.File
+	*formulas
+}
 
 // openWorkbook returns no table unless the whole workbook is sound.
 func openWorkbook(file *io.SectionReader, opts Options) (*Table, error) {
@@ -27,14 +30,14 @@ func openWorkbook(file *io.SectionReader, opts Options) (*Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf(notAWorkbook, err)
 	}
-	err = inspect(archive)
+	var book workbook
+	book.formulas, err = inspect(archive)
 	if _, isLimit := errors.AsType[*limitError](err); isLimit {
 		return nil, fmt.Errorf("the workbook is too large: %w; save the sheet as CSV UTF-8", err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the workbook is damaged, so nothing was loaded; export it again: %w", err)
 	}
-	var book workbook
 	if book.stored, err = openNeededParts(archive, false); err != nil {
 		return nil, err
 	}
@@ -87,7 +90,9 @@ func chooseSheet(book workbook, opts Options) (*Table, error) {
 		if visible, _ := book.shown.GetSheetVisible(name); name != opts.Sheet && (opts.Sheet != "" || !visible) {
 			continue
 		}
-		found, err := withHeader(fmt.Sprintf("xlsx, sheet %q", name), book.rows(name, numbers), opts)
+		format, all := fmt.Sprintf("xlsx, sheet %q", name), book.rows(name, numbers)
+		found, err := withHeader(format, all, opts)
+		found, err = orSplit(found, err, format, all, opts)
 		none, hasNoHeader := errors.AsType[*NoHeaderError](err)
 		switch {
 		case err == nil:
@@ -120,7 +125,7 @@ func (w workbook) rows(sheet string, numbers numberReader) rows {
 				}
 			}
 		}()
-		number := 0
+		number, uncalculated := 0, w.ofSheet(sheet)
 		for values := range stored {
 			number++
 			displays := <-shown
@@ -128,7 +133,7 @@ func (w workbook) rows(sheet string, numbers numberReader) rows {
 				yield(Row{}, fmt.Errorf("row %d is damaged: %w", number, err))
 				return
 			}
-			if !yield(numbers.row(number, withoutEmptyEnd(values.cells), displays.cells), nil) {
+			if !yield(numbers.row(number, withoutEmptyEnd(values.cells), displays.cells).with(uncalculated[number]), nil) {
 				return
 			}
 		}
@@ -171,13 +176,7 @@ func (n numberReader) row(number int, values, displays []string) Row {
 		if i < len(displays) {
 			display = displays[i]
 		}
-		text, bare := n.text(value, display)
-		if row.Cells[i] = strings.ReplaceAll(text, "\x00", ""); bare != "" {
-			if row.BareNumbers == nil {
-				row.BareNumbers = map[int]string{}
-			}
-			row.BareNumbers[i] = bare
-		}
+		row.Cells[i] = strings.ReplaceAll(n.text(value, display), "\x00", "")
 	}
 	return row
 }
