@@ -59,7 +59,7 @@ func isAbbreviation(short, long string, isDotted bool) bool {
 	}
 	last := short[len(short)-1]
 	lostAVowel := isConsonants(short[:2]) && strings.Contains(vowels, long[1:2]) &&
-		(!strings.Contains("lrh", short[1:2]) || last == 'z')
+		(!strings.ContainsAny(short[1:2], "lrh") || last == 'z')
 	return isDotted || (len(short) > 2 && (isConsonants(short) || (lostAVowel && last == long[len(long)-1])))
 }
 

@@ -41,12 +41,11 @@ func openDelimited(file textFile, opts Options) (*Table, error) {
 	if tooWide != nil && (best == nil || len(best.Header.Cells) == 1) {
 		return nil, tooWide
 	}
-	var err error
-	if best == nil {
-		err = widest
-	}
 	// Saved again, a sheet with whole rows in one cell has each line in quotes.
-	return orSplit(best, err, "text", dialect{delimiter: "\x00"}.rows(file.lines()), opts)
+	if best == nil {
+		return orSplit(nil, widest, "text", dialect{delimiter: ","}.rows(file.lines()), opts)
+	}
+	return orSplit(best, nil, best.Format, best.rows, opts)
 }
 
 // A dialect splits text into rows. It does not use encoding/csv, which lets a stray quote swallow the rows after

@@ -63,10 +63,7 @@ func withHeader(format string, all rows, opts Options) (*Table, error) {
 		table.takeSecondHeaderRow(opts)
 		return table, nil
 	case len(table.Top) > 0:
-		missing.First = table.Top[0].Cells
-		for _, row := range table.Top {
-			missing.Top = append(missing.Top, row.Cells)
-		}
+		missing.First, missing.Top = table.Top[0].Cells, cellsOf(table.Top)
 	}
 	return nil, missing
 }

@@ -2,48 +2,93 @@ package sheet
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 )
 
-// orSplit takes the result of withHeader. If every row is one cell that holds a whole line of CSV, as when a spreadsheet
-// has opened a file with the wrong delimiter, it returns the table of those lines instead.
+// orSplit takes the result of withHeader. If a column holds whole lines of CSV, as when a spreadsheet has opened a file
+// with the wrong delimiter, it returns the table in which that column is split.
 func orSplit(table *Table, err error, format string, all rows, opts Options) (*Table, error) {
-	missing, hasNoHeader := errors.AsType[*NoHeaderError](err)
-	if (err != nil && !hasNoHeader) || (err == nil && table.Header.width() > 1) ||
-		(hasNoHeader && len(missing.First) != 1) {
-		return table, err
+	var top, headers [][]string
+	if missing, hasNoHeader := errors.AsType[*NoHeaderError](err); hasNoHeader {
+		top, headers = missing.Top, missing.Top
+	} else if err == nil {
+		// Only the header can tell. A message such as "Hola, mi teléfono" would pass for one.
+		top = cellsOf(slices.DeleteFunc(slices.Clone(table.Top), func(row Row) bool { return row.Line < table.Header.Line }))
+		headers = top[:min(len(top), 1)]
 	}
-	for _, delimiter := range delimiters {
-		split, splitErr := withHeader(format+", with whole rows in one cell", splitRows(all, delimiter.text), opts)
-		if none, ok := errors.AsType[*NoHeaderError](splitErr); ok && hasNoHeader && len(none.First) > len(missing.First) {
-			missing, err = none, none
-		}
-		if splitErr != nil || (err == nil && split.Header.width() <= table.Header.width()) {
-			continue
-		}
-		fitting := slices.DeleteFunc(
-			slices.Clone(split.Top),
-			func(row Row) bool { return len(row.Cells) != len(split.Header.Cells) },
-		)
-		if len(split.Header.Cells) > 1 && 2*len(fitting) > len(split.Top) {
-			table, err = split, nil
+	for _, header := range headers {
+		for column := range header {
+			for _, delimiter := range delimiters {
+				if p := (packing{column: column, delimiter: delimiter.text}); p.fits(header, top, opts) {
+					return withHeader(format+", with whole rows in one cell", p.unpack(all), opts)
+				}
+			}
 		}
 	}
 	return table, err
 }
 
-func splitRows(all rows, delimiter string) rows {
+func cellsOf(all []Row) (cells [][]string) {
+	for _, row := range all {
+		cells = append(cells, row.Cells)
+	}
+	return cells
+}
+
+// A packing is a column whose cells each hold count values.
+type packing struct {
+	column, count int
+	delimiter     string
+}
+
+func (p *packing) values(cells []string) []string {
+	if p.column >= len(cells) {
+		return nil
+	}
+	values, _ := splitCells(cells[p.column], p.delimiter)
+	return values
+}
+
+// fits tells whether the header's cell is a header by itself, or else a whole row, and most rows have as many values.
+func (p *packing) fits(header []string, top [][]string, opts Options) bool {
+	if !strings.Contains(header[p.column], p.delimiter) {
+		return false
+	}
+	values, fitting := p.values(header), 0
+	isWholeRow := len(header) == 1 &&
+		slices.ContainsFunc(values, func(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }) &&
+		(opts.NoHeader || !slices.ContainsFunc(top, func(cells []string) bool { return opts.Score(cells) > 0 }))
+	if p.count = len(values); p.count < 2 || (!isWholeRow && (opts.NoHeader || opts.Score(values) == 0)) {
+		return false
+	}
+	for _, cells := range top {
+		if len(p.values(cells)) == p.count {
+			fitting++
+		}
+	}
+	// Beside other columns, it is more likely a header such as "Teléfono, celular".
+	return fitting == len(top) || (fitting > 1 && 2*fitting >= len(top) && Row{Cells: header}.width() == 1)
+}
+
+func (p *packing) unpack(all rows) rows {
 	return func(yield func(Row, error) bool) {
 		for row, err := range all {
-			if cells := withoutEmptyEnd(row.Cells); len(cells) > 1 {
-				row.Fault = "part of the row is outside its first cell"
-			} else if len(cells) == 1 {
-				var state quoteState
-				if row.Cells, state = splitCells(cells[0], delimiter); state != wellFormed {
-					row.Cells, row.Fault = cells, "a cell starts with a quote and does not end with one"
-				}
+			values := p.values(row.Cells)
+			switch cells := withoutEmptyEnd(row.Cells); {
+			case p.column >= len(cells):
+			case values == nil:
+				row.Fault = "a cell starts with a quote and does not end with one"
+			case len(values) != p.count && len(cells) > p.column+1:
+				row.Fault = fmt.Sprintf(
+					"a cell has %d values and its header %d, so its columns may have shifted",
+					len(values),
+					p.count,
+				)
+			default:
+				row.Cells = slices.Concat(cells[:p.column], values, cells[p.column+1:])
 			}
 			if !yield(row, err) {
 				return
