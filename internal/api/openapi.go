@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -25,6 +26,7 @@ func humaConfig() huma.Config {
 			Servers: []*huma.Server{{URL: "/", Description: "The deployment that serves this document."}},
 			Components: &huma.Components{
 				Schemas:         huma.NewMapRegistry(schemaPrefix, huma.DefaultSchemaNamer),
+				Headers:         sharedHeaders(),
 				SecuritySchemes: map[string]*huma.SecurityScheme{"apiKey": {Type: "http", Scheme: "bearer"}},
 			},
 		},
@@ -117,29 +119,58 @@ func (s *server) document(r route, op *huma.Operation) {
 	}
 }
 
+// sharedHeaders are in the document once, and each response refers to them. That keeps it, and a cold start, small.
+func sharedHeaders() map[string]*huma.Header {
+	text, number := &huma.Schema{Type: huma.TypeString}, &huma.Schema{Type: huma.TypeInteger}
+	return map[string]*huma.Header{
+		"X-Request-Id": {Schema: text, Description: "Identifies this request in the logs."},
+		"RateLimit-Policy": {
+			Schema:      text,
+			Description: "The budget's policies: quota q for each window of w seconds.",
+		},
+		"RateLimit": {
+			Schema:      text,
+			Description: "The tightest policy: r requests left, whole again in t seconds.",
+		},
+		"X-RateLimit-Limit":        {Schema: number, Description: "The tightest policy's quota."},
+		"X-RateLimit-Remaining":    {Schema: number, Description: "The same as r."},
+		"X-RateLimit-Reset":        {Schema: number, Description: "The same as t: seconds, not an epoch."},
+		"WWW-Authenticate":         {Schema: text, Description: "Bearer."},
+		"Retry-After":              {Schema: number, Description: "Seconds to wait."},
+		idempotency.ReplayedHeader: {Schema: text, Description: "true when this is an earlier request's response."},
+	}
+}
+
+var headerRefs = sync.OnceValue(func() map[string]*huma.Header {
+	refs := sharedHeaders()
+	for name := range refs {
+		refs[name] = &huma.Header{Ref: "#/components/headers/" + name}
+	}
+	return refs
+})
+
 func headersOf(r route, status int) map[string]*huma.Header {
 	headers := map[string]*huma.Header{}
-	add := func(name, kind, description string) {
-		headers[name] = &huma.Header{Description: description, Schema: &huma.Schema{Type: kind}}
+	add := func(names ...string) {
+		for _, name := range names {
+			headers[name] = headerRefs()[name]
+		}
 	}
-	add("X-Request-Id", huma.TypeString, "Identifies this request in the logs.")
+	add("X-Request-Id")
 	if !r.open {
-		add("RateLimit-Policy", huma.TypeString, "The budget's policies: quota q for each window of w seconds.")
+		add("RateLimit-Policy")
 	}
 	if !r.open && status != http.StatusUnauthorized {
-		add("RateLimit", huma.TypeString, "The tightest policy: r requests left, whole again in t seconds.")
-		add("X-RateLimit-Limit", huma.TypeInteger, "The tightest policy's quota.")
-		add("X-RateLimit-Remaining", huma.TypeInteger, "The same as r.")
-		add("X-RateLimit-Reset", huma.TypeInteger, "The same as t: seconds, not an epoch.")
+		add("RateLimit", "X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset")
 	}
 	switch status {
 	case http.StatusUnauthorized:
-		add("WWW-Authenticate", huma.TypeString, "Bearer.")
+		add("WWW-Authenticate")
 	case http.StatusConflict, http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		add("Retry-After", huma.TypeInteger, "Seconds to wait.")
+		add("Retry-After")
 	}
 	if r.guarded && status < http.StatusBadRequest {
-		add(idempotency.ReplayedHeader, huma.TypeString, "true when this is an earlier request's response.")
+		add(idempotency.ReplayedHeader)
 	}
 	return headers
 }

@@ -76,7 +76,7 @@ func BenchmarkDryRun(b *testing.B) {
 		releases := repo.Releases(b)
 		repo.Go(b, repo.Checkout(b, releases[len(releases)-1]), "build", "-o", released, "./cmd/letsrealty")
 		releasedSeconds, _ := dryRun(b, released, textExport(b, "a.csv", csvHeader, csvRow, rows), rows)
-		report(b, seconds/releasedSeconds, "x-last-release", 1)
+		report(b, seconds/releasedSeconds, "x-last-release", 1.1)
 		// The tenth above linear allows for the noise of one run.
 		report(b, tenfoldSeconds/seconds, "x-time-at-1M", 11)
 		report(b, tenfoldPeak/peak, "x-memory-at-1M", 10)

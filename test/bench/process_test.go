@@ -114,7 +114,7 @@ func traffic(b *testing.B, endpoint string, withReads bool) (all []events.APIGat
 		add := func(method, path, body string) {
 			event := events.APIGatewayV2HTTPRequest{
 				RawPath:        path,
-				RawQueryString: "limit=100",
+				RawQueryString: map[bool]string{true: "limit=100"}[path == "/v1/leads"],
 				Body:           body,
 				Headers: map[string]string{
 					"authorization": "Bearer " + secret, "content-type": "application/json", "idempotency-key": fmt.Sprint(len(all)),

@@ -14,8 +14,8 @@ type header struct {
 	Format int `json:"letsrealty_dev_data"`
 }
 
-// An entry is one request of DynamoDB's protocol. Today's are plain puts and deletes, which load without the engine
-// having to interpret them. The second release logged each request as it came.
+// An entry is one request of DynamoDB's protocol. Those that are written here are plain puts and deletes, which load
+// without the engine having to interpret them. A folder can hold any other write too.
 type entry[Body any] struct {
 	Operation string `json:"op"`
 	Body      Body   `json:"body"`
