@@ -37,8 +37,11 @@ build: command ## build the command, and the functions' bundles in build/
 test: ## run the quick tests, which need only Go
 	go test $(RACE) ./cmd/... ./internal/... ./pkg/... ./test/layout ./test/template
 
+# The TestEvery sweeps are thousands of scripted cases, and take many times as long under the race detector.
+# It runs on the simulations, which meet the same faults with many requests at once.
 test-faults: ## run the fault matrix and the simulations
-	go test $(RACE) -timeout 40m ./test/simulation
+	go test -timeout 20m -run '^TestEvery' ./test/simulation
+	go test $(RACE) -timeout 30m -skip '^TestEvery' ./test/simulation
 
 test-shop: ## test the gin and echo adapters, and the example shop under four routers and SQS
 	for module in $(MODULES); do (cd $$module && go test $(RACE) ./...) || exit 1; done
