@@ -19,7 +19,7 @@ CFN_LINT ?= cfn-lint
 LETSREALTY ?= go run ./cmd/letsrealty
 STACK ?= letsrealty-$(ENV)
 
-.PHONY: help run command build test test-faults test-shop test-sam deploy compat test-engine test-moto test-lambda soak teeth fuzz bench lint \
+.PHONY: help run command build test test-faults test-shop test-sam deploy compat test-engine test-moto test-lambda soak test-mutants fuzz bench lint \
 	invoke sam-local sam-db bundles build-IngestFunction build-ApiFunction build-WorkerFunction
 
 run: command ## serve the API locally; ARGS="..." passes flags to letsrealty dev
@@ -67,8 +67,8 @@ test-lambda: $(EMULATOR) ## send every sample event to the functions' binaries
 soak: ## run the simulation for REQUESTS requests, from SEED
 	go test ./test/simulation -count=1 -timeout 0 -run TestSimulation -v -seed $(SEED) -requests $(REQUESTS)
 
-teeth: ## plant bugs one at a time, and require a suite to catch each; BUG=TEXT selects some
-	scripts/teeth.sh "$(BUG)"
+test-mutants: ## plant bugs one at a time, and require a suite to catch each; BUG=TEXT selects some
+	scripts/mutants.sh "$(BUG)"
 
 fuzz: ## run each fuzzer for FUZZTIME
 	go test ./pkg/idempotency -run '^$$' -fuzz FuzzParseKey -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
