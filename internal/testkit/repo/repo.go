@@ -7,16 +7,25 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 )
 
-// Path returns the path of a file, given from the top of the repository.
-func Path(name string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", "..", name)
+// root is found from the folder in which the test starts. The source's own path is not known under -trimpath.
+var root = findRoot()
+
+func findRoot() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "releases.txt")); err == nil {
+			break
+		}
+	}
+	return dir
 }
+
+// Path returns the path of a file, given from the top of the repository.
+func Path(name string) string { return filepath.Join(root, name) }
 
 // Releases lists the commits in releases.txt, oldest first.
 func Releases(t testing.TB) []string {
