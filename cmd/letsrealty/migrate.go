@@ -14,17 +14,19 @@ func migrateCommand() *cobra.Command {
 	var a admin
 	return a.withFlags(a.command("migrate", "Bring stored data to this release's format", 0,
 		func(cmd *cobra.Command, d *stack.Deployment, _ []string) (result, error) {
-			tables, err := d.Tables()
+			service, err := d.App()
 			if err != nil {
 				return result{}, err
 			}
 			var shown time.Time
-			report, err := migrate.Deployment{DB: d.DB, Tables: tables, Now: time.Now, Progress: func(r migrate.Report) {
+			migration := service.Migrator()
+			migration.Progress = func(r migrate.Report) {
 				if time.Since(shown) > 2*time.Second {
 					shown = time.Now()
 					fmt.Fprintf(cmd.ErrOrStderr(), "agencies done: %d, leads so far: %d\n", r.Agencies, r.Leads)
 				}
-			}}.All(cmd.Context())
+			}
+			report, err := migration.All(cmd.Context())
 			if err != nil {
 				return result{}, fmt.Errorf("stopped, and the same command will go on from here: %w", err)
 			}

@@ -5,10 +5,16 @@ package main
 import (
 	"net/http"
 
-	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/platform/lambda"
 )
 
 func main() {
-	lambda.Start(func(d lambda.Dependencies) (http.Handler, error) { return api.New(api.Config(d)) })
+	lambda.Start(func(d lambda.Dependencies) (http.Handler, error) {
+		service, err := app.New(app.Config(d))
+		if err != nil {
+			return nil, err
+		}
+		return service.Handler()
+	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/lambda"
 	"letsrealty.io/api/internal/webhooks"
@@ -25,9 +26,11 @@ func main() {
 	// Beside a local engine there is no Lambda service to call, so jobs run in the invocation that finds them.
 	isLocal := dynamo.IsLocal(os.Getenv(dynamo.EndpointVariable))
 	transport := webhooks.Reach{Loopback: isLocal && os.Getenv(worker.LoopbackVariable) == "true"}.Transport()
-	w := worker.Worker{Config: api.Config(dependencies), Transport: transport, LogDelivery: logger.LogDelivery}
+	service, err := app.New(app.Config(dependencies))
+	lambda.ExitIf(err)
+	w := service.Worker(transport, logger.LogDelivery)
 	if !isLocal {
-		w.Dispatch, w.MaxWait = invokeItself(lambdaservice.NewFromConfig(config)), webhooks.WorkTime
+		w.Dispatch, w.Deliverer.MaxWait = invokeItself(lambdaservice.NewFromConfig(config)), webhooks.WorkTime
 	}
 	awslambda.Start(func(ctx context.Context, event worker.Event) (events.APIGatewayV2HTTPResponse, error) {
 		// A receiver can close a connection while the instance is frozen.

@@ -69,7 +69,7 @@ func (items tableItems) activityIDs() (ids []string) {
 
 func (f fixture) audit(repair bool, interceptors ...dynamotest.Interceptor) (kinds string, faults []audit.Fault) {
 	f.t.Helper()
-	agency := api.NewLeads(f.Client(interceptors...), f.Tables, f.clock.Now).Agency(f.key.AgencyID, "CR")
+	agency := f.App(interceptors...).Leads.Agency(f.key.AgencyID, "CR")
 	var names []string
 	if err := agency.Audit(f.t.Context(), audit.Options{Repair: repair}, func(fault audit.Fault) {
 		names, faults = append(names, fault.Kind), append(faults, fault)

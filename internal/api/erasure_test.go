@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/worker"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
@@ -62,7 +61,7 @@ func TestAnErasureCutShortAtAnyCallLeavesNothingInAnyTable(t *testing.T) {
 		}
 		finished = f.via(dynamotest.Die(dynamotest.Death{Skip: skip, Applied: true})).erase(person).status == 204
 		if f.clock.Advance(time.Minute); skip%2 == 0 && f.get(pathOf(person)).status == 404 {
-			worker.RunChores(t.Context(), f.Config())
+			f.Worker(nil).RunChores(t.Context())
 		} else {
 			f.erase(person)
 		}

@@ -1,42 +1,18 @@
 package api
 
 import (
-	"context"
 	"net/http"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-
-	"letsrealty.io/api/internal/leads"
-	"letsrealty.io/api/internal/platform/dynamo"
-	"letsrealty.io/api/internal/webhooks"
 	"letsrealty.io/api/pkg/idempotency"
 )
 
-// Retention is how long a response is kept for replay.
+// Retention is how long a response is stored for replay.
 const Retention = 24 * time.Hour
 
-// NewLeads returns the store of leads, whose erasures reach the kept responses too.
-func NewLeads(db *dynamodb.Client, tables dynamo.Tables, now func() time.Time) *leads.Store {
-	guard, err := newGuard(Config{DB: db, Tables: tables, Now: now})
-	return leads.NewStore(db, tables.Leads, now, func(ctx context.Context, record string, ranAt time.Time) error {
-		if err != nil {
-			return err
-		}
-		return guard.Forget(ctx, record, ranAt)
-	})
-}
-
-// NewWebhooks returns the store of endpoints.
-func NewWebhooks(db *dynamodb.Client, tables dynamo.Tables, now func() time.Time) *webhooks.Store {
-	return webhooks.NewStore(db, tables.Leads, NewLeads(db, tables, now), now)
-}
-
-func newGuard(cfg Config) (*idempotency.Guard, error) {
-	return idempotency.New(idempotency.Config{
-		Client:       cfg.DB,
-		Table:        cfg.Tables.Idempotency,
-		Now:          cfg.Now,
+// GuardConfig returns the API's settings for its idempotency guard. The caller adds the client, the table and the clock.
+func GuardConfig() idempotency.Config {
+	return idempotency.Config{
 		Retention:    Retention,
 		Timeout:      Timeout,
 		MaxBodyBytes: MaxBodyBytes,
@@ -52,5 +28,5 @@ func newGuard(cfg Config) (*idempotency.Guard, error) {
 			stateOf(r.Context()).log.Idempotency = report
 			noteFailure(r.Context(), report.Err)
 		},
-	})
+	}
 }

@@ -14,7 +14,6 @@ import (
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/internal/testkit/testdb"
-	"letsrealty.io/api/internal/worker"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
@@ -24,7 +23,7 @@ func TestTheScheduleFinishesAnAbandonedErasureOrSaysThatItIsOverdue(t *testing.T
 	f.AbandonErasure(f.key, stuck.ID)
 	f.AbandonErasure(f.key, other.ID)
 	run := func(interceptors ...dynamotest.Interceptor) string {
-		result := worker.RunChores(t.Context(), f.Config(interceptors...))
+		result := f.Worker(nil, interceptors...).RunChores(t.Context())
 		return fmt.Sprint(result.Finished, result.Overdue, result.Error != nil)
 	}
 	failing := dynamotest.FailWhen(func(c dynamotest.Call) bool {

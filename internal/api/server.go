@@ -40,9 +40,14 @@ const (
 
 // Config is what a handler needs. All but LocalWebhooks is required.
 type Config struct {
-	DB     *dynamodb.Client
-	Tables dynamo.Tables
-	Now    func() time.Time
+	DB       *dynamodb.Client
+	Tables   dynamo.Tables
+	Accounts *accounts.Store
+	Leads    *leads.Store
+	Webhooks *webhooks.Store
+	// Guard must have been built from [GuardConfig].
+	Guard *idempotency.Guard
+	Now   func() time.Time
 	// Log is called once for each request, when it has been answered.
 	Log func(context.Context, telemetry.Request)
 	// LocalWebhooks lets an endpoint's URL be http, and name this machine.
@@ -74,18 +79,16 @@ func NewIngest(cfg Config) (http.Handler, error) { return build(cfg, "ingest", [
 
 func build(cfg Config, function string, routes []route) (http.Handler, error) {
 	s := &server{
-		cfg:   cfg,
-		ids:   ids.NewSource(),
-		auth:  accounts.NewAuthenticator(accounts.NewStore(cfg.DB, cfg.Tables, cfg.Now)),
-		leads: NewLeads(cfg.DB, cfg.Tables, cfg.Now),
-		mux:   http.NewServeMux(),
+		cfg:      cfg,
+		ids:      ids.NewSource(),
+		auth:     accounts.NewAuthenticator(cfg.Accounts),
+		leads:    cfg.Leads,
+		webhooks: cfg.Webhooks,
+		guard:    cfg.Guard,
+		mux:      http.NewServeMux(),
 	}
-	s.webhooks = webhooks.NewStore(cfg.DB, cfg.Tables.Leads, s.leads, cfg.Now)
 	var err error
 	if s.budgets, err = newBudgets(cfg); err != nil {
-		return nil, err
-	}
-	if s.guard, err = newGuard(cfg); err != nil {
 		return nil, err
 	}
 	s.api = huma.NewAPI(humaConfig(), &routeAdapter{server: s})

@@ -10,7 +10,6 @@ import (
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/cli/dev"
-	"letsrealty.io/api/internal/migrate"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
@@ -38,9 +37,7 @@ func TestItemsOfTheFirstFormatStillOpen(t *testing.T) {
 		}
 	}
 
-	if _, err := (migrate.Deployment{DB: f.Client(), Tables: f.Tables, Now: f.clock.Now}).Remaining(
-		t.Context(),
-	); err != nil {
+	if _, err := f.App().Migrator().Remaining(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	f.key.Secret = dev.SampleSecret

@@ -8,18 +8,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/api"
-	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/leads"
 )
 
 // A Deployment is the tables to migrate.
 type Deployment struct {
-	DB     *dynamodb.Client
-	Tables dynamo.Tables
-	Now    func() time.Time
+	Accounts *accounts.Store
+	Leads    *leads.Store
+	// IdempotencyTable names the table of stored responses, and Retention is how long they stay there.
+	IdempotencyTable string
+	Retention        time.Duration
 	// Progress, if set, is told of each lead that has been looked at.
 	Progress func(Report)
 }
@@ -41,11 +40,10 @@ func (d Deployment) Remaining(ctx context.Context) (Report, error) {
 }
 
 func (d Deployment) run(ctx context.Context, skips func(accounts.Agency) bool) (report Report, err error) {
-	store := accounts.NewStore(d.DB, d.Tables, d.Now)
-	agencies, err := store.Agencies(ctx)
-	agencies, stored := slices.DeleteFunc(agencies, skips), api.NewLeads(d.DB, d.Tables, d.Now)
+	agencies, err := d.Accounts.Agencies(ctx)
+	agencies = slices.DeleteFunc(agencies, skips)
 	if err == nil && slices.ContainsFunc(agencies, func(a accounts.Agency) bool { return !a.IsMigrated() }) {
-		err = stored.ListKeptResponses(ctx, d.Tables.Idempotency, api.Retention)
+		err = d.Leads.ListKeptResponses(ctx, d.IdempotencyTable, d.Retention)
 	}
 	if err != nil {
 		return report, err
@@ -53,14 +51,14 @@ func (d Deployment) run(ctx context.Context, skips func(accounts.Agency) bool) (
 	// One agency's damaged data must not keep the others waiting.
 	var failures []error
 	for _, agency := range agencies {
-		err := stored.Agency(agency.ID, agency.Country).Migrate(ctx, func(leads int) {
+		err := d.Leads.Agency(agency.ID, agency.Country).Migrate(ctx, func(leads int) {
 			if report.Leads += leads; d.Progress != nil {
 				d.Progress(report)
 			}
 		})
 		if err == nil && !agency.IsMigrated() {
 			// Each key used to hold a copy of its agency.
-			err = store.SetMigrated(ctx, agency.ID, "agency")
+			err = d.Accounts.SetMigrated(ctx, agency.ID, "agency")
 		}
 		if err == nil {
 			report.Agencies++

@@ -4,13 +4,10 @@ package worker
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
 
-	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/internal/webhooks"
@@ -27,22 +24,21 @@ type Job = leads.Reminders
 
 // A Worker is safe for concurrent use.
 type Worker struct {
-	api.Config
-	Transport   http.RoundTripper
-	LogDelivery func(context.Context, telemetry.Delivery)
+	Deliverer webhooks.Deliverer
+	Leads     *leads.Store
+	// Migrate upgrades the stored data that a deploy has not, and returns how many leads it looked at.
+	Migrate func(context.Context) (leads int, err error)
+	// RequestTimeout is the longest that a request can run. An erasure that is older has been interrupted.
+	RequestTimeout time.Duration
+	Now            func() time.Time
 	// Dispatch has a job run elsewhere, and returns at once, so that a slow receiver holds up nothing here. Without
 	// it, jobs run side by side in the call that found them.
 	Dispatch func(context.Context, Job) error
-	// MaxWait is [webhooks.Deliverer.MaxWait].
-	MaxWait time.Duration
 }
 
 // Deliver runs a job.
 func (w Worker) Deliver(ctx context.Context, job Job) error {
-	return webhooks.Deliverer{
-		Store: api.NewWebhooks(w.DB, w.Tables, w.Now), Accounts: accounts.NewStore(w.DB, w.Tables, w.Now),
-		Transport: w.Transport, Encode: api.EncodeChange, Log: w.LogDelivery, MaxWait: w.MaxWait,
-	}.Deliver(ctx, job)
+	return w.Deliverer.Deliver(ctx, job)
 }
 
 // Wake dispatches a job for each of the agencies that has an enabled endpoint.
@@ -50,7 +46,7 @@ func (w Worker) Wake(ctx context.Context, agencyIDs ...string) error {
 	var jobs []Job
 	var failures []error
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(agencyIDs))) {
-		endpoints, err := api.NewWebhooks(w.DB, w.Tables, w.Now).List(ctx, id)
+		endpoints, err := w.Deliverer.Store.List(ctx, id)
 		if failures = append(
 			failures,
 			err,
@@ -66,7 +62,7 @@ func (w Worker) Wake(ctx context.Context, agencyIDs ...string) error {
 
 // DispatchDue dispatches a job for each agency with a reminder that is due, and tells how long the oldest has been.
 func (w Worker) DispatchDue(ctx context.Context) (lag time.Duration, err error) {
-	jobs, since, err := api.NewLeads(w.DB, w.Tables, w.Now).DueReminders(ctx)
+	jobs, since, err := w.Leads.DueReminders(ctx)
 	if len(jobs) > 0 {
 		lag = w.Now().Sub(since)
 	}
@@ -90,7 +86,7 @@ func (w Worker) dispatch(ctx context.Context, jobs []Job) error {
 // RunSchedule is one turn of the schedule.
 func (w Worker) RunSchedule(ctx context.Context) (result telemetry.Schedule) {
 	var chores sync.WaitGroup
-	chores.Go(func() { result = RunChores(ctx, w.Config) })
+	chores.Go(func() { result = w.RunChores(ctx) })
 	lag, err := w.DispatchDue(ctx)
 	chores.Wait()
 	result.WebhookLag, result.Error = lag, errors.Join(result.Error, err)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/pkg/dynamotest"
@@ -28,10 +28,8 @@ func BenchmarkMemoryOverDistinctCallers(b *testing.B) {
 		),
 	}
 	db, tables, now := dynamo.NewClient(cfg), dynamo.LocalTables(), new(dynamotest.Clock).Now
-	store := accounts.NewStore(db, tables, now)
-	handler := must(
-		api.New(api.Config{DB: db, Tables: tables, Now: now, Log: func(context.Context, telemetry.Request) {}}),
-	)
+	service := must(app.New(app.Config{DB: db, Tables: tables, Now: now, Log: func(context.Context, telemetry.Request) {}}))
+	store, handler := service.Accounts, must(service.Handler())
 	// With a quota of one, every caller also leaves a spent window to remember.
 	strict := must(
 		limits.New(

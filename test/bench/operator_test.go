@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/cli/dev"
 	"letsrealty.io/api/internal/cli/dev/datadir"
 	"letsrealty.io/api/internal/leads/lead"
@@ -39,12 +40,13 @@ func BenchmarkRestartWithData(b *testing.B) {
 		dir := must(datadir.Open(b.Context(), folder, now))
 		db := clientOf(dir)
 		secret := must(dev.Seed(b.Context(), db, false)).Secret
-		handler := must(api.New(api.Config{
+		service := must(app.New(app.Config{
 			DB:     db,
 			Tables: dynamo.LocalTables(),
 			Now:    func() time.Time { return now },
 			Log:    telemetry.NewLogger(io.Discard, "").Log,
 		}))
+		handler := must(service.Handler())
 		for n := range count {
 			now = now.Add(time.Second)
 			w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, api.IngestPath, strings.NewReader(fmt.Sprintf(
@@ -90,7 +92,7 @@ func BenchmarkExportMemory(b *testing.B) {
 	server, db := httptest.NewServer(tables), clientOf(tables)
 	defer server.Close()
 	agencyID, stored := must(dev.Seed(b.Context(), db, false)).AgencyID, 0
-	book := api.NewLeads(db, dynamo.LocalTables(), time.Now).Agency(agencyID, "CR")
+	book := must(app.New(app.Config{DB: db, Tables: dynamo.LocalTables(), Now: time.Now})).Leads.Agency(agencyID, "CR")
 	peakAt := func(count int) float64 {
 		for ; stored < count; stored++ {
 			person := lead.Person{Name: "Cliente", Phone: fmt.Sprintf("88%06d", stored)}

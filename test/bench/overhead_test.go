@@ -15,6 +15,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/cli/dev"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/telemetry"
@@ -128,9 +129,10 @@ func ingestRequest(secret string) *http.Request {
 func BenchmarkReplay(b *testing.B) {
 	var clock dynamotest.Clock
 	m := newMirror(b)
-	handler := must(api.NewIngest(api.Config{
+	service := must(app.New(app.Config{
 		DB: m.observed, Tables: dynamo.LocalTables(), Now: clock.Now, Log: telemetry.NewLogger(io.Discard, "bench").Log,
 	}))
+	handler := must(service.IngestHandler())
 	m.compare(func() time.Duration {
 		clock.Advance(time.Second)
 		w, r := httptest.NewRecorder(), ingestRequest(dev.SampleSecret)

@@ -18,7 +18,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/testkit/apitest"
@@ -98,8 +97,8 @@ func commit(b *testing.B, d *apitest.Deployment, writes []types.TransactWriteIte
 	must(d.Client().TransactWriteItems(b.Context(), &dynamodb.TransactWriteItemsInput{TransactItems: must(writes, err)}))
 }
 
-func addEndpoint(b *testing.B, d *apitest.Deployment, now func() time.Time, agencyID, url string) {
-	_, writes, err := api.NewWebhooks(d.Client(), d.Tables, now).Create(b.Context(), agencyID, webhooks.Edit{URL: &url})
+func addEndpoint(b *testing.B, d *apitest.Deployment, agencyID, url string) {
+	_, writes, err := d.App().Webhooks.Create(b.Context(), agencyID, webhooks.Edit{URL: &url})
 	commit(b, d, writes, err)
 }
 
@@ -108,7 +107,7 @@ func BenchmarkWebhookBacklog(b *testing.B) {
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { received++ }))
 	defer receiver.Close()
 	agencyID := d.NewAgency().AgencyID
-	addEndpoint(b, d, time.Now, agencyID, receiver.URL)
+	addEndpoint(b, d, agencyID, receiver.URL)
 	for n := range 1000 {
 		event, _ := lead.Event{
 			Source: "bench",
@@ -143,7 +142,7 @@ func BenchmarkIdleSchedule(b *testing.B) {
 		for range endpoints / webhooks.MaxEndpoints {
 			agencyID := d.NewAgency().AgencyID
 			for range webhooks.MaxEndpoints {
-				addEndpoint(b, d, clock.Now, agencyID, "https://example.com")
+				addEndpoint(b, d, agencyID, "https://example.com")
 			}
 		}
 		clock.Advance(time.Minute)

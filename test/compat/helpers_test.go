@@ -34,7 +34,7 @@ func load(t *testing.T, name string) *upgrade {
 }
 
 func (u *upgrade) migration(faults ...dynamotest.Interceptor) migrate.Deployment {
-	return migrate.Deployment{DB: u.Client(faults...), Tables: u.Deployment.Tables, Now: func() time.Time { return u.At }}
+	return u.App(faults...).Migrator()
 }
 
 // forEachAgency runs the test on every scenario of every snapshot, or on those with the name. One must have it.

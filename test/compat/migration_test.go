@@ -15,7 +15,6 @@ import (
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/testkit/frozen"
-	"letsrealty.io/api/internal/worker"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
@@ -122,7 +121,7 @@ func TestUntilTheScheduleHasMigratedAnAgencyItGetsOnlyRightAnswers(t *testing.T)
 	}
 	c.send(c.Kept[0])
 	call[api.Me](c, http.MethodGet, "/v1/me", "", 200)
-	if result := worker.RunChores(t.Context(), u.Config()); result.Error != nil || result.Migrated == 0 {
+	if result := u.Worker(nil).RunChores(t.Context()); result.Error != nil || result.Migrated == 0 {
 		t.Fatalf("the schedule gave %+v", result)
 	}
 	ingest.Status = 200

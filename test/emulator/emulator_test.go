@@ -19,7 +19,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/cli/dev"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/telemetry"
@@ -189,13 +189,13 @@ func TestEachOfTheWorkersEventsDelivers(t *testing.T) {
 	defer receiver.Close()
 	db := dynamo.NewClient(dynamo.LocalConfig(endpoint))
 	key := must(dev.Seed(t.Context(), db, false))
-	server := httptest.NewServer(must(api.New(api.Config{
+	server := httptest.NewServer(must(must(app.New(app.Config{
 		DB:            db,
 		Tables:        dynamo.LocalTables(),
 		Now:           time.Now,
 		Log:           func(context.Context, telemetry.Request) {},
 		LocalWebhooks: true,
-	})))
+	})).Handler()))
 	defer server.Close()
 	c := must(client.New(server.URL, key.Secret))
 	must(

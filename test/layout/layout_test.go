@@ -20,9 +20,8 @@ var layers = [][]string{
 	{"internal/testkit"},
 	{"cmd", "functions"},
 	{"internal/cli"},
-	{"internal/worker"},
-	{"internal/migrate"},
-	{"internal/api"},
+	{"internal/app"},
+	{"internal/api", "internal/worker", "internal/migrate"},
 	{"internal/webhooks"},
 	{"internal/leads", "internal/accounts"},
 	{"internal/platform"},
@@ -39,6 +38,7 @@ var forbidden = []struct {
 	{from: "internal/accounts", to: "net/http"},
 	{from: "internal/accounts", to: "pkg/idempotency"},
 	{from: "internal/cli/importer", to: "internal/api"},
+	{from: "internal/cli/importer", to: "internal/app"},
 	{from: "internal/cli/importer", to: "internal/accounts"},
 	{from: "internal/cli/importer", to: "internal/platform"},
 	{
@@ -49,12 +49,10 @@ var forbidden = []struct {
 	{from: "internal/leads/lead", to: "context"},
 	{from: "internal/leads/lead", to: "internal/platform/dynamo"},
 	{from: "functions", to: "internal/cli"},
-	{from: "pkg/limits", to: "pkg", except: sharedByLibraries},
-	{from: "pkg/idempotency", to: "pkg", except: sharedByLibraries},
+	{from: "pkg/limits", to: "pkg", except: []string{"pkg/internal", "pkg/limits"}},
+	{from: "pkg/idempotency", to: "pkg", except: []string{"pkg/internal", "pkg/idempotency"}},
 	{from: "pkg/client", to: "pkg"},
 }
-
-var sharedByLibraries = []string{"pkg/internal/table", "pkg/internal/skipped"}
 
 const importer = "internal/cli/importer/"
 
@@ -94,7 +92,8 @@ func placeOf(pkg string) (layer int, folder string) {
 // checkImport takes our own packages without the module's prefix.
 func checkImport(from, to string) error {
 	for _, rule := range forbidden {
-		if within(from, rule.from) && within(to, rule.to) && !slices.Contains(rule.except, to) {
+		isExcepted := slices.ContainsFunc(rule.except, func(folder string) bool { return within(to, folder) })
+		if within(from, rule.from) && within(to, rule.to) && !isExcepted {
 			return fmt.Errorf("%s may not import %s", from, to)
 		}
 	}
@@ -149,6 +148,11 @@ func TestTheCheckRefusesEachKindOfWrongImport(t *testing.T) {
 	for _, wrong := range []struct{ from, to string }{
 		{from: "internal/platform/lambda", to: "internal/api"},
 		{from: "internal/accounts", to: "internal/leads/contact"},
+		{from: "internal/worker", to: "internal/api"},
+		{from: "internal/worker", to: "internal/migrate"},
+		{from: "internal/migrate", to: "internal/api"},
+		{from: "internal/api", to: "internal/app"},
+		{from: "internal/leads", to: "internal/webhooks"},
 		{from: "internal/cli/dev", to: "internal/testkit/testdb"},
 		{from: "cmd/letsrealty", to: "internal/testkit/repo"},
 		{from: "pkg/limits", to: "internal/platform/ids"},

@@ -16,7 +16,6 @@ import (
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/testkit/apitest"
-	"letsrealty.io/api/internal/worker"
 )
 
 func correctionOf(apiKey accounts.NewKey, id, leadPath string, person int) request {
@@ -154,7 +153,7 @@ func (e *episode) runSchedule() {
 		if turn < 14 {
 			a.plan = e.randomFaults()
 		}
-		worker.RunChores(context.WithValue(e.t.Context(), attemptKey{}, a), e.Config(e.network, e.dynamoDB))
+		e.Worker(nil, e.network, e.dynamoDB).RunChores(context.WithValue(e.t.Context(), attemptKey{}, a))
 	}
 }
 

@@ -12,10 +12,11 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
+	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/internal/webhooks"
 	"letsrealty.io/api/internal/worker"
-	"letsrealty.io/api/pkg/dynamotest"
 )
 
 // A receiver keeps a copy from its deliveries alone. While it is flaky it refuses some, hangs on some, and takes some
@@ -75,8 +76,15 @@ func (e *episode) deliverWebhooks() {
 		}
 		ctx, cancel := context.WithDeadline(context.WithValue(e.t.Context(), attemptKey{}, a), a.deadline)
 		defer cancel()
-		w, skew := e.Worker(dynamotest.RoundTripFunc(r.RoundTrip), e.network, e.dynamoDB), e.upTo(2*time.Second)-time.Second
-		w.Now, w.MaxWait = func() time.Time { return time.Now().Add(skew) }, webhooks.WorkTime
+		cfg, skew := e.Config(e.network, e.dynamoDB), e.upTo(2*time.Second)-time.Second
+		cfg.Now = func() time.Time { return time.Now().Add(skew) }
+		service, err := app.New(cfg)
+		if err != nil {
+			e.t.Error(err)
+			return
+		}
+		w := service.Worker(r, func(context.Context, telemetry.Delivery) {})
+		w.Deliverer.MaxWait = webhooks.WorkTime
 		if err := do(ctx, w); err != nil && p == nil {
 			e.t.Error(err)
 		}

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/internal/testkit/testdb"
@@ -66,7 +66,11 @@ func (w *world) newInstance(skew time.Duration) *instance {
 			w.t.Log(r.Error, r.Panic)
 		}
 	}
-	handler, err := api.New(cfg)
+	service, err := app.New(cfg)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	handler, err := service.Handler()
 	if err != nil {
 		w.t.Fatal(err)
 	}

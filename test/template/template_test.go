@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/cli/stack"
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/platform/dynamo"
@@ -33,9 +34,9 @@ import (
 	"letsrealty.io/api/pkg/limits"
 )
 
-var functions = map[string]func(api.Config) (http.Handler, error){
-	"IngestFunction": api.NewIngest,
-	"ApiFunction":    api.New,
+var functions = map[string]func(*app.App) (http.Handler, error){
+	"IngestFunction": (*app.App).IngestHandler,
+	"ApiFunction":    (*app.App).Handler,
 }
 
 func must[T any](value T, err error) T {
@@ -70,7 +71,7 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 			return send()
 		}
 		// A lost reply makes a function read its own record.
-		handlers[name] = must(routes(d.Config(note, dynamotest.Once("TransactWriteItems", dynamotest.LoseReply))))
+		handlers[name] = must(routes(d.App(note, dynamotest.Once("TransactWriteItems", dynamotest.LoseReply))))
 	}
 	call := func(method, path, body string, want int) *httptest.ResponseRecorder {
 		t.Helper()
@@ -149,15 +150,12 @@ func TestEachFunctionServesItsRoutesAndUsesEveryPermission(t *testing.T) {
 	clock.Advance(time.Minute)
 	frozen.Load(t, d.Client(), "tables-v2-v3")
 	ofWorker := map[string]bool{}
-	scheduled := worker.RunChores(
-		t.Context(),
-		d.Config(func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-			for _, action := range c.Actions() {
-				ofWorker[d.Grant(action)] = true
-			}
-			return send()
-		}),
-	)
+	scheduled := d.Worker(nil, func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+		for _, action := range c.Actions() {
+			ofWorker[d.Grant(action)] = true
+		}
+		return send()
+	}).RunChores(t.Context())
 	wantSame(
 		t,
 		"erasures finished and leads migrated on schedule",
@@ -199,7 +197,7 @@ func TestVariablesAreThoseThatTheFunctionsReadUnderSamLocal(t *testing.T) {
 	}
 	read := map[string]bool{"GOGC": true} // by the Go runtime
 	getenv := func(name string) string { read[name] = true; return env[name] }
-	build := func(d lambda.Dependencies) (http.Handler, error) { return api.New(api.Config(d)) }
+	build := func(d lambda.Dependencies) (http.Handler, error) { return must(app.New(app.Config(d))).Handler() }
 	must(lambda.New(t.Context(), build, getenv, io.Discard))
 	wantSame(t, "variables", slices.Sorted(maps.Keys(read)), slices.Sorted(maps.Keys(declared)))
 	wantSame(t, "tables", dynamo.LocalTables(), must(dynamo.TablesFromEnv(getenv)))

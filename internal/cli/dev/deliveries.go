@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/internal/worker"
 )
@@ -56,16 +55,8 @@ func (d *deliveries) run(ctx context.Context, job worker.Job) {
 	if _, isKnown := d.watched.Load(job.AgencyID); isKnown {
 		return
 	}
-	if endpoints, _ := api.NewWebhooks(
-		d.worker.DB,
-		d.worker.Tables,
-		d.worker.Now,
-	).List(
-		ctx,
-		job.AgencyID,
-	); len(
-		endpoints,
-	) > 0 {
+	endpoints, _ := d.worker.Deliverer.Store.List(ctx, job.AgencyID)
+	if len(endpoints) > 0 {
 		d.watched.Store(job.AgencyID, true)
 	}
 }

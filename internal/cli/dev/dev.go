@@ -13,12 +13,11 @@ import (
 
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/cli/dev/datadir"
-	"letsrealty.io/api/internal/migrate"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/internal/webhooks"
-	"letsrealty.io/api/internal/worker"
 	"letsrealty.io/api/pkg/dynamotest/engine"
 )
 
@@ -93,24 +92,25 @@ func run(ctx context.Context, opts Options, tables http.Handler, out, log io.Wri
 	if err != nil {
 		return fmt.Errorf("set up the tables: %w", dynamo.ExplainLocal(err, endpoint))
 	}
-	migration := migrate.Deployment{DB: db, Tables: dynamo.LocalTables(), Now: time.Now}
-	if _, err := migration.Remaining(ctx); err != nil {
+	logger := telemetry.NewLogger(log, "")
+	hooks := &deliveries{log: log}
+	service, err := app.New(app.Config{
+		DB: db, Tables: dynamo.LocalTables(), Now: time.Now, LocalWebhooks: true,
+		Log: func(ctx context.Context, r telemetry.Request) {
+			logger.Log(ctx, r)
+			hooks.after(ctx, r)
+		},
+	})
+	if err != nil {
 		return err
 	}
-	logger := telemetry.NewLogger(log, "")
-	cfg := api.Config{DB: db, Tables: dynamo.LocalTables(), Now: time.Now, LocalWebhooks: true}
-	hooks := &deliveries{log: log, worker: worker.Worker{
-		Config:      cfg,
-		Transport:   webhooks.Reach{Loopback: true}.Transport(),
-		LogDelivery: logger.LogDelivery,
-		MaxWait:     webhooks.WorkTime,
-	}}
-	defer hooks.start(ctx)()
-	cfg.Log = func(ctx context.Context, r telemetry.Request) {
-		logger.Log(ctx, r)
-		hooks.after(ctx, r)
+	if _, err := service.Migrator().Remaining(ctx); err != nil {
+		return err
 	}
-	handler, err := api.New(cfg)
+	hooks.worker = service.Worker(webhooks.Reach{Loopback: true}.Transport(), logger.LogDelivery)
+	hooks.worker.Deliverer.MaxWait = webhooks.WorkTime
+	defer hooks.start(ctx)()
+	handler, err := service.Handler()
 	if err != nil {
 		return err
 	}

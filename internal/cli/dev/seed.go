@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
@@ -18,13 +19,17 @@ import (
 // stored in the embedded engine.
 const SampleSecret = "lr_00000000000000000000000000_SAMPLEEVENTSLOCALENGINEONLY_8d0301ba"
 
+func localAccounts(db *dynamodb.Client) *accounts.Store {
+	return app.NewAccounts(app.Config{DB: db, Tables: dynamo.LocalTables(), Now: time.Now})
+}
+
 // Seed creates the missing local tables and a new demo agency, and returns its random key.
 func Seed(ctx context.Context, db *dynamodb.Client, embedded bool) (accounts.NewKey, error) {
 	tables := dynamo.LocalTables()
 	if err := tables.Create(ctx, db); err != nil {
 		return accounts.NewKey{}, err
 	}
-	store := accounts.NewStore(db, tables, time.Now)
+	store := localAccounts(db)
 	agency, err := store.CreateAgency(ctx, "Demo agency", "CR")
 	if err != nil {
 		return accounts.NewKey{}, err
@@ -46,7 +51,7 @@ func demoKeyIn(ctx context.Context, folder string, db *dynamodb.Client) (key acc
 	}
 	path := filepath.Join(folder, "demo-key.json")
 	if text, err := os.ReadFile(path); err == nil && json.Unmarshal(text, &key) == nil {
-		store := accounts.NewStore(db, dynamo.LocalTables(), time.Now)
+		store := localAccounts(db)
 		if stored, err := store.Key(ctx, key.ID); err == nil && stored.RevokedAt == nil && stored.RolledAt == nil {
 			return key, nil
 		}

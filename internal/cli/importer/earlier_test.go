@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"letsrealty.io/api/internal/migrate"
 	"letsrealty.io/api/internal/testkit/frozen"
 	"letsrealty.io/api/pkg/client"
 )
@@ -20,7 +19,7 @@ func TestALoadThatAReleaseBeganResumesWithNoRowTwice(t *testing.T) {
 				inOffice(t, func(t *testing.T, o *office) {
 					snapshot := frozen.Load(t, o.Client(), release)
 					time.Sleep(time.Until(snapshot.At.Add(48 * time.Hour)))
-					if _, err := (migrate.Deployment{DB: o.Client(), Tables: o.Tables, Now: time.Now}).All(t.Context()); err != nil {
+					if _, err := o.App().Migrator().All(t.Context()); err != nil {
 						t.Fatal(err)
 					}
 					for _, agency := range snapshot.Agencies {

@@ -12,10 +12,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/cli/audit"
 	"letsrealty.io/api/internal/leads"
-	"letsrealty.io/api/internal/migrate"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
@@ -50,12 +49,21 @@ type Report struct {
 type restoration struct {
 	Options
 	old, restored dynamo.Tables
-	report        Report
+	// apps has the stores on each of those two sets of tables.
+	apps   map[dynamo.Tables]*app.App
+	report Report
 }
 
 // Run restores, or goes on with an earlier run for the same time.
 func Run(ctx context.Context, options Options) (Report, error) {
 	r := newRestoration(options)
+	for _, tables := range []dynamo.Tables{r.old, r.restored} {
+		service, err := app.New(app.Config{DB: r.DB, Tables: tables, Now: r.Now})
+		if err != nil {
+			return r.report, err
+		}
+		r.apps[tables] = service
+	}
 	for _, step := range []func(context.Context) error{r.makeTables, r.catchUpKeys, r.repairLeads, r.repeatErasures, r.catchUpWebhooks} {
 		if err := step(ctx); err != nil {
 			return r.report, err
@@ -65,7 +73,7 @@ func Run(ctx context.Context, options Options) (Report, error) {
 }
 
 func newRestoration(options Options) *restoration {
-	r := &restoration{Options: options, old: options.InUse, restored: options.InUse}
+	r := &restoration{Options: options, old: options.InUse, restored: options.InUse, apps: map[dynamo.Tables]*app.App{}}
 	suffix := "-at-" + options.To.UTC().Format("20060102T150405Z")
 	var there, back []string
 	for _, table := range []struct {
@@ -88,11 +96,11 @@ func newRestoration(options Options) *restoration {
 }
 
 func (r *restoration) accounts(tables dynamo.Tables) *accounts.Store {
-	return accounts.NewStore(r.DB, tables, r.Now)
+	return r.apps[tables].Accounts
 }
 
 func (r *restoration) leads(tables dynamo.Tables, agency accounts.Agency) leads.Agency {
-	return api.NewLeads(r.DB, tables, r.Now).Agency(agency.ID, agency.Country)
+	return r.apps[tables].Leads.Agency(agency.ID, agency.Country)
 }
 
 // catchUpKeys works both ways after the switch, so that switching back undoes no revocation either.
@@ -110,7 +118,7 @@ func (r *restoration) catchUpKeys(ctx context.Context) (err error) {
 // repairLeads comes before the erasures, which need sound data of today's format.
 func (r *restoration) repairLeads(ctx context.Context) error {
 	fmt.Fprintln(r.Progress, "migrating")
-	if _, err := (migrate.Deployment{DB: r.DB, Tables: r.restored, Now: r.Now}).All(ctx); err != nil || !r.Leads {
+	if _, err := r.apps[r.restored].Migrator().All(ctx); err != nil || !r.Leads {
 		return err
 	}
 	agencies, err := r.accounts(r.restored).Agencies(ctx)
@@ -145,7 +153,7 @@ func (r *restoration) catchUpWebhooks(ctx context.Context) error {
 		return nil
 	}
 	agencies, err := r.accounts(r.restored).Agencies(ctx)
-	old, restored := api.NewWebhooks(r.DB, r.old, r.Now), api.NewWebhooks(r.DB, r.restored, r.Now)
+	old, restored := r.apps[r.old].Webhooks, r.apps[r.restored].Webhooks
 	for _, agency := range agencies {
 		err = errors.Join(err, restored.CatchUp(ctx, agency.ID, old, r.report.IsSwitched))
 	}

@@ -255,7 +255,7 @@ func TestARestoreRevivesNoEndpointAndDisablesOneThatIsAheadOfIt(t *testing.T) {
 	f.do(f.old, 204, http.MethodDelete, "/v1/webhooks/"+deletedLate, "", "")
 	must(f.restore(f.restored, settings))
 	must(f.restored.Worker(receiver).DispatchDue(t.Context()))
-	left := must(api.NewWebhooks(f.restored.Client(), f.restored.Tables, f.clock.Now).List(t.Context(), f.key.AgencyID))
+	left := must(f.restored.App().Webhooks.List(t.Context(), f.key.AgencyID))
 	if len(left) != 1 || left[0].ID != ahead || !left[0].IsDisabled || !strings.Contains(left[0].LastError, "restore") {
 		t.Errorf("left %+v", left)
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -14,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
@@ -30,6 +31,9 @@ var TableOutputs = map[string]string{
 type Deployment struct {
 	DB       *dynamodb.Client
 	Accounts *accounts.Store
+
+	// App returns all of the stores, which are built once. It fails if the name of any table is not known.
+	App func() (*app.App, error)
 
 	stack    string
 	outputs  map[string]string
@@ -61,9 +65,16 @@ func Open(ctx context.Context, name string, getenv func(string) string) (*Deploy
 	}
 	_, err = d.Table(dynamo.KeysVariable)
 	// A command that needs one of the others asks for it.
-	tables, _ := d.Tables()
+	tables, missing := d.Tables()
 	d.DB = dynamo.NewClient(cfg)
-	d.Accounts = accounts.NewStore(d.DB, tables, time.Now)
+	config := app.Config{DB: d.DB, Tables: tables, Now: time.Now}
+	d.Accounts = app.NewAccounts(config)
+	d.App = sync.OnceValues(func() (*app.App, error) {
+		if missing != nil {
+			return nil, missing
+		}
+		return app.New(config)
+	})
 	return d, err
 }
 
@@ -124,9 +135,12 @@ func (d *Deployment) Tables() (dynamo.Tables, error) {
 
 // Leads returns an agency's leads, which must have been migrated.
 func (d *Deployment) Leads(agency accounts.Agency) (leads.Agency, error) {
-	tables, err := d.Tables()
-	if err == nil && !agency.IsMigrated() {
-		err = fmt.Errorf("%s: %w", agency.ID, lead.ErrNotMigrated)
+	service, err := d.App()
+	if err != nil {
+		return leads.Agency{}, err
 	}
-	return api.NewLeads(d.DB, tables, time.Now).Agency(agency.ID, agency.Country), err
+	if !agency.IsMigrated() {
+		return leads.Agency{}, fmt.Errorf("%s: %w", agency.ID, lead.ErrNotMigrated)
+	}
+	return service.Leads.Agency(agency.ID, agency.Country), nil
 }

@@ -41,20 +41,21 @@ func Start(build Builder) {
 	gcPercent := debug.SetGCPercent(-1)
 	handler, err := New(context.Background(), build, os.Getenv, os.Stdout)
 	debug.SetGCPercent(gcPercent)
-	exitIf(err)
+	ExitIf(err)
 	awslambda.Start(handler)
 }
 
 // Connect returns the dependencies of a function that serves no HTTP, its logger and its AWS configuration.
 func Connect() (Dependencies, *telemetry.Logger, aws.Config) {
 	config, err := dynamo.LoadConfig(context.Background(), os.Getenv)
-	exitIf(err)
+	ExitIf(err)
 	dependencies, logger, err := connect(config, os.Getenv, os.Stdout)
-	exitIf(err)
+	ExitIf(err)
 	return dependencies, logger, config
 }
 
-func exitIf(err error) {
+// ExitIf ends a function that cannot start, and says why.
+func ExitIf(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "cannot start:", err)
 		os.Exit(1)

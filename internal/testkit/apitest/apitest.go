@@ -16,7 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"letsrealty.io/api/internal/accounts"
-	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/ids"
@@ -42,7 +42,9 @@ type Deployment struct {
 
 // New returns a deployment on db whose instances tell the time by now.
 func New(t testing.TB, db *testdb.DB, now func() time.Time) *Deployment {
-	return &Deployment{DB: db, Accounts: accounts.NewStore(db.Client(), db.Tables, now), t: t, now: now}
+	d := &Deployment{DB: db, t: t, now: now}
+	d.Accounts = app.NewAccounts(d.Config())
+	return d
 }
 
 // NewAgency adds an agency in Costa Rica, and returns its first key.
@@ -71,10 +73,10 @@ func (d *Deployment) NewKeyWith(agencyID string, options accounts.KeyOptions) ac
 	return key
 }
 
-// Config is that of a new instance.
-func (d *Deployment) Config(interceptors ...dynamotest.Interceptor) api.Config {
+// Config returns the configuration of a new instance, whose DynamoDB calls go through the interceptors.
+func (d *Deployment) Config(interceptors ...dynamotest.Interceptor) app.Config {
 	logger := telemetry.NewLogger(&d.log, "test")
-	return api.Config{
+	return app.Config{
 		DB: d.Client(interceptors...), Tables: d.Tables, Now: d.now, LocalWebhooks: d.LocalWebhooks,
 		Log: func(ctx context.Context, r telemetry.Request) {
 			d.mu.Lock()
@@ -84,11 +86,21 @@ func (d *Deployment) Config(interceptors ...dynamotest.Interceptor) api.Config {
 	}
 }
 
+// App builds a new instance's stores. Unlike Handler and Worker, it is not held to the permissions in the template.
+func (d *Deployment) App(interceptors ...dynamotest.Interceptor) *app.App {
+	d.t.Helper()
+	service, err := app.New(d.Config(interceptors...))
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	return service
+}
+
 // Handler returns a new instance, held to the permissions in the template.
 func (d *Deployment) Handler(interceptors ...dynamotest.Interceptor) http.Handler {
 	d.t.Helper()
 	return d.underIAM(func(iam dynamotest.Interceptor) http.Handler {
-		handler, err := api.New(d.Config(append([]dynamotest.Interceptor{iam}, interceptors...)...))
+		handler, err := d.App(append([]dynamotest.Interceptor{iam}, interceptors...)...).Handler()
 		if err != nil {
 			d.t.Fatal(err)
 		}

@@ -85,7 +85,7 @@ func (d *Deployment) Leads(agencyID string, interceptors ...dynamotest.Intercept
 	if err != nil {
 		d.t.Fatal(err)
 	}
-	return api.NewLeads(d.Client(interceptors...), d.Tables, d.now).Agency(agencyID, agency.Country)
+	return d.App(interceptors...).Leads.Agency(agencyID, agency.Country)
 }
 
 // WantSound fails the test for each fault that an audit finds.

@@ -69,12 +69,10 @@ func (d *Deployment) underIAM(build func(dynamotest.Interceptor) http.Handler) h
 func (d *Deployment) Worker(transport http.RoundTripper, interceptors ...dynamotest.Interceptor) worker.Worker {
 	iam := d.iam(func(dynamotest.Call) string { return "WorkerFunction" })
 	logger := telemetry.NewLogger(&d.log, "test")
-	return worker.Worker{
-		Config: d.Config(append([]dynamotest.Interceptor{iam}, interceptors...)...), Transport: transport,
-		LogDelivery: func(ctx context.Context, delivery telemetry.Delivery) {
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			logger.LogDelivery(ctx, delivery)
-		},
-	}
+	service := d.App(append([]dynamotest.Interceptor{iam}, interceptors...)...)
+	return service.Worker(transport, func(ctx context.Context, delivery telemetry.Delivery) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		logger.LogDelivery(ctx, delivery)
+	})
 }

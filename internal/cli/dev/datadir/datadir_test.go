@@ -14,12 +14,11 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
-	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/cli/dev/datadir"
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/audit"
 	"letsrealty.io/api/internal/leads/lead"
-	"letsrealty.io/api/internal/migrate"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/pkg/dynamotest"
 )
@@ -111,8 +110,12 @@ func TestAReleasedFolderOpensWholeAndAnErasureLeavesIt(t *testing.T) {
 	}
 	dir, db := open(t, path)
 	defer closeOrFail(t, dir)
-	book := api.NewLeads(db, tables, time.Now).Agency(dynamo.TextOf(dynamotest.Scan(t, db, tables.Leads)[0]["pk"]), "CR")
-	if _, err := (migrate.Deployment{DB: db, Tables: tables, Now: time.Now}).Remaining(t.Context()); err != nil {
+	service, err := app.New(app.Config{DB: db, Tables: tables, Now: time.Now})
+	if err != nil {
+		t.Fatal(err)
+	}
+	book := service.Leads.Agency(dynamo.TextOf(dynamotest.Scan(t, db, tables.Leads)[0]["pk"]), "CR")
+	if _, err := service.Migrator().Remaining(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	page, err := book.List(t.Context(), leads.Filter{}, 9, "")

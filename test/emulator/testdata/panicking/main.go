@@ -7,7 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
-	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/app"
 	"letsrealty.io/api/internal/platform/lambda"
 )
 
@@ -27,6 +27,10 @@ func (p *panicOnce) Do(r *http.Request) (*http.Response, error) {
 func main() {
 	lambda.Start(func(cfg lambda.Dependencies) (http.Handler, error) {
 		cfg.DB = dynamodb.New(cfg.DB.Options(), func(o *dynamodb.Options) { o.HTTPClient = &panicOnce{next: o.HTTPClient} })
-		return api.NewIngest(api.Config(cfg))
+		service, err := app.New(app.Config(cfg))
+		if err != nil {
+			return nil, err
+		}
+		return service.IngestHandler()
 	})
 }
