@@ -21,7 +21,7 @@ linters:
     depguard:
       rules:
         libraries-stand-alone:
-          files: ["**/pkg/**", "!$test", "!**/pkg/dynamotest/**", "!**/*guard/*.go"]
+          files: ["**/pkg/**", "!$test", "!**/pkg/dynamotest/**", "!**/*guard/*.go", "!**/ginlimit/*.go"]
           list-mode: lax
           allow:
             - letsrealty.io/api/pkg/internal
