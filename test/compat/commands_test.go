@@ -13,12 +13,6 @@ import (
 	"letsrealty.io/api/internal/testkit/testdb"
 )
 
-func build(t *testing.T, source string) string {
-	binary := filepath.Join(t.TempDir(), "letsrealty")
-	repo.Go(t, source, "build", "-trimpath", "-buildvcs=false", "-o", binary, "./cmd/letsrealty")
-	return binary
-}
-
 func run(t *testing.T, env []string, binary string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), binary, args...)
@@ -53,11 +47,13 @@ func wantCommands(t *testing.T, released, today string, command ...string) (flag
 }
 
 func TestEachReleasesCommandsAndRoutesStillWork(t *testing.T) {
-	today := build(t, repo.Path("."))
+	t.Parallel()
+	today := filepath.Join(t.TempDir(), "letsrealty")
+	repo.Go(t, repo.Path("."), "build", "-buildvcs=false", "-ldflags=-s -w", "-o", today, "./cmd/letsrealty")
 	for _, commit := range repo.Releases(t) {
 		t.Run(commit, func(t *testing.T) {
 			t.Parallel()
-			released := build(t, repo.Checkout(t, commit))
+			released := repo.ReleasedCommand(t, commit)
 			if flags := wantCommands(t, released, today); flags < 20 {
 				t.Errorf("only %d flags were found in the release's help", flags)
 			}

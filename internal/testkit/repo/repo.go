@@ -4,9 +4,11 @@ package repo
 import (
 	"archive/zip"
 	"bytes"
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -45,7 +47,28 @@ func Releases(t testing.TB) []string {
 	return commits
 }
 
-// Checkout writes a release's files to a temporary folder, and returns it.
+// ReleasedCommand returns the path of the letsrealty command as a release built it. A commit never changes, so the
+// binary is built once and then stays in the user's cache folder.
+func ReleasedCommand(t testing.TB, commit string) string {
+	t.Helper()
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		t.Fatal(err)
+	}
+	binary := filepath.Join(cache, "letsrealty", "releases", commit, runtime.GOOS+"-"+runtime.GOARCH, "letsrealty")
+	if _, err := os.Stat(binary); err == nil {
+		return binary
+	}
+	// The rename keeps an interrupted build out of the cache.
+	partial := binary + "." + rand.Text()
+	Go(t, Checkout(t, commit), "build", "-buildvcs=false", "-ldflags=-s -w", "-o", partial, "./cmd/letsrealty")
+	if err := os.Rename(partial, binary); err != nil {
+		t.Fatal(err)
+	}
+	return binary
+}
+
+// Checkout writes a release's files to a temporary folder, and returns the folder.
 func Checkout(t testing.TB, commit string) string {
 	t.Helper()
 	archive, err := exec.CommandContext(t.Context(), "git", "-C", Path("."), "archive", "--format=zip", commit).Output()
