@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
@@ -16,7 +17,12 @@ import (
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
-var snapshots = []string{"tables-v1", "tables-v2", "tables-v3", "tables-v1-v2", "tables-v1-v3", "tables-v2-v3"}
+var snapshots = []string{
+	"tables-v1", "tables-v2", "tables-v3", "tables-v4", "tables-v1-v2", "tables-v1-v3", "tables-v2-v3",
+}
+
+// servedUnmigrated lists the snapshots that the API must also serve before `letsrealty migrate` has run.
+var servedUnmigrated = []string{"tables-v4"}
 
 // An upgrade is today's code on a snapshot's tables, a little after it was taken.
 type upgrade struct {
@@ -37,43 +43,72 @@ func (u *upgrade) migration(faults ...dynamotest.Interceptor) migrate.Deployment
 	return u.App(faults...).Migrator()
 }
 
-// forEachAgency runs the test on every scenario of every snapshot, or on those with the name. One must have it.
-func forEachAgency(t *testing.T, scenario string, test func(*testing.T, caller)) {
-	ran := 0
+func (u *upgrade) migrate(t *testing.T) {
+	t.Helper()
+	if _, err := u.migration().All(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// forEachUpgrade runs the test on every snapshot after its migration, and on those in servedUnmigrated before it too.
+func forEachUpgrade(t *testing.T, test func(*testing.T, *upgrade)) {
 	for _, name := range snapshots {
 		t.Run(name, func(t *testing.T) {
 			u := load(t, name)
-			if _, err := u.migration().All(t.Context()); err != nil {
-				t.Fatal(err)
-			}
-			for _, a := range u.Agencies {
-				if scenario == "" || a.Name == scenario {
-					ran++
-					t.Run(a.Name, func(t *testing.T) { test(t, caller{t: t, upgrade: u, Agency: a}) })
-				}
-			}
+			u.migrate(t)
+			test(t, u)
 		})
 	}
+	for _, name := range servedUnmigrated {
+		t.Run(name+" unmigrated", func(t *testing.T) {
+			u := load(t, name)
+			// The migration finishes abandoned erasures. Without it, the schedule does.
+			if _, err := u.App().Leads.FinishErasures(t.Context(), 0); err != nil {
+				t.Fatal(err)
+			}
+			test(t, u)
+		})
+	}
+}
+
+// forEachAgency runs the test on the named scenario of every snapshot that has it. An empty name means all scenarios.
+func forEachAgency(t *testing.T, scenario string, test func(*testing.T, caller)) {
+	t.Parallel()
+	ran := 0
+	forEachUpgrade(t, func(t *testing.T, u *upgrade) {
+		for _, a := range u.Agencies {
+			if scenario == "" || a.Name == scenario {
+				ran++
+				t.Run(a.Name, func(t *testing.T) { test(t, caller{t: t, upgrade: u, Agency: a}) })
+			}
+		}
+	})
 	if ran == 0 {
 		t.Errorf("no snapshot has the scenario %q", scenario)
 	}
 }
 
+// A caller sends requests as one agency of a snapshot.
 type caller struct {
 	t *testing.T
 	*upgrade
 	frozen.Agency
 }
 
+// send makes the request, and fails the test unless the response has r.Status.
 func (c caller) send(r frozen.Request) *httptest.ResponseRecorder {
 	c.t.Helper()
 	c.At = c.At.Add(time.Second)
 	w, req := httptest.NewRecorder(), httptest.NewRequest(r.Method, r.Path, strings.NewReader(r.Body))
-	req.Header = http.Header{"Authorization": {"Bearer " + c.Secret}, "Content-Type": {"application/json"}}
+	req.Header = http.Header{
+		"Authorization": {"Bearer " + cmp.Or(r.Secret, c.Secret)},
+		"Content-Type":  {"application/json"},
+	}
 	if r.Key != "" {
 		req.Header.Set("Idempotency-Key", r.Key)
 	}
-	if c.handler.ServeHTTP(w, req); w.Code != r.Status {
+	c.handler.ServeHTTP(w, req)
+	if w.Code != r.Status {
 		c.t.Fatalf("%s %s %s: status %d, want %d: %s", r.Method, r.Path, r.Body, w.Code, r.Status, w.Body)
 	}
 	return w

@@ -17,66 +17,132 @@ import (
 	"letsrealty.io/api/pkg/limits"
 )
 
-func TestTheLibrariesRecordsOpenEvenUnderAnotherTTLAttribute(t *testing.T) {
+// An adopter is a service that uses the libraries on its own table, a minute after a release wrote the snapshot.
+// The release's handlers, steps and jobs all returned text that begins with "first". Today's return "again".
+type adopter struct {
+	*dynamotest.DB
+	now time.Time
+}
+
+func newAdopter(t *testing.T, snapshot string) *adopter {
+	db := dynamotest.New(t, dynamotest.Table("app", "PK", "SK"))
+	return &adopter{DB: db, now: frozen.Load(t, db.Client(), snapshot).At.Add(time.Minute)}
+}
+
+// forEachGuard runs the test under the TTL attribute that the release used, under another, and under the default.
+func forEachGuard(t *testing.T, snapshot string, test func(*testing.T, *adopter, *idempotency.Guard)) {
 	for _, ttl := range []string{"ttl", "corrected", ""} {
-		db := dynamotest.New(t, dynamotest.Table("app", "PK", "SK"))
-		now := frozen.Load(t, db.Client(), "libraries-v3").At.Add(time.Minute)
-		guard, err := idempotency.New(idempotency.Config{
-			Client: db.Client(), Table: "app", PartitionKey: "PK", SortKey: "SK", TTLAttribute: ttl,
-			Now: func() time.Time { return now }, Scope: func(*http.Request) string { return "customer" },
+		t.Run(snapshot+"/"+ttl, func(t *testing.T) {
+			a := newAdopter(t, snapshot)
+			guard, err := idempotency.New(idempotency.Config{
+				Client: a.Client(), Table: "app", PartitionKey: "PK", SortKey: "SK", TTLAttribute: ttl,
+				Now: func() time.Time { return a.now }, Scope: func(*http.Request) string { return "customer" },
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			test(t, a, guard)
 		})
-		if err != nil {
-			t.Fatal(err)
-		}
-		handler := guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			receipt, _ := idempotency.Once(
-				r.Context(),
-				"pay",
-				func(context.Context, string) (string, error) { return "again", nil },
-			)
-			fmt.Fprint(w, receipt)
-		}))
-		for _, c := range []struct{ path, contentType, body string }{
-			{"/large", "application/json", `{"a":1}`},
-			{"/charge", "application/json", `{"a":1}`},
-			{"/form", "multipart/form-data; boundary=c", "--c\r\nContent-Disposition: form-data; name=f\r\n\r\n1\r\n--c--\r\n"},
-		} {
-			w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, c.path, strings.NewReader(c.body))
-			r.Header = http.Header{"Content-Type": {c.contentType}, "Idempotency-Key": {c.path}}
-			if handler.ServeHTTP(w, r); !strings.HasPrefix(w.Body.String(), "first") {
-				t.Errorf("%s ran again under %q: %d %s", c.path, ttl, w.Code, w.Body)
+	}
+}
+
+func payAgain(context.Context, string) (string, error) { return "again", nil }
+
+// retry repeats the release's request to the path, whose Idempotency-Key was the path too.
+func retry(guard *idempotency.Guard, path string) *httptest.ResponseRecorder {
+	contentType, body := "application/json", `{"a":1}`
+	if path == "/form" {
+		contentType = "multipart/form-data; boundary=c"
+		body = "--c\r\nContent-Disposition: form-data; name=f\r\n\r\n1\r\n--c--\r\n"
+	}
+	r := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body))
+	r.Header = http.Header{"Content-Type": {contentType}, "Idempotency-Key": {path}}
+	w := httptest.NewRecorder()
+	guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		receipt, _ := idempotency.Once(r.Context(), "pay", payAgain)
+		fmt.Fprint(w, receipt)
+	})).ServeHTTP(w, r)
+	return w
+}
+
+func TestStoredResponsesAndStepsDoNotRunAgain(t *testing.T) {
+	for snapshot, paths := range map[string][]string{
+		"libraries-v3": {"/large", "/form"},
+		"libraries-v4": {"/small", "/large", "/form", "/step", "/large-step", "/compressed-step"},
+	} {
+		forEachGuard(t, snapshot, func(t *testing.T, _ *adopter, guard *idempotency.Guard) {
+			for _, path := range paths {
+				if w := retry(guard, path); !strings.HasPrefix(w.Body.String(), "first") {
+					t.Errorf("%s ran again: %d %s", path, w.Code, w.Body)
+				}
+			}
+		})
+	}
+}
+
+func TestAResponseWithoutItsBodyStaysGone(t *testing.T) {
+	forEachGuard(t, "libraries-v4", func(t *testing.T, _ *adopter, guard *idempotency.Guard) {
+		for _, path := range []string{"/dropped", "/forgotten"} {
+			if w := retry(guard, path); w.Code != http.StatusGone {
+				t.Errorf("%s: %d %s", path, w.Code, w.Body)
 			}
 		}
-		job := func() string {
-			got, _ := idempotency.Do(t.Context(), guard, idempotency.Operation{Scope: "jobs", Key: "k"},
-				func(context.Context) (string, error) { return "again", nil })
-			return got
-		}
-		got := job()
-		now = now.Add(25 * time.Hour)
-		got += " " + job()
-		isReceipt := func(item dynamo.Item) bool { return dynamo.TextOf(item["PK"]) == "receipt" }
-		if got != "first again" || !slices.ContainsFunc(db.Items(t, "app"), isReceipt) {
-			t.Errorf("under %q: got %s, or the step's write is lost", ttl, got)
+	})
+}
+
+func TestAStoredStepWithStagedWrites(t *testing.T) {
+	for snapshot, paths := range map[string][]string{
+		"libraries-v3": {"/charge"},
+		"libraries-v4": {"/charge", "/large-charge"},
+	} {
+		for _, path := range paths {
+			forEachGuard(t, snapshot, func(t *testing.T, a *adopter, guard *idempotency.Guard) {
+				w := retry(guard, path)
+				isReceipt := func(item dynamo.Item) bool { return dynamo.TextOf(item["PK"]) == "receipt" }
+				if !strings.HasPrefix(w.Body.String(), "first") || !slices.ContainsFunc(a.Items(t, "app"), isReceipt) {
+					t.Errorf("%s ran again, or its write is lost: %d %s", path, w.Code, w.Body)
+				}
+			})
 		}
 	}
 }
 
-func TestTheBudgetInTheUpgradeStepKeepsTheCounts(t *testing.T) {
-	db := dynamotest.New(t, dynamotest.Table("app", "PK", "SK"))
-	now := frozen.Load(t, db.Client(), "libraries-v3").At.Add(time.Minute)
-	for _, sliding := range []bool{false, true} {
-		limiter, err := limits.New(limits.Config{
-			Client: db.Client(), Table: "app", PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl",
-			Budget: "burst+hour", Now: func() time.Time { return now }, Policies: []limits.Policy{
-				{Name: "burst", Quota: 10, Window: time.Second}, {Name: "hour", Quota: 6, Window: time.Hour, Sliding: sliding},
-			},
-		})
-		if err != nil {
-			t.Fatal(err)
+func TestAJobKeepsItsResultUntilItExpires(t *testing.T) {
+	for snapshot, keys := range map[string][]string{"libraries-v3": {"k"}, "libraries-v4": {"k", "failed"}} {
+		for _, key := range keys {
+			forEachGuard(t, snapshot, func(t *testing.T, a *adopter, guard *idempotency.Guard) {
+				for _, want := range []string{"first", "again"} {
+					got, err := idempotency.Do(t.Context(), guard, idempotency.Operation{Scope: "jobs", Key: key},
+						func(ctx context.Context) (string, error) { return idempotency.Once(ctx, "pay", payAgain) })
+					if got != want {
+						t.Errorf("job %s gave %q (%v), want %q", key, got, err, want)
+					}
+					a.now = a.now.Add(25 * time.Hour)
+				}
+			})
 		}
-		if d, err := limiter.Allow(t.Context(), "customer"); d.Remaining != 1 {
-			t.Errorf("4 of 6 were spent, and the next request got %+v (%v)", d, err)
+	}
+}
+
+// The key "reserver" spent its 4 as one reservation that was settled, and one that never was.
+func TestTheBudgetInTheUpgradeStepKeepsTheCounts(t *testing.T) {
+	for snapshot, keys := range map[string][]string{"libraries-v3": {"customer"}, "libraries-v4": {"customer", "reserver"}} {
+		a := newAdopter(t, snapshot)
+		for _, sliding := range []bool{false, true} {
+			limiter, err := limits.New(limits.Config{
+				Client: a.Client(), Table: "app", PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl",
+				Budget: "burst+hour", Now: func() time.Time { return a.now }, Policies: []limits.Policy{
+					{Name: "burst", Quota: 10, Window: time.Second}, {Name: "hour", Quota: 6, Window: time.Hour, Sliding: sliding},
+				},
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, key := range keys {
+				if d, err := limiter.Allow(t.Context(), key); d.Remaining != 1 {
+					t.Errorf("%s, %s: 4 of 6 were spent, and the next request got %+v (%v)", snapshot, key, d, err)
+				}
+			}
 		}
 	}
 }

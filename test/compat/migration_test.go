@@ -3,6 +3,7 @@ package compat
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -79,17 +80,23 @@ func TestAMigrationKilledOrOvertakenAtAnyCallEndsTheSame(t *testing.T) {
 	}
 }
 
-func TestAfterTheMigrationAuditIsCleanAndAnErasureLeavesNothing(t *testing.T) {
+// outlivesErasure tells whether an item of the leads table is of a kind that holds nothing about a person.
+func outlivesErasure(item dynamo.Item) bool {
+	kind, _, _ := strings.Cut(dynamo.TextOf(item["sk"]), "#")
+	isReceipt := item["erased_at"] != nil
+	isFeed := item["changes"] != nil || kind == "feed"
+	return isReceipt || isFeed || slices.Contains([]string{"external", "erased", "watched"}, kind)
+}
+
+func TestTheAuditIsCleanAndAnErasureLeavesNothing(t *testing.T) {
 	forEachAgency(t, "", func(t *testing.T, c caller) {
 		c.WantSound(c.ID)
 		for _, l := range call[api.List[api.Lead]](c, http.MethodGet, "/v1/leads", "", 200).Data {
 			c.send(frozen.Request{Method: http.MethodDelete, Path: "/v1/leads/" + l.ID, Status: 204})
 		}
 		for _, item := range c.Items(t, c.Deployment.Tables.Leads) {
-			if key := dynamo.TextOf(
-				item["sk"],
-			); dynamo.TextOf(item["pk"]) == c.ID && item["changes"] == nil && item["erased_at"] == nil &&
-				key != "feed" {
+			key := dynamo.TextOf(item["sk"])
+			if dynamo.TextOf(item["pk"]) == c.ID && !outlivesErasure(item) {
 				t.Errorf("%s is left", key)
 			}
 		}

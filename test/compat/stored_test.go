@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads/contact"
+	"letsrealty.io/api/internal/testkit/frozen"
 )
 
 func TestRecordsAndCursorsReadBackWhole(t *testing.T) {
@@ -19,6 +21,13 @@ func TestRecordsAndCursorsReadBackWhole(t *testing.T) {
 			// One more person arrived after this page of the feed was read, and is still pending.
 			if changes, _ := now["data"].([]any); strings.HasPrefix(path, "/v1/changes") {
 				now["data"] = changes[:len(changes)-2]
+				if cursor, ok := before.(map[string]any)["next_cursor"].(string); ok {
+					next := call[map[string]any](c, http.MethodGet, "/v1/changes?cursor="+cursor, "", 200)
+					if !includes(next["data"], changes[len(changes)-2:]) {
+						t.Errorf("the page's own cursor leads to %v", next)
+					}
+					now["next_cursor"] = cursor
+				}
 			}
 			if !includes(now, before) {
 				t.Errorf("%s does not read back whole:\n was %v\n is  %v", path, before, now)
@@ -79,5 +88,46 @@ func TestTwoLeadsOnOneLineStayApartUntilTheyAreMerged(t *testing.T) {
 		if got := ingest("11 5555-0101"); got.Lead.ID != with || len(got.PossibleDuplicates) > 0 {
 			t.Errorf("after the merge: %+v", got)
 		}
+	})
+}
+
+func TestExternalIDsKeepTheirEffect(t *testing.T) {
+	forEachAgency(t, "external ids", func(t *testing.T, c caller) {
+		event := func(id string) string {
+			return fmt.Sprintf(`{"source":"web","type":"call","external_id":%q,"person":{"phone":"8888 0099"}}`, id)
+		}
+		repeat := call[api.Ingested](c, http.MethodPost, api.IngestPath, event("stored"), 200)
+		if !repeat.Repeated || repeat.Lead.ID != c.Leads["ana"] {
+			t.Errorf("a stored external id gave %+v", repeat)
+		}
+		call[any](c, http.MethodPost, api.IngestPath, event("erased"), 410)
+		call[any](c, http.MethodPost, api.IngestPath, event("erased import"), 410)
+		call[any](c, http.MethodPost, api.IngestPath, event("retracted"), 201)
+	})
+}
+
+func TestKeysKeepTheirScopesAndGracePeriods(t *testing.T) {
+	forEachAgency(t, "keys", func(t *testing.T, c caller) {
+		list := func(key string, status int) {
+			c.send(frozen.Request{Method: http.MethodGet, Path: "/v1/leads", Secret: c.Secrets[key], Status: status})
+		}
+		ingest := func(key, source string, status int) {
+			body := fmt.Sprintf(`{"source":%q,"type":"call","person":{"phone":"8888 0000"}}`, source)
+			c.send(
+				frozen.Request{Method: http.MethodPost, Path: api.IngestPath, Body: body, Secret: c.Secrets[key], Status: status},
+			)
+		}
+		list("read", 200)
+		ingest("read", "web", 403)
+		list("ingest", 403)
+		ingest("ingest", "web", 202)
+		ingest("ingest", "another source", 403)
+		list("revoked", 401)
+		list("suspended", 403)
+		list("ended", 401)
+		list("former", 200)
+		c.At = c.At.Add(24 * time.Hour)
+		list("former", 401)
+		list("rolled", 200)
 	})
 }
