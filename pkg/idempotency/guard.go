@@ -64,7 +64,7 @@ func (a *attempt) setKey(scope, key, fingerprint string) error {
 	if scope == "" {
 		return ErrEmptyScope
 	}
-	a.key, a.claim = key, &claim{id: recordID(scope, key), holder: rand.Text(), fingerprint: fingerprint}
+	a.key, a.claim = key, &claim{id: KeyHash(scope, key), holder: rand.Text(), fingerprint: fingerprint}
 	a.report.KeyHash = a.claim.id
 	return nil
 }

@@ -35,7 +35,7 @@ type Status struct {
 
 // Inspect tells an operator what became of a key. It only reads.
 func (g *Guard) Inspect(ctx context.Context, scope, key string) (Status, error) {
-	id := recordID(scope, key)
+	id := KeyHash(scope, key)
 	found, err := g.store.read(ctx, claim{id: id})
 	switch {
 	case err != nil:

@@ -49,8 +49,9 @@ func unquote(value string) string {
 	return key.String()
 }
 
-// recordID hashes, so that callers' text never reaches the table.
-func recordID(scope, key string) string {
+// KeyHash returns the hash under which a key is stored, which is also the [Report.KeyHash] of its requests. Log it in
+// place of the key, which is the caller's text and can be personal data. Pass a header's value through [ParseKey] first.
+func KeyHash(scope, key string) string {
 	sum := sha256.Sum256(appendText(appendText(nil, scope), key))
 	return hex.EncodeToString(sum[:])
 }

@@ -144,7 +144,7 @@ func FuzzParseKey(f *testing.F) {
 }
 
 func TestScopeAndKeyCannotBeShiftedIntoEachOther(t *testing.T) {
-	if recordID("ab", "c") == recordID("a", "bc") {
+	if KeyHash("ab", "c") == KeyHash("a", "bc") {
 		t.Error("they collide")
 	}
 }
