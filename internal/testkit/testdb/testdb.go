@@ -69,6 +69,8 @@ func Embedded(t testing.TB) *DB {
 		config:    dynamo.LocalConfig("http://127.0.0.1:8000"),
 		transport: dynamotest.InProcess(engine.Handler()),
 	}
+	// The engine checks no signature, and signing is a twentieth of a test's work.
+	db.config.Credentials = aws.AnonymousCredentials{}
 	db.create(t)
 	return db
 }
