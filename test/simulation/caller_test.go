@@ -20,14 +20,34 @@ type request struct {
 	method     string // by default POST if there is a body, or else GET
 	path, body string
 	key        string
+	ifMatch    string
 	// addsNoActivity marks a correction, merge or erasure, or any request that may rightly be refused.
 	addsNoActivity bool
 	// overruns marks a job that goes on past its deadline, in a process that nothing kills.
 	overruns bool
 }
 
+func (r request) build(ctx context.Context) *http.Request {
+	method := http.MethodPost
+	if r.body == "" {
+		method = http.MethodGet
+	}
+	req := httptest.NewRequestWithContext(ctx, cmp.Or(r.method, method), r.path, strings.NewReader(r.body))
+	req.Header.Set("Authorization", "Bearer "+r.apiKey.Secret)
+	req.Header.Set("Content-Type", "application/json")
+	if r.key != "" {
+		req.Header.Set("Idempotency-Key", r.key)
+	}
+	if r.ifMatch != "" {
+		req.Header.Set("If-Match", r.ifMatch)
+	}
+	return req
+}
+
 // A plan picks the fault, if any, of an attempt's nth HTTP request to DynamoDB.
 type plan func(n int, c call) *fault
+
+func noFaults(int, call) *fault { return nil }
 
 // An attempt is one request to one instance, and all that became of it.
 type attempt struct {
@@ -93,21 +113,11 @@ func (w *world) try(r request, on *instance, p plan) *attempt {
 	ctx, cancel := context.WithDeadline(context.WithValue(w.t.Context(), attemptKey{}, a), a.deadline)
 	defer cancel()
 	a.hangUp = cancel
-	method := http.MethodPost
-	if r.body == "" {
-		method = http.MethodGet
-	}
-	req := httptest.NewRequestWithContext(ctx, cmp.Or(r.method, method), r.path, strings.NewReader(r.body))
-	req.Header.Set("Authorization", "Bearer "+r.apiKey.Secret)
-	req.Header.Set("Content-Type", "application/json")
-	if r.key != "" {
-		req.Header.Set("Idempotency-Key", r.key)
-	}
 	w.mu.Lock()
 	w.attempts = append(w.attempts, a)
 	w.mu.Unlock()
 
-	on.ServeHTTP(a.response, req)
+	on.ServeHTTP(a.response, r.build(ctx))
 	a.took = time.Since(a.start)
 	a.cutOffIfOverdue()
 	w.checkAttempt(a)

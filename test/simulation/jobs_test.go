@@ -152,11 +152,8 @@ func (s *workshop) checkJobs() {
 }
 
 func TestEveryFaultAtEveryCallOfAJob(t *testing.T) {
-	// The claim, the step's record, two renewals if the job overruns, and the commit.
-	for overruns, calls := range map[bool]string{
-		false: "UpdateItem UpdateItem TransactWriteItems", true: "UpdateItem UpdateItem UpdateItem UpdateItem TransactWriteItems",
-	} {
-		strikeEveryCall(t, fmt.Sprint("overruns ", overruns), calls, func(t *testing.T, p plan) *attempt {
+	for _, overruns := range []bool{false, true} {
+		strikeEveryCall(t, fmt.Sprint("overruns ", overruns), func(t *testing.T, p plan) *attempt {
 			s := newWorkshop(newWorld(t, 1))
 			job, healthy := jobOf("job", overruns), s.newWorker(0)
 			var rival sync.WaitGroup

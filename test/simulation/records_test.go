@@ -30,12 +30,16 @@ func mergeOf(apiKey accounts.NewKey, id, leadPath, otherPath string) request {
 	return request{apiKey: apiKey, path: leadPath + "/merge", key: id, body: body, addsNoActivity: true}
 }
 
+func deletionOf(apiKey accounts.NewKey, id, path string) request {
+	return request{apiKey: apiKey, method: http.MethodDelete, path: path, key: id, addsNoActivity: true}
+}
+
 func erasureOf(apiKey accounts.NewKey, id, leadPath string) request {
-	return request{apiKey: apiKey, method: http.MethodDelete, path: leadPath, key: id, addsNoActivity: true}
+	return deletionOf(apiKey, id, leadPath)
 }
 
 func retractionOf(apiKey accounts.NewKey, id, leadPath, activityID string) request {
-	return erasureOf(apiKey, id, leadPath+"/activities/"+activityID)
+	return deletionOf(apiKey, id, leadPath+"/activities/"+activityID)
 }
 
 // withExternalID gives an ingest its key as its external id.

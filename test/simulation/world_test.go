@@ -56,7 +56,7 @@ type instance struct {
 	skew time.Duration
 }
 
-func (i *instance) withoutFaults() (*instance, plan) { return i, func(int, call) *fault { return nil } }
+func (i *instance) withoutFaults() (*instance, plan) { return i, noFaults }
 
 func (w *world) newInstance(skew time.Duration) *instance {
 	cfg := w.Config(w.network, w.dynamoDB)
@@ -90,11 +90,15 @@ func (w *world) network(c call, s send) (reply, error) {
 	}
 	time.Sleep(w.upTo(8 * time.Millisecond))
 	defer func() { time.Sleep(w.upTo(time.Millisecond)) }()
+	// One attempt can make several calls at once.
+	w.mu.Lock()
+	position := a.sends
 	a.sends++
+	w.mu.Unlock()
 	if a.plan == nil {
 		return s()
 	}
-	f := a.plan(a.sends-1, c)
+	f := a.plan(position, c)
 	if f == nil || !f.appliesTo(c) {
 		return s()
 	}
@@ -192,4 +196,11 @@ func (w *world) applyUnderNextHolder(a *attempt, s send) {
 func (w *world) failf(a *attempt, format string, args ...any) {
 	w.t.Helper()
 	w.t.Errorf("%s: %s", fmt.Sprintf(format, args...), a)
+}
+
+func (w *world) wantStatus(a *attempt, want int) {
+	w.t.Helper()
+	if a.status() != want {
+		w.failf(a, "status %d, want %d", a.status(), want)
+	}
 }
