@@ -7,18 +7,23 @@ import (
 	"strings"
 )
 
-// ByAddress returns a [Middleware.Key] that is the caller's IP address, without its port. An IPv6 caller is its /64,
-// since one subscriber has all of that.
+// ByAddress returns a [Middleware.Key] that identifies a caller by IP address. IPv6 addresses are grouped by their
+// first 64 bits, because one subscriber usually has that whole network.
 //
-// trustedProxies are the networks of your own load balancers. X-Forwarded-For is read from its end, and only for as long
-// as the hop that added the entry is one of them, so a caller cannot forge it. With none, the header is ignored.
+// trustedProxies are the networks of your own load balancers. X-Forwarded-For is read from its end, and an entry is
+// believed only if a trusted proxy added it, so a caller cannot forge it. A peer with no IP address counts as a
+// trusted proxy, as in Lambda behind a load balancer or on a Unix socket. With no trustedProxies, the header is ignored.
 func ByAddress(trustedProxies ...netip.Prefix) func(*http.Request) string {
 	isTrusted := func(address netip.Addr) bool {
+		if !address.IsValid() {
+			return len(trustedProxies) > 0
+		}
 		return slices.ContainsFunc(trustedProxies, func(network netip.Prefix) bool { return network.Contains(address) })
 	}
 	return func(r *http.Request) string {
 		caller := parseHop(r.RemoteAddr)
-		for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
+		forwardedFor := strings.Join(r.Header.Values("X-Forwarded-For"), ",")
+		for _, hop := range slices.Backward(strings.Split(forwardedFor, ",")) {
 			earlier := parseHop(hop)
 			if !isTrusted(caller) || !earlier.IsValid() {
 				break

@@ -182,12 +182,18 @@ func TestByAddress(t *testing.T) {
 		{"10.0.0.1:5000", "198.51.100.1, unknown", "10.0.0.1"},
 		{"10.0.0.1:5000", "[2001:db8:0:1:a:b:c:d]", "2001:db8:0:1::/64"},
 		{"[fe80::1%eth0]:5000", "", "fe80::/64"},
-		{"@", "198.51.100.1", ""},
+		{"", "203.0.113.9, 198.51.100.1", "198.51.100.1"}, // Lambda behind a load balancer
+		{"", "198.51.100.1, 10.0.0.2", "198.51.100.1"},
+		{"@", "198.51.100.1", "198.51.100.1"}, // a proxy on a Unix socket
+		{"", "", ""},
 	} {
-		if got := key(
-			&http.Request{RemoteAddr: c.remote, Header: http.Header{"X-Forwarded-For": {c.forwarded}}},
-		); got != c.want {
+		r := &http.Request{RemoteAddr: c.remote, Header: http.Header{"X-Forwarded-For": {c.forwarded}}}
+		if got := key(r); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
+	}
+	forwarded := &http.Request{Header: http.Header{"X-Forwarded-For": {"198.51.100.1"}}}
+	if got := limits.ByAddress()(forwarded); got != "" {
+		t.Errorf("with no trusted proxy, the header gave the key %q", got)
 	}
 }
