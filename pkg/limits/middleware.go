@@ -89,12 +89,20 @@ func (m Middleware) serve(w http.ResponseWriter, r *http.Request, next http.Hand
 		m.turnAway(w, r, reported, err)
 		return
 	}
+	if a.meter != nil {
+		stacked.meters = append(slices.Clip(stacked.meters), a.meter)
+	}
+	inner := stacked.onto(r)
+	defer func() {
+		// The server removes an upload's temporary files only for its own copy of the request.
+		if inner.MultipartForm != nil && r.MultipartForm == nil {
+			_ = inner.MultipartForm.RemoveAll()
+		}
+	}()
+	next.ServeHTTP(w, inner)
 	if a.meter == nil {
-		next.ServeHTTP(w, stacked.onto(r))
 		return
 	}
-	stacked.meters = append(slices.Clip(stacked.meters), a.meter)
-	next.ServeHTTP(w, stacked.onto(r))
 	if err := a.meter.finish(r.Context()); err != nil {
 		m.Observe(r, a.Decision, err)
 	}

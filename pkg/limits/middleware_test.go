@@ -1,9 +1,12 @@
 package limits_test
 
 import (
+	"bytes"
 	"context"
+	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
@@ -60,5 +63,31 @@ func TestHangingUpIsNoWayToFailOpen(t *testing.T) {
 	cancel()
 	if w := serve(gone, limits.Middleware{Limiter: newLimiter(t, testdb.New(t), nil), FailOpen: true}); w.Code != 503 {
 		t.Errorf("status %d", w.Code)
+	}
+}
+
+func TestAnUploadLeavesNoTemporaryFile(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("TMPDIR", folder)
+	countFiles := func() int {
+		files, _ := os.ReadDir(folder)
+		return len(files)
+	}
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	file, _ := form.CreateFormFile("photo", "photo.jpg")
+	_, _ = file.Write([]byte("more than fits in memory"))
+	_ = form.Close()
+	r := httptest.NewRequest(http.MethodPost, "/", &body)
+	r.Header.Set("Content-Type", form.FormDataContentType())
+
+	m := limits.Middleware{Limiter: newLimiter(t, testdb.Embedded(t), nil), Key: limits.ByAddress()}
+	m.Wrap(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if err := r.ParseMultipartForm(1); err != nil || countFiles() != 1 {
+			t.Errorf("the upload made %d files (%v)", countFiles(), err)
+		}
+	})).ServeHTTP(httptest.NewRecorder(), r)
+	if countFiles() > 0 {
+		t.Error("the upload's temporary file is still on disk")
 	}
 }
