@@ -62,10 +62,16 @@ func (l *Limiter) spendOrFallBack(ctx context.Context, key keyHash, d demand) ou
 	if !l.shouldCall(key, d) {
 		return l.spendLocally(key, d)
 	}
-	result := l.spend(ctx, key, d)
-	// A deadline of the request's own fails the call too, and is no outage.
+	wait := l.cfg.Timeout
+	if deadline, ok := ctx.Deadline(); ok {
+		wait = min(wait, time.Until(deadline)/2)
+	}
+	callCtx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	result := l.spend(callCtx, key, d)
 	if errors.Is(result.err, ErrUnavailable) && ctx.Err() == nil {
-		l.fallback.noteFailure(key, result.err)
+		wasHurried := callCtx.Err() != nil && wait < min(l.cfg.Timeout, 500*time.Millisecond)
+		l.fallback.noteFailure(key, wasHurried || isOfOneKey(result.err))
 		local := l.spendLocally(key, d)
 		local.err = result.err
 		return local
@@ -91,10 +97,10 @@ func (l *Limiter) shouldCall(key keyHash, d demand) bool {
 	return f.store.admits(now, l.cfg.Timeout)
 }
 
-func (f *fallback) noteFailure(key keyHash, err error) {
+func (f *fallback) noteFailure(key keyHash, ofOneKey bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if isOfOneKey(err) {
+	if ofOneKey {
 		f.localKey(key).item.fail(f.now())
 	} else {
 		f.store.fail(f.now())
