@@ -1,21 +1,21 @@
 # shellcheck shell=sh
 suite ./test/simulation 'TestSimulation$'
-without "the burst condition" pkg/limits/counters.go \
+without "the burst condition" pkg/limits/store.go \
 	's/number(int64(ch.atMost\[i\]))/number(int64(max(ch.atMost[i], ch.atMost[len(ch.atMost)-1])))/' "a window of 1s admitted"
 suite ./test/simulation TestSimulationOfSliding
 without "the later counters of a sliding window" pkg/limits/policy.go \
 	's/return slicesPerWindow$/return slicesPerWindow \/ 2/' "a stretch of"
-without "the whole cost of a batch" pkg/limits/counters.go \
+without "the whole cost of a batch" pkg/limits/store.go \
 	's/number(int64(ch.costs\[i\]))/number(int64(min(ch.costs[i], 3)))/' "a stretch of"
 suite ./pkg/limits 'TestAClock|TestAWriteWhose'
-without "the check for a late write" pkg/limits/batch.go \
+without "the check for a late write" pkg/limits/batching.go \
 	's/Sub(sent) > l.cfg.MaxClockSkew/Sub(sent) > 10*l.cfg.MaxClockSkew/' "a late write was admitted"
-without "the skew margin of a check" pkg/limits/counters.go \
+without "the skew margin of a check" pkg/limits/store.go \
 	's/p.lookahead(c.skew)/p.lookahead(0)/' "a later request was overlooked"
-without "the skew margin of a removal" pkg/limits/removal.go \
+without "the skew margin of a removal" pkg/limits/store_cleanup.go \
 	's/now.Add(-c.staysFor(p))/now/' "a counter was removed too soon"
 suite ./pkg/limits TestReservationsMatch
-without "the single sending of a refund" pkg/limits/settle.go \
+without "the single sending of a refund" pkg/limits/store_settle.go \
 	's/send(refunds, withoutRetries)/send(refunds)/' "the count is below what was used"
-without "the charged windows of a refund" pkg/limits/reserve.go \
+without "the charged windows of a refund" pkg/limits/reservations.go \
 	's/reservedAt: r.at/reservedAt: l.cfg.Now()/' "with no fault, [0-9]* are left"
