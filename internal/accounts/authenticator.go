@@ -2,102 +2,127 @@ package accounts
 
 import (
 	"context"
-	"crypto/subtle"
 	"errors"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
+// RevocationDelay is the longest that a running instance can take to notice a change to a key or an agency, such as a
+// revocation, a suspension or a deletion.
+const RevocationDelay = 30 * time.Second
+
 const (
-	// cacheTime keeps revocation and suspension within the 30 s that callers are promised.
+	// cacheTime leaves a margin below RevocationDelay.
 	cacheTime = 25 * time.Second
-	cacheSize = 4096
+	// unmigratedCacheTime is short, because an agency's requests fail until its migration is noticed.
+	unmigratedCacheTime = time.Second
+	cacheSize           = 4096
 )
 
-// An Authenticator finds the caller behind a secret. It is safe for concurrent use.
+// ErrBadKey means that a secret is malformed or unknown, or no longer works.
+var ErrBadKey = errors.New("the API key is not valid")
+
+// An EndedKeyError is an [ErrBadKey] for a secret that worked until its key was revoked or rolled. It names the key,
+// so that the log can show which integration still sends the old secret.
+type EndedKeyError struct{ Key Key }
+
+func (e *EndedKeyError) Error() string { return ErrBadKey.Error() }
+func (e *EndedKeyError) Unwrap() error { return ErrBadKey }
+
+// A Caller is the agency and the key behind a request.
+type Caller struct {
+	Agency Agency
+	Key    Key
+}
+
+// An Authenticator finds the caller behind a secret. It caches keys and agencies, so most requests make no call to
+// DynamoDB. It is safe for concurrent use.
 type Authenticator struct {
 	store *Store
 	keys  *lru.Cache[string, cachedKey]
-	// wrong has, by hash, until when a secret that was not its key's causes no further read.
-	wrong *lru.Cache[string, time.Time]
+	// unknown maps the hash of an unknown secret to the time until which it is rejected without another read.
+	unknown *lru.Cache[string, time.Time]
 }
 
 type cachedKey struct {
 	item   keyItem
 	agency Agency
 	until  time.Time
-	// usedIn is the last hour in which this instance has noted a use, or tried to since it read the key.
-	usedIn  time.Time
-	isNoted bool
+	// usedIn is the last hour for which this instance tried to record the key's use.
+	usedIn time.Time
+	// isUseRecorded is false if that write failed. It is then tried again after the next read of the key.
+	isUseRecorded bool
 }
 
-// NewAuthenticator returns an Authenticator that never writes to the keys table.
+// NewAuthenticator returns an Authenticator. It only reads the keys table, and never writes to it.
 func NewAuthenticator(store *Store) *Authenticator {
 	keys, _ := lru.New[string, cachedKey](cacheSize) // fails only for a size below 1
-	wrong, _ := lru.New[string, time.Time](cacheSize)
-	return &Authenticator{store: store, keys: keys, wrong: wrong}
+	unknown, _ := lru.New[string, time.Time](cacheSize)
+	return &Authenticator{store: store, keys: keys, unknown: unknown}
 }
 
-// Authenticate returns ErrBadKey unless the secret is that of a live key. The caller's agency may be suspended.
+// Authenticate returns the caller whose secret this is, or fails with [ErrBadKey]. It does not check whether the
+// caller's agency is suspended.
 func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Caller, error) {
 	id, ok := keyIDOf(secret)
-	hash, now := hashSecret(secret), a.store.now()
-	if until, _ := a.wrong.Get(hash); !ok || now.Before(until) {
+	if !ok {
+		return Caller{}, ErrBadKey
+	}
+	hash := hashSecret(secret)
+	now := a.store.now()
+	if until, _ := a.unknown.Get(hash); now.Before(until) {
 		return Caller{}, ErrBadKey
 	}
 	cached, _ := a.keys.Get(id)
-	// A secret that the cached key does not have may come from a roll.
-	if !now.Before(cached.until) || !cached.item.knows(hash) {
+	known, works := cached.item.checkSecret(hash, now)
+	// A secret that the cached key does not know may come from a roll since the key was read.
+	if !known || !now.Before(cached.until) {
 		var err error
 		if cached, err = a.read(ctx, id, cached, now); err != nil {
 			return Caller{}, err
 		}
+		known, works = cached.item.checkSecret(hash, now)
 	}
-	switch item := cached.item; {
-	case !item.knows(hash):
-		a.wrong.Add(hash, now.Add(cacheTime))
+	if !known {
+		a.unknown.Add(hash, now.Add(cacheTime))
 		return Caller{}, ErrBadKey
-	case item.RevokedAt != nil, !isSameHash(hash, item.SecretHash) && !isLater(item.FormerUntil, &now):
-		return Caller{}, &EndedKeyError{Key: item.Key}
+	}
+	if !works {
+		return Caller{}, &EndedKeyError{Key: cached.item.Key}
 	}
 	if hour := now.UTC().Truncate(time.Hour); hour.After(cached.usedIn) {
-		cached.usedIn, cached.isNoted = hour, a.store.noteUse(ctx, id, hour) == nil
+		cached.usedIn = hour
+		cached.isUseRecorded = a.store.recordUse(ctx, id, hour) == nil
 		a.keys.Add(id, cached)
 	}
 	return Caller{Agency: cached.agency, Key: cached.item.Key}, nil
 }
 
-// read returns a zero item for a key that does not exist.
-func (a *Authenticator) read(
-	ctx context.Context,
-	id string,
-	last cachedKey,
-	now time.Time,
-) (fresh cachedKey, err error) {
-	fresh.item, err = a.store.keyItem(ctx, id)
-	// The agency's own item decides, so that one write suspends all its keys, even one created meanwhile.
-	if err == nil && fresh.item.RevokedAt == nil {
-		fresh.agency, err = a.store.Agency(ctx, fresh.item.AgencyID)
+// read fetches a key and its agency into the cache. If either does not exist, it returns the zero cachedKey.
+func (a *Authenticator) read(ctx context.Context, id string, last cachedKey, now time.Time) (cachedKey, error) {
+	item, err := a.store.keyItem(ctx, id)
+	var agency Agency
+	if err == nil && item.RevokedAt == nil {
+		// Suspensions and deletions are on the agency's item, so one write reaches all its keys, even a key that is
+		// being created at that moment.
+		agency, err = a.store.Agency(ctx, item.AgencyID)
 	}
 	if errors.Is(err, ErrNotFound) {
+		a.keys.Remove(id)
 		return cachedKey{}, nil
 	}
 	if err != nil {
 		return cachedKey{}, err
 	}
-	if fresh.until = now.Add(cacheTime); fresh.agency.ID != "" && !fresh.agency.IsMigrated() {
-		fresh.until = now.Add(time.Second) // its requests are waiting for that to change
+	fresh := cachedKey{item: item, agency: agency, until: now.Add(cacheTime)}
+	if agency.ID != "" && !agency.IsMigrated() {
+		fresh.until = now.Add(unmigratedCacheTime)
 	}
-	if last.isNoted {
-		fresh.usedIn, fresh.isNoted = last.usedIn, true
+	if last.isUseRecorded {
+		fresh.usedIn = last.usedIn
+		fresh.isUseRecorded = true
 	}
 	a.keys.Add(id, fresh)
 	return fresh, nil
 }
-
-func (i keyItem) knows(hash string) bool {
-	return isSameHash(hash, i.SecretHash) || isSameHash(hash, i.FormerHash)
-}
-
-func isSameHash(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }

@@ -16,56 +16,86 @@ import (
 	"letsrealty.io/api/internal/platform/ids"
 )
 
+// attributes are the new values of an item's attributes, by name. A nil value removes the attribute.
+type attributes map[string]any
+
+func itemKey(id string) dynamo.Item { return dynamo.Item{"pk": dynamo.Text(id)} }
+
+func writeError(table string, err error) error {
+	if err != nil {
+		return fmt.Errorf("write to table %s: %w", table, err)
+	}
+	return nil
+}
+
 func (s *Store) put(ctx context.Context, id string, record any) error {
 	item, err := attributevalue.MarshalMap(record)
 	if err != nil {
 		return err
 	}
-	item["pk"] = dynamo.Text(id)
-	if _, err := s.db.PutItem(ctx, &dynamodb.PutItemInput{TableName: &s.table, Item: item}); err != nil {
-		return fmt.Errorf("write to table %s: %w", s.table, err)
-	}
-	return nil
+	maps.Copy(item, itemKey(id))
+	_, err = s.db.PutItem(ctx, &dynamodb.PutItemInput{TableName: &s.table, Item: item})
+	return writeError(s.table, err)
 }
 
-// update sets attributes of an item, and removes those that are nil. Unlike put, it cannot undo another's change.
-func (s *Store) update(ctx context.Context, id string, attributes map[string]any) error {
-	values, err := attributevalue.MarshalMap(attributes)
+func (s *Store) delete(ctx context.Context, table, id string) error {
+	_, err := s.db.DeleteItem(ctx, &dynamodb.DeleteItemInput{TableName: &table, Key: itemKey(id)})
+	return writeError(table, err)
+}
+
+// update changes some attributes of an existing item. Unlike put, it cannot undo a concurrent change to the others.
+func (s *Store) update(ctx context.Context, id string, changes attributes) error {
+	input, err := s.updateInput(id, changes)
 	if err != nil {
 		return err
 	}
-	input := &dynamodb.UpdateItemInput{
-		TableName: &s.table, Key: dynamo.Item{"pk": dynamo.Text(id)},
-		ConditionExpression: aws.String("attribute_exists(pk)"), ExpressionAttributeNames: map[string]string{},
+	_, err = s.db.UpdateItem(ctx, input)
+	return writeError(s.table, err)
+}
+
+// updateInput refers to an attribute as #NAME, and to its new value as :NAME.
+func (s *Store) updateInput(id string, changes attributes) (*dynamodb.UpdateItemInput, error) {
+	marshalled, err := attributevalue.MarshalMap(changes)
+	if err != nil {
+		return nil, err
 	}
-	clauses, assigned := map[string][]string{}, dynamo.Item{}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		input.ExpressionAttributeNames["#"+name] = name
-		if _, isNil := values[name].(*types.AttributeValueMemberNULL); isNil {
-			clauses["REMOVE"] = append(clauses["REMOVE"], "#"+name)
+	names := map[string]string{}
+	values := dynamo.Item{}
+	var assignments, removals []string
+	for _, name := range slices.Sorted(maps.Keys(marshalled)) {
+		names["#"+name] = name
+		if _, isNil := marshalled[name].(*types.AttributeValueMemberNULL); isNil {
+			removals = append(removals, "#"+name)
 			continue
 		}
-		assigned[":"+name], clauses["SET"] = values[name], append(clauses["SET"], "#"+name+" = :"+name)
-		input.ExpressionAttributeValues = assigned
+		values[":"+name] = marshalled[name]
+		assignments = append(assignments, "#"+name+" = :"+name)
 	}
-	var expression []string
-	for _, keyword := range slices.Backward(slices.Sorted(maps.Keys(clauses))) {
-		expression = append(expression, keyword, strings.Join(clauses[keyword], ", "))
+	input := &dynamodb.UpdateItemInput{
+		TableName:                &s.table,
+		Key:                      itemKey(id),
+		ConditionExpression:      aws.String("attribute_exists(pk)"),
+		ExpressionAttributeNames: names,
 	}
-	input.UpdateExpression = aws.String(strings.Join(expression, " "))
-	if _, err := s.db.UpdateItem(ctx, input); err != nil {
-		return fmt.Errorf("write to table %s: %w", s.table, err)
+	var clauses []string
+	if len(assignments) > 0 {
+		clauses = append(clauses, "SET "+strings.Join(assignments, ", "))
+		input.ExpressionAttributeValues = values
 	}
-	return nil
+	if len(removals) > 0 {
+		clauses = append(clauses, "REMOVE "+strings.Join(removals, ", "))
+	}
+	input.UpdateExpression = aws.String(strings.Join(clauses, " "))
+	return input, nil
 }
 
 func get[T any](ctx context.Context, s *Store, kind ids.Kind, id string) (record T, err error) {
 	if !kind.Valid(id) {
-		// The error leaves out the text, because it may be a secret that was given by mistake.
+		// The error leaves out the text, because it may be a secret that was passed by mistake.
 		return record, fmt.Errorf("%w: the id must be %s and 26 letters and digits, as the list shows it", ErrNotFound, kind)
 	}
 	out, err := s.db.GetItem(ctx, &dynamodb.GetItemInput{
-		TableName: &s.table, Key: dynamo.Item{"pk": dynamo.Text(id)}, ConsistentRead: aws.Bool(true),
+		TableName: &s.table, Key: itemKey(id), ConsistentRead: aws.Bool(true),
 	})
 	if err != nil {
 		return record, fmt.Errorf("read table %s: %w", s.table, err)
@@ -77,7 +107,8 @@ func get[T any](ctx context.Context, s *Store, kind ids.Kind, id string) (record
 	return record, err
 }
 
-// scan reads the whole table. Only commands and the schedule use it, never a request.
+// scan reads the whole table, and returns the items that match a filter in which :v stands for the value.
+// Only commands and the schedule use it, never a request.
 func scan[T any](ctx context.Context, s *Store, filter, value string) ([]T, error) {
 	pages := dynamodb.NewScanPaginator(s.db, &dynamodb.ScanInput{
 		TableName: &s.table, ConsistentRead: aws.Bool(true),

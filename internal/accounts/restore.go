@@ -4,44 +4,91 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
+	"maps"
 
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// CatchUp makes here the revocations, rolls and suspensions that another copy of the keys table has had since the two
-// parted. It returns how many it made, and the ids of the agencies and keys that only the other has.
-func (s *Store) CatchUp(ctx context.Context, other *Store) (made int, missing []string, err error) {
-	agencies, agencyErr := other.Agencies(ctx)
-	keys, keyErr := scan[keyItem](ctx, other, "begins_with(pk, :v)", string(ids.Key))
-	err = cmp.Or(agencyErr, keyErr)
-	apply := func(id string, readErr error, isBehind bool, attributes map[string]any) {
-		switch {
-		case errors.Is(readErr, ErrNotFound):
-			missing = append(missing, id)
-		case err != nil || readErr != nil:
-			err = cmp.Or(err, readErr)
-		case isBehind:
-			made, err = made+1, s.update(ctx, id, attributes)
-		}
-	}
-	for _, theirs := range agencies {
-		ours, readErr := s.Agency(ctx, theirs.ID)
-		isBehind := isLater(cmp.Or(theirs.SuspendedAt, theirs.ResumedAt), cmp.Or(ours.SuspendedAt, ours.ResumedAt))
-		apply(theirs.ID, readErr, isBehind, theirs.suspension())
-	}
-	for _, theirs := range keys {
-		ours, readErr := s.keyItem(ctx, theirs.ID)
-		attributes := map[string]any{}
-		if isLater(theirs.RolledAt, ours.RolledAt) {
-			attributes = theirs.secrets()
-		}
-		if theirs.RevokedAt != nil && ours.RevokedAt == nil {
-			attributes["revoked_at"] = theirs.RevokedAt
-		}
-		apply(theirs.ID, readErr, len(attributes) > 0, attributes)
-	}
-	return made, missing, err
+// CaughtUp says what [Store.CatchUp] did.
+type CaughtUp struct {
+	// Changed counts the agencies and keys that were given a revocation, roll, ingest limit or suspension.
+	Changed int
+	// Missing lists the ids of the agencies and keys that only the other table has. They are not copied.
+	Missing []string
 }
 
-func isLater(a, b *time.Time) bool { return a != nil && (b == nil || a.After(*b)) }
+// CatchUp copies to this table the later changes in another copy of it that a restore must not undo: revocations,
+// rolls, ingest limits, suspensions and deletions of agencies. It only begins the deletions; see [Store.Deletions].
+func (s *Store) CatchUp(ctx context.Context, other *Store) (CaughtUp, error) {
+	var result CaughtUp
+	agencies, err := other.agencyItems(ctx)
+	if err != nil {
+		return result, err
+	}
+	keys, err := scan[keyItem](ctx, other, "begins_with(pk, :v)", string(ids.Key))
+	if err != nil {
+		return result, err
+	}
+	isDeleted := map[string]bool{}
+	for _, theirs := range agencies {
+		if theirs.DeletedAt != nil {
+			isDeleted[theirs.ID] = true
+			if err := s.repeatDeletion(ctx, theirs.deletion()); err != nil {
+				return result, err
+			}
+			continue
+		}
+		ours, err := get[agencyItem](ctx, s, ids.Agency, theirs.ID)
+		if ours.DeletedAt != nil {
+			isDeleted[theirs.ID] = true
+			continue
+		}
+		if err := s.catchUpItem(ctx, &result, theirs.ID, err, theirs.changesSince(ours)); err != nil {
+			return result, err
+		}
+	}
+	for _, theirs := range keys {
+		if isDeleted[theirs.AgencyID] {
+			continue
+		}
+		ours, err := s.keyItem(ctx, theirs.ID)
+		if err := s.catchUpItem(ctx, &result, theirs.ID, err, theirs.changesSince(ours)); err != nil {
+			return result, err
+		}
+	}
+	return result, nil
+}
+
+// catchUpItem writes the changes to one item. readErr is the error from reading that item in this table.
+func (s *Store) catchUpItem(ctx context.Context, result *CaughtUp, id string, readErr error, changes attributes) error {
+	if errors.Is(readErr, ErrNotFound) {
+		result.Missing = append(result.Missing, id)
+		return nil
+	}
+	if readErr != nil || len(changes) == 0 {
+		return readErr
+	}
+	result.Changed++
+	return s.update(ctx, id, changes)
+}
+
+func (i agencyItem) changesSince(other agencyItem) attributes {
+	if isLater(cmp.Or(i.SuspendedAt, i.ResumedAt), cmp.Or(other.SuspendedAt, other.ResumedAt)) {
+		return i.suspension()
+	}
+	return nil
+}
+
+func (i keyItem) changesSince(other keyItem) attributes {
+	changes := attributes{}
+	if isLater(i.RolledAt, other.RolledAt) {
+		maps.Copy(changes, i.secrets())
+	}
+	if isLater(i.LimitedAt, other.LimitedAt) {
+		maps.Copy(changes, i.limit())
+	}
+	if i.RevokedAt != nil && other.RevokedAt == nil {
+		changes["revoked_at"] = i.RevokedAt
+	}
+	return changes
+}

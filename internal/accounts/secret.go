@@ -3,8 +3,9 @@ package accounts
 import (
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/binary"
+	"crypto/subtle"
 	"encoding/hex"
+	"fmt"
 	"hash/crc32"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 )
 
 // A secret is lr_<key's ULID>_<130 random bits>_<CRC-32>. The id lets us find the key with one read, and the
-// checksum lets us reject a mistyped secret without any.
+// checksum lets us reject a mistyped secret without a read.
 const secretPrefix = "lr_"
 
 func newSecret(keyID string) string {
@@ -20,7 +21,7 @@ func newSecret(keyID string) string {
 }
 
 func withChecksum(body string) string {
-	return body + "_" + hex.EncodeToString(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE([]byte(body))))
+	return fmt.Sprintf("%s_%08x", body, crc32.ChecksumIEEE([]byte(body)))
 }
 
 // keyIDOf returns the id of the key that a well-formed secret claims to be.
@@ -35,8 +36,10 @@ func keyIDOf(secret string) (string, bool) {
 	return id, ids.Key.Valid(id)
 }
 
-// hashSecret uses a fast hash. Slow hashes protect guessable passwords, and a secret is random.
+// hashSecret uses a fast hash. Slow hashes protect passwords that can be guessed, but a secret is random.
 func hashSecret(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
 }
+
+func isSameHash(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
