@@ -2,6 +2,13 @@ AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
 Description: LetsRealty API - lead intake with exact rate limits and idempotent POSTs
 
+Metadata:
+  cfn-lint:
+    config:
+      # W1030 objects that the empty defaults of CertificateArn and ExistingLeadsStreamArn are not ARNs. The rule
+      # DomainNeedsCertificate and the condition HasLeadsStream make sure that they are never used.
+      ignore_checks: [W1030]
+
 Parameters:
   Architecture:
     Type: String
@@ -30,7 +37,7 @@ Parameters:
     Type: Number
     Default: 0
     MinValue: 0
-    Description: Instances set aside for ingestion, and its most. 0 reserves none, as a new account must.
+    Description: Lambda instances reserved for ingestion, which is also the most that it can use. 0 reserves none. A new AWS account cannot reserve any.
   DomainName:
     Type: String
     Default: ""
@@ -50,7 +57,7 @@ Parameters:
   AlarmEmail:
     Type: String
     Default: ""
-    Description: An optional address for the alarms. AWS sends it a link, which must be followed.
+    Description: An optional email address for the alarms. Follow the link that AWS sends to it, within two days.
   RequireAlarmTarget:
     Type: String
     Default: "false"
@@ -63,11 +70,15 @@ Parameters:
   ExistingLeadsTable:
     Type: String
     Default: ""
-    Description: The same for the leads table.
+    Description: The name of a table to use in place of the stack's own leads table.
+  ExistingLeadsStreamArn:
+    Type: String
+    Default: ""
+    Description: The stream of ExistingLeadsTable. Without it, a webhook waits up to a minute for the schedule.
   ExistingIdempotencyTable:
     Type: String
     Default: ""
-    Description: The same for the table of kept responses.
+    Description: The name of a table to use in place of the stack's own table of stored responses.
 
 Rules:
   DomainNeedsCertificate:
@@ -92,6 +103,7 @@ Conditions:
   UsesOwnKeysTable: !Equals [!Ref ExistingKeysTable, ""]
   UsesOwnLeadsTable: !Equals [!Ref ExistingLeadsTable, ""]
   UsesOwnIdempotencyTable: !Equals [!Ref ExistingIdempotencyTable, ""]
+  HasLeadsStream: !Or [!Condition UsesOwnLeadsTable, !Not [!Equals [!Ref ExistingLeadsStreamArn, ""]]]
 
 Globals:
   Function:
@@ -99,7 +111,6 @@ Globals:
     Handler: bootstrap
     Architectures: [!Ref Architecture]
     MemorySize: 512
-    # A dead attempt frees its Idempotency-Key 2 s after this.
     Timeout: 10
     Environment:
       Variables:
@@ -189,7 +200,7 @@ Resources:
       Timeout: 60
       LoggingConfig:
         LogGroup: !Ref WorkerLogs
-      # The next turn comes in a minute, so a retry would only run beside it.
+      # The next run comes in a minute, so a retry would only run beside it.
       EventInvokeConfig:
         MaximumRetryAttempts: 0
         MaximumEventAgeInSeconds: 60
@@ -200,25 +211,26 @@ Resources:
             Schedule: rate(1 minute)
             Description: Retries webhooks, finishes abandoned erasures, and migrates what a deploy has left.
 
-  # Only the stack's own table has a stream. On any other, the schedule finds the changes.
+  # The stream triggers webhook deliveries at once. On a table without a stream, the schedule finds the changes.
   ChangesStream:
     Type: AWS::Lambda::EventSourceMapping
-    Condition: UsesOwnLeadsTable
+    Condition: HasLeadsStream
     DependsOn: WorkerDispatchPolicy
     Properties:
       FunctionName: !Ref WorkerFunction
-      EventSourceArn: !GetAtt LeadsTable.StreamArn
+      EventSourceArn: !If [UsesOwnLeadsTable, !GetAtt LeadsTable.StreamArn, !Ref ExistingLeadsStreamArn]
       StartingPosition: LATEST
       # A batch that is dropped loses nothing, and one that is retried for long would block its shard.
       MaximumRetryAttempts: 1
       MaximumRecordAgeInSeconds: 60
-      # Delivering writes to the table too, and must not wake itself.
+      # Delivering writes to the table too, and must not trigger itself.
       FilterCriteria:
         Filters:
           - Pattern: '{"eventName": ["INSERT"], "dynamodb": {"Keys": {"sk": {"S": [{"prefix": "pending_"}]}}}}'
           - Pattern: '{"eventName": ["INSERT", "MODIFY"], "dynamodb": {"Keys": {"sk": {"S": ["watched"]}}}}'
 
-  # The worker hands each agency's deliveries to an invocation of their own. In its role, this would be a cycle.
+  # The worker invokes itself for each agency's deliveries. This policy stands apart from the worker's role, because
+  # the role and the function would otherwise depend on each other.
   WorkerDispatchPolicy:
     Type: AWS::IAM::RolePolicy
     Properties:
@@ -231,10 +243,10 @@ Resources:
             Action: lambda:InvokeFunction
             Resource: !GetAtt WorkerFunction.Arn
           - !If
-            - UsesOwnLeadsTable
+            - HasLeadsStream
             - Effect: Allow
               Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator"]
-              Resource: !GetAtt LeadsTable.StreamArn
+              Resource: !If [UsesOwnLeadsTable, !GetAtt LeadsTable.StreamArn, !Ref ExistingLeadsStreamArn]
             - !Ref AWS::NoValue
           - Effect: Allow
             Action: dynamodb:ListStreams
@@ -403,7 +415,7 @@ Resources:
         - {AttributeName: pk, KeyType: HASH}
         - {AttributeName: sk, KeyType: RANGE}
       StreamSpecification: {StreamViewType: KEYS_ONLY}
-      # Only the feed and the lists of kept responses have this attribute.
+      # Only the feed and the lists of stored responses have this attribute.
       TimeToLiveSpecification: {AttributeName: expires_at, Enabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
 
@@ -454,11 +466,6 @@ Resources:
   Domain:
     Type: AWS::ApiGatewayV2::DomainName
     Condition: HasDomain
-    Metadata:
-      cfn-lint:
-        config:
-          # CertificateArn's empty default is no ARN, but DomainNeedsCertificate keeps it from here.
-          ignore_checks: [W1030]
     Properties:
       DomainName: !Ref DomainName
       DomainNameConfigurations:
@@ -524,7 +531,7 @@ Resources:
   LeaseTakeoversAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: Requests are dying while they hold a key. See LeaseTakeoversAlarm in docs/runbook.md.
+      AlarmDescription: Requests are crashing or timing out before they finish. See LeaseTakeoversAlarm in docs/runbook.md.
       Namespace: LetsRealty
       MetricName: LeaseTakeovers
       Dimensions: [{Name: Stack, Value: !Ref "AWS::StackName"}]
@@ -581,7 +588,10 @@ Resources:
       EvaluationPeriods: 2
       Threshold: 1
       ComparisonOperator: LessThanThreshold
-      TreatMissingData: breaching
+      # A schedule that stops reports nothing, so the alarm goes from OK to INSUFFICIENT_DATA, which notifies. A new
+      # alarm begins in that state and notifies nobody. With "breaching", it would go off before the first run.
+      TreatMissingData: missing
+      InsufficientDataActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
       AlarmActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
       OKActions: [!If [HasAlarmTopic, !Ref AlarmTopicArn, !Ref AWS::NoValue], !If [HasAlarmEmail, !Ref EmailTopic, !Ref AWS::NoValue]]
 
@@ -754,3 +764,10 @@ Outputs:
     Value: !Ref LimitsTable
   IdempotencyTableName:
     Value: !If [UsesOwnIdempotencyTable, !Ref IdempotencyTable, !Ref ExistingIdempotencyTable]
+  # letsrealty restore reads these three, to know whether switching back means clearing a parameter.
+  OwnKeysTableName:
+    Value: !Ref KeysTable
+  OwnLeadsTableName:
+    Value: !Ref LeadsTable
+  OwnIdempotencyTableName:
+    Value: !Ref IdempotencyTable

@@ -69,3 +69,16 @@ func TestMakeDeployBuildsFirstAndNeedsAKnownEnvironment(t *testing.T) {
 		}
 	}
 }
+
+// A new stack has no metrics yet. CloudWatch creates each alarm in the state INSUFFICIENT_DATA, and notifies only when
+// the state changes.
+func TestNoAlarmGoesOffOnANewStackAndAStoppedScheduleStillNotifies(t *testing.T) {
+	for name, resource := range template.Resources {
+		if resource.Properties.Rest["TreatMissingData"] == "breaching" {
+			t.Errorf("%s goes off before its metric has been written once", name)
+		}
+	}
+	alarm := template.Resources["ScheduleStoppedAlarm"].Properties.Rest
+	wantSame(t, "what silence means", "missing", alarm["TreatMissingData"])
+	wantSame(t, "who is told of silence", alarm["AlarmActions"], alarm["InsufficientDataActions"])
+}

@@ -99,7 +99,12 @@ func (d deployment) facts(t *testing.T) (facts []string) {
 		}
 	}
 	// Nothing that runs, grants or reports may still name a table that a parameter has replaced.
-	users := string(must(json.Marshal([]any{resources, d.evaluate(d.template["Outputs"])})))
+	outputs := d.evaluate(d.template["Outputs"]).(object)
+	maps.DeleteFunc(outputs, func(name string, _ any) bool { return strings.HasPrefix(name, "Own") })
+	users := string(must(json.Marshal([]any{resources, outputs})))
+	if stream := d.parameters["ExistingLeadsStreamArn"]; stream != "" && strings.Count(users, `"`+stream+`"`) != 2 {
+		t.Error("the existing table's stream must be both granted and subscribed to")
+	}
 	for _, table := range []string{"KeysTable", "LeadsTable", "IdempotencyTable"} {
 		isReplaced := d.parameters["Existing"+table] != ""
 		if table == "LeadsTable" && strings.Contains(users, `["LeadsTable","StreamArn"]`) == isReplaced {
@@ -178,6 +183,7 @@ func TestTheTranslatedTemplateUnderBothSettingsOfEachCondition(t *testing.T) {
 		{want: slices.Concat(ingest, []string{silent})},
 		{parameters: map[string]string{"AlarmEmail": "ops@example.com"}, want: slices.Concat(ingest, []string{"alarms notify [map[Ref:EmailTopic]]"})},
 		{parameters: map[string]string{"ExistingLeadsTable": "l"}, want: slices.Concat(ingest, []string{silent})},
+		{parameters: map[string]string{"ExistingLeadsTable": "l", "ExistingLeadsStreamArn": "arn:stream"}, want: slices.Concat(ingest, []string{silent})},
 		{parameters: map[string]string{"ExistingKeysTable": "k", "ExistingIdempotencyTable": "i"}, want: slices.Concat(ingest, []string{silent})},
 		{parameters: map[string]string{"SeparateIngestFunction": "false", "IngestReservedConcurrency": "5"}, want: []string{silent}},
 		{
