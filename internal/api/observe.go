@@ -16,6 +16,7 @@ import (
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/platform/ids"
 	"letsrealty.io/api/internal/platform/telemetry"
+	"letsrealty.io/api/pkg/idempotency"
 )
 
 // We stop work this long before Lambda's deadline, so that there is time left to send a 503.
@@ -30,6 +31,11 @@ type state struct {
 type stateKey struct{}
 
 func stateOf(ctx context.Context) *state { return ctx.Value(stateKey{}).(*state) }
+
+func (st *state) logKey(key accounts.Key) {
+	st.log.AgencyID = key.AgencyID
+	st.log.KeyID = key.ID
+}
 
 // observed gives a request its id, its deadline and its log line, and turns a panic into a 500.
 func (s *server) observed(next http.Handler) http.Handler {
@@ -52,7 +58,11 @@ func (s *server) observed(next http.Handler) http.Handler {
 					internalError().write(out)
 				}
 			}
-			st.log.Status, st.log.Duration = cmp.Or(out.status, http.StatusOK), s.cfg.Now().Sub(start)
+			st.log.Status = cmp.Or(out.status, http.StatusOK)
+			st.log.Duration = s.cfg.Now().Sub(start)
+			if st.log.Idempotency.KeyHash == "" {
+				st.log.Idempotency.KeyHash = idempotencyKeyHash(st.log.KeyID, r.Header)
+			}
 			st.log.Code, st.log.BadFields = describeProblem(out.problem)
 			st.log.IsIngest = st.log.Route == ingestRoute.pattern()
 			s.cfg.Log(ctx, st.log)
@@ -61,7 +71,22 @@ func (s *server) observed(next http.Handler) http.Handler {
 	})
 }
 
-// fieldName matches what a programmer would call a field. Any other name is the caller's text, and can be personal data.
+// idempotencyKeyHash returns the hash that the idempotency guard would log for a request, or "" if the request has no
+// valid Idempotency-Key. It lets an operator find a request that was refused before it reached the guard.
+func idempotencyKeyHash(keyID string, header http.Header) string {
+	values := header.Values(idempotency.KeyHeader)
+	if keyID == "" || len(values) == 0 {
+		return ""
+	}
+	key, err := idempotency.ParseKey(strings.Join(values, ","))
+	if err != nil {
+		return ""
+	}
+	return idempotency.KeyHash(keyID, key)
+}
+
+// fieldName matches names that look like a JSON field. Other names are not logged: a caller can send any text as a
+// field's name, including personal data.
 var fieldName = regexp.MustCompile(`^[a-z][a-zA-Z_]{0,29}(\.[a-z][a-zA-Z_]{0,29})?(\[\d\d?\])?$`)
 
 func describeProblem(body []byte) (code string, badFields []string) {
@@ -92,7 +117,7 @@ func describePanic(value any) string {
 	return fmt.Sprintf("%T\n%s", value, debug.Stack())
 }
 
-// spelledHeaders are sent in exactly this letter case, and not in the one that net/http gives them.
+// spelledHeaders maps net/http's spelling of a header to the spelling in its standard, which is what we send.
 var spelledHeaders = map[string]string{
 	"Ratelimit": "RateLimit", "Ratelimit-Policy": "RateLimit-Policy", "X-Ratelimit-Limit": "X-RateLimit-Limit",
 	"X-Ratelimit-Remaining": "X-RateLimit-Remaining", "X-Ratelimit-Reset": "X-RateLimit-Reset",

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"letsrealty.io/api/internal/accounts"
+	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/pkg/dynamotest"
 	"letsrealty.io/api/pkg/idempotency"
 )
@@ -15,6 +17,7 @@ type logLine struct {
 	RequestID                         string `json:"request_id"`
 	Agency, Route, Limit, Idempotency string
 	Stack, Panic, Error               string
+	KeyHash                           string `json:"idempotency_key_hash"`
 	Status                            int
 	Duration                          *float64 `json:"duration_ms"`
 	AWS                               struct {
@@ -84,10 +87,8 @@ func TestAPanicIsA500ThatFreesItsKey(t *testing.T) {
 	f := setUp(t)
 	r := f.via(dynamotest.Before("BatchGetItem", func() { panic("about Luis") })).ingest("k", ownersBody)
 	r.wantProblem(500, "internal_error", "RateLimit", `"ingest";r=59;t=60`)
-	if line, _ := f.logged(
-		r,
-	); !strings.Contains(line.Panic, "Agency.Ingest") ||
-		strings.Contains(r.body+line.Panic, "Luis") {
+	line, _ := f.logged(r)
+	if !strings.Contains(line.Panic, "Agency.Ingest") || strings.Contains(r.body+line.Panic, "Luis") {
 		t.Errorf("want the stack in the log and the value nowhere: %s %s", r.body, line.Panic)
 	}
 	f.ingest("k", ownersBody).want(201)
@@ -122,6 +123,32 @@ func TestTheLogNamesTheViolatedPolicyAndOnlyAHashOfTheKey(t *testing.T) {
 		strings.Contains(log, "ana@") {
 		t.Error(log)
 	}
+}
+
+func TestARequestThatIsRefusedBeforeTheGuardCanBeFoundByItsIdempotencyKey(t *testing.T) {
+	f := setUp(t)
+	limited := f.withIngestLimit(1)
+	limited.ingest("", ownersBody).want(202)
+	noCounters := f.via(dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Touches(f.Tables.Limits) }))
+	revoked := f.withKey(accounts.Full, "")
+	if _, err := f.Accounts.RevokeKey(t.Context(), revoked.key.ID); err != nil {
+		t.Fatal(err)
+	}
+	wantFound := func(c caller, path string, status int) {
+		t.Helper()
+		line, _ := f.logged(c.post(path, `"año,1"`, ownersBody).want(status))
+		wantSame(t, f.keyHash(c.key.ID, "año,1"), line.KeyHash)
+	}
+	wantFound(limited, api.IngestPath, 429)
+	wantFound(f.withKey(accounts.Read, ""), api.IngestPath, 403)
+	wantFound(noCounters, api.IngestPath, 503)
+	wantFound(revoked, api.IngestPath, 401)
+	for range 10 {
+		f.get("/v1/me")
+	}
+	wantFound(f.caller, "/v1/leads/x/notes", 429)
+	line, _ := f.logged(f.get("/v1/me").want(429))
+	wantSame(t, "", line.KeyHash)
 }
 
 // keyHash is what `letsrealty idempotency show` gives an operator to search the log for.
