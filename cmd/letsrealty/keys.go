@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,39 +16,35 @@ import (
 
 func keysCommand() *cobra.Command {
 	var a admin
-	var agency string
+	return a.group("keys", "Manage API keys",
+		createKeyCommand(&a), listKeysCommand(&a), limitKeyCommand(&a), rollKeyCommand(&a), revokeKeyCommand(&a))
+}
+
+func createKeyCommand(a *admin) *cobra.Command {
+	var agency, scope string
 	var options accounts.KeyOptions
-	var grace time.Duration
-	create := a.command("create", "Add an API key and show its secret, once", 0,
+	cmd := a.command("create", "Create an API key, and show its secret once", 0,
 		func(cmd *cobra.Command, d *stack.Deployment, _ []string) (result, error) {
-			// An empty value, as from a variable that was never set, must not make a key that may do everything.
-			if options.Scope == "" || (cmd.Flags().Changed("source") && options.Source == "") {
+			// An empty value, as from a shell variable that was never set, must not make a key that may do everything.
+			if scope == "" || (cmd.Flags().Changed("source") && options.Source == "") {
 				return result{}, errors.New("--scope and --source must not be empty")
 			}
-			return withSecret(d.Accounts.CreateKey(cmd.Context(), agency, options))
+			options.Scope = accounts.Scope(scope)
+			key, err := d.Accounts.CreateKey(cmd.Context(), agency, options)
+			return resultWithSecret(key), err
 		})
-	requiredString(create, &agency, "agency", "the agency's `ID`")
-	create.Flags().StringVar(&options.Name, "name", "", "what the key is for")
-	create.Flags().StringVar(
-		(*string)(&options.Scope),
-		"scope",
-		string(accounts.Full),
-		"full, read, or ingest for a vendor",
-	)
-	create.Flags().StringVar(&options.Source, "source", "", "the only source that the key may send")
+	requiredString(cmd, &agency, "agency", "the agency's `ID`")
+	flags := cmd.Flags()
+	flags.StringVar(&options.Name, "name", "", "a name that says who uses the key")
+	flags.StringVar(&scope, "scope", string(accounts.Full), "full, read (GET only) or ingest (only sends leads)")
+	flags.StringVar(&options.Source, "source", "", "the only source that the key may send (default any)")
+	flags.IntVar(&options.IngestLimit, "ingest-limit", 0, "allow this key at most `N` ingests a minute, from 1 to 59")
+	return cmd
+}
 
-	roll := a.command("roll ID", "Give a key a new secret, and show it once", 1,
-		func(cmd *cobra.Command, d *stack.Deployment, args []string) (result, error) {
-			return withSecret(d.Accounts.RollKey(cmd.Context(), args[0], grace))
-		})
-	roll.Flags().DurationVar(
-		&grace,
-		"grace",
-		24*time.Hour,
-		"how long the old secret goes on working; 0 ends it within 30 s",
-	)
-
-	list := a.command("list", "List an agency's keys", 0,
+func listKeysCommand(a *admin) *cobra.Command {
+	var agency string
+	cmd := a.command("list", "List an agency's keys", 0,
 		func(cmd *cobra.Command, d *stack.Deployment, _ []string) (result, error) {
 			if _, err := d.Table(dynamo.LimitsVariable); err != nil {
 				return result{}, err
@@ -59,30 +57,66 @@ func keysCommand() *cobra.Command {
 			}
 			return result{record: keys, rows: rows}, err
 		})
-	requiredString(list, &agency, "agency", "the agency's `ID`")
+	requiredString(cmd, &agency, "agency", "the agency's `ID`")
+	return cmd
+}
 
-	revoke := a.command("revoke ID", "End a key, within 30 s", 1,
+func limitKeyCommand(a *admin) *cobra.Command {
+	cmd := a.command("limit ID N", "Allow a key at most N ingests a minute", 2,
+		func(cmd *cobra.Command, d *stack.Deployment, args []string) (result, error) {
+			limit, err := strconv.Atoi(args[1])
+			if err != nil {
+				return result{}, errors.New("the limit must be a whole number, given after the key's id")
+			}
+			key, err := d.Accounts.SetIngestLimit(cmd.Context(), args[0], limit)
+			return result{record: key, rows: keyRows(key)}, err
+		})
+	cmd.Long = `Allow a key at most N ingests a minute.
+
+All of an agency's keys share 60 ingests a minute. A limit stops one key from using them all.
+N is from 1 to 59, and 0 removes the limit. The change takes effect within 30 seconds.`
+	return cmd
+}
+
+func rollKeyCommand(a *admin) *cobra.Command {
+	var grace time.Duration
+	cmd := a.command("roll ID", "Give a key a new secret, and show it once", 1,
+		func(cmd *cobra.Command, d *stack.Deployment, args []string) (result, error) {
+			key, err := d.Accounts.RollKey(cmd.Context(), args[0], grace)
+			return resultWithSecret(key), err
+		})
+	cmd.Long = `Give a key a new secret, and show it once.
+
+The old secret keeps working for the grace period. Rolling again does not shorten that period.
+After a leak, pass --grace 0: every earlier secret then stops working within 30 seconds.`
+	cmd.Flags().DurationVar(&grace, "grace", 24*time.Hour, "how long the old secret keeps working")
+	return cmd
+}
+
+func revokeKeyCommand(a *admin) *cobra.Command {
+	return a.command("revoke ID", "Disable a key for good, within 30 seconds", 1,
 		func(cmd *cobra.Command, d *stack.Deployment, args []string) (result, error) {
 			key, err := d.Accounts.RevokeKey(cmd.Context(), args[0])
 			return result{record: key, rows: keyRows(key)}, err
 		})
-	return a.group("keys", "Manage API keys", create, list, roll, revoke)
 }
 
-func withSecret(key accounts.NewKey, err error) (result, error) {
-	return result{
-		record: key,
-		rows:   append(keyRows(key.Key), nil, []string{"Secret (shown only now): " + key.Secret}),
-	}, err
+func resultWithSecret(key accounts.NewKey) result {
+	secretRow := []string{"Secret (shown only now): " + key.Secret}
+	return result{record: key, rows: append(keyRows(key.Key), nil, secretRow)}
 }
 
 func keyRows(keys ...accounts.Key) [][]string {
-	rows := [][]string{{"ID", "NAME", "SCOPE", "SOURCE", "CREATED", "REVOKED"}}
+	rows := [][]string{{"ID", "NAME", "SCOPE", "SOURCE", "INGEST LIMIT", "CREATED", "REVOKED"}}
 	for _, key := range keys {
-		rows = append(rows, []string{
-			key.ID, key.Name, string(key.Scope), cmp.Or(key.Source, "any"), key.CreatedAt.Format(time.RFC3339),
-			timeOr(key.RevokedAt, "no"),
-		})
+		limit := "none"
+		if key.IngestLimit > 0 {
+			limit = fmt.Sprintf("%d/min", key.IngestLimit)
+		}
+		source := cmp.Or(key.Source, "any")
+		created := key.CreatedAt.Format(time.RFC3339)
+		revoked := timeOr(key.RevokedAt, "no")
+		rows = append(rows, []string{key.ID, key.Name, string(key.Scope), source, limit, created, revoked})
 	}
 	return rows
 }

@@ -1,23 +1,27 @@
 package api
 
 import (
+	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
+	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/pkg/limits"
 )
 
 type budgetName = string
 
-// The names of the budgets. Stored counters have them in their keys.
+// The names of the budgets. They are part of the keys of stored counters, so renaming one resets its counts.
 const (
 	GeneralBudget budgetName = "general"
 	IngestBudget  budgetName = "ingest"
 )
 
-// A Budget is a set of policies that are charged together. Each agency has its own counters of each budget.
+// A Budget is a set of rate-limit policies that a request is counted against together. Each agency has its own
+// counters for each budget, and all of its keys share them.
 type Budget struct {
 	Name     string
 	Policies []limits.Policy
@@ -30,40 +34,124 @@ func Budgets() []Budget {
 			{Name: "burst", Quota: 10, Window: time.Second},
 			{Name: "minute", Quota: 300, Window: time.Minute},
 		}},
-		{Name: IngestBudget, Policies: []limits.Policy{{Name: "ingest", Quota: 60, Window: time.Minute}}},
+		{Name: IngestBudget, Policies: []limits.Policy{
+			{Name: "ingest", Quota: accounts.AgencyIngestQuota, Window: time.Minute},
+		}},
 	}
 }
 
-func newBudgets(cfg Config) (map[budgetName]limits.Middleware, error) {
-	budgets := map[budgetName]limits.Middleware{}
+// keyLimit names both the budget and the policy of the ingest limit that an operator can give to a single key.
+const keyLimit = "key"
+
+func keyPolicy(quota int) limits.Policy {
+	return limits.Policy{Name: keyLimit, Quota: quota, Window: time.Minute}
+}
+
+// A rateLimit enforces one budget.
+type rateLimit struct {
+	agency limits.Middleware
+	// key counts the requests of the keys that have a limit of their own. It is nil for the general budget.
+	key *limits.Limiter
+}
+
+func newBudgets(cfg Config) (map[budgetName]rateLimit, error) {
+	budgets := map[budgetName]rateLimit{}
 	for _, b := range Budgets() {
-		limiter, err := limits.New(limits.Config{
-			Client: cfg.DB, Table: cfg.Tables.Limits, Budget: b.Name, Policies: b.Policies, Now: cfg.Now,
-			// A Lambda instance serves one request at a time, so there is never anything to batch.
-			Unbatched: true,
-		})
+		// A Lambda instance serves one request at a time, so there is never anything to batch.
+		limiter, err := cfg.NewLimiter(limits.Config{Budget: b.Name, Policies: b.Policies, Unbatched: true})
 		if err != nil {
 			return nil, err
 		}
-		budgets[b.Name] = limits.Middleware{
+		limit := rateLimit{agency: limits.Middleware{
 			Limiter:     limiter,
 			Key:         func(r *http.Request) string { return callerOf(r.Context()).Agency.ID },
 			Refused:     writeRefusal,
-			Unavailable: func(w http.ResponseWriter, r *http.Request, err error) { failure(r.Context(), err).write(w) },
+			Unavailable: writeLimitFailure,
 			Observe:     logDecision,
+		}}
+		if b.Name == IngestBudget {
+			if limit.key, err = newKeyLimiter(cfg); err != nil {
+				return nil, err
+			}
 		}
+		budgets[b.Name] = limit
 	}
 	return budgets, nil
+}
+
+func newKeyLimiter(cfg Config) (*limits.Limiter, error) {
+	return cfg.NewLimiter(limits.Config{
+		Budget:   keyLimit,
+		Policies: []limits.Policy{keyPolicy(limits.Unlimited)},
+		Quotas: func(ctx context.Context, _ string) (map[string]int, error) {
+			return map[string]int{keyLimit: callerOf(ctx).Key.IngestLimit}, nil
+		},
+		Unbatched: true,
+	})
+}
+
+// wrap puts next behind the rate limit. The request must already be authenticated.
+//
+// A key's own limit is checked first, so that its refusals spend nothing of the agency's budget. A request that the
+// agency's budget then refuses stays counted for the key. That costs the key nothing, because the agency's budget is
+// exhausted until the end of the same minute, when both counts start again.
+func (l rateLimit) wrap(next http.Handler) http.Handler {
+	agencyOnly := l.agency.Wrap(next)
+	if l.key == nil {
+		return agencyOnly
+	}
+	keyThenAgency := l.keyMiddleware().Wrap(agencyOnly)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if callerOf(r.Context()).Key.IngestLimit > 0 {
+			keyThenAgency.ServeHTTP(w, r)
+		} else {
+			agencyOnly.ServeHTTP(w, r)
+		}
+	})
+}
+
+func (l rateLimit) keyMiddleware() limits.Middleware {
+	// When the key's limiter answers a request itself, the agency's limiter never runs and so cannot list its policy.
+	listBothPolicies := func(w http.ResponseWriter, r *http.Request) {
+		const name = "RateLimit-Policy"
+		l.agency.Limiter.SetPolicyHeader(w.Header())
+		ofAgency := w.Header().Get(name)
+		quota := callerOf(r.Context()).Key.IngestLimit
+		w.Header().Set(name, fmt.Sprintf("%q;q=%d;w=60, %s", keyLimit, quota, ofAgency))
+	}
+	return limits.Middleware{
+		Limiter: l.key,
+		Key:     func(r *http.Request) string { return callerOf(r.Context()).Key.ID },
+		Refused: func(w http.ResponseWriter, r *http.Request, d limits.Decision) {
+			listBothPolicies(w, r)
+			writeRefusal(w, r, d)
+		},
+		Unavailable: func(w http.ResponseWriter, r *http.Request, err error) {
+			listBothPolicies(w, r)
+			writeLimitFailure(w, r, err)
+		},
+		Observe: logDecision,
+	}
 }
 
 func writeRefusal(w http.ResponseWriter, r *http.Request, d limits.Decision) {
 	if refuseIfSuspended(w, r) {
 		return
 	}
-	detail := fmt.Sprintf("The agency has spent its %q limit. Retry in %d s.", d.Policy.Name, d.ResetSeconds())
-	p := newProblem(codeRateLimited, detail)
-	p.Type, p.ViolatedPolicies = limits.QuotaExceededType, d.Violated
+	var cause string
+	if slices.Contains(d.Violated, keyLimit) {
+		cause = fmt.Sprintf("This key has reached its own limit of %d ingests a minute.", d.Policy.Quota)
+	} else {
+		cause = fmt.Sprintf("The agency has reached its %q limit, which all of its keys share.", d.Violated[len(d.Violated)-1])
+	}
+	p := newProblem(codeRateLimited, fmt.Sprintf("%s Retry in %d s.", cause, d.ResetSeconds()))
+	p.Type = limits.QuotaExceededType
+	p.ViolatedPolicies = d.Violated
 	p.write(w)
+}
+
+func writeLimitFailure(w http.ResponseWriter, r *http.Request, err error) {
+	failure(r.Context(), err).write(w)
 }
 
 func logDecision(r *http.Request, d limits.Decision, err error) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"letsrealty.io/api/pkg/limits"
 )
 
 // Me describes the caller.
@@ -17,7 +19,7 @@ type Me struct {
 type Agency struct {
 	ID        string    `json:"id"`
 	Name      string    `json:"name"`
-	Country   string    `json:"country" doc:"ISO 3166-1 code of the country in which phones are read."`
+	Country   string    `json:"country" doc:"ISO 3166-1 code of the country that is assumed for a phone number without a country code."`
 	CreatedAt time.Time `json:"created_at"`
 }
 
@@ -26,10 +28,10 @@ type Key struct {
 	ID     string `json:"id"`
 	Name   string `json:"name"`
 	Scope  string `json:"scope" enum:"full,read,ingest"`
-	Source string `json:"source,omitempty" doc:"The only source that it may write, if it is tied to one."`
+	Source string `json:"source,omitempty" doc:"The only source that the key may send. Absent if it may send any."`
 }
 
-// Policy is one of the agency's rate limits.
+// Policy is a rate limit that applies to the caller.
 type Policy struct {
 	Name          string `json:"name"`
 	Budget        string `json:"budget" enum:"general,ingest"`
@@ -43,19 +45,25 @@ type Health struct {
 }
 
 func (*server) getMe(ctx context.Context, _ *struct{}) (*reply[Me], error) {
-	agency, key := callerOf(ctx).Agency, callerOf(ctx).Key
+	agency := callerOf(ctx).Agency
+	key := callerOf(ctx).Key
 	me := Me{
 		Agency: Agency{ID: agency.ID, Name: agency.Name, Country: agency.Country, CreatedAt: agency.CreatedAt},
 		Key:    Key{ID: key.ID, Name: key.Name, Scope: string(key.Scope), Source: key.Source},
 	}
 	for _, budget := range Budgets() {
 		for _, p := range budget.Policies {
-			me.Policies = append(me.Policies, Policy{
-				Name: p.Name, Budget: budget.Name, Quota: p.Quota, WindowSeconds: int(p.Window / time.Second),
-			})
+			me.Policies = append(me.Policies, wirePolicy(budget.Name, p))
 		}
 	}
+	if key.IngestLimit > 0 {
+		me.Policies = append(me.Policies, wirePolicy(IngestBudget, keyPolicy(key.IngestLimit)))
+	}
 	return &reply[Me]{Body: me}, nil
+}
+
+func wirePolicy(budget budgetName, p limits.Policy) Policy {
+	return Policy{Name: p.Name, Budget: budget, Quota: p.Quota, WindowSeconds: int(p.Window / time.Second)}
 }
 
 func (*server) getHealth(context.Context, *struct{}) (*reply[Health], error) {

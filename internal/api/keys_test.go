@@ -51,13 +51,8 @@ func TestEveryRouteWithEveryScope(t *testing.T) {
 			for _, scope := range []accounts.Scope{accounts.Full, accounts.Read, accounts.Ingest} {
 				c := f.withKey(scope, "")
 				f.calls.Take()
-				r := c.do(
-					strings.ToUpper(method),
-					regexp.MustCompile(`{.*?}`).ReplaceAllString(path, "x"),
-					"",
-					"Idempotency-Key",
-					"k",
-				)
+				target := regexp.MustCompile(`{.*?}`).ReplaceAllString(path, "x")
+				r := c.do(strings.ToUpper(method), target, "", "Idempotency-Key", "k")
 				if r.status != http.StatusForbidden {
 					served = append(served, string(scope))
 					continue
@@ -161,12 +156,8 @@ func TestActivitiesAndChangesSayWhichKeyMadeThem(t *testing.T) {
 	vendor := f.withKey(accounts.Ingest, "")
 	own := f.lead(201, personNumber(1))
 	for n, day := range []string{"10-31", "11-15", "12-01"} {
-		vendor.ingest(
-			"",
-			`{"source":"portal","type":"call","occurred_at":"2029-`+day+`T12:00:00Z","person":`+personNumber(n+2)+`}`,
-		).want(
-			202,
-		)
+		body := `{"source":"portal","type":"call","occurred_at":"2029-` + day + `T12:00:00Z","person":` + personNumber(n+2) + `}`
+		vendor.ingest("", body).want(202)
 	}
 	f.merge(own, f.find("phone=88880003")[0]).want(200)
 	f.AbandonErasure(f.key, f.find("phone=88880004")[0].ID)

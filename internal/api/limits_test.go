@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/pkg/dynamotest"
@@ -170,4 +171,73 @@ func TestUnreachableCounterIs503WithNoCounts(t *testing.T) {
 		t.Errorf("the store's error reached the caller: %s", p.Detail)
 	}
 	f.wantStored(0, 0)
+}
+
+func (f fixture) withIngestLimit(limit int) caller {
+	return f.as(f.NewKeyWith(f.key.AgencyID, accounts.KeyOptions{Scope: accounts.Ingest, IngestLimit: limit}))
+}
+
+func TestAKeyInALoopStopsAtItsOwnLimitAndLeavesTheRestToOtherKeys(t *testing.T) {
+	f := setUp(t)
+	const bothPolicies = `"key";q=5;w=60, ` + ingestPolicy
+	vendor := f.withIngestLimit(5)
+	instances := []caller{vendor, f.via().as(vendor.key)}
+	f.clock.Advance(20 * time.Second)
+	vendor.ingest("loop", ownersBody).want(202, "RateLimit-Policy", bothPolicies)
+	vendor.ingest("loop", ownersBody).want(202, "RateLimit", `"key";r=3;t=40`, "X-RateLimit-Limit", "5")
+	got := concurrently(20, func(i int) response { return instances[i%2].ingest("loop", ownersBody) })
+	wantSame(t, map[int]int{202: 3, 429: 17}, got)
+
+	p := vendor.ingest("loop", ownersBody).wantProblem(429, "rate_limited",
+		"Retry-After", "40", "RateLimit", `"key";r=0;t=40`, "RateLimit-Policy", bothPolicies)
+	wantSame(t, []string{"key"}, p.ViolatedPolicies)
+	f.ingest("", ownersBody).want(200, "RateLimit", `"ingest";r=54;t=40`, "RateLimit-Policy", ingestPolicy)
+	f.withIngestLimit(5).ingest("", ownersBody).want(202)
+
+	me := vendor.get("/v1/me").want(200, "RateLimit-Policy", generalPolicy)
+	wantSame(t, api.Policy{Name: "key", Budget: "ingest", Quota: 5, WindowSeconds: 60}, parse[api.Me](me).Policies[3])
+	f.clock.Advance(40 * time.Second)
+	vendor.ingest("loop", ownersBody).want(202)
+}
+
+func TestALimitedKeyIsStillHeldToTheAgencysBudget(t *testing.T) {
+	f := setUp(t)
+	vendor := f.withIngestLimit(5)
+	for range 59 {
+		f.ingest("", "{}").want(400)
+	}
+	vendor.ingest("", ownersBody).want(202, "RateLimit", `"ingest";r=0;t=60`)
+	p := vendor.ingest("", ownersBody).wantProblem(429, "rate_limited",
+		"RateLimit", `"ingest";r=0;t=60`, "RateLimit-Policy", `"key";q=5;w=60, `+ingestPolicy)
+	wantSame(t, []string{"ingest"}, p.ViolatedPolicies)
+}
+
+func TestAKeysLimitCostsOnlyThatKeyOneCallAndCanBeChanged(t *testing.T) {
+	f := setUp(t)
+	setLimit := func(limit int) {
+		if _, err := f.Accounts.SetIngestLimit(t.Context(), f.key.ID, limit); err != nil {
+			t.Fatal(err)
+		}
+		f.clock.Advance(accounts.RevocationDelay)
+		f.get("/v1/me").want(200) // fills the cache of keys
+	}
+	wantCalls := func(status, calls int) {
+		t.Helper()
+		f.calls.Take()
+		f.ingest("", ownersBody).want(status)
+		wantSame(t, calls, len(f.calls.Take()))
+	}
+	setLimit(1)
+	wantCalls(201, 4)
+	wantCalls(429, 0)
+	setLimit(0)
+	wantCalls(200, 3)
+	wantCalls(200, 3)
+}
+
+func TestALimitedKeyGetsBothPoliciesWhenTheCounterIsUnreachable(t *testing.T) {
+	f := setUp(t)
+	down := f.via(dynamotest.FailWhen(func(c dynamotest.Call) bool { return c.Touches(f.Tables.Limits) }))
+	r := down.as(f.withIngestLimit(5).key).ingest("", ownersBody)
+	r.wantProblem(503, "unavailable", "RateLimit-Policy", `"key";q=5;w=60, `+ingestPolicy, "RateLimit", "")
 }

@@ -14,12 +14,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/danielgtaylor/huma/v2"
 
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/leads"
-	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/ids"
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/internal/webhooks"
@@ -40,14 +38,14 @@ const (
 
 // Config is what a handler needs. All but LocalWebhooks is required.
 type Config struct {
-	DB       *dynamodb.Client
-	Tables   dynamo.Tables
 	Accounts *accounts.Store
 	Leads    *leads.Store
 	Webhooks *webhooks.Store
 	// Guard must have been built from [GuardConfig].
 	Guard *idempotency.Guard
-	Now   func() time.Time
+	// NewLimiter builds a rate limiter. It adds the client, the table and the clock to the settings that it is given.
+	NewLimiter func(limits.Config) (*limits.Limiter, error)
+	Now        func() time.Time
 	// Log is called once for each request, when it has been answered.
 	Log func(context.Context, telemetry.Request)
 	// LocalWebhooks lets an endpoint's URL be http, and name this machine.
@@ -61,7 +59,7 @@ type server struct {
 	leads    *leads.Store
 	webhooks *webhooks.Store
 	guard    *idempotency.Guard
-	budgets  map[budgetName]limits.Middleware
+	budgets  map[budgetName]rateLimit
 	routes   []route
 	mux      *http.ServeMux
 	api      huma.API

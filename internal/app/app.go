@@ -19,6 +19,7 @@ import (
 	"letsrealty.io/api/internal/platform/telemetry"
 	"letsrealty.io/api/internal/webhooks"
 	"letsrealty.io/api/pkg/idempotency"
+	"letsrealty.io/api/pkg/limits"
 )
 
 // Config says where the service stores its data, and how it tells the time and logs.
@@ -75,16 +76,23 @@ func (a *App) IngestHandler() (http.Handler, error) { return api.NewIngest(a.api
 
 func (a *App) apiConfig() api.Config {
 	return api.Config{
-		DB:            a.cfg.DB,
-		Tables:        a.cfg.Tables,
 		Accounts:      a.Accounts,
 		Leads:         a.Leads,
 		Webhooks:      a.Webhooks,
 		Guard:         a.Guard,
+		NewLimiter:    a.NewLimiter,
 		Now:           a.cfg.Now,
 		Log:           a.cfg.Log,
 		LocalWebhooks: a.cfg.LocalWebhooks,
 	}
+}
+
+// NewLimiter builds a rate limiter on the limits table. It adds the client, the table and the clock to cfg.
+func (a *App) NewLimiter(cfg limits.Config) (*limits.Limiter, error) {
+	cfg.Client = a.cfg.DB
+	cfg.Table = a.cfg.Tables.Limits
+	cfg.Now = a.cfg.Now
+	return limits.New(cfg)
 }
 
 // Migrator builds the migration that brings stored data to this release's format.

@@ -108,9 +108,11 @@ func (r *restoration) catchUpKeys(ctx context.Context) (err error) {
 	if !r.Keys {
 		return nil
 	}
-	r.report.KeptChanges, r.report.Lost, err = r.accounts(r.restored).CatchUp(ctx, r.accounts(r.old))
+	caughtUp, err := r.accounts(r.restored).CatchUp(ctx, r.accounts(r.old))
+	r.report.KeptChanges = caughtUp.Changed
+	r.report.Lost = caughtUp.Missing
 	if err == nil && r.report.IsSwitched {
-		_, _, err = r.accounts(r.old).CatchUp(ctx, r.accounts(r.restored))
+		_, err = r.accounts(r.old).CatchUp(ctx, r.accounts(r.restored))
 	}
 	return err
 }
