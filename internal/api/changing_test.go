@@ -3,6 +3,7 @@ package api_test
 import (
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -88,6 +89,38 @@ func TestACorrectionCannotTakeAContactOrOverwriteAChange(t *testing.T) {
 	f.erase(lead, "If-Match", etag).wantProblem(412, "precondition_failed")
 	racing(func() { f.patch(lead, `{"name":"Primera"}`).want(200) }).
 		patch(lead, `{"name":"Segunda"}`, "If-Match", first.header.Get("ETag")).wantProblem(412, "precondition_failed")
+}
+
+func TestEveryRouteThatChangesALeadObeysIfMatch(t *testing.T) {
+	f := setUp(t)
+	got := f.ingested(201, personNumber(1))
+	moved, retracted := f.ingested(200, personNumber(1)).Activity, f.ingested(200, personNumber(1)).Activity
+	other := f.lead(201, personNumber(2))
+	stale := f.get(pathOf(got.Lead)).header.Get("ETag")
+	f.patch(got.Lead, `{"name":"Ana"}`).want(200)
+
+	for _, r := range []struct {
+		method, path, body string
+		status             int
+	}{
+		{http.MethodPatch, "", `{"name":"Eva"}`, 200},
+		{http.MethodPost, "/notes", `{"text":"hola"}`, 201},
+		{http.MethodPost, "/merge", fmt.Sprintf(`{"lead_id":%q}`, other.ID), 200},
+		{http.MethodPost, "/split", fmt.Sprintf(`{"activity_ids":[%q]}`, moved.ID), 201},
+		{http.MethodDelete, "/activities/" + retracted.ID, "", 204},
+		{http.MethodDelete, "", "", 204},
+	} {
+		f.nextSecond()
+		path, before := pathOf(got.Lead)+r.path, f.backUp()
+		for _, etag := range []string{stale, ""} {
+			f.do(r.method, path, r.body, "If-Match", etag).wantProblem(412, "precondition_failed")
+		}
+		if !reflect.DeepEqual(before, f.backUp()) {
+			t.Errorf("%s %s changed the table, and answered 412", r.method, r.path)
+		}
+		current := f.get(pathOf(got.Lead)).header.Get("ETag")
+		f.do(r.method, path, r.body, "If-Match", current).want(r.status)
+	}
 }
 
 func TestAnotherAgencyCannotChangeALead(t *testing.T) {

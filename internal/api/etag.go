@@ -10,45 +10,40 @@ import (
 	"letsrealty.io/api/internal/leads/lead"
 )
 
-// etagOf covers the id too, because after a merge one path answers with another lead.
+// etagOf returns the ETag of this revision of a lead. The id is part of the hash, because after a merge the absorbed
+// lead's path answers with the surviving lead.
 func etagOf(l lead.Lead) string {
 	sum := sha256.Sum256(fmt.Append(nil, l.ID, l.Revision))
 	return fmt.Sprintf(`"%x"`, sum[:8])
 }
 
-// Conditional is the header of the routes that change a lead.
+// Conditional is the If-Match header. The input of every route that changes a lead embeds it.
 type Conditional struct {
 	IfMatch string `header:"If-Match" doc:"The lead's ETag. The request fails with 412 if the lead has changed since."`
-	// isSent tells an empty header, as from a variable that was never set, from none.
+	// isSent distinguishes an empty header from a missing one. An empty header usually comes from a variable that was
+	// never set, and must not turn the check off.
 	isSent bool
 }
 
-// holds also accepts a tag without its quotes, and one that a compressing proxy has marked as weak.
+// Resolve implements huma.Resolver. It reads every line of the header, where huma alone would read only the first.
+func (c *Conditional) Resolve(ctx huma.Context) []error {
+	lines := headerLines(ctx, "If-Match")
+	c.IfMatch = strings.Join(lines, ",")
+	c.isSent = lines != nil
+	return nil
+}
+
+// holds reports whether the header matches the lead, or was not sent. It also accepts a tag without its quotes, and a
+// tag that a compressing proxy has marked as weak.
 func (c Conditional) holds(l lead.Lead) bool {
 	for tag := range strings.SplitSeq(c.IfMatch, ",") {
 		tag = strings.TrimPrefix(strings.TrimSpace(tag), "W/")
-		if tag == "*" || `"`+strings.Trim(tag, `"`)+`"` == etagOf(l) {
+		quoted := `"` + strings.Trim(tag, `"`) + `"`
+		if tag == "*" || quoted == etagOf(l) {
 			return true
 		}
 	}
 	return !c.isSent
-}
-
-func (c *Conditional) read(ctx huma.Context) {
-	lines := headerLines(ctx, "If-Match")
-	c.IfMatch, c.isSent = strings.Join(lines, ","), lines != nil
-}
-
-// Resolve implements huma.Resolver.
-func (r *changeRequest) Resolve(ctx huma.Context) []error {
-	r.read(ctx)
-	return r.Payload.Resolve(ctx)
-}
-
-// Resolve implements huma.Resolver.
-func (r *eraseRequest) Resolve(ctx huma.Context) []error {
-	r.read(ctx)
-	return nil
 }
 
 type leadReply struct {

@@ -65,24 +65,20 @@ func (s *server) ingestLead(ctx context.Context, in *ingestRequest) (*ingestRepl
 	return out, stage(ctx, writes, err)
 }
 
-type noteRequest struct {
-	LeadPath
-	Payload
-}
-
-func (s *server) addNote(ctx context.Context, in *noteRequest) (*reply[Activity], error) {
-	note, err := decodeValid[Note](in.Payload, s.schemas(), dropBlanks)
-	if err != nil {
-		return nil, err
-	}
-	activity, writes, err := s.agencyLeads(ctx).AddNote(ctx, in.ID, note.Text)
-	return &reply[Activity]{Body: WireActivity(activity)}, stage(ctx, writes, err)
-}
-
+// changeRequest is the input of the routes that change a lead and have a body.
 type changeRequest struct {
 	LeadPath
 	Conditional
 	Payload
+}
+
+func (s *server) addNote(ctx context.Context, in *changeRequest) (*reply[Activity], error) {
+	note, err := decodeValid[Note](in.Payload, s.schemas(), dropBlanks)
+	if err != nil {
+		return nil, err
+	}
+	activity, writes, err := s.agencyLeads(ctx).AddNote(ctx, in.ID, note.Text, in.holds)
+	return &reply[Activity]{Body: WireActivity(activity)}, stage(ctx, writes, err)
 }
 
 func (s *server) correctLead(ctx context.Context, in *changeRequest) (*leadReply, error) {

@@ -154,7 +154,7 @@ var routes = []route{
 		scopes:    fullKeys,
 		summary:   "Add a note to a lead",
 		successes: map[int]string{http.StatusCreated: "The note, as an activity."},
-		codes:     []code{codeResponseNotKept, codeLeadNotFound},
+		codes:     []code{codeResponseNotKept, codeLeadNotFound, codePreconditionFailed},
 		body:      Note{},
 		handler:   handle((*server).addNote),
 	},

@@ -44,8 +44,8 @@ func (a Agency) join(event lead.ValidEvent, known table.Contacts) (lead.Ingested
 }
 
 // AddNote adds a note to a lead, or returns lead.ErrNotFound.
-func (a Agency) AddNote(ctx context.Context, leadID, text string) (lead.Activity, Writes, error) {
-	before, err := a.Get(ctx, leadID)
+func (a Agency) AddNote(ctx context.Context, leadID, text string, ok lead.Precondition) (lead.Activity, Writes, error) {
+	before, err := a.getIf(ctx, leadID, ok)
 	if err != nil {
 		return lead.Activity{}, nil, err
 	}
