@@ -35,7 +35,7 @@ type leadQuery struct {
 	Phone           string `query:"phone" doc:"Finds the lead with this phone, however it is written."`
 	Email           string `query:"email" doc:"Finds the lead with this email, in any case."`
 	Shared          bool   `query:"shared" doc:"With phone or email, lists all the leads that have it."`
-	Name            string `query:"name" doc:"Only leads whose name has all these words, whatever their order, case and accents."`
+	Name            string `query:"name" doc:"Only leads whose name, or the fullest name that they have been sent, has all these words, whatever their order, case and accents."`
 	UpdatedAfter    string `query:"updated_after" doc:"Only leads changed after this RFC 3339 time."`
 	Source          string `query:"source" doc:"Only leads with exactly this source."`
 	CreatedAfter    string `query:"created_after" doc:"Only leads created after this RFC 3339 time."`

@@ -64,6 +64,18 @@ func TestAKnownPersonFillsEmptyFieldsAndOverwritesNothing(t *testing.T) {
 	f.wantStored(1, 4)
 }
 
+func TestANameFindsALeadByTheFullestNameThatItWasSent(t *testing.T) {
+	f := setUp(t)
+	luis := f.lead(201, `{"name":"Luis","phone":"8888 0001"}`)
+	fuller := f.ingested(200, `{"name":"Luis Vargas Ureña","phone":"8888 0001"}`)
+	for _, query := range []string{"name=Luis", "name=Vargas", "name=urena+luis", "name=Vargas&phone=88880001"} {
+		wantSame(t, []api.Lead{luis}, f.find(query))
+	}
+	wantSame(t, 0, len(f.find("name=Vargas+Mora")))
+	f.retract(fuller.Activity).want(204)
+	wantSame(t, 0, len(f.find("name=Vargas")))
+}
+
 func TestEmailWinsOverPhoneAndAPhoneKeepsItsLead(t *testing.T) {
 	f := setUp(t)
 	byEmail, byPhone := f.lead(201, `{"email":"ana@example.com"}`), f.lead(201, personNumber(1))

@@ -10,7 +10,6 @@ import (
 	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/internal/leads/internal/table"
 	"letsrealty.io/api/internal/leads/lead"
-	"letsrealty.io/api/internal/leads/match"
 	"letsrealty.io/api/internal/leads/page"
 	"letsrealty.io/api/internal/platform/ids"
 )
@@ -27,7 +26,7 @@ type Filter struct {
 
 func (f Filter) matches(l lead.Lead) bool {
 	return (f.Source == "" || l.Source == f.Source) &&
-		(f.Name == "" || match.HasWords(l.Name, f.Name)) &&
+		(f.Name == "" || l.IsCalled(f.Name)) &&
 		(f.UpdatedAfter == nil || l.UpdatedAt.After(*f.UpdatedAfter)) &&
 		(f.FirstSeenAfter == nil || l.FirstSeenAt.After(*f.FirstSeenAfter)) &&
 		(f.FirstSeenBefore == nil || l.FirstSeenAt.Before(*f.FirstSeenBefore)) &&

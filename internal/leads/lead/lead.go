@@ -107,6 +107,12 @@ func (l *Lead) Names() []string {
 	return []string{l.Name}
 }
 
+// IsCalled reports whether the lead's name, or a fuller name that it has been sent, has all the words of a query.
+func (l *Lead) IsCalled(query string) bool {
+	hasWords := func(name string) bool { return match.HasWords(name, query) }
+	return hasWords(l.Name) || slices.ContainsFunc(l.KnownAs, hasWords)
+}
+
 // learn adds names to those that the lead is known by. The first also fills an empty Name.
 func (l *Lead) learn(sent ...string) {
 	names := l.Names()
