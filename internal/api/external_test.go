@@ -94,9 +94,9 @@ func TestARetractionTakesAwayWhatOnlyItGave(t *testing.T) {
 	f.retract(loaded.Activity).wantProblem(404, "activity_not_found")
 	wantLead("true web[+50688880001] [b@example.com]")
 	f.retract(live.Activity).want(204)
-	wantLead("true [] [b@example.com]")
+	wantLead("true web[+50688880001] [b@example.com]")
 	again := parse[api.Ingested](f.ingest("", external(`{"email":"b@example.com"}`)).want(200))
-	wantLead("true portal[] [b@example.com]")
+	wantLead("true web[+50688880001] [b@example.com]")
 	f.merge(live.Lead, f.lead(201, personNumber(2))).want(200)
 	for _, a := range parse[api.List[api.Activity]](f.get(pathOf(again.Lead) + "/activities")).Data {
 		wantSound()
@@ -107,4 +107,43 @@ func TestARetractionTakesAwayWhatOnlyItGave(t *testing.T) {
 		t.Error("a retraction left a receipt")
 	}
 	f.wantOnlyIDs()
+}
+
+func TestALeadWithOnlyNotesLeftKeepsItsNameSourceAndContacts(t *testing.T) {
+	f := setUp(t)
+	f.lead(201, atHome("Luis Rojas"))
+	const ana = `{"name":"Ana Mora","phones":["8888 0001","2222 0000"],"email":"ana@example.com"}`
+	imported := parse[api.Ingested](f.ingest("k", external(ana)).want(201))
+	var notes []api.Activity
+	for range 2 {
+		notes = append(notes, parse[api.Activity](f.post(pathOf(imported.Lead)+"/notes", "", `{"text":"Llamar"}`)))
+	}
+	wantKept := func() {
+		t.Helper()
+		f.nextSecond()
+		l := f.read(imported.Lead)
+		wantSame(t, "Ana Mora [+50688880001] [ana@example.com] [+50622220000] portal", summary(l)+" "+l.Source)
+		f.WantSound(f.key.AgencyID)
+	}
+	f.retract(imported.Activity).want(204)
+	wantKept()
+	f.retract(notes[0]).want(204)
+	wantKept()
+	next := f.ingested(200, personNumber(1))
+	wantSame(t, imported.Lead.ID, next.Lead.ID)
+	wantKept()
+	f.retract(next.Activity).want(204)
+	wantKept()
+	f.retract(notes[1]).want(204)
+	f.wantNothingOf("Ana", "88880001", "ana@")
+	f.wantCopy(&apitest.Copy{})
+}
+
+func TestALeadOfNotesThatWereSplitOffKeepsItsSourceAtItsFirstEvent(t *testing.T) {
+	f := setUp(t)
+	l := f.lead(201, personNumber(1))
+	note := parse[api.Activity](f.post(pathOf(l)+"/notes", "", `{"text":"Llamar"}`))
+	f.split(l, `{"activity_ids":[%q],"phones":["8888 0002"]}`, note.ID).want(201)
+	wantSame(t, "web", parse[api.Ingested](f.ingest("", external(personNumber(2))).want(200)).Lead.Source)
+	f.WantSound(f.key.AgencyID)
 }

@@ -107,7 +107,7 @@ func (a Agency) retractMoved(ctx context.Context, other Agency, id string) error
 		err = cmp.Or(err, readErr)
 		for _, item := range found {
 			if err == nil {
-				err = a.commit(ctx, func() (Writes, error) { return a.Retract(ctx, item.LeadID, activityID, anyLead) })
+				err = a.commit(ctx, func() (Writes, error) { return a.retract(ctx, item.LeadID, activityID, anyLead, true) })
 			}
 		}
 	}

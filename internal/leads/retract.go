@@ -9,6 +9,10 @@ import (
 
 // Retract undoes an activity's event. It fails with lead.ErrNotFound, ErrNoActivity or ErrStale.
 func (a Agency) Retract(ctx context.Context, leadID, activityID string, ok lead.Precondition) (Writes, error) {
+	return a.retract(ctx, leadID, activityID, ok, false)
+}
+
+func (a Agency) retract(ctx context.Context, leadID, activityID string, ok lead.Precondition, isErased bool) (Writes, error) {
 	before, err := a.getIf(ctx, leadID, ok)
 	if err != nil {
 		return nil, err
@@ -17,7 +21,7 @@ func (a Agency) Retract(ctx context.Context, leadID, activityID string, ok lead.
 	if err != nil {
 		return nil, err
 	}
-	after, changed, err := history.Retract(before, activityID)
+	after, changed, err := history.Retract(before, activityID, isErased)
 	if err != nil {
 		return nil, err
 	}

@@ -85,28 +85,30 @@ func (v *values) correct(c CorrectedValue) (hasEffect bool) {
 	return true
 }
 
-// noteCorrections records, as corrections, wherever the lead differs from what it had been given.
+// noteCorrection records a correction, in place of any earlier correction of the same value.
+func (l *Lead) noteCorrection(kind CorrectionKind, value string) {
+	c := CorrectedValue{Kind: kind, Value: value, Revision: l.Revision}
+	others := slices.DeleteFunc(slices.Clone(l.Corrections), c.replaces)
+	l.Corrections = append(others, c)
+}
+
+// noteCorrections records a correction for each difference between the lead and the values that it had been given.
 func (l *Lead) noteCorrections(given values) {
-	note := func(kind CorrectionKind, value string) {
-		c := CorrectedValue{Kind: kind, Value: value, Revision: l.Revision}
-		l.Corrections = append(slices.DeleteFunc(slices.Clone(l.Corrections), c.replaces), c)
-	}
 	if l.Name != given.Name {
-		note(NameSet, l.Name)
+		l.noteCorrection(NameSet, l.Name)
 	}
-	// A lead without events keeps the source that it had.
-	if l.Source != given.Source && given.Source != "" {
-		note(SourceSet, l.Source)
+	if l.Source != given.Source {
+		l.noteCorrection(SourceSet, l.Source)
 	}
 	has := l.values()
 	for _, c := range given.contacts {
 		if !has.gave(c) {
-			note(ContactRemoved, cmp.Or(c.Value, c.Spellings[0]))
+			l.noteCorrection(ContactRemoved, cmp.Or(c.Value, c.Spellings[0]))
 		}
 	}
 	for _, c := range has.contacts {
 		if !given.gave(c) {
-			note(ContactAdded, c.Value)
+			l.noteCorrection(ContactAdded, c.Value)
 		}
 	}
 }

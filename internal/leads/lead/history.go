@@ -21,6 +21,7 @@ type ActivitySummary struct {
 	// LeadID is the id under which it is stored.
 	ID, LeadID string
 
+	isNote       bool
 	revision     int
 	source, name string
 	contacts     []sentContact
@@ -33,6 +34,7 @@ func (a Activity) Summary(country string) ActivitySummary {
 	s := ActivitySummary{
 		ID: a.ID, LeadID: a.LeadID, revision: a.Revision, source: a.Source, leftOut: a.LeftOut, occurredAt: a.OccurredAt,
 	}
+	s.isNote = a.Type == TypeNote
 	if a.Person != nil {
 		s.name, s.contacts = strings.TrimSpace(singleLine(a.Person.Name)), a.Person.contacts(country)
 	}
@@ -43,6 +45,10 @@ func (s ActivitySummary) given() []contact.Contact {
 	return identifying(slices.DeleteFunc(slices.Clone(s.contacts), func(c sentContact) bool {
 		return slices.Contains(s.leftOut, c.field)
 	}))
+}
+
+func (h History) hasEvents() bool {
+	return slices.ContainsFunc(h.Activities, func(a ActivitySummary) bool { return !a.isNote })
 }
 
 // absorbedBy lists the leads that one absorbed itself. One whose absorber is unknown counts as the survivor's.
@@ -153,11 +159,21 @@ func (h History) settle(l Lead) (settled Lead, given values, changed []Absorbed)
 // Explain returns the lead with a correction for each value that its history does not account for, without the
 // corrections that no longer act on anything, and with the date of its earliest activity.
 func (h History) Explain(l Lead) (explained Lead, wasExplained bool) {
-	r, explained := h.replay(l), l
-	explained.Corrections = r.inEffect[l.ID]
-	explained.noteCorrections(r.given[l.ID])
-	explained.FirstSeenAt = cmp.Or(r.given[l.ID].FirstSeenAt, l.CreatedAt)
-	return explained, slices.Equal(explained.Corrections, r.inEffect[l.ID]) && explained.SameValues(l)
+	r := h.replay(l)
+	given, inEffect := r.given[l.ID], r.inEffect[l.ID]
+	explained = l
+	explained.Corrections = inEffect
+	explained.FirstSeenAt = cmp.Or(given.FirstSeenAt, l.CreatedAt)
+	lacksSource := given.Source == "" && l.Source != ""
+	given.Source = cmp.Or(given.Source, l.Source)
+	explained.noteCorrections(given)
+	wasExplained = slices.Equal(explained.Corrections, inEffect) && explained.SameValues(l)
+	// A stored lead that has only notes may have a source without a correction for it, which is not a fault. It gets
+	// the correction here, so that its next event does not count as the origin of its source.
+	if lacksSource {
+		explained.noteCorrection(SourceSet, l.Source)
+	}
+	return explained, wasExplained
 }
 
 // ContactsOf lists the contacts that an absorbed lead was given, and tells of each whether another part of the lead

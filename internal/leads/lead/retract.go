@@ -4,7 +4,7 @@ import "slices"
 
 // Retract returns the lead without what only one activity gave, or nil if that was its last. It also returns the absorbed
 // leads to store again. It fails with ErrNoActivity.
-func (h History) Retract(l Lead, activityID string) (after *Lead, changed []Absorbed, err error) {
+func (h History) Retract(l Lead, activityID string, isErased bool) (after *Lead, changed []Absorbed, err error) {
 	rest := History{Absorbed: h.Absorbed}
 	rest.Activities = slices.DeleteFunc(
 		slices.Clone(h.Activities),
@@ -16,7 +16,10 @@ func (h History) Retract(l Lead, activityID string) (after *Lead, changed []Abso
 	case 0:
 		return nil, nil, nil
 	}
-	l, given, changed := rest.settle(l)
-	l.Source = given.Source
-	return &l, changed, nil
+	settled, given, changed := rest.settle(l)
+	settled.Source = given.Source
+	if !rest.hasEvents() && !isErased {
+		settled, _ = rest.Explain(l)
+	}
+	return &settled, changed, nil
 }
