@@ -77,7 +77,7 @@ func TestOpenAPIDescribesLimitsAndIdempotency(t *testing.T) {
 		"post /v1/leads/{id}/split":                      "201 400 401 403 404 409 410 412 413 415 422 429 500 503",
 		"get /v1/duplicates":                             "200 400 401 403 429 500 503",
 		"delete /v1/duplicates/{id}":                     "204 400 401 403 404 409 413 422 429 500 503",
-		"post /v1/leads/{id}/notes":                      "201 400 401 403 404 409 410 413 415 422 429 500 503",
+		"post /v1/leads/{id}/notes":                      "201 400 401 403 404 409 410 412 413 415 422 429 500 503",
 		"post /v1/leads/{id}/merge":                      "200 400 401 403 404 409 410 412 413 415 422 429 500 503",
 		"patch /v1/leads/{id}":                           "200 400 401 403 404 409 410 412 413 415 422 429 500 503",
 		"delete /v1/leads/{id}":                          "204 400 401 403 404 409 412 413 422 429 500 503",
