@@ -114,6 +114,10 @@ func call[T any](
 	payload any,
 	options []RequestOption,
 ) (result T, h head, err error) {
+	// Without the slash, the path would become part of the host name, and the API key would go to another server.
+	if !strings.HasPrefix(path, "/") {
+		return result, h, errors.New("the path must start with a slash")
+	}
 	var body bytes.Buffer
 	if payload != nil {
 		encoder := json.NewEncoder(&body)

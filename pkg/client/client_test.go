@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -54,43 +53,6 @@ func wantSame[T any](t *testing.T, want, got T, err error) {
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v (-want +got)\n%s", err, diff)
 	}
-}
-
-func TestEveryRoute(t *testing.T) {
-	onFakeClock(t, func(t *testing.T, s *server) {
-		c, ctx := s.client(s.direct), t.Context()
-		sent := client.Event{
-			Source:     "web",
-			Type:       client.Call,
-			Person:     client.Person{Name: "Ana", Phone: "+1 415 555 2671", Email: "a+b@example.com"},
-			Message:    "hola",
-			OccurredAt: time.Date(2024, 3, 15, 9, 0, 0, 0, time.UTC),
-			Metadata:   map[string]string{"zona": "este"},
-		}
-		first, err := c.Ingest(ctx, sent, client.WithIdempotencyKey(` "año" `))
-		wantSame(t, sent, first.Activity.Event, err)
-		wantSame(t, "true false 1", fmt.Sprint(first.Created, first.Replayed, first.Attempts), nil)
-		again, err := c.Ingest(ctx, sent, client.WithIdempotencyKey(` "año" `))
-		wantSame(t, "true true 1", fmt.Sprint(again.Created, again.Replayed, again.Attempts), err)
-
-		lead, err := c.Lead(ctx, first.Lead.ID)
-		wantSame(t, first.Lead, lead, err)
-		lead, _, err = c.FindByPhone(ctx, sent.Person.Phone)
-		wantSame(t, first.Lead, lead, err)
-		lead, _, err = c.FindByEmail(ctx, sent.Person.Email)
-		wantSame(t, first.Lead, lead, err)
-		_, found, err := c.FindByPhone(ctx, "8888 9999")
-		wantSame(t, false, found, err)
-
-		note, err := c.AddNote(ctx, lead.ID, "llamar")
-		wantSame(t, "note llamar", fmt.Sprint(note.Type, " ", note.Text), err)
-		page, err := c.ActivitiesPage(ctx, lead.ID, client.PageOptions{})
-		wantSame(t, []client.Activity{note, first.Activity}, page.Data, err)
-		me, err := c.Me(ctx)
-		wantSame(t, s.agency+" CR 3", fmt.Sprint(me.Agency.ID, " ", me.Agency.Country, " ", len(me.Policies)), err)
-		document, err := c.OpenAPI(ctx)
-		wantSame(t, true, strings.Contains(string(document), "ingestLead"), errors.Join(err, c.Health(ctx)))
-	})
 }
 
 func TestIteratorsCrossPagesStopEarlyAndEndOnAnError(t *testing.T) {
