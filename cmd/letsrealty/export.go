@@ -2,8 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,102 +10,100 @@ import (
 	"golang.org/x/term"
 
 	"letsrealty.io/api/internal/cli/export"
-	"letsrealty.io/api/internal/cli/rawapi"
 	"letsrealty.io/api/internal/cli/stack"
 )
 
+const exportHelp = `Exports every lead with its activities. The agency can keep working meanwhile: if the command
+succeeds, every activity that existed throughout is in the export exactly once.
+
+By default it reads through the API at LETSREALTY_API_URL, with the key in LETSREALTY_API_KEY.
+With --agency it reads the tables directly, which needs AWS credentials and spends no quota.
+
+The temporary folder needs room for a copy of the data.`
+
+const exportExamples = `  letsrealty export > leads.jsonl
+  letsrealty export --output leads.xlsx
+  letsrealty export --stack NAME --agency AGENCY_ID --lead LEAD_ID`
+
 type exportFlags struct {
-	admin
-	agency, leadID, format, output string
+	stack, agency, leadID, format, output string
 }
 
 func exportCommand() *cobra.Command {
 	var f exportFlags
-	cmd := f.command("export", "Write an agency's leads and their activities as JSON Lines or a workbook", 0, f.fromTables)
-	fromTables := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if f.format == "" && strings.EqualFold(filepath.Ext(f.output), ".xlsx") {
-			f.format = "xlsx"
-		}
-		switch {
-		case f.format != "" && f.format != "jsonl" && f.format != "xlsx":
-			return errors.New("--format must be jsonl or xlsx")
-		case f.format == "xlsx" && f.output == "" && term.IsTerminal(int(os.Stdout.Fd())):
-			return errors.New("a workbook needs --output PATH")
-		case cmd.Flags().Changed("agency"):
-			return fromTables(cmd, args)
-		case f.stack != "":
-			return errors.New("--stack needs --agency")
-		}
-		return f.fromAPI(cmd)
+	cmd := &cobra.Command{
+		Use:     "export",
+		Short:   "Export an agency's leads and activities as JSON Lines or an Excel workbook",
+		Long:    exportHelp,
+		Example: exportExamples,
+		Args:    cobra.NoArgs,
+		RunE:    f.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(
-		&f.agency,
-		"agency",
-		"",
-		"read the tables of the agency of this `ID` (default: that of LETSREALTY_API_KEY, through the API)",
-	)
-	flags.StringVar(&f.leadID, "lead", "", "write only the lead of this `ID`, as for a person's access request")
-	flags.StringVar(&f.format, "format", "", "jsonl or xlsx (default: jsonl, unless --output ends in .xlsx)")
-	flags.StringVar(&f.output, "output", "", "write to this `PATH`, and not to standard output")
-	return f.withFlags(cmd)
+	flags.StringVar(&f.agency, "agency", "", "read the agency with this `ID` from the tables, not through the API")
+	flags.StringVar(&f.stack, "stack", "", "with --agency, use the tables of the deployed stack with this `NAME`")
+	flags.StringVar(&f.leadID, "lead", "", "export only the lead with this `ID`, such as when a person asks for their data")
+	flags.StringVar(&f.format, "format", "", "jsonl or xlsx (default: xlsx if --output ends in .xlsx, otherwise jsonl)")
+	flags.StringVar(&f.output, "output", "", "write to the file at this `PATH` instead of standard output")
+	return cmd
 }
 
-func (f *exportFlags) fromTables(cmd *cobra.Command, d *stack.Deployment, _ []string) (result, error) {
-	record, err := d.Accounts.Agency(cmd.Context(), f.agency)
-	if err != nil {
-		return result{}, err
-	}
-	stored, err := d.Leads(record)
-	if err != nil {
-		return result{}, err
-	}
-	return result{}, f.write(cmd.OutOrStdout(), func(w io.Writer) error {
-		if cmd.Flags().Changed("lead") {
-			return export.WriteOne(cmd.Context(), w, stored, f.leadID)
-		}
-		return export.Write(cmd.Context(), w, stored)
-	})
-}
-
-func (f *exportFlags) fromAPI(cmd *cobra.Command) error {
-	t, _, err := connect(cmd.Context())
+func (f *exportFlags) run(cmd *cobra.Command, _ []string) error {
+	ctx := cmd.Context()
+	format, err := f.chooseFormat()
 	if err != nil {
 		return err
 	}
-	remote := rawapi.API{
-		URL:       t.url,
-		Key:       t.apiKey,
-		Transport: bulkTransport(newProgress(cmd.ErrOrStderr(), 0, "", nil).retrying),
+	options := export.Options{Format: format}
+	if cmd.Flags().Changed("lead") {
+		options.LeadID = &f.leadID
 	}
-	return f.write(cmd.OutOrStdout(), func(w io.Writer) error {
-		if cmd.Flags().Changed("lead") {
-			return export.WriteOneRemote(cmd.Context(), w, remote, f.leadID)
+	write := func(source export.Source) error {
+		if f.output == "" {
+			return export.Run(ctx, cmd.OutOrStdout(), source, options)
 		}
-		return export.WriteRemote(cmd.Context(), w, remote)
-	})
-}
+		return export.ToFile(ctx, f.output, source, options)
+	}
 
-// write replaces the file at --output only with a whole export.
-func (f *exportFlags) write(stdout io.Writer, lines func(io.Writer) error) error {
-	write := lines
-	if f.format == "xlsx" {
-		write = func(w io.Writer) error { return export.Workbook{}.Write(w, lines) }
+	if cmd.Flags().Changed("agency") {
+		d, err := stack.Open(ctx, f.stack, os.Getenv)
+		if err != nil {
+			return err
+		}
+		agency, err := d.Accounts.Agency(ctx, f.agency)
+		if err != nil {
+			return d.Explain(err)
+		}
+		stored, err := d.Leads(agency)
+		if err != nil {
+			return err
+		}
+		return d.Explain(write(export.FromTable(stored)))
 	}
-	if f.output == "" {
-		return write(stdout)
+	if f.stack != "" {
+		return errors.New("--stack needs --agency")
 	}
-	if info, err := os.Stat(f.output); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("--output %s is not a file", f.output)
-	}
-	file, err := os.CreateTemp(filepath.Dir(f.output), filepath.Base(f.output)+".*.partial")
+	t, _, err := connect(ctx)
 	if err != nil {
-		return fmt.Errorf("--output: %w", err)
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	if err := errors.Join(write(file), file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), f.output)
+	status := newProgress(cmd.ErrOrStderr(), 0, "", nil)
+	return write(export.FromAPI(t.client(bulkTransport(status.retrying))))
+}
+
+func (f *exportFlags) chooseFormat() (export.Format, error) {
+	name := f.format
+	if name == "" && strings.EqualFold(filepath.Ext(f.output), ".xlsx") {
+		name = "xlsx"
+	}
+	switch name {
+	case "", "jsonl":
+		return export.JSONLines, nil
+	case "xlsx":
+		if f.output == "" && term.IsTerminal(int(os.Stdout.Fd())) {
+			return nil, errors.New("a workbook cannot be shown in a terminal: pass --output PATH")
+		}
+		return export.XLSX, nil
+	}
+	return nil, errors.New("--format must be jsonl or xlsx")
 }

@@ -1,151 +1,335 @@
 package export_test
 
 import (
-	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/cli/export"
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/client"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
-func TestALeadWithManyPagesOfActivitiesIsOneLineAndAFailureIsReported(t *testing.T) {
-	var clock dynamotest.Clock
-	d := apitest.New(t, testdb.Embedded(t), clock.Now)
-	key := d.NewAgency()
-	api, _ := client.New("http://127.0.0.1", key.Secret, client.WithBaseTransport(dynamotest.InProcess(d.Handler())))
-	result, err := api.Ingest(t.Context(),
-		client.Event{Source: "web", Type: client.Call, Person: client.Person{Phone: "8888 0001"}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	d.AddActivities(key.AgencyID, result.Lead.ID, 250)
-	write := func(faults ...dynamotest.Interceptor) (string, error) {
-		var out strings.Builder
-		err := export.Write(t.Context(), &out,
-			d.Leads(key.AgencyID, faults...))
-		return out.String(), err
-	}
+// An agency has data on the real API, inside a synctest bubble.
+type agency struct {
+	*apitest.Deployment
+	t       *testing.T
+	id      string
+	handler dynamotest.RoundTripFunc
+	api     *client.Client
+	events  []client.Ingested
+}
 
-	var line struct {
-		client.Lead
-		Activities []client.Activity
+// withAgency gives the test an agency with two events for each of its people. Events n and n+people share a lead.
+func withAgency(t *testing.T, people int, test func(a *agency)) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		d := apitest.New(t, testdb.Embedded(t), time.Now)
+		key := d.NewAgency()
+		a := &agency{Deployment: d, t: t, id: key.AgencyID, handler: dynamotest.InProcess(d.Handler())}
+		a.api, _ = client.New("http://127.0.0.1", key.Secret, client.WithBaseTransport(a.handler))
+		for n := range 2 * people {
+			a.events = append(a.events, a.ingest(n%people))
+		}
+		test(a)
+	})
+}
+
+func (a *agency) ingest(person int) client.Ingested {
+	time.Sleep(time.Millisecond)
+	result, err := a.api.Ingest(a.t.Context(), client.Event{
+		Source: "web", Type: client.Call, Message: "<b>&ñ", Person: client.Person{Phone: fmt.Sprintf("8888 %04d", person)},
+	})
+	if err != nil {
+		a.t.Fatal(err)
 	}
-	text, err := write()
-	if err != nil || strings.Count(text, "\n") != 1 || json.Unmarshal([]byte(text), &line) != nil ||
-		!reflect.DeepEqual(line.Lead, result.Lead) || len(line.Activities) != 251 {
-		t.Errorf("got %+v with %d activities (%v)", line.Lead, len(line.Activities), err)
+	return result
+}
+
+func (a *agency) leadID(event int) string { return a.events[event].Lead.ID }
+
+// A sourceMaker returns a source that calls between before each of its requests. The source reads pages of three
+// records, so that a small agency has many gaps in which to change.
+type sourceMaker func(a *agency, between func()) export.Source
+
+var sources = map[string]sourceMaker{
+	"table": func(a *agency, between func()) export.Source {
+		limit := regexp.MustCompile(`"Limit":\d+`)
+		return export.FromTable(a.Leads(a.id, func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+			between()
+			copy(c.Body, limit.ReplaceAllFunc(c.Body, func(old []byte) []byte {
+				return fmt.Appendf(nil, "%-*s", len(old), `"Limit":3`)
+			}))
+			return send()
+		}))
+	},
+	"API": func(a *agency, between func()) export.Source {
+		key := a.NewKeyWith(a.id, accounts.KeyOptions{Scope: accounts.Read})
+		api, _ := client.New("http://127.0.0.1", key.Secret,
+			client.WithBaseTransport(dynamotest.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
+				between()
+				r.URL.RawQuery = strings.Replace(r.URL.RawQuery, "limit=100", "limit=3", 1)
+				return a.handler(r)
+			})))
+		return export.FromAPI(api)
+	},
+}
+
+func onEachSource(t *testing.T, people int, test func(a *agency, newSource sourceMaker)) {
+	t.Parallel()
+	for name, newSource := range sources {
+		t.Run(name, func(t *testing.T) {
+			withAgency(t, people, func(a *agency) { test(a, newSource) })
+		})
 	}
-	if _, err := write(dynamotest.Die(dynamotest.Death{Skip: 2})); err == nil ||
-		!strings.Contains(err.Error(), "incomplete") {
-		t.Errorf("a failed read gave %v", err)
+}
+
+type line struct {
+	client.Lead
+	Activities []client.Activity
+}
+
+func (a *agency) export(source export.Source, options export.Options) (text string, lines []line) {
+	a.t.Helper()
+	var out strings.Builder
+	if err := export.Run(a.t.Context(), &out, source, options); err != nil {
+		a.t.Fatal(err)
 	}
+	for text := range strings.Lines(out.String()) {
+		var l line
+		if err := json.Unmarshal([]byte(text), &l); err != nil {
+			a.t.Fatal(err)
+		}
+		lines = append(lines, l)
+	}
+	return out.String(), lines
+}
+
+// wantEachActivityOnce checks the export against the activities that are stored now, and ignores newer ones.
+func (a *agency) wantEachActivityOnce(lines []line, start time.Time) {
+	a.t.Helper()
+	counts := map[string]int{}
+	for _, l := range lines {
+		counts[l.ID]++
+		for _, activity := range l.Activities {
+			counts[activity.ID]++
+			if activity.LeadID != l.ID {
+				a.t.Errorf("%s is in the line of %s", activity.LeadID, l.ID)
+			}
+		}
+	}
+	for id, count := range counts {
+		if count > 1 {
+			a.t.Errorf("%s is in the export %d times", id, count)
+		}
+	}
+	_, activities := a.Stored(a.id)
+	for _, activity := range activities {
+		if !activity.CreatedAt.After(start) && counts[activity.ID] == 0 {
+			a.t.Errorf("an activity is in the export 0 times: %s", activity.ID)
+		}
+	}
+}
+
+func TestBothSourcesGiveTheSameLinesNewestFirst(t *testing.T) {
+	withAgency(t, 5, func(a *agency) {
+		if _, err := a.api.Merge(a.t.Context(), a.leadID(1), a.leadID(3)); err != nil {
+			a.t.Fatal(err)
+		}
+		var want []line
+		for l := range a.api.Leads(a.t.Context()) {
+			want = append(want, line{Lead: l})
+			for activity := range a.api.Activities(a.t.Context(), l.ID) {
+				want[len(want)-1].Activities = append(want[len(want)-1].Activities, activity)
+			}
+		}
+		fromTable, lines := a.export(sources["table"](a, func() {}), export.Options{})
+		fromAPI, _ := a.export(sources["API"](a, func() {}), export.Options{})
+		if len(lines) != 4 || !reflect.DeepEqual(lines, want) || fromAPI != fromTable {
+			a.t.Errorf("the table gave\n%s\nand the API\n%s", fromTable, fromAPI)
+		}
+	})
+}
+
+// Each change is made before each of the export's requests in turn, and then undone.
+func TestEachActivityIsExportedOnceWhereverAMoveFalls(t *testing.T) {
+	onEachSource(t, 4, func(a *agency, newSource sourceMaker) {
+		ctx := a.t.Context()
+		for _, pair := range [][2]string{{a.leadID(3), a.leadID(0)}, {a.leadID(0), a.leadID(3)}} {
+			merge := func() (client.Lead, error) { return a.api.Merge(ctx, pair[0], pair[1]) }
+			split := func() (client.Lead, error) { return a.api.Split(ctx, pair[0], client.Split{LeadID: pair[1]}) }
+			// The first two requests only start the watch, and the listing is over before the tenth.
+			for gap := 2; gap < 10; gap++ {
+				for _, change := range []func() (client.Lead, error){merge, split} {
+					requests := 0
+					changeOnce := func() {
+						requests++
+						if requests != gap {
+							return
+						}
+						if _, err := change(); err != nil {
+							a.t.Fatal(err)
+						}
+					}
+					_, lines := a.export(newSource(a, changeOnce), export.Options{})
+					a.wantEachActivityOnce(lines, time.Now())
+					for requests < gap {
+						changeOnce()
+					}
+					time.Sleep(time.Second)
+				}
+			}
+		}
+	})
 }
 
 func TestEachActivityIsExportedOnceWhateverRunsMeanwhile(t *testing.T) {
-	var clock dynamotest.Clock
-	d := apitest.New(t, testdb.Embedded(t), clock.Now)
-	key := d.NewAgency()
-	api, _ := client.New("http://127.0.0.1", key.Secret, client.WithBaseTransport(dynamotest.InProcess(d.Handler())))
-	var people []client.Ingested
-	for n := range 150 {
-		clock.Advance(time.Second)
-		person := client.Person{Name: fmt.Sprint("Cliente ", n%130), Phone: fmt.Sprintf("8888 %04d", n%130)}
-		result, err := api.Ingest(t.Context(), client.Event{Source: "web", Type: client.Call, Person: person})
-		if err != nil {
-			t.Fatal(err)
+	onEachSource(t, 10, func(a *agency, newSource sourceMaker) {
+		ctx := a.t.Context()
+		rng := rand.New(rand.NewPCG(1, 0))
+		// Many of these are refused, such as a split of a lead that was never merged.
+		randomChange := func() {
+			time.Sleep(time.Duration(rng.IntN(2)) * time.Millisecond)
+			x := a.events[rng.IntN(len(a.events))]
+			y := a.events[rng.IntN(len(a.events))]
+			switch n := rng.IntN(20); {
+			case n < 6:
+				_, _ = a.api.Merge(ctx, x.Lead.ID, y.Lead.ID)
+			case n < 13:
+				_, _ = a.api.Split(ctx, x.Lead.ID, client.Split{LeadID: x.Lead.ID})
+			case n < 16:
+				_, _ = a.api.Split(ctx, x.Lead.ID, client.Split{ActivityIDs: []string{x.Activity.ID}})
+			case n < 18:
+				a.events = append(a.events, a.ingest(len(a.events)))
+			case n < 19:
+				_ = a.api.Retract(ctx, x.Lead.ID, x.Activity.ID)
+			default:
+				_ = a.api.Erase(ctx, x.Lead.ID)
+			}
 		}
-		people = append(people, result)
-	}
-	id := func(n int) string { return people[n].Lead.ID }
-	merge := func(into, other int) func() error {
-		return func() error { _, err := api.Merge(t.Context(), id(into), id(other)); return err }
-	}
-	split := func(from int, s client.Split) func() error {
-		return func() error { _, err := api.Split(t.Context(), id(from), s); return err }
-	}
-	// The export reads from 129 down to 0. Each change runs before the read of the activities of one lead.
-	for _, changes := range []map[int]func() error{
-		{100: merge(129, 5)},
-		{100: merge(6, 128)},
-		{100: split(7, client.Split{ActivityIDs: []string{people[137].Activity.ID}})},
-		{100: split(6, client.Split{LeadID: id(128)})},
-		{100: func() error { return api.Erase(t.Context(), id(127)) }},
-		{100: merge(126, 8), 0: merge(125, 124)},
-		{100: merge(123, 9), 9: merge(122, 123)},
-		{100: merge(121, 10), 50: func() error { _, err := api.ChangesPage(t.Context(), client.PageOptions{Limit: 100}); return err }},
-	} {
-		meanwhile := func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-			for n, change := range changes {
-				if strings.Contains(string(c.Body), "activity#"+id(n)) {
-					delete(changes, n)
-					if clock.Advance(time.Second); change() != nil {
-						t.Error("a change failed")
-					}
+		for round := range 6 {
+			changesLeft := 5 * (round + 1)
+			start := time.Now()
+			_, lines := a.export(newSource(a, func() {
+				if changesLeft > 0 {
+					changesLeft--
+					randomChange()
+				}
+			}), export.Options{})
+			a.wantEachActivityOnce(lines, start)
+		}
+	})
+}
+
+func TestAPersonErasedDuringTheListingIsLeftOut(t *testing.T) {
+	onEachSource(t, 8, func(a *agency, newSource sourceMaker) {
+		requests := 0
+		text, lines := a.export(newSource(a, func() {
+			requests++
+			if requests == 8 && a.api.Erase(a.t.Context(), a.leadID(7)) != nil {
+				a.t.Error("the erasure failed")
+			}
+		}), export.Options{})
+		if len(lines) != 7 || strings.Contains(text, a.leadID(7)) {
+			a.t.Errorf("got\n%s", text)
+		}
+	})
+}
+
+func TestOneLeadsExportHasNobodyElse(t *testing.T) {
+	onEachSource(t, 2, func(a *agency, newSource sourceMaker) {
+		ctx := a.t.Context()
+		wanted, other := a.leadID(0), a.leadID(1)
+		for gap := 1; gap < 7; gap++ {
+			if _, err := a.api.Merge(ctx, other, wanted); err != nil {
+				a.t.Fatal(err)
+			}
+			requests := 0
+			undoMerge := func() {
+				requests++
+				if requests == gap {
+					_, _ = a.api.Split(ctx, other, client.Split{LeadID: wanted})
 				}
 			}
-			return send()
-		}
-		var out strings.Builder
-		agency := d.Leads(key.AgencyID, meanwhile)
-		if err := export.Write(t.Context(), &out, agency); err != nil {
-			t.Fatal(err)
-		}
-		all, activities := d.Stored(key.AgencyID)
-		for _, a := range activities {
-			if count := strings.Count(out.String(), `{"id":"`+a.ID+`","lead_id":"`+a.LeadID); count != 1 {
-				t.Errorf("an activity is in the export %d times", count)
+			time.Sleep(time.Second)
+			text, lines := a.export(newSource(a, undoMerge), export.Options{LeadID: &wanted})
+			isSplit := len(lines) == 1 && lines[0].ID == wanted && len(lines[0].Activities) == 2
+			isMerged := len(lines) == 1 && lines[0].ID == other && len(lines[0].Activities) == 4
+			if !isSplit && (!isMerged || gap < requests) {
+				a.t.Errorf("a split before request %d of %d gave\n%s", gap, requests, text)
 			}
 		}
-		lines := strings.Count(out.String(), "\n")
-		if lines != len(all) || strings.Count(out.String(), `{"id":"act_`) != len(activities) {
-			t.Errorf("%d lines for %d leads", lines, len(all))
+		for _, id := range []string{"", "lead_00000000000000000000000009"} {
+			err := export.Run(ctx, new(strings.Builder), newSource(a, func() {}), export.Options{LeadID: &id})
+			if !errors.Is(err, lead.ErrNotFound) {
+				a.t.Errorf("the lead %q gave %v", id, err)
+			}
 		}
-	}
+	})
+}
+
+func TestAnExportCutShortAtAnyCallFailsAndKeepsTheOldFile(t *testing.T) {
+	withAgency(t, 1, func(a *agency) {
+		a.AddActivities(a.id, a.leadID(0), 120)
+		path := filepath.Join(a.t.TempDir(), "leads.jsonl")
+		if err := os.WriteFile(path, []byte("old"), 0o600); err != nil {
+			a.t.Fatal(err)
+		}
+		for calls := 0; ; calls++ {
+			source := export.FromTable(a.Leads(a.id, dynamotest.Die(dynamotest.Death{Skip: calls})))
+			err := export.ToFile(a.t.Context(), path, source, export.Options{})
+			text, _ := os.ReadFile(path)
+			files, _ := os.ReadDir(filepath.Dir(path))
+			if err == nil {
+				if calls == 0 || strings.Count(string(text), "\n") != 1 || strings.Count(string(text), `"act_`) != 122 {
+					a.t.Errorf("after %d calls the export is %.200s", calls, text)
+				}
+				return
+			}
+			if !strings.Contains(err.Error(), "incomplete") || string(text) != "old" || len(files) != 1 {
+				a.t.Fatalf("a failure after %d calls gave %v, and left %d files", calls, err, len(files))
+			}
+		}
+	})
 }
 
 func TestMergesDoNotMultiplyAnExportsCalls(t *testing.T) {
-	calls := map[int]int{}
-	for _, merges := range []int{0, 50} {
-		var clock dynamotest.Clock
-		var recorder dynamotest.Recorder
-		d := apitest.New(t, testdb.Embedded(t), clock.Now)
-		key := d.NewAgency()
-		api, _ := client.New("http://127.0.0.1", key.Secret, client.WithTransport(dynamotest.InProcess(d.Handler())))
-		survivor := ""
-		for n := range merges + 1 {
-			clock.Advance(time.Second)
-			person := client.Person{Name: fmt.Sprint("Cliente ", n), Phone: fmt.Sprintf("8888 %04d", n)}
-			result, err := api.Ingest(t.Context(), client.Event{Source: "web", Type: client.Call, Person: person})
-			if survivor = cmp.Or(survivor, result.Lead.ID); n > 0 && err == nil {
-				_, err = api.Merge(t.Context(), survivor, result.Lead.ID)
-				_, correctErr := api.Correct(t.Context(), survivor, client.Correction{Phones: &[]string{"8888 0000"}})
-				err = cmp.Or(err, correctErr)
-			}
-			if err != nil {
-				t.Fatal(err)
-			}
-			d.AddActivities(key.AgencyID, result.Lead.ID, 5000/(merges+1))
+	const people = 15
+	withAgency(t, people, func(a *agency) {
+		for n := range people {
+			a.AddActivities(a.id, a.leadID(n), 20)
 		}
-		var out strings.Builder
-		err := export.Write(
-			t.Context(),
-			&out,
-			d.Leads(key.AgencyID, recorder.Intercept),
-		)
-		if count := strings.Count(out.String(), `{"id":"act_`); err != nil || count < 5000 {
-			t.Fatalf("%d activities (%v)", count, err)
+		countCalls := func() int {
+			var recorder dynamotest.Recorder
+			a.export(export.FromTable(a.Leads(a.id, recorder.Intercept)), export.Options{})
+			return len(recorder.Take())
 		}
-		calls[merges] = len(recorder.Take())
-	}
-	if t.Log(calls); calls[50] > 3*calls[0] {
-		t.Errorf("calls by the number of merges: %v", calls)
-	}
+		before := countCalls()
+		for n := 1; n < people; n++ {
+			_, mergeErr := a.api.Merge(a.t.Context(), a.leadID(0), a.leadID(n))
+			_, err := a.api.Correct(a.t.Context(), a.leadID(0), client.Correction{Phones: &[]string{"8888 0000"}})
+			if err := errors.Join(mergeErr, err); err != nil {
+				a.t.Fatal(err)
+			}
+		}
+		// A page of activities can take two more calls, to find the lead that absorbed their leads.
+		const pages = 4
+		if after := countCalls(); after > before+2*pages {
+			a.t.Errorf("%d calls before the merges, and %d after", before, after)
+		}
+	})
 }

@@ -31,10 +31,8 @@ func TestLaterChangesAreForwardedSignedAndInOrderThroughAFailure(t *testing.T) {
 	key, url := d.NewAgency(), d.Serve()
 	c, _ := client.New(url, key.Secret)
 	ingest := func(phone string) {
-		if _, err := c.Ingest(
-			t.Context(),
-			client.Event{Source: "web", Type: client.Call, Person: client.Person{Phone: phone}},
-		); err != nil {
+		event := client.Event{Source: "web", Type: client.Call, Person: client.Person{Phone: phone}}
+		if _, err := c.Ingest(t.Context(), event); err != nil {
 			t.Error(err)
 		}
 	}
@@ -43,11 +41,8 @@ func TestLaterChangesAreForwardedSignedAndInOrderThroughAFailure(t *testing.T) {
 	var ids, lines []string
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
-		if ids = append(
-			ids,
-			r.Header.Get("Webhook-Id"),
-		); len(ids) == 2 ||
-			errors.Join(err, verifier.Verify(body, r.Header)) != nil {
+		ids = append(ids, r.Header.Get("Webhook-Id"))
+		if len(ids) == 2 || errors.Join(err, verifier.Verify(body, r.Header)) != nil {
 			w.WriteHeader(http.StatusBadRequest)
 		}
 	}))
@@ -66,7 +61,8 @@ func TestLaterChangesAreForwardedSignedAndInOrderThroughAFailure(t *testing.T) {
 			}
 		}),
 		Changes: writer(func(line string) {
-			if lines = append(lines, line); len(lines) == 2 {
+			lines = append(lines, line)
+			if len(lines) == 2 {
 				stop()
 			}
 		}),
