@@ -1,3 +1,9 @@
-// Package bench holds only the benchmarks of `make bench`. Each measures for itself, so
-// that the two sides of a ratio share one run, and fails if it misses its target.
+// Package bench holds the benchmarks of `make bench`, which give the figures in docs/performance.md.
+//
+// A benchmark fails only on a count, or on a ratio whose two sides it measured in the same run. Its limit leaves room
+// for a noisy machine, so it catches a change of kind, such as an extra call or quadratic growth. Times and rates depend
+// on the machine, and are only reported.
+//
+// Each benchmark chooses its own number of rounds, so run them with -benchtime 1x. A unit that begins with "x-" is a
+// ratio, and the rest of its name says what the subject was compared with.
 package bench

@@ -33,5 +33,5 @@ func BenchmarkATransactionBesideManyItems(b *testing.B) {
 		return timed(func() { commit(5) })
 	}
 	times := medians(100, beside(0), beside(20_000))
-	report(b, times[1]/times[0], "x-empty-table", 3)
+	wantAtMost(b, times[1]/times[0], "x-empty-table", 3)
 }

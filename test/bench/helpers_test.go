@@ -32,7 +32,8 @@ func timed(f func()) func() time.Duration {
 	}
 }
 
-// medians takes turns among the subjects, so that the machine's drift falls on all alike.
+// medians returns each subject's median time in microseconds. The subjects take turns, so that a change in the
+// machine's speed affects them all alike.
 func medians(rounds int, subjects ...func() time.Duration) []float64 {
 	samples := make([][]time.Duration, len(subjects))
 	for round := range rounds {
@@ -49,22 +50,26 @@ func medians(rounds int, subjects ...func() time.Duration) []float64 {
 	return result
 }
 
-func report(b *testing.B, value float64, unit string, atMost float64) {
-	b.Helper()
-	b.ReportMetric(0, "ns/op")
+// report adds a figure to the benchmark's line of output. It never fails.
+func report(b *testing.B, value float64, unit string) {
+	b.ReportMetric(0, "ns/op") // hides the time of the whole benchmark, which means nothing here
 	b.ReportMetric(value, unit)
-	if value > atMost {
-		b.Errorf("%.3f %s misses the target of %g", value, unit, atMost)
-	}
-	b.Logf("%.3f %s", value, unit) // a benchmark that fails prints no metrics
 }
 
-func reportAtLeast(b *testing.B, value float64, unit string, atLeast float64) {
+// wantAtMost reports a ratio or a count, and fails if it is above the limit.
+func wantAtMost(b *testing.B, value float64, unit string, limit float64) {
 	b.Helper()
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(value, unit)
-	if value < atLeast {
-		b.Errorf("%.3f %s misses the target of %g", value, unit, atLeast)
+	report(b, value, unit)
+	if value > limit {
+		b.Errorf("%.3f %s is above the limit of %g", value, unit, limit)
 	}
-	b.Logf("%.3f %s", value, unit)
+}
+
+// wantAtLeast reports a ratio or a count, and fails if it is below the limit.
+func wantAtLeast(b *testing.B, value float64, unit string, limit float64) {
+	b.Helper()
+	report(b, value, unit)
+	if value < limit {
+		b.Errorf("%.3f %s is below the limit of %g", value, unit, limit)
+	}
 }

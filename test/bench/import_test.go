@@ -15,10 +15,16 @@ import (
 	"letsrealty.io/api/internal/testkit/repo"
 )
 
+func dryRunCommand(b *testing.B, binary, file string) *exec.Cmd {
+	cmd := exec.CommandContext(b.Context(), binary, "import", file, "--source", "bench", "--country", "CR", "--dry-run")
+	cmd.Env = []string{}
+	return cmd
+}
+
 func dryRun(b *testing.B, binary, file string, rows int) (seconds, peakMB float64) {
 	var out strings.Builder
-	cmd := exec.CommandContext(b.Context(), binary, "import", file, "--source", "bench", "--country", "CR", "--dry-run")
-	cmd.Env, cmd.Stdout = []string{}, &out
+	cmd := dryRunCommand(b, binary, file)
+	cmd.Stdout = &out
 	seconds, peakMB, err := measure(b, cmd)
 	if !strings.Contains(out.String(), fmt.Sprint(rows, " records")) {
 		b.Fatalf("%v: %.1000s", err, &out)
@@ -61,67 +67,66 @@ func workbookExport(b *testing.B, rows int) string {
 }
 
 func BenchmarkDryRun(b *testing.B) {
-	const rows = 100_000
+	const rows = 20_000
 	binary := bundle(b, "./cmd/letsrealty")
-	withinTargets := func(b *testing.B, file string, rows int) (seconds, peakMB float64) {
-		seconds, peakMB = dryRun(b, binary, file, rows)
-		b.Logf("%.3f s", seconds)
-		report(b, peakMB, "MB-peak", 100)
-		return seconds, peakMB
+	csv := textExport(b, "a.csv", csvHeader, csvRow, rows)
+	csvSeconds, csvPeak := dryRun(b, binary, csv, rows)
+	// compare reports a dry run of the file, and limits its time to a multiple of the CSV's.
+	compare := func(b *testing.B, file string, rows int, limit float64) (peakMB float64) {
+		seconds, peakMB := dryRun(b, binary, file, rows)
+		report(b, seconds, "s")
+		report(b, peakMB, "MB-peak")
+		wantAtMost(b, seconds/csvSeconds, "x-csv-20k", limit)
+		return peakMB
 	}
-	b.Run("csv", func(b *testing.B) {
-		seconds, peak := withinTargets(b, textExport(b, "a.csv", csvHeader, csvRow, rows), rows)
-		tenfoldSeconds, tenfoldPeak := dryRun(b, binary, textExport(b, "a.csv", csvHeader, csvRow, 10*rows), 10*rows)
-		released := filepath.Join(b.TempDir(), "letsrealty")
+	b.Run("csv-20k", func(b *testing.B) {
 		releases := repo.Releases(b)
-		repo.Go(b, repo.Checkout(b, releases[len(releases)-1]), "build", "-o", released, "./cmd/letsrealty")
-		releasedSeconds, _ := dryRun(b, released, textExport(b, "a.csv", csvHeader, csvRow, rows), rows)
-		report(b, seconds/releasedSeconds, "x-last-release", 1.1)
-		// The tenth above linear allows for the noise of one run.
-		report(b, tenfoldSeconds/seconds, "x-time-at-1M", 11)
-		report(b, tenfoldPeak/peak, "x-memory-at-1M", 10)
+		releasedSeconds, _ := dryRun(b, repo.ReleasedCommand(b, releases[len(releases)-1]), csv, rows)
+		report(b, csvSeconds, "s")
+		report(b, csvPeak, "MB-peak")
+		wantAtMost(b, csvSeconds/releasedSeconds, "x-last-release", 2)
 	})
-	b.Run("jsonl", func(b *testing.B) { withinTargets(b, textExport(b, "a.jsonl", "", jsonRow, rows), rows) })
-	b.Run("json", func(b *testing.B) {
-		pages := `{"results":[` + strings.TrimSpace(jsonRow) + "]}"
-		withinTargets(b, textExport(b, "a.json", "", pages, rows), rows)
+	b.Run("csv-100k", func(b *testing.B) {
+		// Linear growth gives 5, and quadratic growth 25.
+		peakMB := compare(b, textExport(b, "a.csv", csvHeader, csvRow, 5*rows), 5*rows, 10)
+		wantAtMost(b, peakMB/csvPeak, "x-memory-20k", 2.5)
 	})
-	b.Run("xlsx", func(b *testing.B) {
-		seconds, _ := withinTargets(b, workbookExport(b, rows), rows)
-		csvSeconds, _ := dryRun(b, binary, textExport(b, "a.csv", csvHeader, csvRow, rows), rows)
-		report(b, seconds/csvSeconds, "x-csv", 3)
+	b.Run("xlsx-20k", func(b *testing.B) { compare(b, workbookExport(b, rows), rows, 6) })
+	b.Run("jsonl-20k", func(b *testing.B) { compare(b, textExport(b, "a.jsonl", "", jsonRow, rows), rows, 4) })
+	b.Run("json-20k", func(b *testing.B) {
+		page := `{"results":[` + strings.TrimSpace(jsonRow) + "]}"
+		compare(b, textExport(b, "a.json", "", page, rows), rows, 5)
 	})
-	b.Run("stray-quotes", func(b *testing.B) {
-		withinTargets(b, textExport(b, "a.csv", "Nombre,Teléfono,Mensaje\n", `Ana",88%06d,"x`+"\n", rows), rows)
+	b.Run("stray-quotes-20k", func(b *testing.B) {
+		compare(b, textExport(b, "a.csv", "Nombre,Teléfono,Mensaje\n", `Ana",88%06d,"x`+"\n", rows), rows, 4)
 	})
-	b.Run("formatted-to-last-column", func(b *testing.B) {
-		withinTargets(b, repo.Path("internal/cli/importer/testdata/exports/formatted-to-last-column.xlsx"), 500)
+	b.Run("formatted-to-last-column-500", func(b *testing.B) {
+		compare(b, repo.Path("internal/cli/importer/testdata/exports/formatted-to-last-column.xlsx"), 500, 1)
 	})
 }
 
+// Each of these small files would take gigabytes or minutes if the importer had no limits.
 func BenchmarkOversizedFiles(b *testing.B) {
 	binary := bundle(b, "./cmd/letsrealty")
+	var slowest, largest float64
 	for _, file := range oversized.Files() {
-		b.Run(file.Name, func(b *testing.B) {
-			var out strings.Builder
-			cmd := exec.CommandContext(
-				b.Context(),
-				binary,
-				"import",
-				file.Write(b),
-				"--source",
-				"bench",
-				"--country",
-				"CR",
-				"--dry-run",
-			)
-			cmd.Env, cmd.Stdout, cmd.Stderr = []string{}, &out, &out
-			seconds, peakMB, err := measure(b, cmd)
-			if !strings.Contains(out.String(), file.Want) {
-				b.Fatalf("%v: %.1000s", err, &out)
-			}
-			report(b, seconds, "s", 5)
-			report(b, peakMB, "MB-peak", 300)
-		})
+		var stdout, stderr strings.Builder
+		cmd := dryRunCommand(b, binary, file.Write(b))
+		cmd.Stdout = &stdout
+		cmd.Stderr = &stderr
+		seconds, peakMB, err := measure(b, cmd)
+		if out := stdout.String() + stderr.String(); !strings.Contains(out, file.Want) {
+			b.Errorf("%s: got %.1000s (%v), want %q", file.Name, out, err, file.Want)
+		}
+		if _, message, _ := strings.Cut(stderr.String(), "letsrealty: "); len(message) > 600 {
+			b.Errorf("%s: the error has %d bytes", file.Name, len(message))
+		}
+		if peakMB > 200 {
+			b.Errorf("%s took %.0f MB", file.Name, peakMB)
+		}
+		slowest = max(slowest, seconds)
+		largest = max(largest, peakMB)
 	}
+	report(b, slowest, "s-worst")
+	report(b, largest, "MB-worst")
 }

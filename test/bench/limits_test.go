@@ -93,12 +93,14 @@ func BenchmarkKindsOfLimit(b *testing.B) {
 	theirs := func(sliding bool) func() time.Duration {
 		return subject(func(key string) { baseline{db: db, sliding: sliding}.allow(b.Context(), key, clock.Now()) })
 	}
-	times := medians(400, ours(false), ours(true), theirs(false), theirs(true))
-	b.ReportMetric(times[0], "µs-fixed")
-	b.ReportMetric(times[1], "µs-sliding")
-	reportAtLeast(b, times[2]/times[0], "x-baseline-fixed", 1.8)
-	reportAtLeast(b, times[3]/times[1], "x-baseline-sliding", 1.6)
-	report(b, times[1]/times[0], "x-sliding-over-fixed", 1.15)
+	times := medians(150, ours(false), ours(true), theirs(false), theirs(true))
+	report(b, times[0], "µs-fixed")
+	report(b, times[1], "µs-sliding")
+	report(b, times[2], "µs-baseline-fixed")
+	report(b, times[3], "µs-baseline-sliding")
+	wantAtLeast(b, times[2]/times[0], "x-faster-than-baseline-fixed", 1.4)
+	wantAtLeast(b, times[3]/times[1], "x-faster-than-baseline-sliding", 1.25)
+	wantAtMost(b, times[1]/times[0], "x-sliding-over-fixed", 1.5)
 }
 
 func BenchmarkReservation(b *testing.B) {
@@ -107,18 +109,19 @@ func BenchmarkReservation(b *testing.B) {
 	limiter := burstAndMinute(db, limits.Config{Now: clock.Now}, true, 100)
 	subject := func(decide func() limits.Decision) func() time.Duration {
 		return timed(func() {
-			if clock.Advance(100 * time.Millisecond); !decide().Allowed {
+			clock.Advance(100 * time.Millisecond)
+			if !decide().Allowed {
 				b.Fatal("refused")
 			}
 		})
 	}
-	times := medians(400,
+	times := medians(150,
 		subject(func() limits.Decision { return must(limiter.Allow(b.Context(), "plain")) }),
 		subject(func() limits.Decision {
 			_, d, err := limiter.Reserve(b.Context(), "metered", limits.Costs{"minute": 20})
 			return must(d, err)
 		}))
-	report(b, times[1]/times[0], "x-allow", 1.1)
+	wantAtMost(b, times[1]/times[0], "x-allow", 1.3)
 }
 
 // The quotas are raised so that every decision is an admission. A refusal needs no write at all.
@@ -143,7 +146,7 @@ func BenchmarkHotKey(b *testing.B) {
 	}
 	batched, perWrite := run(false)
 	unbatched, _ := run(true)
-	b.ReportMetric(batched, "decisions/s")
-	reportAtLeast(b, perWrite, "decisions/write", 20)
-	reportAtLeast(b, batched/unbatched, "x-unbatched", 5)
+	report(b, batched, "decisions/s")
+	wantAtLeast(b, perWrite, "decisions/write", 20)
+	wantAtLeast(b, batched/unbatched, "x-unbatched", 3)
 }

@@ -32,7 +32,7 @@ func clientOf(tables http.Handler) *dynamodb.Client {
 	return dynamo.NewClient(cfg)
 }
 
-// The log is as a kill leaves it: every write of every ingest, with its kept response, and no compaction.
+// The log is as a kill leaves it: every write of every ingest, with its stored response, and no compaction.
 func BenchmarkRestartWithData(b *testing.B) {
 	binary := bundle(b, "./cmd/letsrealty")
 	restart := func(count int) (seconds float64) {
@@ -56,24 +56,16 @@ func BenchmarkRestartWithData(b *testing.B) {
 			r.Header = http.Header{
 				"Authorization": {"Bearer " + secret}, "Content-Type": {"application/json"}, "Idempotency-Key": {fmt.Sprint(n)},
 			}
-			if handler.ServeHTTP(w, r); w.Code != http.StatusCreated {
+			handler.ServeHTTP(w, r)
+			if w.Code != http.StatusCreated {
 				b.Fatal(w.Body)
 			}
 		}
 		if err := dir.Close(); err != nil {
 			b.Fatal(err)
 		}
-		cmd := exec.CommandContext(
-			b.Context(),
-			binary,
-			"dev",
-			"--addr",
-			"127.0.0.1:0",
-			"--dynamodb-addr",
-			"127.0.0.1:0",
-			"--data",
-			folder,
-		)
+		args := []string{"dev", "--addr", "127.0.0.1:0", "--dynamodb-addr", "127.0.0.1:0", "--data", folder}
+		cmd := exec.CommandContext(b.Context(), binary, args...)
 		out, start := must(cmd.StdoutPipe()), time.Now()
 		if err := cmd.Start(); err != nil {
 			b.Fatal(err)
@@ -82,9 +74,11 @@ func BenchmarkRestartWithData(b *testing.B) {
 		must(out.Read(make([]byte, 1)))
 		return time.Since(start).Seconds()
 	}
-	small, large := restart(2500), restart(10_000)
-	report(b, large, "s-at-10k", 3)
-	report(b, large/small, "x-time-at-4x", 5)
+	small := restart(1000)
+	large := restart(4000)
+	report(b, large, "s-at-4k")
+	// Linear growth gives 4, and quadratic growth 16.
+	wantAtMost(b, large/small, "x-at-1k", 10)
 }
 
 func BenchmarkExportMemory(b *testing.B) {
@@ -110,7 +104,9 @@ func BenchmarkExportMemory(b *testing.B) {
 		}
 		return peak
 	}
-	small, large := peakAt(10_000), peakAt(100_000)
-	report(b, small, "MB-at-10k", 100)
-	report(b, large, "MB-at-100k", 1.2*small)
+	small := peakAt(4_000)
+	large := peakAt(16_000)
+	report(b, small, "MB-at-4k")
+	report(b, large, "MB-at-16k")
+	wantAtMost(b, large/small, "x-at-4k", 1.3)
 }

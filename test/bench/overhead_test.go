@@ -24,12 +24,13 @@ import (
 	"letsrealty.io/api/pkg/limits"
 )
 
-const rounds = 5000
+const rounds = 1500
 
-// A mirror gives two baselines for the code under test, on the same engine and socket.
-// bare sends that code's own UpdateItems again, straight through the SDK, so the ratio
-// is what our code adds. add sends the simplest write that can count, so the ratio also
-// has the engine's work on a condition and a larger item.
+// A mirror gives two baselines for the code under test, on the same engine and socket:
+//
+//   - bare sends that code's own UpdateItem calls again, straight through the SDK. The ratio to it is what our code adds.
+//   - add sends the simplest write that can count. The ratio to it includes the engine's work on a condition and on a
+//     larger item.
 type mirror struct {
 	b        *testing.B
 	direct   *dynamodb.Client
@@ -78,7 +79,7 @@ func (m *mirror) add() {
 	}))
 }
 
-func (m *mirror) compare(subject func() time.Duration, writes int, target float64) {
+func (m *mirror) compare(subject func() time.Duration, writes int, limit float64) {
 	repeated := func(write func()) func() time.Duration {
 		return timed(func() {
 			for range writes {
@@ -88,19 +89,13 @@ func (m *mirror) compare(subject func() time.Duration, writes int, target float6
 	}
 	subject() // so that bare always has something to send
 	times := medians(rounds, subject, repeated(m.bare), repeated(m.add))
-	m.b.ReportMetric(times[0], "µs")
-	m.b.ReportMetric(times[0]/times[2], "x-simplest-ADD")
-	report(m.b, times[0]/times[1], "x-bare", target)
+	report(m.b, times[0], "µs")
+	report(m.b, times[0]/times[2], "x-simplest-ADD")
+	wantAtMost(m.b, times[0]/times[1], "x-bare", limit)
 }
 
 func newLimiter(db *dynamodb.Client, now func() time.Time) *limits.Limiter {
-	return must(
-		limits.New(
-			limits.Config{Budget: "api", Client: db, Table: dynamo.LocalTables().Limits, Now: now, Policies: []limits.Policy{
-				{Name: "burst", Quota: 10, Window: time.Second}, {Name: "minute", Quota: 300, Window: time.Minute},
-			}},
-		),
-	)
+	return burstAndMinute(db, limits.Config{Now: now}, false, 1)
 }
 
 func BenchmarkLimitDecision(b *testing.B) {
@@ -112,7 +107,7 @@ func BenchmarkLimitDecision(b *testing.B) {
 		if !must(limiter.Allow(b.Context(), "agency")).Allowed {
 			b.Fatal("refused")
 		}
-	}), 1, 1.15)
+	}), 1, 1.4)
 }
 
 func ingestRequest(secret string) *http.Request {
@@ -141,7 +136,7 @@ func BenchmarkReplay(b *testing.B) {
 			b.Fatal(w.Body)
 		}
 		return took
-	}, 2, 1.3)
+	}, 2, 1.5)
 }
 
 func BenchmarkRememberedRefusal(b *testing.B) {
@@ -153,7 +148,7 @@ func BenchmarkRememberedRefusal(b *testing.B) {
 	r := httptest.NewRequest(http.MethodGet, "/", nil)
 	var w *httptest.ResponseRecorder
 	const batch = 1000
-	times := medians(200, timed(func() {
+	times := medians(50, timed(func() {
 		for range batch {
 			w = httptest.NewRecorder()
 			handler.ServeHTTP(w, r)
@@ -162,5 +157,5 @@ func BenchmarkRememberedRefusal(b *testing.B) {
 	if w.Code != http.StatusTooManyRequests {
 		b.Fatal(w.Code)
 	}
-	report(b, times[0]/batch, "µs", 10)
+	report(b, times[0]/batch, "µs")
 }

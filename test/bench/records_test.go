@@ -36,22 +36,17 @@ func BenchmarkWriteUnitsOfARecord(b *testing.B) {
 		}
 	}
 	page := func(context.Context) ([]listing, error) { return listings, nil }
-	report(b, writeUnits(b, page), "units-20KB-response", 7)
+	wantAtMost(b, writeUnits(b, page), "units-20KB-response", 7)
 
 	steps := func(size int) func(context.Context) (bool, error) {
 		return func(ctx context.Context) (bool, error) {
 			for n := range 10 {
-				must(
-					idempotency.Once(
-						ctx,
-						fmt.Sprint(n),
-						func(context.Context, string) (string, error) { return strings.Repeat("x", size), nil },
-					),
-				)
+				step := func(context.Context, string) (string, error) { return strings.Repeat("x", size), nil }
+				must(idempotency.Once(ctx, fmt.Sprint(n), step))
 			}
 			return true, nil
 		}
 	}
-	report(b, writeUnits(b, steps(2048)), "units-ten-2KB-steps", 41)
-	b.ReportMetric(writeUnits(b, steps(26)), "units-ten-id-steps")
+	wantAtMost(b, writeUnits(b, steps(2048)), "units-ten-2KB-steps", 41)
+	report(b, writeUnits(b, steps(26)), "units-ten-id-steps")
 }

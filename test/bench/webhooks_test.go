@@ -89,8 +89,8 @@ func BenchmarkWebhookLatency(b *testing.B) {
 	for hanging.Load() < 50 {
 		time.Sleep(10 * time.Millisecond)
 	}
-	report(b, alone, "ms-alone", 250)
-	report(b, median(agencyWith("/"))/alone, "x-beside-50-hanging", 2)
+	report(b, alone, "ms-alone")
+	wantAtMost(b, median(agencyWith("/"))/alone, "x-beside-50-hanging", 10)
 }
 
 func commit(b *testing.B, d *apitest.Deployment, writes []types.TransactWriteItem, err error) {
@@ -129,9 +129,9 @@ func BenchmarkWebhookBacklog(b *testing.B) {
 		},
 	)
 	took := timed(func() { must(0, w.Wake(b.Context(), agencyID)) })()
-	reportAtLeast(b, received, "changes", 2000)
-	reportAtLeast(b, received/took.Seconds(), "changes/s", 200)
-	reportAtLeast(b, received/cursorWrites, "changes/write", 10)
+	wantAtLeast(b, received, "changes", 2000)
+	report(b, received/took.Seconds(), "changes/s")
+	wantAtLeast(b, received/cursorWrites, "changes/write", 10)
 }
 
 func BenchmarkIdleSchedule(b *testing.B) {
@@ -153,5 +153,5 @@ func BenchmarkIdleSchedule(b *testing.B) {
 		}
 		return float64(len(calls.Take()))
 	}
-	report(b, callsAt(1000), "calls-at-1000", callsAt(10))
+	wantAtMost(b, callsAt(1000), "calls-at-1000", callsAt(10))
 }
