@@ -4,196 +4,184 @@ import (
 	"context"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
 )
 
-// A request waits for one decision.
+// A process has at most one write in flight for a key. Requests that arrive meanwhile queue up, and share the next.
+
+// A request is a charge that waits for its decision.
 type request struct {
-	ctx context.Context
-	demand
-	// hasCalled tells that a write has been made for the request, so its refusal is not from memory alone.
-	hasCalled bool
-	// wasLate tells that a write for it came too late to count.
+	ctx    context.Context
+	charge charge
+	// sawWrite tells that the request's batch has made a write, so a refusal is no longer from memory alone.
+	sawWrite bool
+	// wasLate tells that a write for the request has arrived too late to count.
 	wasLate bool
-	done    chan outcome
-	// left is closed when the caller has stopped waiting.
-	left chan struct{}
+
+	// answered is closed when decision and err are set, and returned is closed when the caller has stopped waiting.
+	answered, returned chan struct{}
+	decision           Decision
+	err                error
 }
 
-type outcome struct {
-	decision Decision
-	// at is the date of an admission's charge.
-	at  time.Time
-	err error
+func (r *request) answer(d Decision, err error) {
+	r.decision = d
+	r.err = err
+	close(r.answered)
 }
 
-// queues has an entry for each key with a write in flight. It lists the requests that have come since.
-type queues struct {
-	mu      sync.Mutex
-	waiting map[keyHash][]*request
-}
-
-// join queues the request if a write for its key is in flight. If not, the caller must make one, and then call next.
-func (q *queues) join(key keyHash, r *request) (queued bool) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if _, queued = q.waiting[key]; queued {
-		q.waiting[key] = append(q.waiting[key], r)
-	} else {
-		q.waiting[key] = nil
+// wait returns the answer if there is one, even if the context has ended too.
+func (r *request) wait() (Decision, error) {
+	defer close(r.returned)
+	select {
+	case <-r.answered:
+	case <-r.ctx.Done():
 	}
+	select {
+	case <-r.answered:
+		return r.decision, r.err
+	default:
+		return Decision{}, classify(r.ctx.Err())
+	}
+}
+
+// join queues the request if a write for the key is in flight. If not, the caller must write, and then call next.
+func (k *keyState) join(r *request) (queued bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	queued = k.isWriting
+	if queued {
+		k.waiting = append(k.waiting, r)
+	}
+	k.isWriting = true
 	return queued
 }
 
-// next takes the key's waiting requests. If it returns any, the caller must decide them, and then call next again.
-func (q *queues) next(key keyHash) []*request {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	batch := q.waiting[key]
-	if q.waiting[key] = nil; batch == nil {
-		delete(q.waiting, key)
-	}
+// next takes the waiting requests. If it returns any, the caller must decide them, and then call next again.
+func (k *keyState) next() []*request {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	batch := k.waiting
+	k.waiting = nil
+	k.isWriting = batch != nil
 	return batch
 }
 
-// submit decides a request at once if its key is idle, and otherwise with the others that wait for the key.
-func (l *Limiter) submit(key keyHash, r *request) {
-	if l.cfg.Unbatched {
-		l.decide(r.ctx, key, []*request{r})
-		return
-	}
-	if l.queues.join(key, r) {
-		return
-	}
-	defer func() {
-		if batch := l.queues.next(key); batch != nil {
-			go l.drain(key, batch)
+// submit decides a charge at once if its key is idle, and otherwise in the key's next batch.
+func (l *Limiter) submit(ctx context.Context, k *keyState, ch charge) (Decision, error) {
+	r := &request{ctx: ctx, charge: ch, answered: make(chan struct{}), returned: make(chan struct{})}
+	if !l.cfg.Unbatched {
+		if k.join(r) {
+			return r.wait()
 		}
-	}()
-	l.decide(r.ctx, key, []*request{r})
+		defer func() {
+			if batch := k.next(); batch != nil {
+				go l.drain(k, batch)
+			}
+		}()
+	}
+	l.decide(ctx, k, []*request{r})
+	return r.wait()
 }
 
-func (l *Limiter) drain(key keyHash, batch []*request) {
-	for ; batch != nil; batch = l.queues.next(key) {
-		// The write belongs to the whole batch, so no one caller can cancel it.
+// drain decides one batch after another, until the key's queue is empty.
+func (l *Limiter) drain(k *keyState, batch []*request) {
+	for ; batch != nil; batch = k.next() {
+		// The write belongs to the whole batch, so no single caller can cancel it.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(batch[0].ctx), l.cfg.Timeout)
-		l.decide(ctx, key, batch)
+		l.decide(ctx, k, batch)
 		cancel()
-		// Let the callers wake before the next batch is taken. Otherwise busy callers would split into two groups that
-		// take turns, each with half the rate.
+		// Let the callers run before the next batch is taken. Otherwise busy callers would split into two groups
+		// that take turns, each at half the rate.
 		for _, r := range batch {
-			<-r.left
+			<-r.returned
 		}
 		runtime.Gosched()
 	}
 }
 
-// decide answers every request of a batch. One write is enough, unless the batch turns out to fit only in part.
-func (l *Limiter) decide(ctx context.Context, key keyHash, batch []*request) {
+// decide answers every request of a batch. It writes the requests that fit the known counts as one charge. The write
+// returns the true counts whether or not it succeeds, and any requests that are left are decided against those.
+func (l *Limiter) decide(ctx context.Context, k *keyState, batch []*request) {
 	now := l.cfg.Now()
-	last, _ := l.snapshots.Get(key)
-	known := l.knownTally(last, now)
+	last := k.lastSeen()
+	known := last.lowerBound(now)
 	for {
-		chosen, rest, ch := choose(batch, known, now)
+		chosen, rest, total := l.choose(batch, known, now)
 		if len(chosen) == 0 {
 			return
 		}
-		seen, charged, err := l.counters.charge(ctx, key, now, ch, last)
-		if err != nil {
+		seen, charged, err := l.store.charge(ctx, k.hash, now, total, last)
+		isSlow := slices.ContainsFunc(l.cfg.Policies, Policy.slides) && l.cfg.Now().Sub(now) > l.cfg.MaxClockSkew
+		switch {
+		case err != nil:
 			for _, r := range slices.Concat(chosen, rest) {
-				r.done <- outcome{err: err}
+				r.answer(Decision{}, err)
 			}
 			return
-		}
-		slow := l.isSlow(now)
-		switch {
 		case !charged:
 			batch = slices.Concat(chosen, rest)
-		case slow && l.counters.wasOvertaken(seen, now):
-			batch = slices.Concat(withoutThoseLateTwice(chosen), rest)
+		case isSlow && l.store.wasOvertaken(seen, now):
+			batch = slices.Concat(retryLateOnce(chosen), rest)
 		default:
 			batch = rest
-			admit(chosen, seen.tally, now, ch)
-			l.counters.sweep(ctx, &seen, now, ch)
+			admit(chosen, total, seen.counts, now)
+			l.store.sweep(ctx, &seen, total.costs)
 		}
-		l.snapshots.Add(key, &seen)
+		k.remember(seen)
 		for _, r := range batch {
-			r.hasCalled = true
+			r.sawWrite = true
 		}
-		if last, known = &seen, seen.tally; slow {
+		last = seen
+		known = seen.counts
+		if isSlow {
 			now = l.cfg.Now()
 		}
 	}
 }
 
-// isSlow tells that a write took longer than sliding windows allow for. If it was also overtaken, it is late: it
-// has been charged, but does not count as an admission.
-func (l *Limiter) isSlow(sent time.Time) bool {
-	return l.slides && l.cfg.Now().Sub(sent) > l.cfg.MaxClockSkew
-}
-
-// withoutThoseLateTwice fails the requests whose second write was late, so that a slow network cannot spend a
-// whole quota on them.
-func withoutThoseLateTwice(late []*request) (again []*request) {
-	for _, r := range late {
-		if r.wasLate {
-			r.done <- outcome{err: errLate}
-			continue
-		}
-		r.wasLate, again = true, append(again, r)
-	}
-	return again
-}
-
-// choose answers the requests that have gone or cannot fit. Of the others it chooses, in order, those that fit
-// together, and returns their charge. The rest wait for the result.
-func choose(batch []*request, known tally, now time.Time) (chosen, rest []*request, ch charge) {
-	ch = emptyCharge(len(known))
+// choose first answers the requests that cannot fit or whose callers have gone. Of the others it chooses, in order,
+// those that fit together, and returns their total. The rest must wait for the result of that charge.
+func (l *Limiter) choose(batch []*request, known counts, now time.Time) (chosen, rest []*request, total charge) {
+	total = unconditional(l.cfg.Policies, nil)
 	for _, r := range batch {
-		switch together := ch.with(r.demand); {
-		case !r.fits(known, now):
-			d := refused(r.demand, known, now)
-			d.Remembered = !r.hasCalled
-			r.done <- outcome{decision: d}
+		switch together := total.followedBy(r.charge); {
+		case !r.charge.fits(known, now):
+			refusal := r.charge.refused(known, now)
+			refusal.Remembered = !r.sawWrite
+			r.answer(refusal, nil)
 		case r.ctx.Err() != nil:
-			r.done <- outcome{err: explain(r.ctx.Err())}
-		case together.fits(r.policies, known, now):
-			chosen, ch = append(chosen, r), together
+			r.answer(Decision{}, classify(r.ctx.Err()))
+		case together.fits(known, now):
+			chosen = append(chosen, r)
+			total = together
 		default:
 			rest = append(rest, r)
 		}
 	}
-	return chosen, rest, ch
+	return chosen, rest, total
 }
 
 // admit gives each request the decision that it would have had from a write of its own.
-func admit(chosen []*request, after tally, now time.Time, ch charge) {
-	// The tally has the whole charge, so each request sees it without the costs of those behind it.
-	behind := make([]int, len(ch.costs))
-	for i := range behind {
-		behind[i] = -ch.costs[i]
-	}
+func admit(chosen []*request, total charge, after counts, now time.Time) {
+	running := sum(total.policies, now, after, nil)
+	running.add(total.policies, now, total.costs.negated())
 	for _, r := range chosen {
-		for i, cost := range r.costs {
-			behind[i] += cost
-		}
-		r.done <- outcome{at: now, decision: admitted(r.demand, after.plus(r.policies, now, behind), now)}
+		running.add(total.policies, now, r.charge.costs)
+		r.answer(r.charge.admitted(running, now), nil)
 	}
 }
 
-// wait prefers an answer that has arrived to the end of the context.
-func (r *request) wait() outcome {
-	defer close(r.left)
-	select {
-	case result := <-r.done:
-		return result
-	case <-r.ctx.Done():
+// retryLateOnce returns the requests that may be written again after a late write, which was charged but admits nobody.
+// It fails those that were late before, so that a slow network cannot spend a whole quota on them.
+func retryLateOnce(late []*request) (again []*request) {
+	for _, r := range late {
+		if r.wasLate {
+			r.answer(Decision{}, errLate)
+			continue
+		}
+		r.wasLate = true
+		again = append(again, r)
 	}
-	select {
-	case result := <-r.done:
-		return result
-	default:
-		return outcome{err: explain(r.ctx.Err())}
-	}
+	return again
 }

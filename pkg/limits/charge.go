@@ -1,91 +1,102 @@
 package limits
 
 import (
+	"context"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 )
 
-// A demand is what one request asks of a key: the policies, with the key's quotas, and a cost in each.
-type demand struct {
+// Costs says what a request spends in each policy, by the policy's name.
+type Costs map[string]int
+
+func (c Costs) validate(policies []Policy) error {
+	for name, cost := range c {
+		if indexOf(policies, name) < 0 {
+			return fmt.Errorf("%w: %w %q", ErrInvalidCost, errUnknownPolicy, name)
+		}
+		if cost < 0 {
+			return fmt.Errorf("%w: it is %d in policy %q, and must not be negative", ErrInvalidCost, cost, name)
+		}
+	}
+	return nil
+}
+
+func (c Costs) negated() Costs {
+	negated := Costs{}
+	for name, cost := range c {
+		negated[name] = -cost
+	}
+	return negated
+}
+
+// A charge asks to add costs to a key's counters, on condition that no policy goes past its quota.
+// It can stand for one request, or for a batch of them.
+type charge struct {
+	// policies are all of the limiter's policies, in order, with the quotas that apply to this charge.
 	policies []Policy
-	costs    []int
+	costs    Costs
 	// refundable marks a reservation.
 	refundable bool
 }
 
-// uniformDemand has the same cost in every policy.
-func uniformDemand(policies []Policy, cost int) (demand, error) {
-	if cost < 0 {
-		return demand{}, fmt.Errorf("%w: it is %d, and must not be negative", ErrInvalidCost, cost)
+// newCharge returns the charge of one request. A policy that is missing from costs gets the default cost.
+func (l *Limiter) newCharge(ctx context.Context, key string, costs Costs, defaultCost int) (charge, error) {
+	policies, err := l.policiesOf(ctx, key)
+	if err != nil {
+		return charge{}, err
 	}
-	return newDemand(policies, slices.Repeat([]int{cost}, len(policies)))
-}
-
-func newDemand(policies []Policy, costs []int) (demand, error) {
-	// A key with a quota of 0 is refused like any that has spent its quota, whatever the cost.
-	isShut := slices.ContainsFunc(policies, func(p Policy) bool { return p.Quota == 0 })
-	for i, p := range policies {
+	if defaultCost < 0 {
+		return charge{}, fmt.Errorf("%w: it is %d, and must not be negative", ErrInvalidCost, defaultCost)
+	}
+	// A key with a quota of 0 gets an ordinary refusal, whatever the cost.
+	isBlocked := slices.ContainsFunc(policies, func(p Policy) bool { return p.Quota == 0 })
+	ch := charge{policies: policies, costs: Costs{}}
+	for _, p := range policies {
+		cost, isGiven := costs[p.Name]
+		if !isGiven {
+			cost = defaultCost
+		}
 		switch {
-		case p.isUnlimited():
-			costs[i] = 0
+		case !p.isLimited():
+			continue
 		case p.Quota == 0:
-			costs[i] = max(costs[i], 1)
-		case costs[i] > p.Quota && !isShut:
-			return demand{}, fmt.Errorf("%w: it is %d, and the quota of policy %q is %d",
-				ErrInvalidCost, costs[i], p.Name, p.Quota)
+			cost = max(cost, 1)
+		case cost > p.Quota && !isBlocked:
+			return charge{}, fmt.Errorf("%w: it is %d, and the quota of policy %q is %d", ErrInvalidCost, cost, p.Name, p.Quota)
 		}
+		ch.costs[p.Name] = cost
 	}
-	return demand{policies: policies, costs: costs}, nil
+	return ch, nil
 }
 
-func (d demand) isUnlimited() bool { return len(limitedOf(d.policies)) == 0 }
-
-// isUniform tells that the policies count in the same units.
-func (d demand) isUniform() bool {
-	var costs []int
-	for i, p := range d.policies {
-		if !p.isUnlimited() {
-			costs = append(costs, d.costs[i])
-		}
+// unconditional returns a charge that always fits.
+func unconditional(policies []Policy, costs Costs) charge {
+	policies = slices.Clone(policies)
+	for i := range policies {
+		policies[i].Quota = Unlimited
 	}
-	return len(slices.Compact(costs)) == 1
+	return charge{policies: policies, costs: costs}
 }
 
-func (d demand) fits(t tally, now time.Time) bool {
-	return emptyCharge(len(d.policies)).with(d).fits(d.policies, t, now)
-}
-
-// A charge adds its costs to the policies, provided that none has spent more than its entry in atMost.
-type charge struct {
-	costs, atMost []int
-	refundable    bool
-}
-
-const unchecked = math.MaxInt
-
-func emptyCharge(policies int) charge {
-	return charge{costs: make([]int, policies), atMost: slices.Repeat([]int{unchecked}, policies)}
-}
-
-// with returns the charge that holds only if ch does, and the demand fits its own quotas after it.
-func (ch charge) with(d demand) charge {
-	ch = charge{costs: slices.Clone(ch.costs), atMost: slices.Clone(ch.atMost), refundable: ch.refundable || d.refundable}
-	for i, p := range d.policies {
-		if !p.isUnlimited() {
-			ch.costs[i] += d.costs[i]
-			ch.atMost[i] = min(ch.atMost[i], p.Quota-ch.costs[i])
-		}
-	}
-	return ch
-}
-
-func (ch charge) fits(policies []Policy, t tally, now time.Time) bool {
-	for i, p := range policies {
-		if t[i].usedIn(p, p.slotAt(now)) > ch.atMost[i] {
+func (ch charge) fits(c counts, now time.Time) bool {
+	for _, p := range ch.policies {
+		if p.isLimited() && c.left(p, now) < ch.costs[p.Name] {
 			return false
 		}
 	}
 	return true
+}
+
+// followedBy returns one charge that fits exactly when ch fits, and next still fits after it.
+// The two can have different quotas, if the key's plan has just changed.
+func (ch charge) followedBy(next charge) charge {
+	both := charge{policies: slices.Clone(next.policies), costs: Costs{}, refundable: ch.refundable || next.refundable}
+	for i, p := range ch.policies {
+		both.costs[p.Name] = ch.costs[p.Name] + next.costs[p.Name]
+		if p.isLimited() { // the first charge's quota does not cover the second's cost
+			both.policies[i].Quota = min(next.policies[i].Quota, p.Quota+next.costs[p.Name])
+		}
+	}
+	return both
 }

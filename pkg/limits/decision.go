@@ -1,102 +1,115 @@
 package limits
 
 import (
+	"maps"
 	"slices"
 	"time"
 )
 
-// A Decision is the answer to one request.
+// A Decision says whether a request was admitted, and how much its key has left.
 type Decision struct {
 	// Allowed tells whether the request was admitted and counted.
 	Allowed bool
-	// Policy is the tightest: one with nothing left, or too little for a refused cost, and of several the last to
-	// recover; otherwise the one with the smallest share of its quota left when the request arrived. A tie goes to
-	// the longer window, and then to the smaller share left after the request. It is the zero Policy if all are [Unlimited].
+	// Policy is the tightest policy, which Remaining and Reset describe. If some policies have no room, it is the one
+	// that recovers last. Otherwise it is the one with the smallest share of its quota left when the request arrived,
+	// and a tie goes to the longer window. It is the zero Policy if all are [Unlimited].
 	Policy Policy
 	// Remaining is what Policy has left after this request. If it is above 0, a request that costs 1 would be
-	// admitted. After a refusal it is the largest cost that would.
+	// admitted. After a refusal, it is the largest cost that would be admitted.
 	Remaining int
-	// Reset is the time until Policy has its whole quota again. For a sliding policy that has nothing left or has
-	// refused, it is the time until a request that costs 1, or the refused one, fits.
+	// Reset is the time until Policy has its whole quota again. For a sliding policy that has no room, it is the time
+	// until the refused request fits, or until a request that costs 1 does.
 	Reset time.Duration
 	// Violated names the policies that refused the request.
 	Violated []string
-	// Remembered tells that the refusal needed no call to DynamoDB.
+	// Remembered tells that the request was refused from memory, with no call to DynamoDB.
 	Remembered bool
-	// Local tells that the process counted the request by itself, under [Middleware.FailOpen].
+	// Local tells that the request was counted in this process only, under [Middleware.FailOpen].
 	Local bool
-	// Policies are those that applied to the key, without the unlimited ones, if [Config.Quotas] is set.
-	Policies []Policy
+
+	// policies are all of the limiter's policies, with the key's quotas.
+	policies []Policy
+	// at is the date of the decision. It says which slots were charged.
+	at time.Time
+	// isFull tells that Policy has no room for the refused request, or for the one after an admitted request.
+	isFull bool
+	// spent is what the request took from Policy.
+	spent int
 }
 
-// A standing is how one policy stands after a request.
-type standing struct {
-	Decision
-	// blocks tells that the policy would refuse the next request.
-	blocks bool
-	// onArrival is what the policy had left before the request.
-	onArrival int
+// ResetSeconds is Reset as the headers give it. It is rounded up, so that waiting that long is enough.
+func (d Decision) ResetSeconds() int {
+	return int((d.Reset + time.Second - 1) / time.Second)
 }
 
-// admitted reports on a request whose costs are already in the tally.
-func admitted(d demand, t tally, now time.Time) Decision {
-	next := demand{policies: d.policies, costs: slices.Repeat([]int{1}, len(d.policies))}
-	decision := tightest(next, t, now, d.costs)
-	decision.Allowed, decision.Violated = true, nil
-	return decision
-}
+// admitted returns the decision for a charge that has been added to the counts.
+func (ch charge) admitted(after counts, now time.Time) Decision { return ch.report(true, after, now) }
 
-// refused reports on a request that does not fit the tally.
-func refused(d demand, t tally, now time.Time) Decision {
-	decision := tightest(d, t, now, make([]int, len(d.policies)))
-	if d.isUniform() {
-		for i, p := range d.policies {
-			decision.Remaining = min(decision.Remaining, max(p.Quota-t[i].usedIn(p, p.slotAt(now)), 0))
+// refused returns the decision for a charge that does not fit the counts.
+func (ch charge) refused(c counts, now time.Time) Decision {
+	d := ch.report(false, c, now)
+	// What the policies have left can be compared only if they count in the same unit.
+	costs := slices.Collect(maps.Values(ch.costs))
+	if slices.Min(costs) == slices.Max(costs) {
+		for _, p := range ch.policies {
+			d.Remaining = min(d.Remaining, max(c.left(p, now), 0))
 		}
 	}
-	return decision
+	return d
 }
 
-// tightest reports on the policy that most holds back the next request. spent is what this one took.
-func tightest(next demand, t tally, now time.Time, spent []int) Decision {
-	worst := standing{Decision: Decision{Remaining: Unlimited}}
+// report makes a decision for each policy, and returns the tightest.
+func (ch charge) report(allowed bool, c counts, now time.Time) Decision {
+	tightest := Decision{Allowed: allowed, Remaining: Unlimited}
 	var violated []string
-	for i, p := range next.policies {
-		if p.isUnlimited() {
+	for _, p := range ch.policies {
+		if !p.isLimited() {
 			continue
 		}
-		room := p.Quota - t[i].usedIn(p, p.slotAt(now))
-		s := standing{
-			Decision:  Decision{Policy: p, Remaining: max(room, 0)},
-			blocks:    room < next.costs[i],
-			onArrival: max(room, 0) + spent[i],
+		left := c.left(p, now)
+		d := Decision{Allowed: allowed, Policy: p, Remaining: max(left, 0)}
+		nextCost := ch.costs[p.Name]
+		if allowed {
+			d.spent = ch.costs[p.Name]
+			nextCost = 1
 		}
-		if s.blocks {
-			s.Reset, violated = t[i].waitUntil(p, now, p.Quota-next.costs[i]), append(violated, p.Name)
+		d.isFull = left < nextCost
+		if d.isFull {
+			d.Reset = c.timeUntilRoom(p, now, nextCost)
 		} else {
-			s.Reset = t[i].waitUntil(p, now, 0)
+			d.Reset = c.timeUntilRoom(p, now, p.Quota)
 		}
-		if worst.Policy == (Policy{}) || s.tighterThan(worst) {
-			worst = s
+		if d.isFull && !allowed {
+			violated = append(violated, p.Name)
+		}
+		if !tightest.hasPolicy() || d.tighterThan(tightest) {
+			tightest = d
 		}
 	}
-	worst.Violated = violated
-	return worst.Decision
+	tightest.Violated = violated
+	tightest.policies = ch.policies
+	tightest.at = now
+	return tightest
 }
 
-func (s standing) tighterThan(other standing) bool {
+func (d Decision) hasPolicy() bool { return d.Policy != Policy{} }
+
+func (d Decision) tighterThan(other Decision) bool {
 	switch {
-	case s.blocks != other.blocks:
-		return s.blocks
-	case s.blocks && s.Reset != other.Reset:
-		return s.Reset > other.Reset
-	case !s.blocks && s.shareOnArrival() != other.shareOnArrival():
-		return s.shareOnArrival() < other.shareOnArrival()
-	case !s.blocks && s.Policy.Window == other.Policy.Window:
-		return float64(s.Remaining)/float64(s.Policy.Quota) < float64(other.Remaining)/float64(other.Policy.Quota)
+	case d.isFull != other.isFull:
+		return d.isFull
+	case d.isFull && d.Reset != other.Reset:
+		return d.Reset > other.Reset
+	case !d.isFull && d.shareBefore() != other.shareBefore(): // equal fractions round to the same float
+		return d.shareBefore() < other.shareBefore()
+	case !d.isFull && d.Policy.Window == other.Policy.Window:
+		return d.shareAfter() < other.shareAfter()
 	}
-	return s.Policy.Window > other.Policy.Window
+	return d.Policy.Window > other.Policy.Window
 }
 
-// shareOnArrival can be compared with ==, because equal fractions round to the same float.
-func (s standing) shareOnArrival() float64 { return float64(s.onArrival) / float64(s.Policy.Quota) }
+func (d Decision) shareBefore() float64 {
+	return float64(d.Remaining+d.spent) / float64(d.Policy.Quota)
+}
+
+func (d Decision) shareAfter() float64 { return float64(d.Remaining) / float64(d.Policy.Quota) }

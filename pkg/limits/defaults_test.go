@@ -3,7 +3,6 @@ package limits_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -52,7 +51,7 @@ func TestAnEmptyKeyIsAnErrorUnlessTheRequestIsFree(t *testing.T) {
 	_, peekErr := limiter.Peek(t.Context(), "")
 	_, _, reserveErr := limiter.Reserve(t.Context(), "", nil)
 	for _, err := range []error{allowErr, peekErr, reserveErr} {
-		if !errors.Is(err, limits.ErrEmptyKey) {
+		if err == nil || !strings.Contains(err.Error(), "the key is empty") {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -15,41 +15,41 @@ import (
 )
 
 var (
-	// ErrInvalidCost means that a cost is negative, above a quota or for an unknown policy, so that no wait would let it in.
+	// ErrInvalidCost means that no wait would help: a cost is negative, above a quota or for an unknown policy.
 	ErrInvalidCost = errors.New("limits: the cost can never be admitted")
-	// ErrEmptyKey means that a request has no key, so that it would share a quota with every other such request.
-	ErrEmptyKey = errors.New("limits: the key is empty")
-	// ErrUnavailable means that DynamoDB could not be reached, failed, throttled the call or took too long. It is the
-	// only error on which [Middleware.FailOpen] counts locally. Missing credentials, a missing table or a
-	// missing permission is not this error.
+	// ErrUnavailable means that DynamoDB could not be reached, failed, throttled the call or took too long.
+	// A mistake in the set-up, such as a missing table, credential or permission, is not this error.
 	ErrUnavailable = errors.New("limits: DynamoDB did not answer")
-	// ErrQuotas wraps an error of [Config.Quotas].
+	// ErrQuotas wraps an error that [Config.Quotas] returned.
 	ErrQuotas = errors.New("limits: Quotas failed")
+	// ErrNotSettled wraps the failure of a settlement. The estimate may stand, and use beyond it may be uncounted.
+	ErrNotSettled = errors.New("limits: the reservation may not have been settled")
 
-	errNoItem = errors.New("limits: the write was refused without its item: " +
-		"the engine must support ReturnValuesOnConditionCheckFailure")
-	errLate = fmt.Errorf("%w: two writes in a row took longer than MaxClockSkew", ErrUnavailable)
+	errUnknownPolicy = errors.New("there is no policy")
+	errLate          = fmt.Errorf("%w: two writes in a row took longer than MaxClockSkew", ErrUnavailable)
 )
 
-// isOfOneKey tells a failure that a key's own traffic can cause from an outage.
-func isOfOneKey(err error) bool {
+// hotKeyCodes are the errors that one key's own traffic can cause, while DynamoDB works for the others.
+var hotKeyCodes = slices.Concat(table.ThrottlingCodes,
+	[]string{"TransactionConflictException", "ReplicatedWriteConflictException"})
+
+func isHotKey(err error) bool {
 	answer, ok := errors.AsType[smithy.APIError](err)
-	return errors.Is(err, errLate) || (ok && (slices.Contains(table.ThrottlingCodes, answer.ErrorCode()) ||
-		answer.ErrorCode() == "TransactionConflictException" || answer.ErrorCode() == "ReplicatedWriteConflictException"))
+	return errors.Is(err, errLate) || (ok && slices.Contains(hotKeyCodes, answer.ErrorCode()))
 }
 
-// explain tells an outage, which a retry can get past, from a call that DynamoDB or the caller has refused.
-func explain(err error) error {
-	_, isRefused := errors.AsType[smithy.InvalidParamsError](err)
+// classify wraps the error of a call in ErrUnavailable if a later call could succeed.
+func classify(err error) error {
+	_, isMistake := errors.AsType[smithy.InvalidParamsError](err)
 	if answer, ok := errors.AsType[smithy.APIError](err); ok {
-		isRefused = answer.ErrorFault() != smithy.FaultServer && !isOfOneKey(err)
+		isMistake = answer.ErrorFault() != smithy.FaultServer && !isHotKey(err)
 	}
 	res, hasResponse := errors.AsType[*smithyhttp.ResponseError](err)
 	if hasResponse && res.HTTPStatusCode() >= http.StatusInternalServerError {
-		isRefused = false
+		isMistake = false
 	}
 	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	if isRefused || isUntrusted || errors.Is(err, context.Canceled) {
+	if isMistake || isUntrusted || errors.Is(err, context.Canceled) {
 		return fmt.Errorf("limits: %w", err)
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)

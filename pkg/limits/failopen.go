@@ -7,176 +7,116 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// A fallback counts in the process's own memory while DynamoDB cannot, for [Middleware.FailOpen].
-type fallback struct {
-	policies []Policy
-	now      func() time.Time
+// minOutage is the shortest wait that suggests an outage. A request with a very near deadline gives up sooner than
+// this, and that must not stop other keys from being counted in DynamoDB.
+const minOutage = 500 * time.Millisecond
 
-	mu sync.Mutex
-	// store is for failures of DynamoDB as a whole.
-	store breaker
-	keys  *simplelru.LRU[keyHash, *localKey]
+// spendOrFailOpen decides a charge in DynamoDB if it can, and otherwise in memory.
+// When a call has just failed, it returns both the local decision and the failure.
+func (l *Limiter) spendOrFailOpen(ctx context.Context, k *keyState, ch charge) (Decision, error) {
+	now := l.cfg.Now()
+	// DynamoDB knows nothing of what this process admitted during an outage, so it cannot refuse on that account.
+	local := k.localCounts()
+	isFullLocally := local != nil && !ch.fits(sum(ch.policies, now, local, k.lastSeen().lowerBound(now)), now)
+	if isFullLocally || !k.hot.allows(now, l.cfg.Timeout) || !l.outage.allows(now, l.cfg.Timeout) {
+		return l.spendLocally(k, ch), nil
+	}
+
+	wait := l.cfg.Timeout
+	if deadline, ok := ctx.Deadline(); ok {
+		wait = min(wait, time.Until(deadline)/2) // the other half is for the handler
+	}
+	callCtx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	d, err := l.spendInTable(callCtx, k, ch)
+	if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
+		wasHurried := callCtx.Err() != nil && wait < min(l.cfg.Timeout, minOutage)
+		if wasHurried || isHotKey(err) {
+			k.hot.open(l.cfg.Now())
+		} else {
+			l.outage.open(l.cfg.Now())
+		}
+		return l.spendLocally(k, ch), err
+	}
+	if err == nil && !d.Remembered {
+		k.hot.close()
+		l.outage.close()
+	}
+	if d.Allowed && local != nil {
+		d = ch.admitted(sum(ch.policies, d.at, local, k.lastSeen().counts), d.at)
+	}
+	return d, err
 }
 
-type localKey struct {
-	// spent is what this process has admitted without DynamoDB.
-	spent tally
-	// item is for failures of this key alone, so that a hot key costs no other its exact count.
-	item breaker
+// localCounts may be read without the lock, because k.local is replaced and never changed.
+func (k *keyState) localCounts() counts {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.local
 }
 
-func newFallback(cfg Config) *fallback {
-	keys, _ := simplelru.NewLRU[keyHash, *localKey](cfg.RememberedKeys, nil) // New has checked the size
-	return &fallback{policies: cfg.Policies, now: cfg.Now, keys: keys}
+// spendLocally decides a charge against the local counts plus the last counts that DynamoDB returned.
+func (l *Limiter) spendLocally(k *keyState, ch charge) (d Decision) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	now := l.cfg.Now()
+	if known := sum(ch.policies, now, k.local, k.last.counts); ch.fits(known, now) {
+		k.local = sum(ch.policies, now, k.local, nil)
+		k.local.add(ch.policies, now, ch.costs)
+		known.add(ch.policies, now, ch.costs)
+		d = ch.admitted(known, now)
+	} else {
+		d = ch.refused(known, now)
+	}
+	d.Local = true
+	return d
 }
 
-// A breaker keeps requests from waiting for a store that has just failed. The zero value lets all through.
+func (l *Limiter) settleLocally(k *keyState, st settlement) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	now := l.cfg.Now()
+	k.local = sum(l.cfg.Policies, now, k.local, nil)
+	k.local.add(l.cfg.Policies, st.reservedAt, st.unused.negated())
+	k.local.add(l.cfg.Policies, now, st.extra)
+}
+
+// A breaker is a circuit breaker: after a failure, it keeps requests from waiting for DynamoDB for a while.
+// The zero value is closed, and allows every call.
 type breaker struct {
+	mu sync.Mutex
+	// waits is nil while the breaker is closed.
 	waits   *backoff.ExponentialBackOff
 	nextTry time.Time
 }
 
-func (b *breaker) fail(now time.Time) {
+func (b *breaker) open(now time.Time) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	if b.waits == nil {
 		b.waits = &backoff.ExponentialBackOff{InitialInterval: 2 * time.Second, Multiplier: 2, MaxInterval: 30 * time.Second}
 	}
 	b.nextTry = now.Add(b.waits.NextBackOff())
 }
 
-// admits lets one request try, and holds the others back for as long as that can take.
-func (b *breaker) admits(now time.Time, timeout time.Duration) bool {
+func (b *breaker) close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.waits = nil
+}
+
+// allows lets one request try when the wait is over, and holds the others back until that request's timeout.
+func (b *breaker) allows(now time.Time, timeout time.Duration) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.waits == nil {
+		return true
+	}
 	if now.Before(b.nextTry) {
 		return false
 	}
-	if b.waits != nil {
-		b.nextTry = now.Add(timeout)
-	}
+	b.nextTry = now.Add(timeout)
 	return true
-}
-
-// spendOrFallBack is spend with the fallback. It returns the failure that made it fall back beside the decision.
-func (l *Limiter) spendOrFallBack(ctx context.Context, key keyHash, d demand) outcome {
-	if !l.shouldCall(key, d) {
-		return l.spendLocally(key, d)
-	}
-	wait := l.cfg.Timeout
-	if deadline, ok := ctx.Deadline(); ok {
-		wait = min(wait, time.Until(deadline)/2)
-	}
-	callCtx, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
-	result := l.spend(callCtx, key, d)
-	if errors.Is(result.err, ErrUnavailable) && ctx.Err() == nil {
-		wasHurried := callCtx.Err() != nil && wait < min(l.cfg.Timeout, 500*time.Millisecond)
-		l.fallback.noteFailure(key, wasHurried || isOfOneKey(result.err))
-		local := l.spendLocally(key, d)
-		local.err = result.err
-		return local
-	}
-	if result.err == nil && !result.decision.Remembered && !d.isUnlimited() {
-		l.noteSuccess(key, d, &result)
-	}
-	return result
-}
-
-// shouldCall is false too if the key has no room once its local counts are added, which DynamoDB does not know of.
-func (l *Limiter) shouldCall(key keyHash, d demand) bool {
-	f, now := l.fallback, l.cfg.Now()
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if local, ok := f.keys.Get(key); ok {
-		last, _ := l.snapshots.Get(key)
-		if !d.fits(sum(f.policies, now, local.spent, l.knownTally(last, now)), now) ||
-			!local.item.admits(now, l.cfg.Timeout) {
-			return false
-		}
-	}
-	return f.store.admits(now, l.cfg.Timeout)
-}
-
-func (f *fallback) noteFailure(key keyHash, ofOneKey bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if ofOneKey {
-		f.localKey(key).item.fail(f.now())
-	} else {
-		f.store.fail(f.now())
-	}
-}
-
-// noteSuccess also takes the key's local counts off what an admission reports as left.
-func (l *Limiter) noteSuccess(key keyHash, d demand, result *outcome) {
-	f := l.fallback
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.store = breaker{}
-	if local, ok := f.keys.Get(key); ok {
-		if local.item = (breaker{}); result.decision.Allowed {
-			result.decision = l.withPolicies(admitted(d, l.withStored(key, local, result.at), result.at), d.policies)
-		}
-	}
-}
-
-// withStored adds what DynamoDB last said that the key had spent.
-func (l *Limiter) withStored(key keyHash, local *localKey, now time.Time) tally {
-	var stored tally
-	if last, ok := l.snapshots.Get(key); ok {
-		stored = last.tally
-	}
-	return sum(l.cfg.Policies, now, local.spent, stored)
-}
-
-func (l *Limiter) spendLocally(key keyHash, d demand) outcome {
-	f := l.fallback
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	local, result := f.localKey(key), outcome{at: f.now()}
-	if known := l.withStored(key, local, result.at); d.fits(known, result.at) {
-		local.spent = sum(f.policies, result.at, local.spent).plus(f.policies, result.at, d.costs)
-		result.decision = admitted(d, known.plus(f.policies, result.at, d.costs), result.at)
-	} else {
-		result.decision = refused(d, known, result.at)
-	}
-	result.decision.Local = true
-	result.decision = l.withPolicies(result.decision, d.policies)
-	return result
-}
-
-func (f *fallback) settle(key keyHash, s settlement) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	local, isRemembered := f.keys.Get(key)
-	if !isRemembered {
-		return
-	}
-	refunds := make([]int, len(s.unused))
-	for i, unused := range s.unused {
-		refunds[i] = -unused
-	}
-	now := f.now()
-	local.spent = sum(
-		f.policies,
-		now,
-		local.spent,
-	).plus(
-		f.policies,
-		s.reservedAt,
-		refunds,
-	).plus(
-		f.policies,
-		now,
-		s.extra.costs,
-	)
-}
-
-func (f *fallback) localKey(key keyHash) *localKey {
-	local, ok := f.keys.Get(key)
-	if !ok {
-		local = &localKey{}
-		f.keys.Add(key, local)
-	}
-	return local
 }

@@ -1,52 +1,91 @@
 package limits
 
 import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 )
 
-// These are in the letter case that net/http would convert them to for each request.
-const (
-	policyHeader    = "Ratelimit-Policy"
-	tightestHeader  = "Ratelimit"
-	limitHeader     = "X-Ratelimit-Limit"
-	remainingHeader = "X-Ratelimit-Remaining"
-	resetHeader     = "X-Ratelimit-Reset"
-)
+// QuotaExceededType is the RFC 9457 problem type of a refusal.
+const QuotaExceededType = "https://iana.org/assignments/http-problem-types#quota-exceeded"
 
-// SetPolicyHeader sets RateLimit-Policy alone, for a response that has no counts to
-// report, such as one to a caller who could not be identified.
+// SetPolicyHeader sets only RateLimit-Policy. Use it for a response that has no counts to report, such as a 401.
 func (l *Limiter) SetPolicyHeader(h http.Header) { setPolicyHeader(h, l.cfg.Policies) }
 
-// SetHeaders sets RateLimit and X-RateLimit-*, and Retry-After for a refusal. If no policy applied, it sets nothing.
-func (d Decision) SetHeaders(h http.Header) {
-	if d.Policy == (Policy{}) {
+// Header names are written here as net/http stores them, which saves it a conversion in each request.
+func setPolicyHeader(h http.Header, policies []Policy) {
+	var items []string
+	for _, p := range policies {
+		if p.isLimited() {
+			items = append(items, fmt.Sprintf(`"%s";q=%d;w=%d`, p.Name, p.Quota, p.seconds()))
+		}
+	}
+	h.Del("Ratelimit-Policy")
+	if items != nil {
+		h.Set("Ratelimit-Policy", strings.Join(items, ", "))
+	}
+}
+
+func setCountHeaders(h http.Header, d Decision) {
+	if !d.hasPolicy() {
 		return
 	}
 	remaining := strconv.Itoa(d.Remaining)
 	reset := strconv.Itoa(d.ResetSeconds())
-	h.Set(tightestHeader, `"`+d.Policy.Name+`";r=`+remaining+";t="+reset)
-	h.Set(limitHeader, strconv.Itoa(d.Policy.Quota))
-	h.Set(remainingHeader, remaining)
-	h.Set(resetHeader, reset)
+	h.Set("Ratelimit", `"`+d.Policy.Name+`";r=`+remaining+";t="+reset)
+	h.Set("X-Ratelimit-Limit", strconv.Itoa(d.Policy.Quota))
+	h.Set("X-Ratelimit-Remaining", remaining)
+	h.Set("X-Ratelimit-Reset", reset)
 	if !d.Allowed {
 		h.Set("Retry-After", reset)
 	}
 }
 
-// ResetSeconds is Reset as the headers give it: rounded up, so that waiting it is enough.
-func (d Decision) ResetSeconds() int {
-	return int((d.Reset + time.Second - 1) / time.Second)
+// A problem is an error response in the format of RFC 9457.
+type problem struct {
+	Type     string   `json:"type"`
+	Title    string   `json:"title"`
+	Status   int      `json:"status"`
+	Detail   string   `json:"detail"`
+	Violated []string `json:"violated-policies,omitempty"`
 }
 
-func setPolicyHeader(h http.Header, policies []Policy) {
-	var items []string
-	for _, p := range limitedOf(policies) {
-		items = append(items, `"`+p.Name+`";q=`+strconv.Itoa(p.Quota)+";w="+strconv.FormatInt(p.seconds(), 10))
+func (p problem) write(w http.ResponseWriter) {
+	p.Title = http.StatusText(p.Status)
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // fails only if the caller has gone
+}
+
+func writeRefusal(w http.ResponseWriter, _ *http.Request, d Decision) {
+	detail := fmt.Sprintf("The rate limit is exhausted. Retry in %d s.", d.ResetSeconds())
+	problem{Type: QuotaExceededType, Status: http.StatusTooManyRequests, Detail: detail, Violated: d.Violated}.write(w)
+}
+
+func statusOf(err error) int {
+	switch {
+	case errors.Is(err, errUnknownPolicy): // only the service's own code can name a policy
+		return http.StatusInternalServerError
+	case errors.Is(err, ErrInvalidCost):
+		return http.StatusBadRequest
+	case errors.Is(err, ErrUnavailable), errors.Is(err, ErrQuotas), errors.Is(err, context.Canceled):
+		return http.StatusServiceUnavailable
 	}
-	if h.Del(policyHeader); items != nil {
-		h.Set(policyHeader, strings.Join(items, ", "))
+	return http.StatusInternalServerError
+}
+
+func writeFailure(w http.ResponseWriter, _ *http.Request, err error) {
+	p := problem{Type: "about:blank", Status: statusOf(err), Detail: "The rate limit is not set up correctly on our side."}
+	switch p.Status {
+	case http.StatusBadRequest:
+		_, why, _ := strings.Cut(err.Error(), ErrInvalidCost.Error())
+		p.Detail = "The rate limit can never admit the request's cost" + why + "."
+	case http.StatusServiceUnavailable:
+		p.Detail = "The rate limit could not be checked. Retry shortly."
 	}
+	p.write(w)
 }

@@ -2,69 +2,68 @@ package limits
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"time"
 
 	"letsrealty.io/api/pkg/internal/skipped"
 )
 
-type stackKey struct{}
-
-// A stack is what the limiters around a handler have decided about its request. It travels in the request's context.
+// A stack is what the limiters around a handler have decided about a request. It travels in the request's context.
 type stack struct {
 	policies []Policy
-	// tightest is nil until a limiter has a count to report.
-	tightest *standing
+	tightest Decision
 	meters   []*meter
 }
 
-func stackOf(r *http.Request) stack {
-	s, _ := r.Context().Value(stackKey{}).(stack)
+type stackKey struct{}
+
+func stackOf(ctx context.Context) stack {
+	s, _ := ctx.Value(stackKey{}).(stack)
 	return s
 }
 
-func (s stack) onto(r *http.Request) *http.Request {
-	ctx := context.WithValue(r.Context(), stackKey{}, s)
+func (s stack) into(ctx context.Context) context.Context {
 	if len(s.meters) > 0 {
-		ctx = skipped.Listen(ctx, func() { s.reportNoWork(r.Context()) })
+		outer := ctx
+		ctx = skipped.Listen(ctx, func() { s.refundEstimates(outer) })
 	}
-	return r.WithContext(ctx)
+	return context.WithValue(ctx, stackKey{}, s)
 }
 
-func (s stack) reportNoWork(ctx context.Context) {
-	for _, m := range s.meters {
-		m.reportNoWork(ctx)
-	}
-}
-
-func (s stack) listing(policies []Policy) stack {
-	s.policies = slices.Clip(s.policies)
-	for _, p := range policies {
+// push adds an inner limiter's decision. It returns the decision to report, which describes an outer limiter's policy
+// if that is tighter.
+func (s *stack) push(d Decision) (reported Decision) {
+	for _, p := range d.policies {
 		if !slices.Contains(s.policies, p) {
-			s.policies = append(s.policies, p)
+			s.policies = append(slices.Clip(s.policies), p)
 		}
 	}
-	return s
-}
-
-// with adds an inner limiter's decision, for which its tightest policy was charged cost. It also returns the
-// decision to report: the inner one, with an outer limiter's policy if that is tighter.
-func (s stack) with(d Decision, cost int) (stack, Decision) {
-	if d.Policy == (Policy{}) {
-		return s, d
+	if !d.hasPolicy() {
+		return d
 	}
-	own := standing{Decision: d, blocks: !d.Allowed || d.Remaining == 0, onArrival: d.Remaining + cost}
-	// The limiters read the clock at different moments, so only the seconds in the headers can be compared.
-	own.Reset = time.Duration(d.ResetSeconds()) * time.Second
 	outer := s.tightest
-	if outer != nil && outer.tighterThan(own) {
-		d.Policy, d.Reset, d.Remaining = outer.Policy, outer.Reset, outer.Remaining
-	} else {
-		s.tightest = &own
+	s.tightest = d
+	// The limiters read the clock at different moments, so only the seconds in the headers can be compared.
+	s.tightest.Reset = time.Duration(d.ResetSeconds()) * time.Second
+	if outer.hasPolicy() && outer.tighterThan(s.tightest) {
+		s.tightest = outer
+		d.Policy = outer.Policy
+		d.Remaining = outer.Remaining
+		d.Reset = outer.Reset
 	}
-	if outer != nil && outer.blocks {
+	if outer.isFull {
 		d.Remaining = 0
 	}
-	return s, d
+	return d
+}
+
+// refundEstimates reports no use for a request that will not reach its handler.
+func (s stack) refundEstimates(ctx context.Context) {
+	for _, m := range s.meters {
+		nothing := Costs{}
+		for name := range m.estimate {
+			nothing[name] = 0
+		}
+		_ = m.report(ctx, nothing) // it can fail only after the handler has returned
+	}
 }

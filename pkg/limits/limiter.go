@@ -7,54 +7,54 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-// Config describes one budget: policies that are charged together.
+// Config describes one budget: a set of policies that are charged together.
 type Config struct {
 	// Client is usually a *dynamodb.Client. Required.
 	Client Client
-	// Table names a table like [TableDefinition], or one of your own. Required.
+	// Table names a table made from [TableDefinition], or one that you already have. Required.
 	Table string
-	// PartitionKey, SortKey and TTLAttribute are the attributes of a table of your own. Its keys must be strings. The
-	// defaults are "pk", none and "expires_at".
+	// PartitionKey, SortKey and TTLAttribute name the attributes of a table that you already have. Its keys must be
+	// strings. The defaults are "pk", no sort key and "expires_at".
 	PartitionKey, SortKey, TTLAttribute string
-	// Policies must all admit a request. Required.
+	// Policies are the limits. A request is admitted only if all of them have room for it. Required.
 	Policies []Policy
-	// Budget names what is limited, such as "search". Limiters with one Budget share their counts, and no others do.
-	// Required.
+	// Budget names what is limited, such as "search". Limiters with the same Budget share their counts. Required.
 	Budget string
-	// Quotas gives a key its own quotas, such as those of its plan, by policy name. A policy that the map lacks
-	// keeps its Quota. [Unlimited] leaves a policy out of the decision and the headers, and 0 refuses every request.
-	// What a key has spent stays spent when its quotas change. It is called for every decision.
+	// Quotas returns a key's own quotas by policy name, such as those of a customer's plan. It is called for every
+	// decision. A policy that is missing from the map keeps its Quota. A quota of 0 refuses every request, and
+	// [Unlimited] turns the policy off. What a key has spent stays spent when its quotas change.
 	Quotas func(ctx context.Context, key string) (map[string]int, error)
-	// Timeout bounds a decision, the SDK's retries included. The default is 3 s.
+	// Timeout is how long a decision may take, including the SDK's retries. The default is 3 s.
 	Timeout time.Duration
-	// MaxClockSkew is how far apart the instances' clocks can be, plus the time that a write takes to arrive.
+	// MaxClockSkew is how far apart the processes' clocks can be, plus the time that a write takes to arrive.
 	// Sliding policies are exact within it. A larger value makes their items larger. The default is 1 s.
 	MaxClockSkew time.Duration
-	// RememberedKeys bounds the memory of what keys have spent. The default is 4,096 keys.
+	// RememberedKeys is the number of keys whose latest counts are kept in memory. The default is 4,096.
 	RememberedKeys int
-	// Unbatched gives each request a write of its own. By default, requests that arrive while a write for their
-	// key is in flight wait for it, and share the next.
+	// Unbatched gives each request a write of its own. By default, concurrent requests for one key share writes.
 	Unbatched bool
 	// Now is the clock. The default is [time.Now].
 	Now func() time.Time
 }
 
-// A Limiter decides requests against one budget. It is safe for concurrent use.
+// A Limiter decides whether requests fit in one budget. It is safe for concurrent use.
 type Limiter struct {
-	cfg       Config
-	slides    bool
-	counters  *counters
-	snapshots *lru.Cache[keyHash, *snapshot]
-	queues    *queues
-	fallback  *fallback
+	cfg   Config
+	store *store
+	keys  *lru.Cache[keyHash, *keyState]
+	// outage is open while DynamoDB fails for all keys.
+	outage *breaker
+	// failsOpen is set in the copy that a Middleware with FailOpen uses.
+	failsOpen bool
 }
 
-// keyHash stands for a key, so that neither the table nor memory holds callers' text.
+// A keyHash stands for a key, so that neither the table nor memory holds callers' text.
 type keyHash [16]byte
 
 func hashOf(key string) keyHash {
@@ -62,158 +62,128 @@ func hashOf(key string) keyHash {
 	return keyHash(sum[:len(keyHash{})])
 }
 
-// New checks the configuration and returns a Limiter. It makes no call.
+// A keyState is all that this process remembers about a key. DynamoDB has the true counts, so it can be forgotten.
+type keyState struct {
+	hash keyHash
+	// hot is open while DynamoDB fails for this key alone.
+	hot breaker
+
+	mu sync.Mutex
+	// last is the key's item as this process last saw it.
+	last snapshot
+	// waiting has the requests that have arrived since the write in flight began.
+	waiting   []*request
+	isWriting bool
+	// local is what this process has admitted without DynamoDB, under FailOpen.
+	local counts
+}
+
+func (l *Limiter) stateOf(key string) *keyState {
+	hash := hashOf(key)
+	if k, ok := l.keys.Get(hash); ok {
+		return k
+	}
+	k := &keyState{hash: hash}
+	concurrent, _, _ := l.keys.PeekOrAdd(hash, k)
+	return cmp.Or(concurrent, k)
+}
+
+func (k *keyState) lastSeen() snapshot {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.last
+}
+
+func (k *keyState) remember(seen snapshot) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.last = seen
+}
+
+// New checks the configuration and returns a Limiter. It does not call DynamoDB.
 func New(cfg Config) (*Limiter, error) {
 	if cfg.Client == nil || cfg.Table == "" || cfg.Budget == "" {
 		return nil, errors.New("limits: Client, Table and Budget are required")
 	}
-	if cfg.Timeout < 0 || cfg.MaxClockSkew < 0 {
-		return nil, errors.New("limits: Timeout and MaxClockSkew must not be negative")
+	if cfg.Timeout < 0 || cfg.MaxClockSkew < 0 || cfg.RememberedKeys < 0 {
+		return nil, errors.New("limits: Timeout, MaxClockSkew and RememberedKeys must not be negative")
+	}
+	cfg.Policies = slices.Clone(cfg.Policies)
+	cfg.Timeout = cmp.Or(cfg.Timeout, 3*time.Second)
+	cfg.MaxClockSkew = cmp.Or(cfg.MaxClockSkew, time.Second)
+	cfg.RememberedKeys = cmp.Or(cfg.RememberedKeys, 4096)
+	if cfg.Now == nil {
+		cfg.Now = time.Now
 	}
 	if err := validatePolicies(cfg.Policies); err != nil {
 		return nil, fmt.Errorf("limits: %w", err)
 	}
-	cfg = cfg.withDefaults()
-	snapshots, err := lru.New[keyHash, *snapshot](cfg.RememberedKeys)
-	if err != nil {
-		return nil, fmt.Errorf("limits: RememberedKeys: %w", err)
-	}
-	counters, err := newCounters(cfg)
+	store, err := newStore(cfg)
 	if err != nil {
 		return nil, fmt.Errorf("limits: %w", err)
 	}
-	return &Limiter{
-		cfg: cfg, counters: counters, snapshots: snapshots, fallback: newFallback(cfg),
-		slides: slices.ContainsFunc(cfg.Policies, func(p Policy) bool { return p.Sliding }),
-		queues: &queues{waiting: map[keyHash][]*request{}},
-	}, nil
+	keys, _ := lru.New[keyHash, *keyState](cfg.RememberedKeys) // it fails only for a size below 1
+	return &Limiter{cfg: cfg, store: store, keys: keys, outage: &breaker{}}, nil
 }
 
-func (c Config) withDefaults() Config {
-	c.Policies = slices.Clone(c.Policies)
-	c.Timeout, c.MaxClockSkew = cmp.Or(c.Timeout, 3*time.Second), cmp.Or(c.MaxClockSkew, time.Second)
-	c.RememberedKeys = cmp.Or(c.RememberedKeys, 4096)
-	if c.Now == nil {
-		c.Now = time.Now
-	}
-	return c
-}
-
-// Allow counts one request for key in every policy, or in none if any is spent.
-// After an error the request may or may not have been counted.
+// Allow counts one request for key in every policy. If any policy has no room, it refuses the request and counts
+// nothing. After an error, the request may or may not have been counted.
 func (l *Limiter) Allow(ctx context.Context, key string) (Decision, error) {
 	return l.AllowN(ctx, key, 1)
 }
 
-// AllowN is [Limiter.Allow] for a request that costs more than one. It spends all of the cost, or nothing.
-// A cost of 0 is admitted and not counted, whatever the key. A negative one, or one above a quota, fails with
-// [ErrInvalidCost].
+// AllowN is [Limiter.Allow] for a request with a cost. It spends all of the cost, or nothing. A cost of 0 is always
+// admitted. A cost that is negative or above a quota fails with [ErrInvalidCost].
 func (l *Limiter) AllowN(ctx context.Context, key string, cost int) (Decision, error) {
-	return l.allowN(ctx, key, cost, l.spend)
-}
-
-// A spender decides a demand. One that falls back on local counts can return an error beside its decision.
-type spender func(context.Context, keyHash, demand) outcome
-
-func (l *Limiter) allowN(ctx context.Context, key string, cost int, spend spender) (Decision, error) {
 	if cost == 0 {
 		return Decision{Allowed: true, Remaining: Unlimited}, nil
 	}
-	policies, err := l.policiesOf(ctx, key)
+	ch, err := l.newCharge(ctx, key, nil, cost)
 	if err != nil {
 		return Decision{}, err
 	}
-	d, err := uniformDemand(policies, cost)
-	if err != nil {
-		return Decision{}, err
-	}
-	result := spend(ctx, hashOf(key), d)
-	return result.decision, result.err
+	return l.spend(ctx, l.stateOf(key), ch)
 }
 
-// spend decides a demand, with no call if memory is enough.
-func (l *Limiter) spend(ctx context.Context, key keyHash, d demand) (result outcome) {
+func (l *Limiter) spend(ctx context.Context, k *keyState, ch charge) (Decision, error) {
+	switch {
+	case !slices.ContainsFunc(ch.policies, Policy.isLimited):
+		return ch.admitted(nil, l.cfg.Now()), nil
+	case l.failsOpen:
+		return l.spendOrFailOpen(ctx, k, ch)
+	}
+	return l.spendInTable(ctx, k, ch)
+}
+
+// spendInTable writes a charge to DynamoDB, unless the remembered counts already rule it out.
+func (l *Limiter) spendInTable(ctx context.Context, k *keyState, ch charge) (Decision, error) {
 	now := l.cfg.Now()
-	last, _ := l.snapshots.Get(key)
-	switch known := l.knownTally(last, now); {
-	case d.isUnlimited():
-		result.decision = admitted(d, known, now)
-	case !d.fits(known, now):
-		result.decision = refused(d, known, now)
-		result.decision.Remembered = true
-	default:
-		ctx, cancel := context.WithTimeout(ctx, l.cfg.Timeout)
-		defer cancel()
-		r := &request{ctx: ctx, demand: d, done: make(chan outcome, 1), left: make(chan struct{})}
-		l.submit(key, r)
-		if result = r.wait(); result.err != nil {
-			return result
-		}
+	if known := k.lastSeen().lowerBound(now); !ch.fits(known, now) {
+		refusal := ch.refused(known, now)
+		refusal.Remembered = true
+		return refusal, nil
 	}
-	result.decision = l.withPolicies(result.decision, d.policies)
-	return result
+	ctx, cancel := context.WithTimeout(ctx, l.cfg.Timeout)
+	defer cancel()
+	return l.submit(ctx, k, ch)
 }
 
-// Peek tells how key stands, and spends nothing. Allowed is whether a request that costs 1 would be admitted, and
-// Remaining is what is left now. It always makes a call, which DynamoDB bills as a write.
+// Peek reports what key has left, and spends nothing. Allowed tells whether a request that costs 1 would be admitted.
+// Peek always calls DynamoDB, which bills the call as a write.
 func (l *Limiter) Peek(ctx context.Context, key string) (Decision, error) {
-	policies, err := l.policiesOf(ctx, key)
-	if err != nil {
-		return Decision{}, err
-	}
-	next, err := uniformDemand(policies, 1)
+	next, err := l.newCharge(ctx, key, nil, 1)
 	if err != nil {
 		return Decision{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, l.cfg.Timeout)
 	defer cancel()
 	now := l.cfg.Now()
-	seen, err := l.counters.peek(ctx, hashOf(key), now)
-	switch {
-	case err != nil:
+	seen, err := l.store.peek(ctx, hashOf(key), now)
+	if err != nil {
 		return Decision{}, err
-	case next.fits(seen.tally, now):
-		free := demand{policies: policies, costs: make([]int, len(policies))}
-		return l.withPolicies(admitted(free, seen.tally, now), policies), nil
 	}
-	return l.withPolicies(refused(next, seen.tally, now), policies), nil
-}
-
-func (l *Limiter) policiesOf(ctx context.Context, key string) ([]Policy, error) {
-	if key == "" {
-		return nil, ErrEmptyKey
+	if !next.fits(seen.counts, now) {
+		return next.refused(seen.counts, now), nil
 	}
-	if l.cfg.Quotas == nil {
-		return l.cfg.Policies, nil
-	}
-	quotas, err := l.cfg.Quotas(ctx, key)
-	if err != nil {
-		// An ErrUnavailable from another limiter inside Quotas must not make this one fail open.
-		if errors.Is(err, ErrUnavailable) {
-			return nil, fmt.Errorf("%w: %s", ErrQuotas, err.Error())
-		}
-		return nil, fmt.Errorf("%w: %w", ErrQuotas, err)
-	}
-	policies, err := withQuotas(l.cfg.Policies, quotas)
-	if err != nil {
-		return nil, fmt.Errorf("limits: Quotas: %w", err)
-	}
-	return policies, nil
-}
-
-func (l *Limiter) withPolicies(d Decision, policies []Policy) Decision {
-	if l.cfg.Quotas != nil {
-		d.Policies = limitedOf(policies)
-	}
-	return d
-}
-
-// refundDelay is the longest that an instance can refuse from memory what a refund has made room for.
-const refundDelay = time.Second
-
-func (l *Limiter) knownTally(last *snapshot, now time.Time) tally {
-	if last == nil || (last.canFall && now.Sub(last.at).Abs() >= refundDelay) {
-		return emptyTally(l.cfg.Policies, now)
-	}
-	return last.tally
+	return charge{policies: next.policies}.admitted(seen.counts, now), nil
 }

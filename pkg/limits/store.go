@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
+	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/smithy-go"
@@ -19,215 +17,203 @@ import (
 	"letsrealty.io/api/pkg/internal/table"
 )
 
-const (
-	// refundsAttribute marks an item on which a reservation has been made, so that its counters can fall.
-	refundsAttribute = "refunds"
-	// lastAttribute has a token of the last charge, which lets a write that the SDK repeats recognise itself.
-	lastAttribute = "last"
-	// An item outlives its counters, so that a slow clock cannot find it gone and start again.
-	keptAfterWindow = time.Hour
-	// DynamoDB's limits on one expression.
-	maxExpressionBytes = 4096
-	maxOperators       = 300
-)
-
-// Client is the part of *dynamodb.Client that a Limiter uses. The condition and the
-// update must be applied atomically.
+// Client is the part of *dynamodb.Client that a Limiter uses.
 type Client interface {
 	UpdateItem(context.Context, *dynamodb.UpdateItemInput, ...func(*dynamodb.Options)) (*dynamodb.UpdateItemOutput, error)
 }
 
-func isOwnAttribute(name string) bool { return name == lastAttribute || name == refundsAttribute }
+// TTLAttribute is the default attribute on which to enable the table's time to live.
+const TTLAttribute = table.DefaultTTL
 
-type item = map[string]types.AttributeValue
+// TableDefinition describes an on-demand table for the counters. Once the table exists, enable time to live on
+// [TTLAttribute], so that DynamoDB deletes old items.
+func TableDefinition(name string) *dynamodb.CreateTableInput { return table.Definition(name) }
 
-// counters makes the calls to the table. The policies' quotas play no part in it.
-type counters struct {
-	client   Client
-	table    table.Table
-	layout   layout
-	policies []Policy
-	prefixes []string
-	skew     time.Duration
-	// terms has each policy's part of a charge's expressions.
-	terms []terms
+// A store reads and writes the counters in DynamoDB.
+type store struct {
+	layout
+	client Client
+	table  table.Table
+	skew   time.Duration
 }
 
-type terms struct {
-	// placeholders stand for the counters that a charge adds to, and the first checked of them must have room.
-	placeholders         []string
-	checked              int
-	additions, condition string
-}
-
-// notRepeated keeps a write that the SDK sends again from being charged again.
-const notRepeated = "(attribute_not_exists(#l) OR #l <> :l)"
-
-func newCounters(cfg Config) (*counters, error) {
+func newStore(cfg Config) (*store, error) {
 	t, err := table.Table{
 		Name: cfg.Table, PartitionKey: cfg.PartitionKey, SortKey: cfg.SortKey, TTL: cfg.TTLAttribute,
 		Namespace: "ratelimit",
-	}.Checked(isOwnAttribute)
+	}.Checked(func(name string) bool { return name == tokenAttribute || name == refundsAttribute })
 	if err != nil {
 		return nil, err
 	}
-	c := &counters{
-		client: cfg.Client, table: t, layout: layoutFor(cfg.Budget, cfg.Policies), policies: cfg.Policies,
-		skew: cfg.MaxClockSkew,
-	}
-	// Each check has three operators, and an AND joins it to the one before.
-	operators, conditionBytes, sliding, next := 3, len(notRepeated), 0, 0
-	for i, p := range c.policies {
-		t := terms{checked: int(p.lookahead(c.skew)) + 1}
-		for offset := range int(p.reach()) + 1 {
-			name := "#c" + strconv.Itoa(next)
-			next++
-			t.placeholders, t.additions = append(t.placeholders, name), t.additions+fmt.Sprintf(", %s :n%d", name, i)
-			if offset < t.checked {
-				t.condition += fmt.Sprintf(" AND (attribute_not_exists(%[1]s) OR %[1]s <= :m%d)", name, i)
-			}
-		}
+	s := &store{layout: newLayout(cfg.Budget, cfg.Policies), client: cfg.Client, table: t, skew: cfg.MaxClockSkew}
+
+	const maxOperators = 300 // DynamoDB's limit for one expression
+	operators := 3           // the check of the token
+	sliding := 0
+	for _, p := range cfg.Policies {
+		operators += 4 * int(s.checkedSlots(p)) // AND, attribute_not_exists, OR and <=
 		if p.Sliding {
 			sliding++
 		}
-		operators, conditionBytes = operators+4*t.checked, conditionBytes+len(t.condition)
-		c.prefixes, c.terms = append(c.prefixes, c.prefixOf(p)), append(c.terms, t)
 	}
 	const doNotFit = "the policies do not fit in one DynamoDB write"
 	switch {
-	// Above this limit, writes would add counters faster than they can remove them.
 	case sliding > maxSliding:
 		return nil, fmt.Errorf("%s, which takes up to %d sliding ones: use a second limiter", doNotFit, maxSliding)
-	case operators > maxOperators || conditionBytes > maxExpressionBytes:
-		return nil, fmt.Errorf("%s: their condition has %d operators and %d bytes, and may have %d and %d: "+
-			"lower MaxClockSkew, or use a second limiter", doNotFit, operators, conditionBytes, maxOperators, maxExpressionBytes)
+	case operators > maxOperators:
+		return nil, fmt.Errorf("%s: their condition has %d operators, and may have %d: "+
+			"lower MaxClockSkew, or use a second limiter", doNotFit, operators, maxOperators)
 	}
-	return c, nil
+	return s, nil
 }
 
-// prefixOf names counters for their window. A further policy with the same window, such as
-// tokens a minute beside requests a minute, also has a hash of its name.
-func (c *counters) prefixOf(p Policy) string {
-	prefix := c.layout.prefix(p)
-	if !slices.Contains(c.prefixes, prefix) {
-		return prefix
-	}
-	hash := hashOf(p.Name)
-	return "~" + base64.RawURLEncoding.EncodeToString(hash[:4]) + prefix
+// checkedSlots is the number of counters that must have room, from the current one on. For a sliding policy it is more
+// than 1, because a process whose clock is ahead may have added to the later counters and not to the current one.
+func (s *store) checkedSlots(p Policy) int64 {
+	slotsOfSkew := int64((s.skew + p.slotLength() - 1) / p.slotLength())
+	return 1 + min(slotsOfSkew, p.laterSlots())
 }
 
-// expiryAt returns when an item that is charged at now may be deleted.
-func (c *counters) expiryAt(now time.Time) types.AttributeValue {
-	lastUse := now
-	for _, p := range c.policies {
-		if end := p.slotStart(p.slotAt(now) + p.reach() + 1); end.After(lastUse) {
-			lastUse = end
-		}
-	}
-	return number(lastUse.Add(keptAfterWindow).Unix())
-}
-
-// charge makes one write, which also removes past counters. last is the key's last snapshot, if there is one.
-func (c *counters) charge(
-	ctx context.Context,
-	key keyHash,
-	now time.Time,
-	ch charge,
-	last *snapshot,
+// charge makes the one conditional write that decides a charge. For 10 a second and 300 a minute, a request at
+// second 42 sends, in effect:
+//
+//	ADD w1_42 1, w60_0 1  SET last = token  IF w1_42 <= 9 AND w60_0 <= 299 AND last <> token
+//
+// The token is for a lost reply. When the SDK sends the write again, its condition fails, and the item that comes back
+// has the write's own token.
+func (s *store) charge(
+	ctx context.Context, key keyHash, now time.Time, ch charge, last snapshot,
 ) (seen snapshot, charged bool, err error) {
-	token, id, u := newToken(), c.layout.itemID(key, now), newUpdate()
-	c.addCharge(u, id, now, ch, token, last)
-	stored, charged, err := c.write(ctx, id, u.input())
+	token := newToken()
+	u := newUpdate(s.itemID(key, now))
+	s.addCharge(u, now, ch, token, last)
+	stored, err := s.write(ctx, u)
 	if err != nil {
 		return snapshot{}, false, err
 	}
-	if lastToken, ok := stored[lastAttribute].(*types.AttributeValueMemberS); ok && lastToken.Value == token {
-		charged = true
+	seen = s.read(u.itemID, stored.item, now)
+	lastToken, _ := stored.item[tokenAttribute].(*types.AttributeValueMemberS)
+	charged = stored.applied || (lastToken != nil && lastToken.Value == token)
+	if !charged && ch.fits(seen.counts, now) {
+		return snapshot{}, false, errors.New("limits: the write was refused without its item: " +
+			"the engine must support ReturnValuesOnConditionCheckFailure")
 	}
-	if seen, err = c.read(id, stored, now); err == nil && !charged && ch.fits(c.policies, seen.tally, now) {
-		err = errNoItem
-	}
-	return seen, charged, err
+	return seen, charged, nil
 }
 
 func newToken() string { return rand.Text()[:16] }
 
-func (c *counters) addCharge(u *update, id string, now time.Time, ch charge, token string, last *snapshot) {
-	u.names["#e"], u.names["#l"] = c.table.TTL, lastAttribute
-	u.values[":e"], u.values[":l"] = c.expiryAt(now), &types.AttributeValueMemberS{Value: token}
-	u.assignments, u.conditions = "SET #e = :e, #l = :l", notRepeated
+func (s *store) addCharge(u *update, now time.Time, ch charge, token string, last snapshot) {
+	tokenName := u.name(tokenAttribute)
+	tokenValue := u.value(&types.AttributeValueMemberS{Value: token})
+	u.require("(attribute_not_exists(%[1]s) OR %[1]s <> %s)", tokenName, tokenValue)
+	u.sets = append(u.sets, tokenName+" = "+tokenValue)
+	u.sets = append(u.sets, u.name(s.table.TTL)+" = "+u.number(s.expiryAt(now).Unix()))
 	if ch.refundable {
-		u.names["#u"], u.values[":u"] = refundsAttribute, &types.AttributeValueMemberBOOL{Value: true}
-		u.assignments += ", #u = :u"
+		u.sets = append(u.sets, u.name(refundsAttribute)+" = "+u.value(&types.AttributeValueMemberBOOL{Value: true}))
 	}
-	for i, t := range c.terms {
-		var used []string
-		if ch.atMost[i] != unchecked {
-			u.values[":m"+strconv.Itoa(i)] = number(int64(ch.atMost[i]))
-			u.conditions, used = u.conditions+t.condition, t.placeholders[:t.checked]
+	for _, p := range ch.policies {
+		cost := ch.costs[p.Name]
+		first, lastSlot := p.slotsAt(now)
+		if p.isLimited() {
+			atMost := u.number(int64(p.Quota - cost))
+			for slot := first; slot < first+s.checkedSlots(p); slot++ {
+				u.require("(attribute_not_exists(%[1]s) OR %[1]s <= %s)", u.name(s.nameOf(p, slot)), atMost)
+			}
 		}
-		if ch.costs[i] > 0 {
-			u.values[":n"+strconv.Itoa(i)] = number(int64(ch.costs[i]))
-			u.additions, used = u.additions+t.additions, t.placeholders
-		}
-		for offset, placeholder := range used {
-			u.names[placeholder] = c.nameOf(counter{policy: i, slot: c.policies[i].slotAt(now) + int64(offset)})
+		if cost > 0 {
+			amount := u.number(int64(cost))
+			for slot := first; slot <= lastSlot; slot++ {
+				u.adds = append(u.adds, u.name(s.nameOf(p, slot))+" "+amount)
+			}
 		}
 	}
-	u.removals = c.removal(c.toRemove(id, now, ch, last), u.names)
+	s.addCleanup(u, now, ch.costs, last)
 }
 
 // peek reads with a write whose condition cannot hold, so that Client needs no other method or permission.
-func (c *counters) peek(ctx context.Context, key keyHash, now time.Time) (snapshot, error) {
-	id := c.layout.itemID(key, now)
-	stored, _, err := c.write(ctx, id, &dynamodb.UpdateItemInput{
-		UpdateExpression:          aws.String("SET #e = :e"),
-		ConditionExpression:       aws.String("attribute_exists(#e) AND attribute_not_exists(#e)"),
-		ExpressionAttributeNames:  map[string]string{"#e": c.table.TTL},
-		ExpressionAttributeValues: item{":e": number(0)},
-	})
-	if err != nil {
-		return snapshot{}, err
-	}
-	return c.read(id, stored, now)
+func (s *store) peek(ctx context.Context, key keyHash, now time.Time) (snapshot, error) {
+	u := newUpdate(s.itemID(key, now))
+	expiry := u.name(s.table.TTL)
+	u.sets = append(u.sets, expiry+" = "+u.number(0))
+	u.require("attribute_exists(%[1]s) AND attribute_not_exists(%[1]s)", expiry)
+	stored, err := s.write(ctx, u)
+	return s.read(u.itemID, stored.item, now), err
 }
 
-// write returns the item as it is after the call, whether or not the condition held.
-func (c *counters) write(
-	ctx context.Context,
-	id string,
-	input *dynamodb.UpdateItemInput,
-	options ...func(*dynamodb.Options),
-) (stored item, applied bool, err error) {
-	input.TableName, input.Key = &c.table.Name, c.table.Key(id)
-	input.ReturnValues = types.ReturnValueAllNew
-	input.ReturnValuesOnConditionCheckFailure = types.ReturnValuesOnConditionCheckFailureAllOld
+// A writeResult is an item as it is after a write, whether or not the write's condition held.
+type writeResult struct {
+	item    item
+	applied bool
+}
+
+func (s *store) write(ctx context.Context, u *update, options ...func(*dynamodb.Options)) (writeResult, error) {
 	if err := ctx.Err(); err != nil {
-		return nil, false, explain(err)
+		return writeResult{}, classify(err)
 	}
 	var sends table.SendCounter
-	out, err := c.client.UpdateItem(ctx, input, append(options, sends.Install)...)
+	out, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
+		TableName:                           &s.table.Name,
+		Key:                                 s.table.Key(u.itemID),
+		UpdateExpression:                    new(u.expression()),
+		ConditionExpression:                 new(strings.Join(u.conditions, " AND ")),
+		ExpressionAttributeNames:            u.names,
+		ExpressionAttributeValues:           u.values,
+		ReturnValues:                        types.ReturnValueAllNew,
+		ReturnValuesOnConditionCheckFailure: types.ReturnValuesOnConditionCheckFailureAllOld,
+	}, append(options, sends.Install)...)
 	if failed, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
-		return failed.Item, false, nil
+		return writeResult{item: failed.Item}, nil
 	}
-	// What fails before anything is sent, such as the search for credentials, is the set-up, even if it times out.
-	if _, isOfSDK := errors.AsType[*smithy.OperationError](err); isOfSDK && sends.Sends == 0 {
-		return nil, false, fmt.Errorf("limits: no call could be made: %w", err)
+	// A failure before anything is sent, such as a search for credentials that times out, is a mistake in the set-up.
+	if _, isFromSDK := errors.AsType[*smithy.OperationError](err); isFromSDK && sends.Sends == 0 {
+		return writeResult{}, fmt.Errorf("limits: no call could be made: %w", err)
 	}
 	if err != nil {
-		return nil, false, cmp.Or(c.table.Mismatch(err), explain(err))
+		return writeResult{}, cmp.Or(s.table.Mismatch(err), classify(err))
 	}
-	return out.Attributes, true, nil
+	return writeResult{item: out.Attributes, applied: true}, nil
 }
 
-func number(n int64) types.AttributeValue {
-	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
+// An update collects the clauses of one UpdateItem call.
+type update struct {
+	itemID                          string
+	sets, adds, removes, conditions []string
+	names                           map[string]string
+	values                          item
 }
 
-// countOf returns 0 for a counter that is missing.
-func countOf(value types.AttributeValue) (n int) {
-	if stored, ok := value.(*types.AttributeValueMemberN); ok {
-		n, _ = strconv.Atoi(stored.Value)
-	}
-	return n
+func (u *update) name(attribute string) (placeholder string) {
+	placeholder = "#n" + strconv.Itoa(len(u.names))
+	u.names[placeholder] = attribute
+	return placeholder
 }
+
+func (u *update) value(v types.AttributeValue) (placeholder string) {
+	if u.values == nil { // DynamoDB refuses an empty map
+		u.values = item{}
+	}
+	placeholder = ":v" + strconv.Itoa(len(u.values))
+	u.values[placeholder] = v
+	return placeholder
+}
+
+func (u *update) number(n int64) (placeholder string) {
+	return u.value(&types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)})
+}
+
+func (u *update) require(format string, placeholders ...any) {
+	u.conditions = append(u.conditions, fmt.Sprintf(format, placeholders...))
+}
+
+func (u *update) expression() string {
+	clause := func(verb string, terms []string) string {
+		if len(terms) == 0 {
+			return ""
+		}
+		return verb + strings.Join(terms, ", ")
+	}
+	return strings.TrimSpace(clause("SET ", u.sets) + clause(" ADD ", u.adds) + clause(" REMOVE ", u.removes))
+}
+
+func newUpdate(itemID string) *update { return &update{itemID: itemID, names: map[string]string{}} }

@@ -2,121 +2,99 @@ package limits
 
 import (
 	"context"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 )
 
-// A write is billed for the whole item, so each charge also removes counters whose slots are past. No decision
-// depends on that: a counter's name says which slot it is for.
+// DynamoDB bills a write for the size of the whole item, so each charge also removes counters whose slots have ended.
 
 const (
-	// An item may keep a minute's seconds. Their counters then hold against a clock that is any amount behind.
+	// A rotating item may keep a minute's seconds. Their counters then hold against a clock that is any amount behind.
 	maxKeptCounters = 60
-	// Fixed windows have few counters, so theirs can stay for longer than any skew or retry is likely to be.
-	fixedCountersStay = 10 * time.Second
-	// maxRemoved is more than maxSliding policies add in a write. moto cannot parse a much longer list.
+	// maxRemoved is the most counters that one write removes. moto cannot parse a much longer list.
 	maxRemoved = 100
+	// With more sliding policies than this, writes could add counters faster than they remove them.
 	maxSliding = 4
 	// maxGuessedSlots is how far back a write guesses at the counters that other processes have added.
-	maxGuessedSlots = 3 * slicesPerWindow
-	// maxRemembered bounds the memory of one key.
-	maxRemembered = 400
+	maxGuessedSlots = 3 * slotsPerSlidingWindow
 )
 
-func (c *counters) needsRemoval(p Policy) bool {
-	r, rotates := c.layout.(rotating)
-	return !rotates || r.longest.Window/p.Window > maxKeptCounters
+func (l layout) needsCleanup(p Policy) bool {
+	return !l.rotates || l.longest.Window/p.Window > maxKeptCounters
 }
 
-// staysFor is how long after its slot an instance whose clock is behind could still be using a counter.
-func (c *counters) staysFor(p Policy) time.Duration {
+// grace is how long a counter stays after its slot, for processes whose clocks are behind.
+// Fixed windows have few counters, so they can stay for longer than any likely skew or retry.
+func (s *store) grace(p Policy) time.Duration {
 	if p.Sliding {
-		return c.skew
+		return s.skew
 	}
-	return max(c.skew, fixedCountersStay)
+	return max(s.skew, 10*time.Second)
 }
 
-func (c *counters) oldestKept(p Policy, now time.Time) int64 {
-	return p.slotAt(now.Add(-c.staysFor(p)))
+// isRemovable tells whether a write at now may remove the counter of a slot.
+func (s *store) isRemovable(p Policy, slot int64, now time.Time) bool {
+	return s.needsCleanup(p) && slot < p.slotAt(now.Add(-s.grace(p)))
 }
 
-// isPast tells whether a charge may remove a counter. Only one that adds to the counter's policy may, because its
-// additions are how a slow write learns that it was overtaken.
-func (c *counters) isPast(k counter, now time.Time, ch charge) bool {
-	return ch.costs[k.policy] > 0 && k.slot < c.oldestKept(c.policies[k.policy], now)
-}
-
-// toRemove returns the past counters in the item's last snapshot, and then a guess at those that other processes
-// have added since, latest first.
-func (c *counters) toRemove(id string, now time.Time, ch charge, last *snapshot) (past []counter) {
-	if !slices.ContainsFunc(c.policies, c.needsRemoval) {
-		return nil
+// addCleanup removes the past counters that are in the last snapshot. It then guesses at those that other processes
+// have added since, latest first. Removing a counter that does not exist costs nothing.
+//
+// It touches only the policies that the write adds to, because wasOvertaken relies on seeing those additions.
+func (s *store) addCleanup(u *update, now time.Time, costs Costs, last snapshot) {
+	if last.itemID != u.itemID {
+		last = snapshot{}
 	}
-	seenUpTo := make([]int64, len(c.policies))
-	if last != nil && last.itemID == id {
-		seenUpTo = last.newest
-		for _, k := range last.removable {
-			if c.isPast(k, now, ch) {
-				past = append(past, k)
+	newestSeen := s.removeSeen(u, now, costs, last)
+	for back := int64(1); back <= maxGuessedSlots; back++ {
+		for _, p := range s.policies {
+			slot := p.slotAt(now.Add(-s.grace(p))) - back
+			isUnseen := slot > newestSeen[p.Name] && slot >= s.firstSlot(p, p.slotAt(now))
+			if isUnseen && s.needsCleanup(p) && costs[p.Name] > 0 && len(u.removes) < maxRemoved {
+				u.removes = append(u.removes, u.name(s.nameOf(p, slot)))
 			}
 		}
 	}
-	for back := int64(1); back <= maxGuessedSlots && len(past) < maxRemoved; back++ {
-		for i, p := range c.policies {
-			k := counter{policy: i, slot: c.oldestKept(p, now) - back}
-			if k.slot > seenUpTo[i] && k.slot >= c.layout.firstSlot(p, now) && c.needsRemoval(p) && c.isPast(k, now, ch) {
-				past = append(past, k)
-			}
+}
+
+// removeSeen removes the past counters that are in a snapshot. It returns the newest slot of each policy.
+func (s *store) removeSeen(u *update, now time.Time, costs Costs, seen snapshot) (newest map[string]int64) {
+	newest = map[string]int64{}
+	for k := range seen.counts {
+		newest[k.policy] = max(newest[k.policy], k.slot)
+		p := s.policies[indexOf(s.policies, k.policy)]
+		if costs[p.Name] > 0 && s.isRemovable(p, k.slot, now) && len(u.removes) < maxRemoved {
+			u.removes = append(u.removes, u.name(s.nameOf(p, k.slot)))
 		}
 	}
-	return past
+	return newest
 }
 
-// removal returns the clause that removes the counters, and adds their names.
-func (c *counters) removal(past []counter, names map[string]string) string {
-	if len(past) == 0 {
-		return ""
-	}
-	placeholders := make([]string, min(len(past), maxRemoved))
-	for i := range placeholders {
-		placeholders[i] = "#r" + strconv.Itoa(i)
-		names[placeholders[i]] = c.nameOf(past[i])
-	}
-	return " REMOVE " + strings.Join(placeholders, ", ")
-}
-
-func (c *counters) newest(all []counter) []counter {
-	if len(all) <= maxRemembered {
-		return all
-	}
-	start := func(k counter) time.Time { return c.policies[k.policy].slotStart(k.slot) }
-	slices.SortFunc(all, func(a, b counter) int { return start(b).Compare(start(a)) })
-	return slices.Clone(all[:maxRemembered])
-}
-
-// sweep follows a charge with a write of its own, if the item still has enough past counters to fill one. That
-// happens when a key comes seldom and to a different process each time, so that no guess finds them.
-func (c *counters) sweep(ctx context.Context, seen *snapshot, now time.Time, ch charge) {
-	if _, rotates := c.layout.(rotating); rotates || len(seen.removable) < maxRemoved {
+// sweep follows a charge with a second write, if the item still has enough past counters to fill one. That happens
+// when a key comes seldom, and to a different process each time, so that no guess finds them.
+func (s *store) sweep(ctx context.Context, seen *snapshot, costs Costs) {
+	if len(seen.counts) < maxRemoved {
 		return
 	}
-	past := slices.DeleteFunc(slices.Clone(seen.removable), func(k counter) bool { return !c.isPast(k, now, ch) })
-	if len(past) < maxRemoved {
+	u := newUpdate(seen.itemID)
+	s.removeSeen(u, seen.at, costs, *seen)
+	if len(u.removes) < maxRemoved {
 		return
 	}
-	names := map[string]string{"#e": c.table.TTL}
-	stored, _, err := c.write(ctx, seen.itemID, &dynamodb.UpdateItemInput{
-		UpdateExpression:         aws.String(strings.TrimSpace(c.removal(past, names))),
-		ConditionExpression:      aws.String("attribute_exists(#e)"),
-		ExpressionAttributeNames: names,
-	})
+	u.require("attribute_exists(%s)", u.name(s.table.TTL))
 	// After a failure, the next process to see the item tries again.
-	if swept, unreadable := c.read(seen.itemID, stored, now); err == nil && unreadable == nil {
-		seen.removable = swept.removable
+	if stored, err := s.write(ctx, u); err == nil {
+		*seen = s.read(seen.itemID, stored.item, seen.at)
 	}
+}
+
+// wasOvertaken tells that a write dated now found the counters of a request dated more than the grace later. That
+// request may have removed the counters that the write was checked against, or added to others that it did not check.
+func (s *store) wasOvertaken(seen snapshot, now time.Time) bool {
+	for k := range seen.counts {
+		p := s.policies[indexOf(s.policies, k.policy)]
+		if _, last := p.slotsAt(now); k.slot > last+int64(s.grace(p)/p.slotLength()) {
+			return true
+		}
+	}
+	return false
 }

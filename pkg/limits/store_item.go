@@ -1,81 +1,150 @@
 package limits
 
 import (
-	"encoding/hex"
+	"cmp"
+	"encoding/base64"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
-// A layout says in which item, and under which names, a key's counters are stored. No counter is ever reset.
-type layout interface {
-	itemID(key keyHash, now time.Time) string
-	// prefix begins the names of all of a policy's counters.
-	prefix(p Policy) string
-	// suffix ends the name of a slot's counter, and slotOf reads it back, given the item's firstSlot.
-	suffix(p Policy, slot int64) string
-	slotOf(suffix string, firstSlot int64) (slot int64, ok bool)
-	// firstSlot is the first slot that the current item can have.
-	firstSlot(p Policy, now time.Time) int64
+type item = map[string]types.AttributeValue
+
+const (
+	// tokenAttribute has a random token from the last charge.
+	tokenAttribute = "last"
+	// refundsAttribute marks an item on which a reservation has been made, so that its counters can fall.
+	refundsAttribute = "refunds"
+	// An item outlives its counters, so that a process with a slow clock cannot find it gone and start again.
+	keptAfterWindow = time.Hour
+)
+
+// A layout says in which item a key's counters are stored, and under which attribute names. There are two:
+//
+//   - If all windows are fixed and divide the longest, the item rotates: each longest window has a new one, with the
+//     id BUDGET#HASH#SECONDS#SLOT. In a minute's item, "w60_0" counts the minute and "w1_42" counts its second 42.
+//   - Otherwise a key has one lasting item, BUDGET#HASH. A name is the window's seconds, "_" for sliding or "-" for
+//     fixed, and the slot. Both numbers are in base 36, because names are most of the item's size.
+type layout struct {
+	budget   string
+	policies []Policy
+	longest  Policy
+	rotates  bool
+	// prefixes has the start of the attribute names of each policy, by the policy's name.
+	prefixes map[string]string
 }
 
-func layoutFor(budget string, policies []Policy) layout {
-	longest := longestOf(policies)
-	if slices.ContainsFunc(policies, func(p Policy) bool { return p.Sliding || longest.Window%p.Window != 0 }) {
-		return lasting{budget: budget}
+func newLayout(budget string, policies []Policy) layout {
+	l := layout{budget: budget, policies: policies, prefixes: map[string]string{}}
+	l.longest = slices.MaxFunc(policies, func(a, b Policy) int { return cmp.Compare(a.Window, b.Window) })
+	l.rotates = !slices.ContainsFunc(policies, func(p Policy) bool { return p.Sliding || l.longest.Window%p.Window != 0 })
+	for _, p := range policies {
+		prefix := strconv.FormatInt(p.seconds(), l.base())
+		switch {
+		case l.rotates:
+			prefix = "w" + prefix + "_"
+		case p.Sliding:
+			prefix += "_"
+		default:
+			prefix += "-"
+		}
+		// A second policy with the same window, such as tokens beside requests, adds a hash of its name.
+		if slices.Contains(slices.Collect(maps.Values(l.prefixes)), prefix) {
+			hash := hashOf(p.Name)
+			prefix = "~" + base64.RawURLEncoding.EncodeToString(hash[:4]) + prefix
+		}
+		l.prefixes[p.Name] = prefix
 	}
-	return rotating{budget: budget, longest: longest}
+	return l
 }
 
-// rotating starts a new item with each longest window.
-type rotating struct {
-	budget  string
-	longest Policy
-}
-
-func (r rotating) itemID(key keyHash, now time.Time) string {
-	return r.budget + "#" + hex.EncodeToString(key[:]) + "#" + strconv.FormatInt(r.longest.seconds(), 10) +
-		"#" + strconv.FormatInt(r.longest.slotAt(now), 10)
-}
-
-// Names are like "w1_42" for second 42 of a minute, and "w60_0" for the minute itself.
-func (rotating) prefix(p Policy) string { return fmt.Sprintf("w%d_", p.seconds()) }
-
-func (r rotating) suffix(p Policy, slot int64) string {
-	return strconv.FormatInt(slot%(r.longest.seconds()/p.seconds()), 10)
-}
-
-func (rotating) slotOf(suffix string, firstSlot int64) (int64, bool) {
-	offset, err := strconv.ParseInt(suffix, 10, 64)
-	return firstSlot + offset, err == nil
-}
-
-func (r rotating) firstSlot(p Policy, now time.Time) int64 {
-	return p.slotAt(r.longest.slotStart(r.longest.slotAt(now)))
-}
-
-// lasting keeps one item for each key, for windows that do not all end together.
-type lasting struct{ budget string }
-
-func (l lasting) itemID(key keyHash, _ time.Time) string { return fmt.Sprintf("%s#%x", l.budget, key) }
-
-// Names have the window's seconds and the slot's number in base 36, because they are most of the item's size.
-const nameBase = 36
-
-func (lasting) prefix(p Policy) string {
-	kind := "-"
-	if p.Sliding {
-		kind = "_"
+func (l layout) base() int {
+	if l.rotates {
+		return 10
 	}
-	return strconv.FormatInt(p.seconds(), nameBase) + kind
+	return 36
 }
 
-func (lasting) suffix(_ Policy, slot int64) string { return strconv.FormatInt(slot, nameBase) }
-
-func (lasting) slotOf(suffix string, _ int64) (int64, bool) {
-	slot, err := strconv.ParseInt(suffix, nameBase, 64)
-	return slot, err == nil
+func (l layout) itemID(key keyHash, now time.Time) string {
+	if l.rotates {
+		return fmt.Sprintf("%s#%x#%d#%d", l.budget, key, l.longest.seconds(), l.longest.slotAt(now))
+	}
+	return fmt.Sprintf("%s#%x", l.budget, key)
 }
 
-func (lasting) firstSlot(Policy, time.Time) int64 { return 0 }
+// firstSlot returns the first of a policy's slots that is in the same item as the given slot.
+func (l layout) firstSlot(p Policy, slot int64) int64 {
+	if l.rotates {
+		return slot - slot%int64(l.longest.Window/p.Window)
+	}
+	return 0
+}
+
+func (l layout) nameOf(p Policy, slot int64) string {
+	return l.prefixes[p.Name] + strconv.FormatInt(slot-l.firstSlot(p, slot), l.base())
+}
+
+// expiryAt returns when an item that is charged at now may be deleted.
+func (l layout) expiryAt(now time.Time) time.Time {
+	lastUse := now
+	for _, p := range l.policies {
+		_, last := p.slotsAt(now)
+		if end := p.slotStart(last + 1); end.After(lastUse) {
+			lastUse = end
+		}
+	}
+	return lastUse.Add(keptAfterWindow)
+}
+
+// A snapshot is a key's item as one call returned it. The zero snapshot stands for a key that has not been seen.
+type snapshot struct {
+	itemID string
+	at     time.Time
+	counts counts
+	// canFall tells that a refund from another process may have lowered the counts since.
+	canFall bool
+}
+
+// lowerBound returns counts that are safe to refuse a request with. Without refunds, counters only grow, so a
+// snapshot of any age will do. With refunds, a snapshot is used for one second.
+func (s snapshot) lowerBound(now time.Time) counts {
+	if s.canFall && now.Sub(s.at).Abs() >= time.Second {
+		return nil
+	}
+	return s.counts
+}
+
+// read decodes the item that is current at now. It keeps a past counter only if a later write has to remove it.
+func (l layout) read(id string, stored item, now time.Time) snapshot {
+	seen := snapshot{itemID: id, at: now, counts: counts{}, canFall: stored[refundsAttribute] != nil}
+	for _, p := range l.policies {
+		current := p.slotAt(now)
+		for name, value := range stored {
+			suffix, isOwn := strings.CutPrefix(name, l.prefixes[p.Name])
+			if !isOwn {
+				continue
+			}
+			offset, err := strconv.ParseInt(suffix, l.base(), 64)
+			slot := l.firstSlot(p, current) + offset
+			if err == nil && (slot >= current || l.needsCleanup(p)) {
+				seen.counts[counter{p.Name, slot}] = countOf(value)
+			}
+		}
+	}
+	return seen
+}
+
+// countOf returns a counter's value, or 0 if it is missing. Values above every quota are capped, so that they fit an int.
+func countOf(value types.AttributeValue) int {
+	stored, ok := value.(*types.AttributeValueMemberN)
+	if !ok {
+		return 0
+	}
+	n, _ := strconv.ParseFloat(stored.Value, 64) // DynamoDB has checked the syntax
+	return int(min(n, maxQuota+1))
+}

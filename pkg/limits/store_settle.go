@@ -3,91 +3,90 @@ package limits
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strconv"
+	"maps"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 )
 
-// A settlement gives back what a reservation did not use, by policy, and charges what it used beyond its estimate.
+// A settlement is the difference between a reservation's estimate and what was used.
 type settlement struct {
+	// unused goes back to the slots that were charged at reservedAt.
+	unused     Costs
 	reservedAt time.Time
-	unused     []int
-	extra      charge
+	// extra was used beyond the estimate, and is charged to the current slots.
+	extra Costs
 }
 
-// refundable lists the counters to which the reservation added, and that a decision or History can still read.
-func (c *counters) refundable(s settlement, now time.Time) (refunds []counter) {
-	for i, p := range c.policies {
-		first := p.slotAt(s.reservedAt)
-		for slot := first; s.unused[i] > 0 && slot <= first+p.reach(); slot++ {
-			if !c.needsRemoval(p) || slot >= c.oldestKept(p, now) {
-				refunds = append(refunds, counter{policy: i, slot: slot})
+// settle writes a settlement, usually in one call. It returns the key's current item if it wrote to that item, and
+// otherwise the zero snapshot.
+func (s *store) settle(
+	ctx context.Context,
+	key keyHash,
+	now time.Time,
+	st settlement,
+	last snapshot,
+) (snapshot, error) {
+	id := s.itemID(key, st.reservedAt)
+	currentID := s.itemID(key, now)
+	refunds := s.refunds(st, now)
+	if len(st.extra) > 0 && id != currentID { // the windows that were charged have all ended
+		id = currentID
+		clear(refunds)
+	}
+	token := newToken()
+	send := func(refunds map[string]int, options ...func(*dynamodb.Options)) (writeResult, error) {
+		u := newUpdate(id)
+		if len(st.extra) > 0 {
+			s.addCharge(u, now, unconditional(s.policies, st.extra), token, last)
+		}
+		for attribute, amount := range refunds {
+			name := u.name(attribute)
+			u.adds = append(u.adds, name+" "+u.number(-int64(amount)))
+			// This keeps the counter from going below 0, and an expired item from coming back.
+			u.require("%s >= %s", name, u.number(int64(amount)))
+		}
+		return s.write(ctx, u, options...)
+	}
+
+	var stored writeResult
+	var refundErr, extraErr error
+	for try := 0; try < 3 && len(refunds) > 0; try++ {
+		stored, refundErr = send(refunds, withoutRetries)
+		if stored.applied || refundErr != nil {
+			break
+		}
+		// Nothing was applied, because some of the counters have been removed or have expired. Refund the others.
+		maps.DeleteFunc(refunds, func(attribute string, amount int) bool { return countOf(stored.item[attribute]) < amount })
+	}
+	// If a refund's reply was lost, the token keeps the extra from being charged twice, unless another write came between.
+	if len(st.extra) > 0 && !stored.applied {
+		stored, extraErr = send(nil)
+	}
+	if err := errors.Join(refundErr, extraErr); err != nil || stored.item == nil || id != currentID {
+		return snapshot{}, err
+	}
+	return s.read(id, stored.item, now), nil
+}
+
+// refunds returns what to subtract from each counter, by attribute name. It skips counters that may have been removed.
+func (s *store) refunds(st settlement, now time.Time) map[string]int {
+	refunds := map[string]int{}
+	for _, p := range s.policies {
+		first, last := p.slotsAt(st.reservedAt)
+		for slot := first; slot <= last; slot++ {
+			if st.unused[p.Name] > 0 && !s.isRemovable(p, slot, now) {
+				refunds[s.nameOf(p, slot)] = st.unused[p.Name]
 			}
 		}
 	}
 	return refunds
 }
 
-// settle returns the current item afterwards, or nil if it did not write to that one.
-func (c *counters) settle(
-	ctx context.Context,
-	key keyHash,
-	now time.Time,
-	s settlement,
-	last *snapshot,
-) (*snapshot, error) {
-	id, current := c.layout.itemID(key, s.reservedAt), c.layout.itemID(key, now)
-	refunds, hasExtra := c.refundable(s, now), slices.Max(s.extra.costs) > 0
-	if hasExtra && id != current {
-		id, refunds = current, nil // the windows that were charged have all ended
-	}
-	token := newToken()
-	send := func(refunds []counter, options ...func(*dynamodb.Options)) (item, bool, error) {
-		u := newUpdate()
-		if hasExtra {
-			c.addCharge(u, id, now, s.extra, token, last)
-		}
-		c.addRefunds(u, refunds, s.unused)
-		return c.write(ctx, id, u.input(), options...)
-	}
-
-	var stored item
-	var applied bool
-	var refundErr, err error
-	// A failed condition means that nothing was applied: a faster clock has removed a counter, or the item has expired.
-	for try := 0; try < 3 && len(refunds) > 0 && !applied && refundErr == nil; try++ {
-		if stored, applied, refundErr = send(refunds, withoutRetries); !applied {
-			refunds = slices.DeleteFunc(refunds, func(k counter) bool {
-				return countOf(stored[c.nameOf(k)]) < s.unused[k.policy]
-			})
-		}
-	}
-	// The token makes this harmless if the write with the refund did land, and no other has since.
-	if hasExtra && !applied {
-		stored, _, err = send(nil)
-	}
-	if err = errors.Join(refundErr, err); err != nil || stored == nil || id != current {
-		return nil, err
-	}
-	seen, err := c.read(id, stored, now)
-	return &seen, err
+// withoutRetries keeps the SDK from sending a refund again after a lost reply. A second refund would let the key past
+// its quota, and a token can recognise the first only if no other write came in between.
+func withoutRetries(o *dynamodb.Options) {
+	o.Retryer = aws.NopRetryer{}
+	o.RetryMaxAttempts = 0
 }
-
-// addRefunds has a condition on each counter, which keeps it from going below 0, and an expired item from coming back.
-func (c *counters) addRefunds(u *update, refunds []counter, unused []int) {
-	for i, k := range refunds {
-		name, policy := "#f"+strconv.Itoa(i), strconv.Itoa(k.policy)
-		u.names[name] = c.nameOf(k)
-		u.values[":f"+policy], u.values[":g"+policy] = number(-int64(unused[k.policy])), number(int64(unused[k.policy]))
-		u.additions += fmt.Sprintf(", %s :f%s", name, policy)
-		u.conditions += fmt.Sprintf(" AND %s >= :g%s", name, policy)
-	}
-}
-
-// withoutRetries keeps the SDK from sending a refund again after a lost reply. A token would recognise the first only
-// if no other write came in between.
-func withoutRetries(o *dynamodb.Options) { o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 }

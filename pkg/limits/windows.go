@@ -1,89 +1,106 @@
 package limits
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
-// A tally is what is known of one key's counters: a series for each policy, in the policies' order. Without
-// reservations counters only grow, so an old tally is still a lower bound.
-type tally []series
+// Time is cut into slots, numbered from the Unix epoch, and a policy has one counter for each slot.
+// Nothing ever resets a counter: a new window simply uses a new one.
+//
+// A fixed policy's slots are its windows. A request adds its cost to the counter of its own slot.
+//
+// A sliding policy has 20 slots to a window. A request adds its cost to its own slot and to the next 20. Each counter
+// therefore holds the total of the window that ends in its slot, and DynamoDB can check it without adding anything up.
+// This is how it would look with 3 slots to a window:
+//
+//	slot               10  11  12  13  14  15  16
+//	a request in 10    +1  +1  +1  +1
+//	a request in 12            +1  +1  +1  +1
+//	counters            1   1   2   2   1   1   0
+//
+// A request counts for up to one slot longer than the window, so a greedy caller gets 20/21 of the quota.
+const slotsPerSlidingWindow = 20
 
-// A series holds a policy's counters from one slot on. Counters outside it are 0.
-type series struct {
-	first  int64
-	counts []int
-}
-
-func (s *series) set(slot int64, count int) {
-	if index := int(slot - s.first); index >= 0 {
-		s.counts = append(s.counts, make([]int, max(index+1-len(s.counts), 0))...)
-		s.counts[index] = count
+func (p Policy) slotLength() time.Duration {
+	if p.Sliding {
+		return p.Window / slotsPerSlidingWindow
 	}
+	return p.Window
 }
 
-// usedIn returns how much of the quota a request in the slot finds spent.
-func (s series) usedIn(p Policy, slot int64) (used int) {
-	for index := max(slot-s.first, 0); index <= slot+p.reach()-s.first && index < int64(len(s.counts)); index++ {
-		used = max(used, s.counts[index])
+func (p Policy) slotAt(t time.Time) int64 { return t.UnixMilli() / p.slotLength().Milliseconds() }
+
+func (p Policy) slotStart(slot int64) time.Time {
+	return time.UnixMilli(slot * p.slotLength().Milliseconds())
+}
+
+// laterSlots is the number of slots after its own to which a request adds its cost.
+func (p Policy) laterSlots() int64 {
+	if p.Sliding {
+		return slotsPerSlidingWindow
 	}
-	return used
+	return 0
 }
 
-// waitUntil returns how long it takes, with no further requests, until no more than atMost is spent.
-func (s series) waitUntil(p Policy, now time.Time, atMost int) time.Duration {
-	slot := p.slotAt(now)
+// slotsAt returns the first and the last slot to which a request at t adds its cost.
+func (p Policy) slotsAt(t time.Time) (first, last int64) {
+	return p.slotAt(t), p.slotAt(t) + p.laterSlots()
+}
+
+// A counter identifies one of a key's counters, by its policy's name and its slot.
+type counter struct {
+	policy string
+	slot   int64
+}
+
+// counts has the values of one key's counters. A counter that is missing is 0.
+type counts map[counter]int
+
+// left returns how much of the policy's quota a request at now can use. It is negative if the key is past its quota.
+func (c counts) left(p Policy, now time.Time) int {
+	used := 0
+	first, last := p.slotsAt(now)
+	for slot := first; slot <= last; slot++ {
+		used = max(used, c[counter{p.Name, slot}])
+	}
+	return p.Quota - used
+}
+
+// timeUntilRoom returns how long it takes, with no further requests, until the policy has room for the cost.
+// For a fixed policy that is always the end of the window.
+func (c counts) timeUntilRoom(p Policy, now time.Time, cost int) time.Duration {
+	first := p.slotAt(now)
 	if !p.Sliding {
-		return p.slotStart(slot + 1).Sub(now)
+		return p.slotStart(first + 1).Sub(now)
 	}
-	if atMost < 0 { // the quota is 0, and no wait is enough
+	if cost > p.Quota { // no wait is enough
 		return p.Window
 	}
-	for s.usedIn(p, slot) > atMost {
-		slot++
-	}
-	return max(p.slotStart(slot).Sub(now), 0)
-}
-
-func emptyTally(policies []Policy, now time.Time) tally {
-	t := make(tally, len(policies))
-	for i, p := range policies {
-		t[i].first = p.slotAt(now)
-	}
-	return t
-}
-
-// plus returns the tally after a charge at now. Negative costs give the tally before it.
-func (t tally) plus(policies []Policy, now time.Time, costs []int) tally {
-	after := slices.Clone(t)
-	for i, p := range policies {
-		start := int(p.slotAt(now) - t[i].first)
-		counts := slices.Concat(t[i].counts, make([]int, max(start+int(p.reach())+1-len(t[i].counts), 0)))
-		for index := max(start, 0); index <= start+int(p.reach()); index++ {
-			counts[index] += costs[i]
+	for slot := first; slot <= first+p.laterSlots(); slot++ {
+		if c[counter{p.Name, slot}] > p.Quota-cost {
+			first = slot + 1
 		}
-		after[i].counts = counts
 	}
-	return after
+	return max(p.slotStart(first).Sub(now), 0)
 }
 
-// sum adds up tallies from now on. Any of them may be nil.
-func sum(policies []Policy, now time.Time, tallies ...tally) tally {
-	total := emptyTally(policies, now)
-	for _, t := range tallies {
-		for i, s := range t {
-			for offset, count := range s.counts {
-				slot := s.first + int64(offset)
-				total[i].set(slot, total[i].at(slot)+count)
+// add does in memory what a write dated at does in DynamoDB.
+func (c counts) add(policies []Policy, at time.Time, costs Costs) {
+	for _, p := range policies {
+		first, last := p.slotsAt(at)
+		for slot := first; slot <= last; slot++ {
+			c[counter{p.Name, slot}] += costs[p.Name]
+		}
+	}
+}
+
+// sum returns new counts with the total of a and b, without the slots that have ended.
+func sum(policies []Policy, now time.Time, a, b counts) counts {
+	total := counts{}
+	for _, part := range []counts{a, b} {
+		for k, n := range part {
+			if p := policies[indexOf(policies, k.policy)]; k.slot >= p.slotAt(now) {
+				total[k] += n
 			}
 		}
 	}
 	return total
-}
-
-func (s series) at(slot int64) int {
-	if index := slot - s.first; index >= 0 && index < int64(len(s.counts)) {
-		return s.counts[index]
-	}
-	return 0
 }

@@ -14,16 +14,14 @@ func TestAGreedyCallerGets95PercentOfASlidingQuotaAndNoStretchHasMore(t *testing
 	for _, policies := range [][]Policy{policies[:1], policies} {
 		start := time.Unix(1_800_000_059, 999_000_000)
 		const length = 21 * time.Minute
-		counts := emptyTally(policies, start)
-		one, _ := uniformDemand(policies, 1)
+		var spent counts
+		one := charge{policies: policies, costs: Costs{"burst": 1, "minute": 1}}
 		var times []time.Time
 		for now := start; now.Sub(start) < length; now = now.Add(7 * time.Millisecond) {
-			if one.fits(counts, now) {
-				counts, times = counts.plus(policies, now, one.costs), append(times, now)
-				for i, p := range policies { // as a read does, to stay small
-					past := p.slotAt(now) - counts[i].first
-					counts[i] = series{first: p.slotAt(now), counts: counts[i].counts[past:]}
-				}
+			if one.fits(spent, now) {
+				spent = sum(policies, now, spent, nil)
+				spent.add(policies, now, one.costs)
+				times = append(times, now)
 			}
 		}
 		for _, p := range policies {
@@ -33,7 +31,7 @@ func TestAGreedyCallerGets95PercentOfASlidingQuotaAndNoStretchHasMore(t *testing
 				}
 			}
 		}
-		longest := longestOf(policies)
+		longest := policies[len(policies)-1]
 		if share := float64(len(times)) / float64(longest.Quota*int(length/longest.Window)); share < 0.95 {
 			t.Errorf("the caller got %.3f of %s", share, longest.Name)
 		}

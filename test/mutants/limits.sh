@@ -1,21 +1,21 @@
 # shellcheck shell=sh
 suite ./test/simulation 'TestSimulation$'
 without "the burst condition" pkg/limits/store.go \
-	's/number(int64(ch.atMost\[i\]))/number(int64(max(ch.atMost[i], ch.atMost[len(ch.atMost)-1])))/' "a window of 1s admitted"
+	's/int64(p.Quota - cost)/int64(ch.policies[len(ch.policies)-1].Quota - cost)/' "a window of 1s admitted"
 suite ./test/simulation TestSimulationOfSliding
-without "the later counters of a sliding window" pkg/limits/policy.go \
-	's/return slicesPerWindow$/return slicesPerWindow \/ 2/' "a stretch of"
+without "the later counters of a sliding window" pkg/limits/windows.go \
+	's/return slotsPerSlidingWindow$/return slotsPerSlidingWindow \/ 2/' "a stretch of"
 without "the whole cost of a batch" pkg/limits/store.go \
-	's/number(int64(ch.costs\[i\]))/number(int64(min(ch.costs[i], 3)))/' "a stretch of"
+	's/u.number(int64(cost))/u.number(int64(min(cost, 3)))/' "a stretch of"
 suite ./pkg/limits 'TestAClock|TestAWriteWhose'
 without "the check for a late write" pkg/limits/batching.go \
-	's/Sub(sent) > l.cfg.MaxClockSkew/Sub(sent) > 10*l.cfg.MaxClockSkew/' "a late write was admitted"
+	's/Sub(now) > l.cfg.MaxClockSkew/Sub(now) > 10*l.cfg.MaxClockSkew/' "a late write was admitted"
 without "the skew margin of a check" pkg/limits/store.go \
-	's/p.lookahead(c.skew)/p.lookahead(0)/' "a later request was overlooked"
+	's/min(slotsOfSkew, p.laterSlots())/min(slotsOfSkew, 0)/' "a later request was overlooked"
 without "the skew margin of a removal" pkg/limits/store_cleanup.go \
-	's/now.Add(-c.staysFor(p))/now/' "a counter was removed too soon"
+	's/now.Add(-s.grace(p))/now/' "a counter was removed too soon"
 suite ./pkg/limits TestReservationsMatch
 without "the single sending of a refund" pkg/limits/store_settle.go \
 	's/send(refunds, withoutRetries)/send(refunds)/' "the count is below what was used"
 without "the charged windows of a refund" pkg/limits/reservations.go \
-	's/reservedAt: r.at/reservedAt: l.cfg.Now()/' "with no fault, [0-9]* are left"
+	's/reservedAt: r.decision.at/reservedAt: l.cfg.Now()/' "with no fault, [0-9]* are left"
