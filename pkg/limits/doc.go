@@ -1,5 +1,9 @@
-// Package limits enforces exact rate limits across any number of processes, with at most one DynamoDB write for each
-// request, and reports them in the IETF RateLimit headers and their X-RateLimit forerunners.
+// Package limits enforces exact rate limits across any number of processes, using DynamoDB. A request takes at most
+// one write, and its response reports the limits in the IETF RateLimit headers and in X-RateLimit-*.
+//
+// # First use
+//
+// Create a table from [TableDefinition], and allow dynamodb:UpdateItem on it. Then wrap your handler:
 //
 //	limiter, err := limits.New(limits.Config{
 //		Client: dynamodb.NewFromConfig(cfg),
@@ -7,63 +11,58 @@
 //		Budget: "api",
 //		Policies: []limits.Policy{
 //			{Name: "burst", Quota: 10, Window: time.Second},
-//			{Name: "minute", Quota: 300, Window: time.Minute, Sliding: true},
+//			{Name: "minute", Quota: 300, Window: time.Minute},
 //		},
 //	})
-//	handler = limits.Middleware{Limiter: limiter, Key: customerID}.Wrap(handler) // or Key: limits.ByAddress(proxies...)
+//	handler = limits.Middleware{Limiter: limiter, Key: customerID}.Wrap(handler)
 //
-// # Which kind to choose
+// Each key, here a customer, now gets 10 requests a second and 300 a minute. Further requests get 429 with Retry-After,
+// and spend nothing. Without HTTP, call [Limiter.Allow]. With echo, pass the Wrap method to echo.WrapMiddleware. With
+// gin, use [letsrealty.io/api/pkg/limits/ginlimit].
 //
-//	         Promises                                 A greedy caller gets  In the item       Suits
-//	fixed    the quota in each window of the clock;   all of the quota      1 to 60 counters  quotas that customers
-//	         up to twice that across an edge                                                  read off a calendar
-//	sliding  the quota in every stretch of a window   95.2% of it           22 to 41          protecting a backend
+// # Features
 //
-// One conditional write decides all of a limiter's policies, up to four of them sliding, so a refused request spends nothing in
-// any of them. [Limiter.AllowN] charges a cost, [Limiter.Peek] charges nothing, and [Config.Quotas] gives each key
-// the quotas of its plan, from 0 to [Unlimited]. A process remembers what it has seen spent, and refuses without a call what cannot fit.
+// Each of these has a runnable example.
 //
-// # Metered work
+//   - Sliding windows: set [Policy.Sliding]. A fixed window follows the clock, so up to twice its quota can pass around
+//     its edge. A sliding window never admits more than its quota, and gives a greedy caller 95% of it.
+//   - Costs: [Limiter.AllowN] and [Middleware.Cost] charge more than 1. [Limiter.Peek] charges nothing.
+//   - Plans: [Config.Quotas] gives each key its own quotas.
+//   - Costs that are known only afterwards: [Limiter.Reserve] spends an estimate, and [Reservation.Settle] corrects it.
+//     Over HTTP, set [Middleware.Estimate] and call [ReportUse]. Estimate generously, since the work is admitted first.
+//   - Anonymous callers: [ByAddress] makes a key from the IP address.
+//   - Several limiters on one request: see [Middleware.Wrap].
+//   - Outages: requests get 503 while DynamoDB is down, unless you set [Middleware.FailOpen].
+//   - A table that you already have: set [Config.PartitionKey]. The items' keys then begin with "ratelimit#".
+//   - Recent usage: [Limiter.History].
 //
-// Where a cost is known only afterwards, [Limiter.Reserve] spends an estimate, with a cost of its own in each policy,
-// and [Reservation.Settle] replaces it with what was used. Each is one write. Under HTTP, set [Middleware.Estimate]
-// and call [ReportUse]. Other instances see a refund within a second.
-// Estimate generously: use beyond the estimate is charged, but has been admitted.
+// # How it works
 //
-// # Clocks
+//  1. All of a key's counters are attributes of one item. Each window has a counter of its own (windows.go).
+//  2. One conditional UpdateItem adds the cost to every policy's counters, if all of them have room. DynamoDB applies it
+//     atomically, which makes the limit exact, and returns the item either way (store.go).
+//  3. The process remembers that item. Counters only grow, so a request that does not fit the remembered counts is
+//     refused without a call (limiter.go). If the key has reservations, the memory is trusted for one second.
+//  4. Requests that arrive during a write for their key share the next write (batching.go). A busy key can therefore go
+//     beyond DynamoDB's 1,000 writes a second to one item, and a lone request waits for nothing.
 //
-// A request is dated by the clock of the instance that decides it, and quotas hold exactly for those dates, while
-// clocks differ by no more than [Config.MaxClockSkew], 1 s by default. So in true time, a sliding quota holds for every
-// stretch that is shorter than Window by the actual skew. Fixed windows allow 10 s, or any skew if the longest is
-// at most 60 times the shortest and all divide it.
+// # Rules
 //
-// # Hot keys
+// Clocks. A request is dated by the clock of the process that decides it. Quotas hold exactly for those dates while the
+// clocks differ by no more than [Config.MaxClockSkew]. In true time, a sliding quota therefore holds for any stretch
+// that is shorter than its window by the actual skew. Fixed windows tolerate 10 s. They tolerate any skew if all of them
+// divide the longest, and the longest is at most 60 times the shortest.
 //
-// DynamoDB allows an item 1,000 write units a second. While a write for a key is in flight, the process's other
-// requests for that key wait, and are charged together in the next. A lone request waits for nothing.
+// Failures. Without FailOpen, no failure admits more than a quota, but a failure can waste quota. If a reply is lost,
+// the SDK sends the write again, and it is charged twice if another write for the key came in between. With a sliding
+// policy, a write that takes longer than MaxClockSkew and is overtaken by a later request is made once more. If that
+// happens again, the request fails. A mistake in the set-up, such as missing credentials, is always a 500.
 //
-// # Failures
+// Cost. A write is one write unit for fixed policies and up to two sliding ones. A limiter can have four sliding
+// policies. If a key comes seldom, and to a different process each time, old counters pile up in its item. A request
+// that finds 100 of them removes them with a second write.
 //
-// No failure admits more than a quota, but one can spend quota for nothing. When a reply is lost and the SDK sends the
-// write again, it is charged twice if another write for its key came in between. With a sliding policy, a write that
-// takes longer than MaxClockSkew and is overtaken by another is made again, once; if that one is too, the request fails.
-//
-// While DynamoDB cannot be reached the middleware answers 503, or with [Middleware.FailOpen] counts in each process's own
-// memory. A mistake in the set-up, such as missing credentials, is a 500 either way. Failures are logged with log/slog,
-// unless you set [Middleware.Observe].
-//
-// # The table
-//
-// [TableDefinition] describes a table of its own. For one that you already have, set [Config.PartitionKey], SortKey and
-// TTLAttribute: the items' partition keys then begin with "ratelimit#".
-// The only permission needed is dynamodb:UpdateItem. Limiters can share a table.
-//
-// A key's counters are one item, and a counter takes about 10 bytes. Each write removes the past counters that its
-// process has seen or can guess, which keeps the item near 1 KB, one write unit, for fixed policies and for up to two
-// sliding ones. A key that comes seldom and to a different process each time leaves more behind with sliding
-// policies. At about 2 KB a request clears those with a second write.
-//
-// Changing quotas keeps the counts. They start afresh if Budget changes, if the longest of all-fixed windows changes,
-// or when a limiter gains its first sliding policy or a window that does not divide the longest. Of policies with the
-// same window and kind, keep the first one first, and the names of the others.
+// Changing the configuration. New quotas keep the counts. The counts start again if Budget changes, if the longest of
+// all-fixed windows changes, or if a limiter gains its first sliding policy or a window that does not divide the
+// longest. If several policies have the same window and kind, keep the first in its place, and do not rename the others.
 package limits
