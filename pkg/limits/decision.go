@@ -1,10 +1,6 @@
 package limits
 
-import (
-	"maps"
-	"slices"
-	"time"
-)
+import "time"
 
 // A Decision says whether a request was admitted, and how much its key has left.
 type Decision struct {
@@ -49,11 +45,13 @@ func (ch charge) admitted(after counts, now time.Time) Decision { return ch.repo
 func (ch charge) refused(c counts, now time.Time) Decision {
 	d := ch.report(false, c, now)
 	// What the policies have left can be compared only if they count in the same unit.
-	costs := slices.Collect(maps.Values(ch.costs))
-	if slices.Min(costs) == slices.Max(costs) {
-		for _, p := range ch.policies {
-			d.Remaining = min(d.Remaining, max(c.left(p, now), 0))
+	for _, cost := range ch.costs {
+		if cost != ch.costs[d.Policy.Name] {
+			return d
 		}
+	}
+	for _, p := range ch.policies {
+		d.Remaining = min(d.Remaining, max(c.left(p, now), 0))
 	}
 	return d
 }

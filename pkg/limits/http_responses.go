@@ -21,7 +21,7 @@ func setPolicyHeader(h http.Header, policies []Policy) {
 	var items []string
 	for _, p := range policies {
 		if p.isLimited() {
-			items = append(items, fmt.Sprintf(`"%s";q=%d;w=%d`, p.Name, p.Quota, p.seconds()))
+			items = append(items, `"`+p.Name+`";q=`+strconv.Itoa(p.Quota)+";w="+strconv.FormatInt(p.seconds(), 10))
 		}
 	}
 	h.Del("Ratelimit-Policy")
