@@ -8,8 +8,21 @@ HOST_ARCH = $(subst amd64,x86_64,$(shell go env GOHOSTARCH))
 HOST_OS = $(shell go env GOHOSTOS)
 EMULATOR = .local/bin/aws-lambda-rie
 
-# These are modules of their own, so that the routers stay out of go.mod.
-MODULES = pkg/idempotency/ginguard pkg/idempotency/echoguard examples/shop
+# These folders are modules of their own, so that gin and echo stay out of the main go.mod.
+MODULES = $(patsubst %/go.mod,%,$(wildcard pkg/*/*/go.mod examples/*/go.mod))
+
+# `make lint` runs the whole of go vet, so the tests need not run a part of it again.
+GO_TEST = go test -vet=off
+QUICK_PACKAGES = ./cmd/... ./internal/... ./pkg/... ./test/layout ./test/template
+# The packages whose tests can run on another DynamoDB engine.
+STORAGE_PACKAGES = ./internal/api ./pkg/limits ./pkg/idempotency ./internal/cli/restore ./internal/webhooks \
+	./internal/accounts ./pkg/dynamotest/engine
+
+# The race detector makes a test about eight times slower, so `make test` uses it only where goroutines share memory:
+# in all of RACE_PACKAGES, and in the tests of MIXED_PACKAGES that match RACE_TESTS. `make test-race` uses it everywhere.
+RACE_PACKAGES = ./pkg/idempotency ./internal/webhooks ./internal/worker ./internal/cli/dev/... ./internal/cli/check
+MIXED_PACKAGES = ./internal/api ./pkg/limits ./pkg/client ./internal/cli/importer/sheet ./internal/cli/export
+RACE_TESTS = Concurrent|InARace|Burst|NinetyIngests|InALoop|OfThousands|EveryPair|HotKey|CancelledCaller|ShareWrites|FailOpen|EveryMethod|BulkCaller|Workbook
 
 SEED ?= 1
 REQUESTS ?= 100000
@@ -19,8 +32,12 @@ CFN_LINT ?= cfn-lint
 LETSREALTY ?= go run ./cmd/letsrealty
 STACK ?= letsrealty-$(ENV)
 
-.PHONY: help run command build test test-faults test-shop test-sam deploy compat test-engine test-moto test-lambda soak test-mutants fuzz bench lint \
-	invoke sam-local sam-db bundles build-IngestFunction build-ApiFunction build-WorkerFunction
+.PHONY: help run command build test test-plain test-concurrent test-race test-faults test-shop test-sam compat \
+	test-engine test-moto test-lambda test-all test-mutants soak fuzz bench lint invoke deploy sam-local sam-db \
+	bundles build-IngestFunction build-ApiFunction build-WorkerFunction
+
+# The tests make much garbage and keep little memory, so collecting less often saves about a fifth of their time.
+test test-race test-faults test-shop compat test-moto test-mutants soak: export GOGC = 400
 
 run: command ## serve the API locally; ARGS="..." passes flags to letsrealty dev
 	@exec bin/letsrealty dev --env-file .local/dev.env $(ARGS)
@@ -35,37 +52,54 @@ build: command ## build the command, and the functions' bundles in build/
 	$(MAKE) bundles BUNDLES=build LAMBDA_ARCH=$(or $(LAMBDA_ARCH),arm64)
 
 test: ## run the quick tests, which need only Go
-	go test $(RACE) ./cmd/... ./internal/... ./pkg/... ./test/layout ./test/template
+	@$(MAKE) --no-print-directory -j2 test-plain $(if $(RACE),test-concurrent)
 
-# The TestEvery sweeps are thousands of scripted cases, and take many times as long under the race detector.
-# It runs on the simulations, which meet the same faults with many requests at once.
+test-plain:
+	$(GO_TEST) $(QUICK_PACKAGES)
+
+test-concurrent:
+	$(GO_TEST) -race -run '$(RACE_TESTS)' $(MIXED_PACKAGES)
+	$(GO_TEST) -race $(RACE_PACKAGES)
+
+test-race: ## run all the quick tests under the race detector
+	$(GO_TEST) -race $(QUICK_PACKAGES)
+
+# These simulations have many requests under way at once. The other tests send one request after another.
+CONCURRENT_SIMULATIONS = ^Test(Simulation|FlakyReceivers|AThousandPeople)
+
 test-faults: ## run the fault matrix and the simulations
-	go test -timeout 20m -run '^TestEvery' ./test/simulation
-	go test $(RACE) -timeout 30m -skip '^TestEvery' ./test/simulation
+	$(GO_TEST) -skip '$(CONCURRENT_SIMULATIONS)' ./test/simulation
+	$(GO_TEST) $(RACE) -run '$(CONCURRENT_SIMULATIONS)' ./test/simulation
 
 test-shop: ## test the gin and echo adapters, and the example shop under four routers and SQS
-	for module in $(MODULES); do (cd $$module && go test $(RACE) ./...) || exit 1; done
+	for module in $(MODULES); do (cd $$module && $(GO_TEST) $(RACE) ./...) || exit 1; done
 
 test-sam: ## check what SAM's transform makes of the template; needs Python with aws-sam-translator
-	PYTHON=$(PYTHON) go test -count=1 -tags translator -run Translated ./test/template
+	PYTHON=$(PYTHON) $(GO_TEST) -count=1 -tags translator -run Translated ./test/template
 
 compat: ## check stored data, commands and routes against every release; needs the git history
-	go test -count=1 -timeout 20m ./test/compat
+	$(GO_TEST) -count=1 ./test/compat
 
 # ENDPOINT is any DynamoDB. With an https:// one the tests use your AWS credentials.
 test-engine: ## run the storage and HTTP tests on the DynamoDB at ENDPOINT=URL
 	@test -n "$(ENDPOINT)" || { echo "make test-engine needs ENDPOINT=URL" >&2; exit 2; }
-	LETSREALTY_TEST_ENDPOINT=$(ENDPOINT) go test $(RACE) -count=1 -p 1 -parallel 1 -timeout 60m ./pkg/dynamotest/engine ./pkg/limits ./pkg/idempotency ./internal/api ./internal/accounts ./internal/webhooks ./internal/cli/restore
+	LETSREALTY_TEST_ENDPOINT=$(ENDPOINT) $(GO_TEST) -count=1 -p 1 -parallel 1 -timeout 60m $(STORAGE_PACKAGES)
 
-test-moto: ## run them on moto; needs Python with moto[server]
-	$(PYTHON) scripts/with_moto.py $(MAKE) test-engine
+# Each package gets its own moto server, so that packages can run side by side.
+test-moto: ## run the storage and HTTP tests on moto; needs Python with moto[server]
+	$(GO_TEST) -count=1 -parallel 1 -timeout 20m -exec '$(PYTHON) "$(CURDIR)/scripts/with_moto.py"' $(STORAGE_PACKAGES)
 
 test-lambda: $(EMULATOR) ## send every sample event to the functions' binaries
 	$(MAKE) bundles BUNDLES=.local/bundles $(if $(filter linux,$(HOST_OS)),,LAMBDA_OS=$(HOST_OS) LAMBDA_ARCH=$(HOST_ARCH))
-	go test $(RACE) -count=1 -tags emulator ./test/emulator
+	$(GO_TEST) -count=1 -tags emulator ./test/emulator
 
-soak: ## run the simulation for REQUESTS requests, from SEED
-	go test ./test/simulation -count=1 -timeout 0 -run TestSimulation -v -seed $(SEED) -requests $(REQUESTS)
+test-all: ## run the slow checks that .ci/run leaves out: the mutants, the soak and the benchmarks
+	$(MAKE) test-mutants
+	$(MAKE) soak
+	$(MAKE) bench
+
+soak: ## run the simulations for REQUESTS requests, from SEED, on every processor
+	scripts/soak.sh $(SEED) $(REQUESTS)
 
 test-mutants: ## plant bugs one at a time, and require a suite to catch each; BUG=TEXT selects some
 	scripts/mutants.sh "$(BUG)"
@@ -78,8 +112,8 @@ fuzz: ## run each fuzzer for FUZZTIME
 	go test ./internal/cli/importer/sheet -run '^$$' -fuzz FuzzDelimited -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 	go test ./internal/cli/importer/sheet -run '^$$' -fuzz FuzzWorkGrows -fuzztime $(FUZZTIME) -fuzzminimizetime 1s
 
-bench: ## run the benchmarks against their targets; BENCH=REGEXP selects some
-	go test ./test/bench -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m
+bench: ## run the benchmarks; BENCH=REGEXP selects some
+	$(GO_TEST) ./test/bench -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m
 
 lint: ## build, vet and lint; needs golangci-lint and cfn-lint
 	go build ./...

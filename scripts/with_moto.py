@@ -1,4 +1,4 @@
-"""Runs a command with ENDPOINT set to a new moto server: with_moto.py COMMAND..."""
+"""Runs a command with LETSREALTY_TEST_ENDPOINT set to a new moto server: with_moto.py COMMAND..."""
 
 import logging
 import os
@@ -17,4 +17,4 @@ logging.getLogger("werkzeug").setLevel(logging.ERROR)
 server = make_server("127.0.0.1", 0, create_backend_app("dynamodb"), threaded=False)
 threading.Thread(target=server.serve_forever, daemon=True).start()
 endpoint = f"http://127.0.0.1:{server.server_port}"
-sys.exit(subprocess.call(sys.argv[1:], env={**os.environ, "ENDPOINT": endpoint}))
+sys.exit(subprocess.call(sys.argv[1:], env={**os.environ, "LETSREALTY_TEST_ENDPOINT": endpoint}))
