@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,9 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"letsrealty.io/api/internal/cli/stack"
+	"letsrealty.io/api/internal/platform/each"
 )
 
-// admin is what the operator's commands share: finding the tables, and printing records.
+// admin holds the flags that the operator's commands share. It finds the tables and prints the result for them.
 type admin struct {
 	stack  string
 	asJSON bool
@@ -26,7 +28,7 @@ type result struct {
 }
 
 func (a *admin) withFlags(cmd *cobra.Command) *cobra.Command {
-	cmd.PersistentFlags().StringVar(&a.stack, "stack", "", "work on the deployed stack of this `NAME`")
+	cmd.PersistentFlags().StringVar(&a.stack, "stack", "", "the `NAME` of the deployed stack (default: the tables named in the environment)")
 	cmd.PersistentFlags().BoolVar(&a.asJSON, "json", false, "print JSON")
 	return cmd
 }
@@ -43,7 +45,7 @@ func (a *admin) group(use, short string, commands ...*cobra.Command) *cobra.Comm
 	return a.withFlags(cmd)
 }
 
-// An action is the work of one command. It returns no record if it has written its own output.
+// An action is the work of one command. If it prints its own output, it returns a result without a record.
 type action func(cmd *cobra.Command, d *stack.Deployment, args []string) (result, error)
 
 func (a *admin) command(use, short string, argCount int, run action) *cobra.Command {
@@ -79,4 +81,30 @@ func (a *admin) print(w io.Writer, res result) error {
 func requiredString(cmd *cobra.Command, value *string, name, usage string) {
 	cmd.Flags().StringVar(value, name, "", usage)
 	cobra.CheckErr(cmd.MarkFlagRequired(name))
+}
+
+// lines returns rows that print each text on a line of its own.
+func lines(texts ...string) [][]string {
+	return each.Map(texts, func(text string) []string { return []string{text} })
+}
+
+// resumable adds to an error that the command can be run again without harm.
+func resumable(err error) error {
+	return fmt.Errorf("stopped before the end; run the same command again to continue: %w", err)
+}
+
+// ask shows a prompt and returns the line that the user types, without surrounding spaces. After Ctrl-C it returns "".
+func ask(cmd *cobra.Command, prompt string) string {
+	fmt.Fprint(cmd.ErrOrStderr(), prompt)
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // the last line may have no line break
+		answer <- strings.TrimSpace(line)
+	}()
+	select {
+	case line := <-answer:
+		return line
+	case <-cmd.Context().Done():
+		return ""
+	}
 }

@@ -16,7 +16,7 @@ func auditCommand() *cobra.Command {
 	var a admin
 	var agency string
 	var repair bool
-	cmd := a.command("audit", "Check the stored leads, and name or repair each fault", 0,
+	cmd := a.command("audit", "Check that the stored leads are consistent, and list or repair the faults", 0,
 		func(cmd *cobra.Command, d *stack.Deployment, _ []string) (result, error) {
 			agencies, err := agenciesToAudit(cmd.Context(), d, agency)
 			if err != nil {
@@ -28,13 +28,18 @@ func auditCommand() *cobra.Command {
 				printed.rows = append(printed.rows, []string{finding.String()})
 			}
 			printed.rows = append(printed.rows, []string{report.String()})
-			if err = cmp.Or(err, a.print(cmd.OutOrStdout(), printed)); err == nil && report.Left > 0 {
-				err = fmt.Errorf("faults left: %d", report.Left)
+			// The report is printed even after an error, because it lists what was repaired until then.
+			printErr := a.print(cmd.OutOrStdout(), printed)
+			if err := cmp.Or(err, printErr); err != nil {
+				return result{}, err
 			}
-			return result{}, err
+			if report.Left > 0 {
+				return result{}, fmt.Errorf("faults left: %d", report.Left)
+			}
+			return result{}, nil
 		})
-	cmd.Flags().StringVar(&agency, "agency", "", "check only the agency of this `ID`")
-	cmd.Flags().BoolVar(&repair, "repair", false, "put right each fault whose repair is clear")
+	cmd.Flags().StringVar(&agency, "agency", "", "check only the agency with this `ID`")
+	cmd.Flags().BoolVar(&repair, "repair", false, "repair the faults that have an automatic repair")
 	return a.withFlags(cmd)
 }
 

@@ -1,4 +1,5 @@
-// Package audit checks agencies' stored data for an operator, and shows how far it has come.
+// Package audit runs `letsrealty audit`. It checks one agency's stored leads after another, shows its progress, and
+// collects the faults in a report.
 package audit
 
 import (
@@ -7,6 +8,8 @@ import (
 	"io"
 	"strings"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
@@ -21,7 +24,7 @@ type Finding struct {
 }
 
 func (f Finding) String() string {
-	outcome := "--repair puts it right."
+	outcome := "--repair can fix this."
 	if f.Repaired {
 		outcome = "Repaired."
 	} else if f.Advice != "" {
@@ -44,7 +47,8 @@ func (r Report) String() string {
 		r.Items, r.Agencies, len(r.Faults), len(r.Faults)-r.Left, r.Left)
 }
 
-// Run audits the agencies. After an error, the report has what was found and repaired until then.
+// Run audits the leads that open returns for each agency, and repairs what it can if repair is set. After an error,
+// the report lists the faults that were found and repaired until then.
 func Run(
 	ctx context.Context,
 	open func(accounts.Agency) (leads.Agency, error),
@@ -55,20 +59,22 @@ func Run(
 	report := Report{Faults: []Finding{}}
 	options := audit.Options{Repair: repair, ErasureTime: api.Timeout}
 	for i, agency := range agencies {
-		id, shown := agency.ID, time.Time{}
+		id := agency.ID
+		showProgress := rate.Sometimes{Interval: 2 * time.Second}
 		options.Progress = func(items int) {
-			if report.Items += items; time.Since(shown) > 2*time.Second {
-				shown = time.Now()
+			report.Items += items
+			showProgress.Do(func() {
 				fmt.Fprintf(progress, "agency %d of %d, %s: %d items checked so far\n", i+1, len(agencies), id, report.Items)
-			}
+			})
 		}
 		stored, err := open(agency)
 		if err != nil {
 			return report, err
 		}
 		err = stored.Audit(ctx, options, func(fault audit.Fault) {
-			fault.IDs = append([]string{}, fault.IDs...)
-			if report.Faults = append(report.Faults, Finding{AgencyID: id, Fault: fault}); !fault.Repaired {
+			fault.IDs = append([]string{}, fault.IDs...) // so that JSON shows [] and not null
+			report.Faults = append(report.Faults, Finding{AgencyID: id, Fault: fault})
+			if !fault.Repaired {
 				report.Left++
 			}
 		})
