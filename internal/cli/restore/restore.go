@@ -1,4 +1,8 @@
-// Package restore takes a deployment back to a backup, except for erasures, revocations, rolls and suspensions.
+// Package restore takes a deployment's data back to an earlier time, from DynamoDB's point-in-time backups.
+//
+// A plain DynamoDB restore would bring back erased people, deleted agencies and revoked keys. So after restoring into
+// new tables, this package repeats those changes from the old tables. The operator then switches the stack to the new
+// tables with a deploy, and runs the restore once more to pick up the changes made in between.
 package restore
 
 import (
@@ -6,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -16,6 +19,7 @@ import (
 	"letsrealty.io/api/internal/cli/audit"
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/each"
 )
 
 // Options say what to restore.
@@ -23,48 +27,75 @@ type Options struct {
 	DB *dynamodb.Client
 	// InUse are the tables that the stack uses now.
 	InUse dynamo.Tables
-	To    time.Time
-	// Leads restores the leads with the responses kept for them, and Keys the agencies and their keys.
-	Leads, Keys bool
-	Now         func() time.Time
-	Progress    io.Writer
+	// Own are the tables that the stack itself created. Where a name is empty, any table that no restore has made is
+	// taken to be the stack's own.
+	Own dynamo.Tables
+	// To is the time to go back to.
+	To time.Time
+	// Leads restores the leads, the webhook endpoints and the stored responses.
+	Leads bool
+	// Keys restores the agencies and their API keys.
+	Keys bool
+	Now  func() time.Time
+	// Progress gets a line of text for each stage.
+	Progress io.Writer
 }
 
-// A Report is what a restore has done.
+// A Report says what a restore has done, and how to switch the stack's tables.
 type Report struct {
-	// Switch and SwitchBack are parameter overrides of the stack.
-	Switch     string `json:"switch"`
+	// Switch has the parameter overrides that make the stack use the restored tables.
+	Switch string `json:"switch"`
+	// SwitchBack has the parameter overrides that make the stack use the old tables again.
 	SwitchBack string `json:"switch_back"`
-	// IsSwitched tells that the stack uses the restored tables already.
+	// IsSwitched is true if the stack already uses the restored tables.
 	IsSwitched bool `json:"switched"`
-	// Erased counts the leads that were erased again, and KeptChanges the revocations, rolls and suspensions.
-	Erased      int `json:"erased"`
+	// Erased counts the leads that were erased again.
+	Erased int `json:"erased"`
+	// KeptChanges counts the agencies and keys whose later suspension, revocation, roll or ingest limit was kept.
 	KeptChanges int `json:"kept_changes"`
-	// Lost are the agencies and keys that were created after the backup.
+	// Lost lists the ids of the agencies and keys that were created after the backup.
 	Lost  []string     `json:"lost"`
 	Audit audit.Report `json:"audit"`
 }
 
-// A restored table is named for its source and its time, so that a second run finds both, even after the switch.
-type restoration struct {
-	Options
-	old, restored dynamo.Tables
-	// apps has the stores on each of those two sets of tables.
-	apps   map[dynamo.Tables]*app.App
-	report Report
+// A side is one of the two sets of tables in a restore, with the stores on them. A table that is not being restored
+// belongs to both sides.
+type side struct {
+	*app.App
+	tables dynamo.Tables
 }
 
-// Run restores, or goes on with an earlier run for the same time.
+func (s side) leadsOf(agency accounts.Agency) leads.Agency {
+	return s.Leads.Agency(agency.ID, agency.Country)
+}
+
+type restoration struct {
+	Options
+	old, restored side
+	report        Report
+}
+
+// Run restores the tables. It can be interrupted: a second run for the same time continues where the first stopped.
 func Run(ctx context.Context, options Options) (Report, error) {
-	r := newRestoration(options)
-	for _, tables := range []dynamo.Tables{r.old, r.restored} {
-		service, err := app.New(app.Config{DB: r.DB, Tables: tables, Now: r.Now})
-		if err != nil {
+	r := &restoration{Options: options}
+	r.nameTables()
+	for _, s := range []*side{&r.old, &r.restored} {
+		var err error
+		if s.App, err = app.New(app.Config{DB: r.DB, Tables: s.tables, Now: r.Now}); err != nil {
 			return r.report, err
 		}
-		r.apps[tables] = service
 	}
-	for _, step := range []func(context.Context) error{r.makeTables, r.catchUpKeys, r.repairLeads, r.repeatErasures, r.catchUpWebhooks} {
+	steps := []func(context.Context) error{r.makeTables}
+	if r.Keys {
+		steps = append(steps, r.catchUpKeys)
+	}
+	// The erasures come after the migration and the repair, because they need consistent data in the current format.
+	steps = append(steps, r.migrate)
+	if r.Leads {
+		steps = append(steps, r.repairLeads, r.repeatErasures, r.catchUpWebhooks)
+	}
+	steps = append(steps, r.reportParameters)
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return r.report, err
 		}
@@ -72,92 +103,59 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	return r.report, nil
 }
 
-func newRestoration(options Options) *restoration {
-	r := &restoration{Options: options, old: options.InUse, restored: options.InUse, apps: map[dynamo.Tables]*app.App{}}
-	suffix := "-at-" + options.To.UTC().Format("20060102T150405Z")
-	var there, back []string
-	for _, table := range []struct {
-		isWanted      bool
-		parameter     string
-		old, restored *string
-	}{
-		{r.Keys, "ExistingKeysTable", &r.old.Keys, &r.restored.Keys},
-		{r.Leads, "ExistingLeadsTable", &r.old.Leads, &r.restored.Leads},
-		{r.Leads, "ExistingIdempotencyTable", &r.old.Idempotency, &r.restored.Idempotency},
-	} {
-		if table.isWanted {
-			source, isSwitched := strings.CutSuffix(*table.old, suffix)
-			*table.old, *table.restored, r.report.IsSwitched = source, source+suffix, r.report.IsSwitched || isSwitched
-			there, back = append(there, table.parameter+"="+*table.restored), append(back, table.parameter+"="+source)
-		}
-	}
-	r.report.Switch, r.report.SwitchBack = strings.Join(there, " "), strings.Join(back, " ")
-	return r
-}
-
-func (r *restoration) accounts(tables dynamo.Tables) *accounts.Store {
-	return r.apps[tables].Accounts
-}
-
-func (r *restoration) leads(tables dynamo.Tables, agency accounts.Agency) leads.Agency {
-	return r.apps[tables].Leads.Agency(agency.ID, agency.Country)
-}
-
-// catchUpKeys works both ways after the switch, so that switching back undoes no revocation either.
-func (r *restoration) catchUpKeys(ctx context.Context) (err error) {
-	if !r.Keys {
-		return nil
-	}
-	caughtUp, err := r.accounts(r.restored).CatchUp(ctx, r.accounts(r.old))
+// catchUpKeys copies changes in both directions after the switch, so that switching back undoes no revocation either.
+func (r *restoration) catchUpKeys(ctx context.Context) error {
+	caughtUp, err := r.restored.Accounts.CatchUp(ctx, r.old.Accounts)
 	r.report.KeptChanges = caughtUp.Changed
 	r.report.Lost = caughtUp.Missing
 	if err == nil && r.report.IsSwitched {
-		_, err = r.accounts(r.old).CatchUp(ctx, r.accounts(r.restored))
+		_, err = r.old.Accounts.CatchUp(ctx, r.restored.Accounts)
 	}
 	return err
 }
 
-// repairLeads comes before the erasures, which need sound data of today's format.
-func (r *restoration) repairLeads(ctx context.Context) error {
+func (r *restoration) migrate(ctx context.Context) error {
 	fmt.Fprintln(r.Progress, "migrating")
-	if _, err := r.apps[r.restored].Migrator().All(ctx); err != nil || !r.Leads {
-		return err
-	}
-	agencies, err := r.accounts(r.restored).Agencies(ctx)
+	_, err := r.restored.Migrator().All(ctx)
+	return err
+}
+
+// repairLeads mends the transactions that the backup holds only in part.
+func (r *restoration) repairLeads(ctx context.Context) error {
+	all, err := r.restored.Accounts.Agencies(ctx)
 	if err != nil {
 		return err
 	}
-	open := func(agency accounts.Agency) (leads.Agency, error) { return r.leads(r.restored, agency), nil }
-	r.report.Audit, err = audit.Run(ctx, open, agencies, true, r.Progress)
+	open := func(agency accounts.Agency) (leads.Agency, error) { return r.restored.leadsOf(agency), nil }
+	r.report.Audit, err = audit.Run(ctx, open, all, true, r.Progress)
 	return err
 }
 
 func (r *restoration) repeatErasures(ctx context.Context) error {
-	if !r.Leads {
-		return nil
-	}
-	fmt.Fprintln(r.Progress, "erasing again whoever has a receipt")
-	agencies, err := r.accounts(r.restored).Agencies(ctx)
-	failures := []error{err}
-	for _, agency := range agencies {
-		old, restored := r.leads(r.old, agency), r.leads(r.restored, agency)
+	fmt.Fprintln(r.Progress, "repeating the erasures")
+	return r.forEachAgency(ctx, func(agency accounts.Agency) error {
+		old := r.old.leadsOf(agency)
+		restored := r.restored.leadsOf(agency)
 		erased, err := restored.RepeatErasures(ctx, old)
-		if r.report.Erased += erased; err == nil && r.report.IsSwitched {
+		r.report.Erased += erased
+		if err == nil && r.report.IsSwitched {
 			_, err = old.RepeatErasures(ctx, restored)
 		}
-		failures = append(failures, err)
-	}
-	return errors.Join(failures...)
+		return err
+	})
 }
 
 func (r *restoration) catchUpWebhooks(ctx context.Context) error {
-	if !r.Leads {
-		return nil
+	return r.forEachAgency(ctx, func(agency accounts.Agency) error {
+		return r.restored.Webhooks.CatchUp(ctx, agency.ID, r.old.Webhooks, r.report.IsSwitched)
+	})
+}
+
+// forEachAgency carries on after a failure, so that one agency's damaged data does not hold up the others.
+func (r *restoration) forEachAgency(ctx context.Context, work func(accounts.Agency) error) error {
+	all, err := r.restored.Accounts.Agencies(ctx)
+	if err != nil {
+		return err
 	}
-	agencies, err := r.accounts(r.restored).Agencies(ctx)
-	old, restored := r.apps[r.old].Webhooks, r.apps[r.restored].Webhooks
-	for _, agency := range agencies {
-		err = errors.Join(err, restored.CatchUp(ctx, agency.ID, old, r.report.IsSwitched))
-	}
-	return err
+	return errors.Join(each.Map(all, work)...)
 }

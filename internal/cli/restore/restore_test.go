@@ -21,6 +21,7 @@ import (
 	"letsrealty.io/api/internal/cli/restore"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/internal/testkit/backuptest"
 	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/dynamotest"
 )
@@ -31,6 +32,7 @@ type fixture struct {
 	clock         *dynamotest.Clock
 	key           accounts.NewKey
 	to            time.Time
+	backup        *backuptest.Backup
 }
 
 func must[T any](value T, err error) T {
@@ -40,52 +42,45 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func setUp(t *testing.T) *fixture {
+// setUp uses the embedded engine, which also works in a synctest bubble.
+func setUp(t *testing.T) *fixture { return setUpOn(t, testdb.Embedded(t)) }
+
+func setUpOn(t *testing.T, db *testdb.DB) *fixture {
 	f := &fixture{t: t, clock: &dynamotest.Clock{}}
-	f.old = apitest.New(t, testdb.New(t), f.clock.Now)
+	f.old = apitest.New(t, db, f.clock.Now)
 	f.key = f.old.NewAgency()
 	return f
 }
 
-// backUp takes the backup. No local engine keeps a table's history, so the tables are copied now, under the names
-// that the restore will give them. That is also the state of a restore that was interrupted while it waited.
+// backUp takes the backup, and prepares f.restored for the tables that a restore will make from it.
 func (f *fixture) backUp() {
 	f.to = f.clock.Now()
-	db, suffix, client := *f.old.DB, "-at-"+f.to.Format("20060102T150405Z"), f.old.Client()
-	db.Tables.Keys, db.Tables.Leads, db.Tables.Idempotency = db.Tables.Keys+suffix, db.Tables.Leads+suffix, db.Tables.Idempotency+suffix
-	if err := db.Tables.Create(f.t.Context(), client); err != nil {
-		f.t.Fatal(err)
-	}
-	for _, table := range []string{f.old.Tables.Keys, f.old.Tables.Leads} {
-		for _, item := range f.old.Items(f.t, table) {
-			must(client.PutItem(f.t.Context(), &dynamodb.PutItemInput{TableName: new(table + suffix), Item: item}))
-		}
-	}
+	f.backup = backuptest.Take(f.t, f.old.DB)
+	suffix := "-at-" + f.to.Format("20060102T150405Z")
+	db := *f.old.DB
+	db.Tables.Keys += suffix
+	db.Tables.Leads += suffix
+	db.Tables.Idempotency += suffix
 	f.restored = apitest.New(f.t, &db, f.clock.Now)
 }
 
-// settings answers the calls that the embedded engine lacks. TestOnAnEngineWithBackups makes them.
-func settings(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-	if slices.Contains(
-		[]string{"UpdateContinuousBackups", "UpdateTable", "DescribeTimeToLive", "UpdateTimeToLive"},
-		c.Op,
-	) {
-		return dynamotest.Reply{Status: http.StatusOK, Body: []byte("{}")}, nil
+func (f *fixture) options(inUse *apitest.Deployment, interceptors ...dynamotest.Interceptor) restore.Options {
+	if f.backup != nil {
+		interceptors = append(interceptors, f.backup.Intercept)
 	}
-	return send()
-}
-
-func (f *fixture) restore(inUse *apitest.Deployment, interceptors ...dynamotest.Interceptor) (restore.Report, error) {
-	return restore.Run(f.t.Context(), restore.Options{
-		DB: inUse.QuickClient(
-			interceptors...),
+	return restore.Options{
+		DB:       inUse.QuickClient(interceptors...),
 		InUse:    inUse.Tables,
 		To:       f.to,
 		Leads:    true,
 		Keys:     true,
 		Now:      f.clock.Now,
 		Progress: io.Discard,
-	})
+	}
+}
+
+func (f *fixture) restore(inUse *apitest.Deployment, interceptors ...dynamotest.Interceptor) (restore.Report, error) {
+	return restore.Run(f.t.Context(), f.options(inUse, interceptors...))
 }
 
 func (f *fixture) do(
@@ -95,12 +90,14 @@ func (f *fixture) do(
 ) (got api.Ingested, isReplay bool) {
 	f.t.Helper()
 	f.clock.Advance(time.Second)
-	w, r := httptest.NewRecorder(), httptest.NewRequest(method, path, strings.NewReader(body))
+	w := httptest.NewRecorder()
+	r := httptest.NewRequest(method, path, strings.NewReader(body))
 	r.Header = http.Header{"Authorization": {"Bearer " + f.key.Secret}, "Content-Type": {"application/json"}}
 	if key != "" {
 		r.Header.Set("Idempotency-Key", key)
 	}
-	if d.Handler().ServeHTTP(w, r); w.Code != want {
+	d.Handler().ServeHTTP(w, r)
+	if w.Code != want {
 		f.t.Fatalf("%s %s: got %d, want %d: %s", method, path, w.Code, want, w.Body)
 	}
 	_ = json.Unmarshal(w.Body.Bytes(), &got)
@@ -110,22 +107,13 @@ func (f *fixture) do(
 
 func (f *fixture) ingest(d *apitest.Deployment, want int, name string, phone int) (api.Ingested, bool) {
 	f.t.Helper()
-	return f.do(
-		d,
-		want,
-		http.MethodPost,
-		api.IngestPath,
-		name,
-		fmt.Sprintf(
-			`{"source":"web","type":"call","message":%q,"external_id":"%[2]d-%[3]d","import_id":"load","person":{"phone":"8888 %04[2]d"}}`,
-			name,
-			phone,
-			len(name),
-		),
-	)
+	const event = `{"source":"web","type":"call","message":%q,"external_id":"%[2]d-%[3]d","import_id":"load",` +
+		`"person":{"phone":"8888 %04[2]d"}}`
+	return f.do(d, want, http.MethodPost, api.IngestPath, name, fmt.Sprintf(event, name, phone, len(name)))
 }
 
 func TestARestoreCutShortAnywhereBringsNobodyBack(t *testing.T) {
+	t.Parallel()
 	for skip, isWhole := 0, false; !isWhole; skip += 7 {
 		f := setUp(t)
 		add := func(want int, name string, phone int) api.Ingested {
@@ -137,20 +125,12 @@ func TestARestoreCutShortAnywhereBringsNobodyBack(t *testing.T) {
 			return got.Lead
 		}
 		const byLead = `{"lead_id":%q}`
-		stays, plain, absorbed := add(201, "stays", 1).Lead, add(201, "gone plain", 2).Lead, add(201, "gone absorbed", 3).Lead
-		wronglyMerged, wronglyMatched, late := add(
-			201,
-			"gone merged",
-			4,
-		).Lead, add(
-			200,
-			"gone matched",
-			1,
-		), add(
-			201,
-			"late",
-			7,
-		).Lead
+		stays := add(201, "stays", 1).Lead
+		plain := add(201, "gone plain", 2).Lead
+		absorbed := add(201, "gone absorbed", 3).Lead
+		wronglyMerged := add(201, "gone merged", 4).Lead
+		wronglyMatched := add(200, "gone matched", 1)
+		late := add(201, "late", 7).Lead
 		change(200, stays, "merge", byLead, wronglyMerged.ID)
 		f.backUp()
 
@@ -161,9 +141,9 @@ func TestARestoreCutShortAnywhereBringsNobodyBack(t *testing.T) {
 		for _, l := range []api.Lead{plain, wronglyMerged, splitOff, add(201, "gone new", 6).Lead} {
 			f.do(f.old, 204, http.MethodDelete, "/v1/leads/"+l.ID, "", "")
 		}
-		_, err := f.restore(f.old, dynamotest.Die(dynamotest.Death{Skip: skip, Applied: true}), settings)
+		_, err := f.restore(f.old, dynamotest.Die(dynamotest.Death{Skip: skip, Applied: true}))
 		isWhole = err == nil
-		report := must(f.restore(f.old, settings))
+		report := must(f.restore(f.old))
 		if report.IsSwitched || report.Audit.Left > 0 ||
 			!strings.Contains(report.Switch, "ExistingLeadsTable="+f.restored.Tables.Leads) {
 			t.Fatalf("got %+v", report)
@@ -171,7 +151,8 @@ func TestARestoreCutShortAnywhereBringsNobodyBack(t *testing.T) {
 		f.restored.WantNoTrace("gone ", "88880002", "88880003", "88880004", "88880006")
 
 		f.do(f.old, 204, http.MethodDelete, "/v1/leads/"+late.ID, "", "")
-		if report = must(f.restore(f.restored, settings)); !report.IsSwitched || report.Erased != 1 {
+		report = must(f.restore(f.restored))
+		if !report.IsSwitched || report.Erased != 1 {
 			t.Errorf("after the switch: %+v", report)
 		}
 		f.restored.WantNoTrace("88880007")
@@ -190,22 +171,31 @@ func TestARestoreCutShortAnywhereBringsNobodyBack(t *testing.T) {
 	}
 }
 
-func TestARestoreKeepsRevocationsRollsAndSuspensionsAndEarlierResponses(t *testing.T) {
+func TestARestoreKeepsRevocationsRollsLimitsSuspensionsAndEarlierResponses(t *testing.T) {
+	t.Parallel()
 	f := setUp(t)
-	ctx, leaked, suspended := t.Context(), f.old.NewKey(f.key.AgencyID), f.old.NewAgency()
+	ctx := t.Context()
+	leaked := f.old.NewKey(f.key.AgencyID)
+	noisy := f.old.NewKey(f.key.AgencyID)
+	suspended := f.old.NewAgency()
 	f.ingest(f.old, 201, "before", 1)
 	f.backUp()
 	f.clock.Advance(time.Minute)
 	must(f.old.Accounts.RevokeKey(ctx, leaked.ID))
 	must(f.old.Accounts.SetSuspended(ctx, suspended.AgencyID, true))
-	former, rolled, created := f.key, must(f.old.Accounts.RollKey(ctx, f.key.ID, 0)), f.old.NewKey(f.key.AgencyID)
-	if report := must(
-		f.restore(f.old, settings),
-	); report.KeptChanges != 3 ||
-		fmt.Sprint(report.Lost) != "["+created.ID+"]" {
+	must(f.old.Accounts.SetIngestLimit(ctx, noisy.ID, 5))
+	former := f.key
+	inGrace := must(f.old.Accounts.RollKey(ctx, f.key.ID, 0))
+	rolled := must(f.old.Accounts.RollKey(ctx, f.key.ID, time.Hour))
+	created := f.old.NewKey(f.key.AgencyID)
+	report := must(f.restore(f.old))
+	if limit := must(f.restored.Accounts.Key(ctx, noisy.ID)).IngestLimit; limit != 5 {
+		t.Errorf("the restored key has the ingest limit %d", limit)
+	}
+	if report.KeptChanges != 4 || !slices.Equal(report.Lost, []string{created.ID}) {
 		t.Errorf("got %+v", report)
 	}
-	for key, want := range map[*accounts.NewKey]int{&leaked: 401, &former: 401, &suspended: 403} {
+	for key, want := range map[*accounts.NewKey]int{&leaked: 401, &former: 401, &inGrace: 200, &suspended: 403} {
 		f.key = *key
 		f.do(f.restored, want, http.MethodGet, "/v1/me", "", "")
 	}
@@ -219,18 +209,19 @@ func TestOnAnEngineWithBackups(t *testing.T) {
 	if endpoint := os.Getenv(testdb.EndpointVariable); endpoint == "" || !dynamo.IsLocal(endpoint) {
 		t.Skip("needs moto: make test-moto")
 	}
-	f := setUp(t)
+	f := setUpOn(t, testdb.New(t))
 	ctx, client := t.Context(), f.old.Client()
 	f.ingest(f.old, 201, "before", 1)
 	f.to = f.clock.Now()
-	for range 2 {
-		must(f.restore(f.old))
-	}
+	must(f.restore(f.old))
+	report := must(f.restore(f.old))
 	name := f.old.Tables.Leads + "-at-" + f.to.Format("20060102T150405Z")
 	table := must(client.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: &name})).Table
-	expiry := must(
-		client.DescribeTimeToLive(ctx, &dynamodb.DescribeTimeToLiveInput{TableName: &name}),
-	).TimeToLiveDescription
+	if !strings.Contains(report.Switch, "ExistingLeadsStreamArn="+aws.ToString(table.LatestStreamArn)+" ") {
+		t.Errorf("the stream is %v, and the parameters are %s", table.LatestStreamArn, report.Switch)
+	}
+	ttl := must(client.DescribeTimeToLive(ctx, &dynamodb.DescribeTimeToLiveInput{TableName: &name}))
+	expiry := ttl.TimeToLiveDescription
 	backups := must(client.DescribeContinuousBackups(ctx, &dynamodb.DescribeContinuousBackupsInput{TableName: &name}))
 	if len(f.old.Items(t, name)) < 4 || !aws.ToBool(table.DeletionProtectionEnabled) ||
 		aws.ToString(expiry.AttributeName) != "expires_at" ||
@@ -240,6 +231,7 @@ func TestOnAnEngineWithBackups(t *testing.T) {
 }
 
 func TestARestoreRevivesNoEndpointAndDisablesOneThatIsAheadOfIt(t *testing.T) {
+	t.Parallel()
 	f := setUp(t)
 	create := func() string {
 		got, _ := f.do(f.old, 201, http.MethodPost, "/v1/webhooks", "", `{"url":"https://example.com"}`)
@@ -251,9 +243,9 @@ func TestARestoreRevivesNoEndpointAndDisablesOneThatIsAheadOfIt(t *testing.T) {
 	f.ingest(f.old, 201, "lost", 1)
 	must(f.old.Worker(receiver).DispatchDue(t.Context()))
 	f.do(f.old, 204, http.MethodDelete, "/v1/webhooks/"+deleted, "", "")
-	must(f.restore(f.old, settings))
+	must(f.restore(f.old))
 	f.do(f.old, 204, http.MethodDelete, "/v1/webhooks/"+deletedLate, "", "")
-	must(f.restore(f.restored, settings))
+	must(f.restore(f.restored))
 	must(f.restored.Worker(receiver).DispatchDue(t.Context()))
 	left := must(f.restored.App().Webhooks.List(t.Context(), f.key.AgencyID))
 	if len(left) != 1 || left[0].ID != ahead || !left[0].IsDisabled || !strings.Contains(left[0].LastError, "restore") {

@@ -7,154 +7,200 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/cenkalti/backoff/v5"
 
-	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/pkg/idempotency"
 )
 
+// ErrNoBackup means that DynamoDB has no backup of a table for the requested time.
+var ErrNoBackup = errors.New("there is no backup for that time")
+
+const (
+	pollInterval = 20 * time.Second
+	// notReadyLimit is how long a call is retried while DynamoDB says that a new table is not ready for it.
+	notReadyLimit = 20 * time.Minute
+)
+
+// A setting turns on something that a restored table lacks. It does nothing if that is already on.
+type setting func(context.Context, *types.TableDescription) error
+
+// makeTables restores the tables, and gives them the settings that the template gives to the stack's own tables.
 func (r *restoration) makeTables(ctx context.Context) error {
-	var restored []string
-	for _, names := range [][2]string{{r.old.Keys, r.restored.Keys}, {r.old.Leads, r.restored.Leads}} {
-		if names[0] == names[1] {
-			continue
+	old := r.old.tables
+	restored := r.restored.tables
+	// Both restores begin before either is awaited, so that DynamoDB works on them at the same time.
+	if r.Leads {
+		if err := r.beginRestore(ctx, old.Leads, restored.Leads); err != nil {
+			return err
 		}
-		if err := r.beginRestore(ctx, names[0], names[1]); err != nil {
-			return fmt.Errorf("restore table %s: %w", names[0], err)
-		}
-		restored = append(restored, names[1])
 	}
-	for _, name := range restored {
-		if err := r.protect(ctx, name); err != nil {
-			return fmt.Errorf("set up table %s: %w", name, err)
+	if r.Keys {
+		if err := r.beginRestore(ctx, old.Keys, restored.Keys); err != nil {
+			return err
+		}
+		if err := r.setUp(ctx, restored.Keys, r.backups, r.deletionProtection); err != nil {
+			return err
 		}
 	}
 	if !r.Leads {
 		return nil
 	}
-	if err := dynamo.CreateTables(
-		ctx,
-		r.DB,
-		[]*dynamodb.CreateTableInput{idempotency.TableDefinition(r.restored.Idempotency)},
-	); err != nil {
+	err := r.setUp(ctx, restored.Leads, r.backups, r.deletionProtection, r.stream, r.timeToLive(leads.TTLAttribute))
+	if err != nil {
 		return err
 	}
-	for name, attribute := range map[string]string{r.restored.Leads: leads.TTLAttribute, r.restored.Idempotency: idempotency.TTLAttribute} {
-		if err := r.expire(ctx, name, attribute); err != nil {
+	definition := idempotency.TableDefinition(restored.Idempotency)
+	if err := dynamo.CreateTables(ctx, r.DB, []*dynamodb.CreateTableInput{definition}); err != nil {
+		return err
+	}
+	if err := r.setUp(ctx, restored.Idempotency, r.timeToLive(idempotency.TTLAttribute)); err != nil {
+		return err
+	}
+	return r.copyStoredResponses(ctx)
+}
+
+// beginRestore asks DynamoDB to restore a table, unless an earlier run has.
+func (r *restoration) beginRestore(ctx context.Context, source, target string) error {
+	_, err := r.DB.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: &target})
+	if is[*types.ResourceNotFoundException](err) {
+		_, err = r.DB.RestoreTableToPointInTime(ctx, &dynamodb.RestoreTableToPointInTimeInput{
+			SourceTableName: &source,
+			TargetTableName: &target,
+			RestoreDateTime: &r.To,
+		})
+	}
+	switch {
+	case err == nil:
+		return nil
+	case is[*types.TableAlreadyExistsException](err), is[*types.TableInUseException](err):
+		return nil // the SDK sent the call twice, or an earlier run's table was not visible yet
+	case is[*types.InvalidRestoreTimeException](err):
+		return fmt.Errorf("restore table %s: %w: --to is either too early (more than 35 days ago, or before the "+
+			"table's backups were turned on) or too late (within about the last 5 minutes). For the exact range, run: "+
+			"aws dynamodb describe-continuous-backups --table-name %[1]s", source, ErrNoBackup)
+	default:
+		return fmt.Errorf("restore table %s: %w", source, err)
+	}
+}
+
+// setUp applies the settings one at a time, because DynamoDB refuses a change while the table is busy with another.
+func (r *restoration) setUp(ctx context.Context, name string, settings ...setting) error {
+	for _, apply := range settings {
+		table, err := r.awaitTable(ctx, name)
+		if err == nil {
+			err = r.retryUntilReady(ctx, name, func() error { return apply(ctx, table) })
+		}
+		if err != nil {
 			return fmt.Errorf("set up table %s: %w", name, err)
 		}
 	}
-	return r.copyKeptResponses(ctx)
+	return nil
 }
 
-func (r *restoration) beginRestore(ctx context.Context, source, target string) error {
-	_, err := r.DB.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: &target})
-	if _, isMissing := errors.AsType[*types.ResourceNotFoundException](err); !isMissing {
-		return err
-	}
-	_, err = r.DB.RestoreTableToPointInTime(ctx,
-		&dynamodb.RestoreTableToPointInTimeInput{SourceTableName: &source, TargetTableName: &target, RestoreDateTime: &r.To})
-	// The SDK can have sent the call twice.
-	if _, isBegun := errors.AsType[*types.TableAlreadyExistsException](err); isBegun {
-		return nil
-	}
-	return err
-}
-
-// await has no time limit, because a restore can take hours.
-func (r *restoration) await(ctx context.Context, name string) (*types.TableDescription, error) {
-	for started := r.Now(); ; {
-		out, err := r.DB.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: &name})
+// awaitTable waits until a table can be used. It has no time limit, because a restore can take hours.
+func (r *restoration) awaitTable(ctx context.Context, name string) (*types.TableDescription, error) {
+	started := r.Now()
+	for {
+		var out *dynamodb.DescribeTableOutput
+		err := r.retryUntilReady(ctx, name, func() (err error) {
+			out, err = r.DB.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: &name})
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
-		if status := out.Table.TableStatus; status != types.TableStatusCreating && status != types.TableStatusUpdating {
+		status := out.Table.TableStatus
+		if status == types.TableStatusDeleting {
+			return nil, errors.New("the table is being deleted")
+		}
+		if status != types.TableStatusCreating && status != types.TableStatusUpdating {
 			return out.Table, nil
 		}
 		fmt.Fprintf(r.Progress, "waiting for table %s, for %s so far\n", name, r.Now().Sub(started).Round(time.Second))
 		select {
-		case <-time.After(20 * time.Second):
+		case <-time.After(pollInterval):
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
 }
 
-// protect turns on the backups and the deletion protection, which a restored table lacks.
-func (r *restoration) protect(ctx context.Context, name string) error {
-	table, err := r.await(ctx, name)
-	if err != nil {
-		return err
+// retryUntilReady repeats a call while it fails in one of the ways that are normal just after a table is created.
+func (r *restoration) retryUntilReady(ctx context.Context, table string, call func() error) error {
+	attempt := func() (struct{}, error) {
+		err := call()
+		isTooEarly := is[*types.ResourceNotFoundException](err) ||
+			is[*types.TableNotFoundException](err) ||
+			is[*types.ResourceInUseException](err) ||
+			is[*types.ContinuousBackupsUnavailableException](err)
+		if !isTooEarly {
+			return struct{}{}, backoff.Permanent(err)
+		}
+		fmt.Fprintf(r.Progress, "table %s is not ready yet\n", table)
+		return struct{}{}, err
 	}
-	_, err = r.DB.UpdateContinuousBackups(ctx, &dynamodb.UpdateContinuousBackupsInput{
-		TableName:                        &name,
-		PointInTimeRecoverySpecification: &types.PointInTimeRecoverySpecification{PointInTimeRecoveryEnabled: aws.Bool(true)},
-	})
-	if err == nil && !aws.ToBool(table.DeletionProtectionEnabled) {
-		_, err = r.DB.UpdateTable(
-			ctx,
-			&dynamodb.UpdateTableInput{TableName: &name, DeletionProtectionEnabled: aws.Bool(true)},
-		)
-	}
+	_, err := backoff.Retry(ctx, attempt, backoff.WithMaxElapsedTime(notReadyLimit))
 	return err
 }
 
-// expire asks first, because DynamoDB refuses to turn on a time to live that is on.
-func (r *restoration) expire(ctx context.Context, name, attribute string) error {
-	if _, err := r.await(ctx, name); err != nil {
-		return err
-	}
-	out, err := r.DB.DescribeTimeToLive(ctx, &dynamodb.DescribeTimeToLiveInput{TableName: &name})
-	if err != nil ||
-		(out.TimeToLiveDescription != nil && out.TimeToLiveDescription.TimeToLiveStatus != types.TimeToLiveStatusDisabled) {
-		return err
-	}
-	_, err = r.DB.UpdateTimeToLive(ctx, &dynamodb.UpdateTimeToLiveInput{
-		TableName:               &name,
-		TimeToLiveSpecification: &types.TimeToLiveSpecification{AttributeName: &attribute, Enabled: aws.Bool(true)},
+func (r *restoration) backups(ctx context.Context, table *types.TableDescription) error {
+	_, err := r.DB.UpdateContinuousBackups(ctx, &dynamodb.UpdateContinuousBackupsInput{
+		TableName:                        table.TableName,
+		PointInTimeRecoverySpecification: &types.PointInTimeRecoverySpecification{PointInTimeRecoveryEnabled: new(true)},
 	})
 	return err
 }
 
-// copyKeptResponses takes those of the writes that the backup has, so that their retries still replay while the retry
-// of a lost write runs. It also takes those that an erasure has emptied, whose retries would bring the person back.
-func (r *restoration) copyKeptResponses(ctx context.Context) error {
-	fmt.Fprintln(r.Progress, "copying the kept responses")
-	pages := dynamodb.NewScanPaginator(
-		r.DB,
-		&dynamodb.ScanInput{TableName: &r.old.Idempotency, ConsistentRead: aws.Bool(true)},
-	)
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
+func (r *restoration) deletionProtection(ctx context.Context, table *types.TableDescription) error {
+	if aws.ToBool(table.DeletionProtectionEnabled) {
+		return nil
+	}
+	_, err := r.DB.UpdateTable(ctx, &dynamodb.UpdateTableInput{
+		TableName:                 table.TableName,
+		DeletionProtectionEnabled: new(true),
+	})
+	return err
+}
+
+// stream turns on the stream that triggers webhook deliveries.
+func (r *restoration) stream(ctx context.Context, table *types.TableDescription) error {
+	if hasStream(table) {
+		return nil
+	}
+	_, err := r.DB.UpdateTable(ctx, &dynamodb.UpdateTableInput{
+		TableName: table.TableName,
+		StreamSpecification: &types.StreamSpecification{
+			StreamEnabled:  new(true),
+			StreamViewType: types.StreamViewTypeKeysOnly,
+		},
+	})
+	return err
+}
+
+func (r *restoration) timeToLive(attribute string) setting {
+	return func(ctx context.Context, table *types.TableDescription) error {
+		// DynamoDB refuses to turn on a time to live that is already on, so ask first.
+		out, err := r.DB.DescribeTimeToLive(ctx, &dynamodb.DescribeTimeToLiveInput{TableName: table.TableName})
 		if err != nil {
-			return fmt.Errorf("read table %s: %w", r.old.Idempotency, err)
+			return err
 		}
-		for _, item := range page.Items {
-			if !r.outlivesRestore(item) {
-				continue
-			}
-			// One that is there already can be newer, or have been emptied.
-			_, err := r.DB.PutItem(ctx, &dynamodb.PutItemInput{
-				TableName: &r.restored.Idempotency, Item: item, ConditionExpression: aws.String("attribute_not_exists(pk)"),
-			})
-			if _, isThere := errors.AsType[*types.ConditionalCheckFailedException](err); err != nil && !isThere {
-				return fmt.Errorf("write to table %s: %w", r.restored.Idempotency, err)
-			}
+		if ttl := out.TimeToLiveDescription; ttl != nil && ttl.TimeToLiveStatus != types.TimeToLiveStatusDisabled {
+			return nil
 		}
+		_, err = r.DB.UpdateTimeToLive(ctx, &dynamodb.UpdateTimeToLiveInput{
+			TableName:               table.TableName,
+			TimeToLiveSpecification: &types.TimeToLiveSpecification{AttributeName: &attribute, Enabled: new(true)},
+		})
+		return err
 	}
-	return nil
 }
 
-func (r *restoration) outlivesRestore(item dynamo.Item) bool {
-	var record struct {
-		Status      string `dynamodbav:"status"`
-		BodyDropped bool   `dynamodbav:"body_dropped"`
-		ExpiresAt   int64  `dynamodbav:"expires_at"`
-	}
-	return attributevalue.UnmarshalMap(item, &record) == nil && record.Status == string(idempotency.StateCompleted) &&
-		record.ExpiresAt > r.Now().Unix() && (record.BodyDropped || record.ExpiresAt <= r.To.Add(api.Retention).Unix())
+// is reports whether err wraps an error of the type E.
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
 }

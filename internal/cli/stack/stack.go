@@ -21,13 +21,13 @@ import (
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
-// TableOutputs has the template's output for each variable that names a table.
+// TableOutputs maps each environment variable that names a table to the stack's output with the same value.
 var TableOutputs = map[string]string{
 	dynamo.KeysVariable: "KeysTableName", dynamo.LeadsVariable: "LeadsTableName",
 	dynamo.LimitsVariable: "LimitsTableName", dynamo.IdempotencyVariable: "IdempotencyTableName",
 }
 
-// A Deployment is the tables that a command works on.
+// A Deployment is the set of tables that a command works on, with the client and the stores to reach them.
 type Deployment struct {
 	DB       *dynamodb.Client
 	Accounts *accounts.Store
@@ -64,7 +64,7 @@ func Open(ctx context.Context, name string, getenv func(string) string) (*Deploy
 		}
 	}
 	_, err = d.Table(dynamo.KeysVariable)
-	// A command that needs one of the others asks for it.
+	// Only the keys table is required here. A command that needs another table gets the error when it asks for it.
 	tables, missing := d.Tables()
 	d.DB = dynamo.NewClient(cfg)
 	config := app.Config{DB: d.DB, Tables: tables, Now: time.Now}
@@ -116,10 +116,11 @@ func (d *Deployment) Table(variable string) (string, error) {
 	}
 }
 
-// Explain names the cure for an error that comes from a local engine that is not running.
+// Explain says how to start the local DynamoDB engine, if err shows that it is not running. It returns any other
+// error unchanged.
 func (d *Deployment) Explain(err error) error { return dynamo.ExplainLocal(err, d.endpoint) }
 
-// Tables returns the names of all four.
+// Tables returns the names of the four tables that the deployment uses. It fails if any name is not known.
 func (d *Deployment) Tables() (dynamo.Tables, error) {
 	var missing error
 	table := func(variable string) string {
@@ -133,7 +134,17 @@ func (d *Deployment) Tables() (dynamo.Tables, error) {
 	}, missing
 }
 
-// Leads returns an agency's leads, which must have been migrated.
+// OwnTables returns the names of the tables that the stack itself created, which differ from [Deployment.Tables] after
+// a restore. The names are empty without a stack, and for a stack whose template does not output them.
+func (d *Deployment) OwnTables() dynamo.Tables {
+	return dynamo.Tables{
+		Keys:        d.outputs["OwnKeysTableName"],
+		Leads:       d.outputs["OwnLeadsTableName"],
+		Idempotency: d.outputs["OwnIdempotencyTableName"],
+	}
+}
+
+// Leads returns an agency's leads. It fails if they have not been migrated to this release's format.
 func (d *Deployment) Leads(agency accounts.Agency) (leads.Agency, error) {
 	service, err := d.App()
 	if err != nil {
