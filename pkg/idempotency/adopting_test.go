@@ -66,7 +66,7 @@ func TestARequestThatArrivesPastItsDeadlineGetsNoFreshTime(t *testing.T) {
 	}
 }
 
-func TestAnIgnoredStageErrorCommitsNothing(t *testing.T) {
+func TestInvalidWritesCommitNothingEvenIfTheErrorIsIgnored(t *testing.T) {
 	s := newService(t)
 	key := dynamo.Item{"pk": dynamo.Text("one")}
 	put := func(n int) types.TransactWriteItem {
@@ -137,7 +137,8 @@ func TestAFailedRuleIsItsOwnAnswerAndFreesTheKey(t *testing.T) {
 		})
 	}
 	w := s.post("k")
-	if s.want(w, answer{status: 409, body: "out_of_stock"}); w.Header().Get("Retry-After") != "" {
+	s.want(w, answer{status: 409, body: "out_of_stock"})
+	if w.Header().Get("Retry-After") != "" {
 		t.Error("the answer invites a retry")
 	}
 	s.handle = inStock
@@ -190,7 +191,8 @@ func TestAStepBelongsToOneRequest(t *testing.T) {
 		s.clock.Advance(c.after)
 		s.before = func(r *http.Request) { r.URL.RawQuery = c.query }
 		before := len(keys)
-		if s.want(s.post("k"), answer{status: 400}); len(keys)-before != c.newSteps || s.report.TookOver {
+		s.want(s.post("k"), answer{status: 400})
+		if len(keys)-before != c.newSteps || s.report.TookOver {
 			t.Errorf("%+v: %d steps ran, report %+v", c, len(keys)-before, s.report)
 		}
 	}

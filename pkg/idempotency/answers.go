@@ -6,7 +6,7 @@ import (
 	"net/http"
 )
 
-// The values of [Error.Code].
+// The values of [Error.Code] in the guard's own responses.
 const (
 	CodeInvalidKey      = "invalid_idempotency_key"
 	CodeMissingKey      = "missing_idempotency_key"
@@ -19,68 +19,47 @@ const (
 	CodeInternal        = "internal_error"
 )
 
-// An Error is a response that the guard gives in the handler's place. All of it is fit for the caller to see.
+// An Error is a response that the guard sends in place of the handler's. Every field is safe to show to the caller.
 type Error struct {
 	Status int    `json:"status"`
 	Code   string `json:"code"`
 	Detail string `json:"detail"`
 }
 
+// Error returns the Detail.
 func (e *Error) Error() string { return e.Detail }
 
-func retriable(cause string) Error {
-	detail := cause + " Retry it; with the same Idempotency-Key it will not take effect twice."
-	return Error{Status: http.StatusServiceUnavailable, Code: CodeUnavailable, Detail: detail}
-}
-
-func internal(cause string) Error {
-	return Error{
-		Status: http.StatusInternalServerError,
-		Code:   CodeInternal,
-		Detail: "The request failed on our side: " + cause,
-	}
-}
-
-var answers = []struct {
-	cause  error
-	answer Error
-}{
-	{cause: ErrInFlight, answer: Error{Status: http.StatusConflict, Code: CodeInFlight,
-		Detail: "A request with this Idempotency-Key is still running. Retry shortly with the same key."}},
-	{cause: ErrKeyReused, answer: Error{
-		Status: http.StatusUnprocessableEntity,
-		Code:   CodeKeyReused,
-		Detail: "This Idempotency-Key was used for a different request. Send the same path, query and body, or use a new key.",
-	}},
-	{cause: ErrResultNotKept, answer: Error{
-		Status: http.StatusGone,
-		Code:   CodeResponseNotKept,
-		Detail: "The request with this Idempotency-Key has run, but its response is not kept. Read the result instead.",
-	}},
-	{cause: ErrUnavailable, answer: retriable("The request could not be confirmed.")},
-	{cause: ErrThrottled, answer: retriable("The store throttled the request.")},
-	{cause: ErrContended, answer: retriable("Other requests changed the same items.")},
-	{cause: ErrInvalidWrites, answer: internal("its writes are invalid, such as too many, or two on the same item.")},
-	{cause: ErrEmptyScope, answer: internal("the scope of its Idempotency-Key is empty.")},
-	{cause: ErrBodyAlreadyRead, answer: internal("its body had already been read when the idempotency guard got it.")},
-	{cause: ErrTableMismatch, answer: internal("its idempotency guard is not set up for its table.")},
-	{cause: ErrDuplicateStep, answer: internal("two of its steps have the same name.")},
-	{cause: ErrStepWritesLost, answer: internal("the writes of a step that has run cannot be repeated.")},
-	{cause: ErrStepResultLost, answer: internal("the result of a step that has run was not kept.")},
-	{cause: ErrResultType, answer: internal("the result of one of its steps has a type that cannot be kept.")},
-	{cause: ErrNoResponse, answer: internal("its handler wrote no response.")},
-}
-
+// answerTo chooses the HTTP response for an error.
 func answerTo(err error) Error {
 	if answer, ok := errors.AsType[*Error](err); ok {
 		return *answer
 	}
-	for _, known := range answers {
-		if errors.Is(err, known.cause) {
-			return known.answer
-		}
+	switch {
+	case errors.Is(err, ErrInFlight):
+		detail := "A request with this Idempotency-Key is still running. Retry shortly with the same key."
+		return Error{Status: http.StatusConflict, Code: CodeInFlight, Detail: detail}
+	case errors.Is(err, ErrKeyReused):
+		detail := "This Idempotency-Key was used for a different request. Send the same path, query and body, or use a new key."
+		return Error{Status: http.StatusUnprocessableEntity, Code: CodeKeyReused, Detail: detail}
+	case errors.Is(err, ErrResultNotKept):
+		detail := "The request with this Idempotency-Key has run, but its response is not stored. Read the result instead."
+		return Error{Status: http.StatusGone, Code: CodeResponseNotKept, Detail: detail}
+	case errors.Is(err, ErrUnavailable):
+		return retriable("The request could not be confirmed.")
+	case errors.Is(err, ErrThrottled):
+		return retriable("The database throttled the request.")
+	case errors.Is(err, ErrContended):
+		return retriable("Other requests changed the same items.")
 	}
-	return internal("its work could not be completed.")
+	cause := mistake("its work could not be completed")
+	errors.As(err, &cause)
+	detail := "The request failed on our side: " + string(cause) + "."
+	return Error{Status: http.StatusInternalServerError, Code: CodeInternal, Detail: detail}
+}
+
+func retriable(cause string) Error {
+	detail := cause + " Retry it; with the same Idempotency-Key it will not take effect twice."
+	return Error{Status: http.StatusServiceUnavailable, Code: CodeUnavailable, Detail: detail}
 }
 
 func writeProblem(w http.ResponseWriter, _ *http.Request, e *Error) {

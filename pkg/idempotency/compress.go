@@ -23,13 +23,14 @@ func compressed(body []byte) []byte {
 	w := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(w)
 	w.Reset(&out)
-	if _, err := w.Write(body); errors.Join(err, w.Close()) != nil || out.Len() >= len(body) {
+	_, err := w.Write(body)
+	if errors.Join(err, w.Close()) != nil || out.Len() >= len(body) {
 		return nil
 	}
 	return out.Bytes()
 }
 
-// expanded stops at the size of the largest body that can have been kept.
+// expanded decompresses a stored body. It stops at the size of the largest body that can have been stored.
 func expanded(stored []byte) ([]byte, error) {
 	r, err := gzip.NewReader(bytes.NewReader(stored))
 	if err != nil {

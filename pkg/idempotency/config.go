@@ -9,61 +9,64 @@ import (
 	"time"
 )
 
-// Config describes a [Guard]. Zero values take the stated defaults.
+// Config describes a [Guard]. A field that is left at its zero value takes the stated default.
 type Config struct {
 	// Required.
 
 	// Client is usually a *dynamodb.Client.
 	Client Client
-	// Table names a table like [TableDefinition], or one of your own.
+	// Table names a table made from [TableDefinition], or a table of your own.
 	Table string
-	// Scope names whose keys a request uses, such as the authenticated customer, so that no caller can replay another's
-	// response. A request that has a key and an empty scope fails with [ErrEmptyScope]. [Do] does not use it.
+	// Scope returns who sent a request, such as the authenticated customer. Each scope has its own keys, so that no caller
+	// can get another caller's response. A request that has a key and an empty scope fails with [ErrEmptyScope].
+	// [Do] does not use this field.
 	Scope func(*http.Request) string
 
 	// A table of your own.
 
-	// PartitionKey, SortKey and TTLAttribute are its attributes. Its keys must be strings. The defaults are "pk", none
-	// and "expires_at".
+	// PartitionKey, SortKey and TTLAttribute name the attributes of the table. Its keys must be strings. The defaults
+	// are "pk", none and "expires_at".
 	PartitionKey, SortKey, TTLAttribute string
 
 	// Which requests are accepted, and when two are the same.
 
-	// Methods are guarded; others pass through. The default is every method but GET, HEAD, OPTIONS and TRACE.
+	// Methods lists the HTTP methods to guard. The default is every method but GET, HEAD, OPTIONS and TRACE.
 	Methods []string
 	// RequireKey answers 400 to a guarded request that has no Idempotency-Key.
 	RequireKey bool
-	// MaxBodyBytes bounds a request's body; a larger one gets 413. The default is 1 MiB.
+	// MaxBodyBytes limits the bodies that the guard must buffer: those of requests with a key, and all bodies under
+	// [Guard.WrapWithReruns]. A larger body gets 413. The default is 1 MiB.
 	MaxBodyBytes int64
 	// Fingerprint chooses what makes two requests the same, besides their method and path. What it returns takes
 	// the place of the query and the body, and is compared as a body is.
 	Fingerprint func(r *http.Request, body []byte) []byte
 
-	// What is kept.
+	// What is stored.
 
-	// Retention is how long a response is kept. The default is 24 hours.
+	// Retention is how long a response is stored. The default is 24 hours.
 	Retention time.Duration
-	// KeepHeaders are replayed even if they are cookies, belong to one response, or were not set by the handler.
+	// KeepHeaders lists headers to replay even if they are normally left out, such as Set-Cookie or X-Request-Id, or were
+	// set by middleware around the guard.
 	KeepHeaders []string
-	// KeepServerErrors keeps 5xx responses and panics, and replays them, for handlers
+	// KeepServerErrors stores 5xx responses and panics, and replays them, for handlers
 	// that may have acted before they failed. Their staged writes are still dropped.
 	KeepServerErrors bool
-	// KeepStatuses are error statuses to keep and replay, such as 402 for a declined card. Their staged writes
+	// KeepStatuses lists error statuses to store and replay, such as 402 for a declined card. Their staged writes
 	// are still dropped.
 	KeepStatuses []int
 
 	// Reruns, after a staged condition fails.
 
-	// MaxRuns bounds the calls of work under [Guard.WrapWithReruns] or [Do] whose staged writes keep meeting other
-	// requests' writes. After the last the answer is 503, or [ErrContended]. The default is 6.
+	// MaxRuns limits how often [Guard.WrapWithReruns] and [Do] call the work for one request. If the last run cannot
+	// commit either, the answer is 503, or [ErrContended]. The default is 6.
 	MaxRuns int
 
 	// Time.
 
-	// Timeout bounds a request whose context has no earlier deadline, and with it how long a dead attempt blocks its
-	// key. The default is 30 s. It bounds [Do] only if it is set.
+	// Timeout gives each request and job a deadline, unless its context has an earlier one. The default is none.
 	Timeout time.Duration
-	// MaxLease is how long after its start work can keep its key. The default is 15 minutes.
+	// MaxLease is how long the guard keeps renewing the lease of running work. After that, a retry can take the key over.
+	// The default is 15 minutes.
 	MaxLease time.Duration
 	// StoreTimeout bounds each call to DynamoDB, retries included. The default is 3 s.
 	StoreTimeout time.Duration
@@ -87,7 +90,7 @@ func (c Config) validate() error {
 	case c.Client == nil || c.Table == "":
 		return errors.New("idempotency: Client and Table are required")
 	case slices.ContainsFunc(c.KeepStatuses, func(status int) bool { return status < http.StatusBadRequest }):
-		return errors.New("idempotency: KeepStatuses must be 400 or above; lower ones are always kept")
+		return errors.New("idempotency: KeepStatuses must be 400 or above; successes are always stored")
 	case c.MaxLease < 0 || c.Retention < 0 || c.Timeout < 0 || c.StoreTimeout < 0 || c.MaxRuns < 0 || c.MaxBodyBytes < 0:
 		return errors.New(
 			"idempotency: Retention, Timeout, MaxLease, StoreTimeout, MaxRuns and MaxBodyBytes must not be negative",
@@ -98,7 +101,6 @@ func (c Config) validate() error {
 
 func (c Config) withDefaults() Config {
 	c.Retention = cmp.Or(c.Retention, 24*time.Hour)
-	c.Timeout = cmp.Or(c.Timeout, 30*time.Second)
 	c.StoreTimeout = cmp.Or(c.StoreTimeout, 3*time.Second)
 	c.MaxLease = cmp.Or(c.MaxLease, 15*time.Minute)
 	c.MaxRuns = cmp.Or(c.MaxRuns, 6)

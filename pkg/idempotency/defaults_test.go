@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/big"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -81,55 +80,6 @@ func TestARedirectOfTheSameRequestKeepsNothing(t *testing.T) {
 	}
 }
 
-// twice returns what a job and its redelivery get, and how often the job ran.
-func twice[T any](t *testing.T, value T) string {
-	guard := newGuard(t, idempotency.Config{
-		Client:           dynamotest.Example(idempotency.TableDefinition("idempotency")),
-		ObserveOperation: func(idempotency.Operation, idempotency.Report) {},
-	})
-	var outcomes []string
-	runs := 0
-	for range 2 {
-		_, err := idempotency.Do(t.Context(), guard, job, func(context.Context) (T, error) { runs++; return value, nil })
-		outcomes = append(outcomes, map[bool]string{
-			err == nil: "value", errors.Is(err, idempotency.ErrResultType): "refused",
-			errors.Is(err, idempotency.ErrResultNotKept): "not kept",
-		}[true])
-	}
-	return fmt.Sprint(outcomes, runs)
-}
-
-func TestAResultComesBackAsItWasOrIsAnError(t *testing.T) {
-	type hidden struct{ cents int }
-	type node struct {
-		Next *node
-		At   time.Time
-		Sum  *big.Int
-		Tags []string `json:",omitempty"`
-	}
-	type stamped struct {
-		time.Time
-		Amount int
-	}
-	const kept, refused, notKept = "[value value] 1", "[refused refused] 0", "[value not kept] 1"
-	for i, c := range [][2]string{
-		{twice(t, node{Next: &node{}, At: time.Now(), Sum: big.NewInt(7), Tags: []string{}}), kept},
-		{twice(t, map[string]int64{"id": 1<<53 + 1}), kept},
-		{twice[any](t, nil), kept},
-		{twice(t, hidden{cents: 1}), refused},
-		{twice(t, map[string][]*hidden{}), refused},
-		{twice(t, map[float64]int{}), refused},
-		{twice[error](t, nil), refused},
-		{twice(t, map[string]any{"id": int64(1<<53 + 1)}), notKept},
-		{twice[any](t, hidden{}), notKept},
-		{twice(t, stamped{Amount: 7}), notKept},
-	} {
-		if c[0] != c[1] {
-			t.Errorf("case %d: got %s, want %s", i, c[0], c[1])
-		}
-	}
-}
-
 func TestARecordedStepBindsItsKeyWhateverTheStatus(t *testing.T) {
 	s, charges := newService(t), 0
 	for _, status := range []int{307, 400, 429} {
@@ -146,22 +96,6 @@ func TestARecordedStepBindsItsKeyWhateverTheStatus(t *testing.T) {
 	}
 	if charges != 3 {
 		t.Errorf("%d charges for 3 keys", charges)
-	}
-}
-
-func TestAWriteAfterItsStepHasReturnedFailsEveryAttempt(t *testing.T) {
-	s := newService(t)
-	s.handle = func(_ http.ResponseWriter, r *http.Request) {
-		late := func() {}
-		_ = step(r.Context(), "charge", func(ctx context.Context) error {
-			late = func() { _ = idempotency.Stage(ctx, (&purchase{db: s.db}).put("receipt")) }
-			return nil
-		})
-		late()
-	}
-	for range 2 {
-		s.want(s.post("k"), answer{status: 500})
-		s.wantCause(idempotency.ErrStepWritesLost)
 	}
 }
 

@@ -2,80 +2,75 @@ package idempotency
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 )
 
-// An Operation identifies one piece of work for [Do].
+// An Operation identifies one job for [Do].
 type Operation struct {
-	// Scope names whose keys Key is among, such as one kind of job for one customer. Both are required.
+	// Key identifies the job, such as by a message's id. Scope keeps the keys of different senders or kinds of job
+	// apart. Both are required.
 	Scope, Key string
-	// Payload is what the work is about. The same Key with another Payload fails with [ErrKeyReused].
+	// Payload is the job's input. The same Key with another Payload fails with [ErrKeyReused].
 	// JSON is compared as a value, and anything else byte for byte.
 	Payload []byte
 }
 
-// Do is the guard without HTTP, for queues, events and jobs. It calls run, and keeps its result as JSON. Later
-// calls for the operation return that result, and do not call run. [Stage] and [Once] work inside run, which is
+// Do is the guard without HTTP, for queues, events and jobs. It calls run and stores the result as JSON. Later calls
+// for the same operation return the stored result and do not call run. [Stage] and [Once] work inside run, which is
 // called again if a condition that it staged fails.
 //
-// The result must come back from JSON as it is. A type that cannot is refused with [ErrResultType] before run is called.
-// A value that does not, such as NaN or an int64 in a map[string]any, is returned once, and later calls get
-// [ErrResultNotKept].
+// Every call, the first included, gets the result as decoded from its JSON: see [Once] for what that means for T.
 //
-// If run returns an error, nothing is written or kept, the key is free, and Do returns that error. Do can also
-// fail with [ErrInFlight], [ErrKeyReused] or this package's other errors.
+// If run returns an error, nothing is written, the key is released, and Do returns that error. Do can also fail with
+// [ErrInFlight], [ErrKeyReused] or this package's other errors.
 //
-// run has ctx's time, less a little for the commit, up to [Config.MaxLease] or a [Config.Timeout] that is set.
 // Cancelling ctx cancels run's context, but never a commit that has begun.
 func Do[T any](ctx context.Context, g *Guard, op Operation, run func(context.Context) (T, error)) (T, error) {
-	var none, value T
-	a := g.newAttempt(ctx, g.jobTimeout)
-	defer func() { g.cfg.ObserveOperation(op, a.report) }()
-	fail := func(outcome Outcome, err error) (T, error) {
-		a.conclude(ending{outcome: outcome, err: err})
-		return none, err
+	var none T
+	a := g.newAttempt(ctx)
+	a.work = func(ctx context.Context) ending {
+		value, err := run(ctx)
+		if err != nil {
+			return ending{outcome: Released, workErr: err}
+		}
+		return ending{outcome: Executed, response: response{status: http.StatusOK, body: encodeValue(value)}}
 	}
+	end := ending{outcome: Failed, err: errPanicked}
+	defer func() { g.cfg.ObserveOperation(op, a.report(end)) }()
+	end = executeJob[T](ctx, a, op)
+
+	if refused, ok := errors.AsType[refusal](end.err); ok {
+		return none, refused.error
+	}
+	if end.err != nil {
+		return none, end.err
+	}
+	if end.workErr != nil {
+		return none, end.workErr
+	}
+	value, err := decodeValue[T](end.response.body)
+	if err != nil {
+		err = fmt.Errorf("%w: %w", ErrResultNotKept, err)
+		a.note(err)
+	}
+	return value, err
+}
+
+func executeJob[T any](ctx context.Context, a *attempt, op Operation) ending {
 	if op.Key == "" {
-		return fail(Invalid, errors.New("idempotency: the operation has no Key"))
+		return ending{outcome: Invalid, err: mistake("the operation has no Key")}
+	}
+	if op.Scope == "" {
+		return ending{outcome: Invalid, err: ErrEmptyScope}
 	}
 	if err := checkType[T](); err != nil {
-		return fail(Invalid, err)
+		return ending{outcome: Invalid, err: err}
 	}
 	if err := ctx.Err(); err != nil {
-		return fail(Failed, err)
+		return ending{outcome: Failed, err: err}
 	}
-	if err := a.setKey(op.Scope, op.Key, fingerprintOf(nil, op.Payload)); err != nil {
-		return fail(Invalid, err)
-	}
-	a.work = func(ctx context.Context) result {
-		var err error
-		if value, err = run(ctx); err != nil {
-			return result{verdict: failed, err: workError{err}}
-		}
-		encoded, err := encodeValue(value)
-		if err != nil {
-			a.note(fmt.Errorf("%w: %w", ErrResultNotKept, err))
-		}
-		return result{response: response{status: http.StatusOK, body: encoded, isFresh: true, hasNoBody: err != nil}}
-	}
-	res, err := a.execute(ctx)
-	if own, ok := errors.AsType[workError](err); ok {
-		err = own.error
-	} else if refused, ok := errors.AsType[refusal](err); ok {
-		err = refused.error
-	}
-	if err != nil {
-		return none, err
-	}
-	if res.isFresh {
-		return value, nil
-	}
-	var kept T
-	if err := json.Unmarshal(res.body, &kept); err != nil {
-		return fail(Failed, fmt.Errorf("idempotency: the kept result does not fit its type: %w", err))
-	}
-	return kept, nil
+	a.claim = newClaim(op.Scope, op.Key, fingerprintOf(nil, op.Payload))
+	return a.execute(ctx)
 }

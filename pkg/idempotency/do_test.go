@@ -62,7 +62,7 @@ func TestWorkThatOverrunsKeepsItsKeyAndItsResult(t *testing.T) {
 		got, err := idempotency.Do(t.Context(), guard, job, func(context.Context) (string, error) {
 			time.Sleep(time.Second)
 			if made := len(calls.Take()); made != 1 {
-				t.Errorf("%d calls within the time-out, want only the claim", made)
+				t.Errorf("%d calls in the first second, want only the claim", made)
 			}
 			time.Sleep(time.Minute)
 			if _, err := idempotency.Do(t.Context(), guard, job, returning("rival", nil)); !errors.Is(err,
@@ -77,7 +77,7 @@ func TestWorkThatOverrunsKeepsItsKeyAndItsResult(t *testing.T) {
 	})
 }
 
-func TestPastMaxLeaseAStaleHolderCanNeitherRecordNorBeginAStep(t *testing.T) {
+func TestPastMaxLeaseAStaleOwnerCanNeitherRecordNorBeginAStep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		db := dynamotest.New(t, idempotency.TableDefinition("idempotency"))
 		guard := newGuard(t, idempotency.Config{Client: db.Client(), Timeout: time.Second, MaxLease: time.Minute})
@@ -91,14 +91,14 @@ func TestPastMaxLeaseAStaleHolderCanNeitherRecordNorBeginAStep(t *testing.T) {
 		}
 		got, err := idempotency.Do(t.Context(), guard, job, func(ctx context.Context) (string, error) {
 			_, recordErr := charge(ctx, "charge", "stale", func() {
-				time.Sleep(time.Minute)
+				time.Sleep(time.Minute + time.Second)
 				_, _ = idempotency.Do(t.Context(), guard, job, func(ctx context.Context) (string, error) {
 					return charge(ctx, "charge", "fresh", func() {})
 				})
 			})
 			_, beginErr := charge(ctx, "mail", "stale", func() {})
-			if !errors.Is(recordErr, idempotency.ErrInFlight) || !errors.Is(beginErr, idempotency.ErrInFlight) {
-				t.Errorf("the stale holder got %v and %v", recordErr, beginErr)
+			if !errors.Is(recordErr, idempotency.ErrUnavailable) || !errors.Is(beginErr, idempotency.ErrUnavailable) {
+				t.Errorf("the stale owner got %v and %v", recordErr, beginErr)
 			}
 			return "stale", nil
 		})

@@ -10,38 +10,55 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
-// RecordOf returns the [Report.KeyHash] of the running work, or "" if it has no key. Store it with what the work
-// stages, to [Guard.Forget] the response later.
+// RecordOf returns the [KeyHash] of the running work, or "" if it has no key. Store the hash with the items that the
+// work stages, so that you can give it to [Guard.Forget] later.
 func RecordOf(ctx context.Context) string {
-	if r, ok := ctx.Value(runKey{}).(*run); ok && r.attempt.claim != nil {
-		return r.attempt.claim.id
+	if r := runOf(ctx); r != nil && r.claim != nil {
+		return r.claim.id
 	}
 	return ""
 }
 
-// Forget drops the body of a kept response, such as one that shows a person who has been erased. Retries then get 410,
-// or [ErrResultNotKept], and run nothing. The items of large steps stay.
+// Forget removes a stored response's body and headers, and the results of its steps. Use it when a response shows a
+// person who has been erased. Retries then get 410, or [ErrResultNotKept], and run nothing.
 //
-// ranAt is when the work ran. A record that was kept more than [Config.MaxLease] after that is of a later request under
-// the same key, and stays whole.
+// ranAt is when the work ran. A response that was stored more than [Config.MaxLease] after that time belongs to a later
+// request under the same key, and is left alone.
+//
+// Forget makes one call to DynamoDB, and one more for each large step. It does nothing if the key has no stored
+// response. It is safe to call concurrently, and to call again after an error.
 func (g *Guard) Forget(ctx context.Context, keyHash string, ranAt time.Time) error {
-	err := g.store.whileHeld(ctx, "forget", func(ctx context.Context) error {
-		_, err := g.cfg.Client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
-			TableName: &g.cfg.Table, Key: g.store.table.Key(keyHash),
-			UpdateExpression:    aws.String("SET #d = :d REMOVE #b, #z"),
-			ConditionExpression: aws.String("#s = :s AND (attribute_not_exists(#e) OR #e <= :e)"),
-			ExpressionAttributeNames: map[string]string{
-				"#d": attrBodyDropped, "#b": attrBody, "#z": attrGzipBody, "#s": attrStatus, "#e": attrExpiry,
-			},
-			ExpressionAttributeValues: item{
-				":d": &types.AttributeValueMemberBOOL{Value: true}, ":s": text(statusCompleted),
-				":e": secondsRoundedUp(ranAt.Add(g.cfg.MaxLease + g.cfg.Retention)),
-			},
-		})
-		return err
+	latestExpiry := ranAt.Add(g.cfg.MaxLease + g.cfg.Retention)
+	stored, err := g.store.updateItem(ctx, "forget", &dynamodb.UpdateItemInput{
+		TableName: &g.cfg.Table, Key: g.store.table.Key(keyHash),
+		UpdateExpression:    aws.String("SET #d = :d REMOVE #body, #gzip, #headers"),
+		ConditionExpression: aws.String("#status = :status AND (attribute_not_exists(#expiry) OR #expiry <= :latest)"),
+		ExpressionAttributeNames: map[string]string{
+			"#d": "body_dropped", "#body": "body", "#gzip": "gzip_body", "#headers": "headers",
+			"#status": "status", "#expiry": "expires_at",
+		},
+		ExpressionAttributeValues: item{
+			":d":      &types.AttributeValueMemberBOOL{Value: true},
+			":status": text(statusCompleted), ":latest": number(secondsRoundedUp(latestExpiry)),
+		},
+		ReturnValues: types.ReturnValueAllNew,
 	})
-	if errors.Is(err, errNotHeld) { // there is no such response
+	if errors.Is(err, errLeaseLost) { // the condition failed, so there is no such response
 		return nil
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	forgotten, err := parseRecord(stored)
+	if err != nil {
+		return err
+	}
+	// The list stays in the record, so that a second call can finish what a failed call began.
+	for _, key := range forgotten.LargeSteps {
+		input := &dynamodb.DeleteItemInput{TableName: &g.cfg.Table, Key: g.store.stepItemKey(keyHash, key)}
+		if err := g.store.deleteItem(ctx, "forget a step", input); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,11 +1,9 @@
 package idempotency
 
 import (
-	"cmp"
-	"context"
-	"crypto/rand"
 	"fmt"
-	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"letsrealty.io/api/pkg/internal/table"
 )
@@ -14,11 +12,9 @@ import (
 type Guard struct {
 	cfg   Config
 	store store
-	// jobTimeout bounds [Do].
-	jobTimeout time.Duration
 }
 
-// New checks the configuration and returns a Guard. It makes no call.
+// New checks the configuration and returns a Guard. It does not call DynamoDB.
 func New(cfg Config) (*Guard, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
@@ -26,45 +22,18 @@ func New(cfg Config) (*Guard, error) {
 	records, err := table.Table{
 		Name: cfg.Table, PartitionKey: cfg.PartitionKey, SortKey: cfg.SortKey, TTL: cfg.TTLAttribute,
 		Namespace: "idempotency",
-	}.Checked(isOwnAttribute)
+	}.Checked(isRecordAttribute)
 	if err != nil {
 		return nil, fmt.Errorf("idempotency: %w", err)
 	}
-	timeout := cfg.Timeout
 	cfg = cfg.withDefaults()
-	return &Guard{
-		jobTimeout: cmp.Or(timeout, cfg.MaxLease),
-		cfg:        cfg,
-		store: store{
-			client:    cfg.Client,
-			table:     records,
-			retention: cfg.Retention,
-			timeout:   cfg.StoreTimeout,
-			now:       cfg.Now,
-		},
-	}, nil
+	s := store{client: cfg.Client, table: records, retention: cfg.Retention, timeout: cfg.StoreTimeout, now: cfg.Now}
+	return &Guard{cfg: cfg, store: s}, nil
 }
 
-// newAttempt returns an attempt without a key, which ends at ctx's deadline or after the timeout.
-func (g *Guard) newAttempt(ctx context.Context, timeout time.Duration) *attempt {
-	now := time.Now()
-	if deadline, ok := ctx.Deadline(); ok {
-		timeout = min(timeout, deadline.Sub(now))
-	}
-	a := &attempt{
-		Guard: g, maxRuns: g.cfg.MaxRuns, onPanic: result{verdict: failed},
-		deadline: now.Add(timeout), leaseDeadline: now.Add(min(timeout, g.cfg.Timeout)),
-	}
-	a.reserve = min(time.Until(a.deadline)/5, g.cfg.StoreTimeout)
-	return a
-}
+// TTLAttribute is the default attribute on which to enable the table's time to live.
+const TTLAttribute = table.DefaultTTL
 
-// setKey makes the attempt claim a key.
-func (a *attempt) setKey(scope, key, fingerprint string) error {
-	if scope == "" {
-		return ErrEmptyScope
-	}
-	a.key, a.claim = key, &claim{id: KeyHash(scope, key), holder: rand.Text(), fingerprint: fingerprint}
-	a.report.KeyHash = a.claim.id
-	return nil
-}
+// TableDefinition describes an on-demand table for the guard's records. After creating the table, enable time to live
+// on [TTLAttribute], so that DynamoDB deletes expired records.
+func TableDefinition(name string) *dynamodb.CreateTableInput { return table.Definition(name) }

@@ -273,7 +273,7 @@ func TestA400IsOnlyGivenOnceTheKeyIsFree(t *testing.T) {
 		answer{status: 503})
 }
 
-func TestAnOldHolderCanNeitherCommitNorRelease(t *testing.T) {
+func TestAnOldOwnerCanNeitherCommitNorRelease(t *testing.T) {
 	for _, op := range []string{"TransactWriteItems", "DeleteItem"} {
 		t.Run(op, func(t *testing.T) {
 			s := newService(t)
@@ -291,7 +291,7 @@ func TestAnOldHolderCanNeitherCommitNorRelease(t *testing.T) {
 					"k",
 					dynamotest.Once("TransactWriteItems", func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
 						if reply, _ := late[op](); reply.Status == http.StatusOK {
-							t.Error("the old holder's write was applied")
+							t.Error("the old owner's write was applied")
 						}
 						return send()
 					}),

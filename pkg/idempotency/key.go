@@ -9,18 +9,18 @@ import (
 )
 
 const (
-	// KeyHeader carries the caller's key.
+	// KeyHeader is the request header that carries the caller's key.
 	KeyHeader = "Idempotency-Key"
-	// ReplayedHeader is "true" on a response that an earlier request produced.
+	// ReplayedHeader is set to "true" on a response that an earlier request produced.
 	ReplayedHeader = "Idempotent-Replayed"
 	// MaxKeyLength is the most characters that a key may have.
 	MaxKeyLength = 255
 )
 
-// parseKey joins repeated header lines as a gateway would, so that a key reads the
-// same behind one.
-func parseKey(lines []string) (string, error) {
-	key := unquote(strings.Trim(strings.Join(lines, ","), " \t"))
+// ParseKey returns the key in the value of an Idempotency-Key header, or an error if it is empty or too long. The IETF's
+// quoted form "abc" and the bare abc are the same key.
+func ParseKey(value string) (string, error) {
+	key := unquote(strings.Trim(value, " \t"))
 	if length := utf8.RuneCountInString(key); length == 0 || length > MaxKeyLength {
 		return "", fmt.Errorf("%s must have 1 to %d characters, and has %d", KeyHeader, MaxKeyLength, length)
 	}
@@ -40,7 +40,8 @@ func unquote(value string) string {
 		case '"':
 			return value
 		case '\\':
-			if i++; i == len(quoted) || (quoted[i] != '"' && quoted[i] != '\\') {
+			i++
+			if i == len(quoted) || (quoted[i] != '"' && quoted[i] != '\\') {
 				return value
 			}
 		}

@@ -3,46 +3,39 @@ package idempotency
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 )
 
 const (
-	// leaseGrace allows for clocks that differ. Safety does not depend on it: an attempt that has lost its key
-	// cannot write.
-	leaseGrace = 2 * time.Second
-	// The first renewal comes a little after the deadline, when a process that is killed at its deadline is gone.
-	firstRenewal = 500 * time.Millisecond
-	// A renewal lasts three intervals, so the lease survives one that fails.
-	renewalInterval = 2 * time.Second
-	renewalLength   = 3 * renewalInterval
+	// leaseLength is the longest that a dead attempt blocks its key.
+	leaseLength = 12 * time.Second
+	// renewalMargin is how long before its end a lease is renewed. Most requests finish before their first renewal.
+	renewalMargin     = 4 * time.Second
+	retryRenewalAfter = 500 * time.Millisecond
 )
 
-// A lease is how long an attempt's claim keeps other attempts out. A nil lease is that of a request without a key.
+// A lease is the time for which an attempt's claim keeps other attempts out. Committing once does not depend on it, or
+// on clocks that agree: every write checks who owns the record. A request without a key has a nil lease.
 type lease struct {
 	store store
 	claim claim
-	// renewFrom is when the renewals begin.
-	renewFrom time.Time
-	// limit is the latest that the lease may end, by the configured clock.
+	// limit is the latest that the lease may end.
 	limit time.Time
 
 	mu    sync.Mutex
 	until time.Time
 }
 
-// newLease returns a lease that lasts until a little after firstEnd, for work that should end by deadline.
-func newLease(g *Guard, c claim, firstEnd, deadline time.Time) *lease {
-	now := g.cfg.Now()
-	l := &lease{
-		store: g.store, claim: c, renewFrom: firstEnd.Add(firstRenewal),
-		limit: now.Add(g.cfg.MaxLease), until: now.Add(time.Until(firstEnd) + leaseGrace),
-	}
-	if firstEnd.Before(deadline) {
-		// The work is expected to outlast this lease, so it must survive a renewal that fails.
-		l.renewFrom = firstEnd.Add(leaseGrace - renewalLength)
-	}
+func newLease(s store, c claim, maxLease time.Duration) *lease {
+	l := &lease{store: s, claim: c, limit: s.now().Add(maxLease)}
+	l.until = l.nextEnd()
 	return l
+}
+
+func (l *lease) nextEnd() time.Time {
+	return slices.MinFunc([]time.Time{l.store.now().Add(leaseLength), l.limit}, time.Time.Compare)
 }
 
 func (l *lease) end() time.Time {
@@ -51,44 +44,36 @@ func (l *lease) end() time.Time {
 	return l.until
 }
 
-// renewWhileRunning keeps the lease alive until stop is called. Work that ends before the first renewal causes no call.
-func (l *lease) renewWhileRunning(ctx context.Context, failed func(error)) (stop func()) {
+// keepAlive renews the lease in the background until stop is called.
+func (l *lease) keepAlive(ctx context.Context, onFailure func(error)) (stop func()) {
 	if l == nil {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	done := make(chan struct{})
-	timer := time.AfterFunc(time.Until(l.renewFrom), func() {
-		defer close(done)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
 		for l.end().Before(l.limit) {
-			if err := l.renew(ctx); errors.Is(err, errNotHeld) {
-				return
-			} else if ctx.Err() == nil {
-				failed(err)
-			}
+			timeToRenewal := l.end().Sub(l.store.now()) - renewalMargin
 			select {
-			case <-time.After(renewalInterval):
+			case <-time.After(max(timeToRenewal, retryRenewalAfter)):
 			case <-ctx.Done():
 				return
 			}
+			err := l.renew(ctx)
+			if errors.Is(err, errLeaseLost) || ctx.Err() != nil {
+				return
+			}
+			onFailure(err)
 		}
 	})
 	return func() {
-		if cancel(); !timer.Stop() {
-			<-done
-		}
+		cancel()
+		renewing.Wait()
 	}
 }
 
 func (l *lease) renew(ctx context.Context) error {
-	until := l.store.now().Add(renewalLength)
-	if until.After(l.limit) {
-		until = l.limit
-	}
-	// Past the limit this extends nothing, but still tells whether the key is held.
-	if until.Before(l.end()) {
-		until = l.end()
-	}
+	until := l.nextEnd()
 	if err := l.store.renew(ctx, l.claim, until); err != nil {
 		return err
 	}
@@ -98,7 +83,7 @@ func (l *lease) renew(ctx context.Context) error {
 	return nil
 }
 
-// confirm fails if another attempt has taken the key. It makes a call only once the lease has ended.
+// confirm fails if another attempt has taken the key. It calls DynamoDB only if the lease has run out.
 func (l *lease) confirm(ctx context.Context) error {
 	if l == nil || l.store.now().Before(l.end()) {
 		return nil

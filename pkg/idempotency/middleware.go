@@ -3,73 +3,50 @@ package idempotency
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
-	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"letsrealty.io/api/pkg/internal/skipped"
 )
 
-// Wrap returns next behind the guard, and calls it at most once for a request, as middleware must. If a condition that
-// it staged fails, the key is freed and the answer is 503, so that the caller's retry reads afresh.
+// Wrap returns next behind the guard. It calls next at most once for a request, as middleware must. If a condition that
+// next staged fails, the key is released and the answer is 503, so that the caller's retry reads the data again.
 //
-// It panics if the guard has no [Config.Scope].
+// Wrap panics if the guard has no [Config.Scope].
 func (g *Guard) Wrap(next http.Handler) http.Handler { return g.wrap(next.ServeHTTP, 1) }
 
-// WrapWithReruns is [Guard.Wrap] for a function that may be called again when a condition that it staged fails, up to
-// [Config.MaxRuns] times. Give it your own handler, never a router: routers do not expect a second call.
+// WrapWithReruns is like [Guard.Wrap], but calls f again when a condition that it staged fails, up to [Config.MaxRuns]
+// times. Give it your own handler and never a router, because routers do not expect a second call.
 func (g *Guard) WrapWithReruns(f func(http.ResponseWriter, *http.Request)) http.Handler {
 	return g.wrap(f, g.cfg.MaxRuns)
 }
 
-// Serve is [Guard.Wrap] for adapters of frameworks whose handlers can fail with an error. An error drops the staged
-// writes. If next has also written a status of 400 or above, that is the answer. Otherwise it counts as a 500, and
-// Serve writes nothing and returns the error, for the framework to answer.
+// Serve is [Guard.Wrap] for adapters of frameworks whose handlers return an error. An error from next drops the staged
+// writes. If next has also written a status of 400 or above, that response is sent. Otherwise Serve writes nothing,
+// counts the request as a 500, and returns the error for the framework to answer.
 func (g *Guard) Serve(
 	w http.ResponseWriter,
 	r *http.Request,
 	next func(http.ResponseWriter, *http.Request) error,
-) (unanswered error) {
+) error {
 	return g.serve(w, r, next, 1)
 }
+
+type handler = func(http.ResponseWriter, *http.Request) error
 
 func (g *Guard) wrap(f http.HandlerFunc, maxRuns int) http.Handler {
 	if g.cfg.Scope == nil {
 		panic("idempotency: Wrap needs Config.Scope")
 	}
-	next := neverFailing(f)
+	next := func(w http.ResponseWriter, r *http.Request) error {
+		f(w, r)
+		return nil
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_ = g.serve(w, r, next, maxRuns) // it only returns next's error
 	})
-}
-
-func neverFailing(f http.HandlerFunc) handler {
-	return func(w http.ResponseWriter, r *http.Request) error { f(w, r); return nil }
-}
-
-type handler = func(http.ResponseWriter, *http.Request) error
-
-func (g *Guard) serve(w http.ResponseWriter, r *http.Request, next handler, maxRuns int) error {
-	if !g.cfg.guards(r.Method) {
-		return next(w, r)
-	}
-	x := &exchange{attempt: g.newAttempt(r.Context(), g.cfg.Timeout), next: next, w: w, r: r}
-	defer func() {
-		if x.report.Runs == 0 {
-			skipped.Report(r.Context())
-		}
-		g.cfg.Observe(r, x.report)
-	}()
-	if err := x.readRequest(); err != nil {
-		x.conclude(ending{outcome: Invalid, err: err})
-		x.writeError(err)
-		return nil
-	}
-	x.work, x.maxRuns, x.onPanic = x.callHandler, maxRuns, x.judge(response{status: http.StatusInternalServerError})
-	// The work goes on when the caller hangs up, so that the retry finds a result.
-	return x.respond(x.execute(context.WithoutCancel(r.Context())))
 }
 
 // An exchange is an attempt whose work is an HTTP handler.
@@ -79,73 +56,108 @@ type exchange struct {
 	w    http.ResponseWriter
 	r    *http.Request
 	body []byte
-	// bodyWasClosed tells that earlier middleware closed the body.
-	bodyWasClosed bool
 }
 
-func (x *exchange) callHandler(ctx context.Context) result {
-	r := x.r.Clone(ctx)
-	r.Body = io.NopCloser(bytes.NewReader(x.body))
-	w := &recorder{response: response{header: x.w.Header().Clone()}}
-	// Without ginguard, gin's AbortWithStatus goes past the recorder, and would make gin's own writer send a 200.
-	if _, isGin := x.w.(interface{ WriteHeaderNow() }); isGin {
-		w.early = x.w
-	}
-	res := x.onPanic
-	switch err := x.next(w, r); {
-	case err != nil && w.status < http.StatusBadRequest:
-		res.err = workError{err}
-	case w.status == 0:
-		res.err = ErrNoResponse
-	default:
-		w.replayed = replayedHeaders(x.w.Header(), w.header, x.cfg.KeepHeaders)
-		res = x.judge(w.response)
-	}
-	return res
-}
+// mountKey is the context key under which a guard notes the Idempotency-Key of the request that it is serving.
+type mountKey struct{ guard *Guard }
 
-// judge tells what a handler's status means for its key.
-func (x *exchange) judge(res response) result {
-	isServerError := res.status >= http.StatusInternalServerError
-	switch {
-	// These ask for the same request, with the same key, at another address.
-	case res.status == http.StatusTemporaryRedirect || res.status == http.StatusPermanentRedirect:
-	case res.status < http.StatusBadRequest:
-		return result{verdict: succeeded, response: res}
-	case slices.Contains(x.cfg.KeepStatuses, res.status), isServerError && x.cfg.KeepServerErrors:
-		return result{verdict: failedForGood, response: res}
-	case isServerError:
-		return result{verdict: failed, response: res}
-	}
-	return result{verdict: rejected, response: res}
-}
+// keyHeaderOf joins repeated header lines as a gateway would, so that a key reads the same behind one.
+func keyHeaderOf(r *http.Request) string { return strings.Join(r.Header.Values(KeyHeader), ",") }
 
-func (x *exchange) respond(res response, err error) (unanswered error) {
-	if own, ok := errors.AsType[workError](err); ok {
-		return own.error
+func (g *Guard) serve(w http.ResponseWriter, r *http.Request, next handler, maxRuns int) error {
+	// A guard can be mounted on a router and again on one of its groups. The outer mount does the work.
+	isMountedTwice := r.Context().Value(mountKey{g}) == keyHeaderOf(r)
+	if isMountedTwice || !g.cfg.guards(r.Method) {
+		return next(w, r)
 	}
-	if x.report.Outcome == Replayed {
-		x.w.Header().Set(ReplayedHeader, "true")
-	}
-	if err != nil {
-		if location := res.header.Get("Location"); location != "" {
-			x.w.Header().Set("Location", location)
+	x := &exchange{attempt: g.newAttempt(r.Context()), next: next, w: w, r: r}
+	x.work = x.callHandler
+	x.maxRuns = maxRuns
+	x.onPanic = x.endingOf(response{status: http.StatusInternalServerError})
+
+	end := ending{outcome: Failed, err: errPanicked}
+	defer func() {
+		if x.runs == 0 {
+			skipped.Report(r.Context())
 		}
-		x.writeError(err)
+		g.cfg.Observe(r, x.report(end))
+	}()
+	if err := x.readRequest(); err != nil {
+		end = ending{outcome: Invalid, err: err}
+	} else {
+		// The work goes on when the caller hangs up, so that the retry finds a result.
+		end = x.execute(context.WithoutCancel(r.Context()))
+	}
+	return x.respond(end)
+}
+
+// buffersBody tells whether the body must be read in advance, to compare it or to give it to a rerun.
+func (x *exchange) buffersBody() bool { return keyHeaderOf(x.r) != "" || x.maxRuns > 1 }
+
+func (x *exchange) callHandler(ctx context.Context) ending {
+	r := x.r.WithContext(context.WithValue(ctx, mountKey{x.Guard}, keyHeaderOf(x.r)))
+	if x.buffersBody() {
+		r = r.Clone(r.Context())
+		r.Body = io.NopCloser(bytes.NewReader(x.body))
+	}
+	if x.claim != nil {
+		// A stored response must suit every retry, whichever encodings that retry accepts.
+		r.Header.Set("Accept-Encoding", "identity")
+	}
+	defer func() {
+		// The server removes the temporary files of its own request only, and r is a copy.
+		if x.r.MultipartForm == nil && r.MultipartForm != nil {
+			x.note(r.MultipartForm.RemoveAll())
+		}
+	}()
+
+	w := &recorder{header: x.w.Header().Clone()}
+	err := x.next(w, r)
+	end := x.onPanic
+	switch {
+	case err != nil && w.status < http.StatusBadRequest:
+		end.workErr = err
+	case w.status == 0:
+		end.err = errNoResponse
+	default:
+		end = x.endingOf(w.response(x.w.Header(), x.cfg.KeepHeaders))
+	}
+	return end
+}
+
+// endingOf decides from a response's status whether to store it or to release the key.
+func (x *exchange) endingOf(res response) ending {
+	// These redirects ask for the same request, with the same key, at another address.
+	isResend := res.status == http.StatusTemporaryRedirect || res.status == http.StatusPermanentRedirect
+	isSuccess := res.status < http.StatusBadRequest && !isResend
+	isStoredError := slices.Contains(x.cfg.KeepStatuses, res.status) ||
+		(x.cfg.KeepServerErrors && res.status >= http.StatusInternalServerError)
+	if isSuccess || isStoredError {
+		return ending{outcome: Executed, response: res}
+	}
+	return ending{outcome: Released, response: res}
+}
+
+// respond sends the answer. It returns the handler's error if that is left for the framework to answer.
+func (x *exchange) respond(end ending) error {
+	if end.workErr != nil {
+		return end.workErr
+	}
+	header := x.w.Header()
+	if end.outcome == Replayed {
+		header.Set(ReplayedHeader, "true")
+	}
+	if end.err == nil {
+		end.response.writeTo(x.w)
 		return nil
 	}
-	maps.Copy(x.w.Header(), res.header)
-	if x.w.WriteHeader(res.status); len(res.body) > 0 {
-		_, _ = x.w.Write(res.body) // fails only if the caller has gone, and then the retry replays
+	if location := end.response.header.Get("Location"); location != "" {
+		header.Set("Location", location)
 	}
-	return nil
-}
-
-func (x *exchange) writeError(err error) {
-	answer := answerTo(err)
-	_, isRefusal := errors.AsType[refusal](err)
-	if answer.Status == http.StatusServiceUnavailable || (answer.Status == http.StatusConflict && !isRefusal) {
-		x.w.Header().Set("Retry-After", "1")
+	answer := answerTo(end.err)
+	if answer.Status == http.StatusServiceUnavailable || answer.Code == CodeInFlight {
+		header.Set("Retry-After", "1")
 	}
 	x.cfg.WriteError(x.w, x.r, &answer)
+	return nil
 }

@@ -35,7 +35,7 @@ func forEachPair(t *testing.T, features []string, test func(t *testing.T, has fu
 	}
 }
 
-// A purchase charges a card in a step, which stages a receipt, and then stages an order.
+// A purchase charges a card in a step, and then stages a receipt and an order.
 type purchase struct {
 	t       *testing.T
 	db      *testdb.DB
@@ -49,12 +49,12 @@ func (p *purchase) put(id string) types.TransactWriteItem {
 
 func (p *purchase) work(outer context.Context, fails bool) (string, error) {
 	charge := func(ctx context.Context) (string, error) {
-		return idempotency.Once(ctx, "charge", func(ctx context.Context, key string) (string, error) {
+		return idempotency.Once(ctx, "charge", func(_ context.Context, key string) (string, error) {
 			p.charges = append(p.charges, key)
 			if p.has("a large step") {
 				key += strings.Repeat(" ", 2000)
 			}
-			return key, idempotency.Stage(ctx, p.put("receipt "+strings.TrimSpace(key)))
+			return key, nil
 		})
 	}
 	inner := charge
@@ -69,19 +69,15 @@ func (p *purchase) work(outer context.Context, fails bool) (string, error) {
 		}
 	}
 	receipt, err := charge(outer)
-	if p.has("overrun") {
+	if p.has("slow work") {
 		time.Sleep(time.Minute)
 	}
 	if fails {
 		err = errors.New("the mail server is down")
 	}
-	return strings.Repeat(
-			receipt,
-			40,
-		), errors.Join(
-			err,
-			idempotency.Stage(outer, p.put("order "+strings.TrimSpace(receipt))),
-		)
+	id := strings.TrimSpace(receipt)
+	stageErr := idempotency.Stage(outer, p.put("receipt "+id), p.put("order "+id))
+	return strings.Repeat(receipt, 40), errors.Join(err, stageErr)
 }
 
 // try makes one attempt on a new instance, and returns its HTTP status or the like of it.
@@ -135,10 +131,14 @@ func (p *purchase) try(body string, fails bool, interceptors ...dynamotest.Inter
 	if p.has("Wrap") {
 		handler = guard.Wrap(http.HandlerFunc(serve))
 	}
+	if p.has("a second mount") {
+		handler = guard.WrapWithReruns(handler.ServeHTTP)
+	}
 	if p.has("PUT behind StripPrefix") {
 		r.Method, handler = http.MethodPut, http.StripPrefix("/shop", handler)
 	}
-	if handler.ServeHTTP(w, r); w.Code == http.StatusTooManyRequests {
+	handler.ServeHTTP(w, r)
+	if w.Code == http.StatusTooManyRequests {
 		return http.StatusServiceUnavailable
 	}
 	return w.Code
@@ -147,8 +147,8 @@ func (p *purchase) try(body string, fails bool, interceptors ...dynamotest.Inter
 func TestEveryPairOfFeaturesChargesOnceAndLosesNoWrite(t *testing.T) {
 	forEachPair(t, []string{
 		"Do", "Wrap", "PUT behind StripPrefix", "a large step", "a 429", "another TTLAttribute",
-		"the handler's context", "nested steps", "rerun", "overrun", "lost replies",
-		"a failure", "a death", "a changed body", "expiry", "a restart that fails",
+		"the handler's context", "nested steps", "rerun", "slow work", "lost replies",
+		"a second mount", "a failure", "a death", "a changed body", "expiry", "a restart that fails",
 	}, func(t *testing.T, has func(string) bool) {
 		p, wantCharges := &purchase{t: t, db: testdb.Embedded(t), has: has}, 1
 		want := func(got, want int) {
@@ -175,8 +175,8 @@ func TestEveryPairOfFeaturesChargesOnceAndLosesNoWrite(t *testing.T) {
 			want(p.try("1", false, dynamotest.Die(dynamotest.Death{Skip: 1})), 503)
 			time.Sleep(time.Minute)
 		}
-		// Work that has overrun has no time left for a rerun, and Wrap makes none, so the caller's retry does it.
-		if has("rerun") && (has("overrun") || has("Wrap")) {
+		// Wrap makes no rerun, so the caller's retry does it.
+		if has("rerun") && has("Wrap") {
 			want(p.try("1", false), 503)
 			p.has = func(feature string) bool { return feature != "rerun" && has(feature) }
 		}
@@ -188,7 +188,8 @@ func TestEveryPairOfFeaturesChargesOnceAndLosesNoWrite(t *testing.T) {
 			stored = append(stored, dynamo.TextOf(item["pk"]))
 		}
 		last := p.charges[len(p.charges)-1]
-		if slices.Sort(stored); len(slices.Compact(p.charges)) != wantCharges || len(p.charges) != wantCharges ||
+		slices.Sort(stored)
+		if len(slices.Compact(p.charges)) != wantCharges || len(p.charges) != wantCharges ||
 			fmt.Sprint(stored) != fmt.Sprintf("[order %s receipt %[1]s]", last) {
 			t.Errorf("the charges %q left %q, want %d", p.charges, stored, wantCharges)
 		}

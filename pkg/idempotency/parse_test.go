@@ -116,8 +116,8 @@ func FuzzFingerprint(f *testing.F) {
 			valueA == nil && !exactA && same != (a == b):
 			t.Errorf("%q and %q: same is %t", a, b, same)
 		}
-		if rewritten, _ := json.Marshal(valueA); exactA &&
-			fingerprintOfPOST("/", string(rewritten)) != fingerprintOfPOST("/", a) {
+		rewritten, _ := json.Marshal(valueA)
+		if exactA && fingerprintOfPOST("/", string(rewritten)) != fingerprintOfPOST("/", a) {
 			t.Errorf("%q differs from %q", a, rewritten)
 		}
 	})
@@ -131,13 +131,12 @@ func FuzzParseKey(f *testing.F) {
 		length := utf8.RuneCountInString(text)
 		fits := length >= 1 && length <= MaxKeyLength
 		quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
-		if key, err := parseKey([]string{quoted}); (err == nil) != fits || (fits && key != text) {
+		if key, err := ParseKey(quoted); (err == nil) != fits || (fits && key != text) {
 			t.Errorf("%q reads as %q (%v)", quoted, key, err)
 		}
-		key, err := parseKey([]string{text})
-		if bare := strings.Trim(text, " \t") == text &&
-			!strings.HasPrefix(text, `"`); bare &&
-			((err == nil) != fits || (fits && key != text)) {
+		key, err := ParseKey(text)
+		isBare := strings.Trim(text, " \t") == text && !strings.HasPrefix(text, `"`)
+		if isBare && ((err == nil) != fits || (fits && key != text)) {
 			t.Errorf("%q reads as %q (%v)", text, key, err)
 		}
 	})

@@ -12,53 +12,48 @@ import (
 	"strings"
 )
 
-// readRequest reads the key and the body, and gives the attempt its claim.
-func (x *exchange) readRequest() (err error) {
-	var key string
-	if lines := x.r.Header.Values(KeyHeader); len(lines) > 0 {
-		if key, err = parseKey(lines); err != nil {
-			return &Error{Status: http.StatusBadRequest, Code: CodeInvalidKey, Detail: err.Error() + "."}
-		}
-	} else if x.cfg.RequireKey {
+// readRequest reads the key and the body, and gives the attempt its claim if there is a key.
+func (x *exchange) readRequest() error {
+	hasKey := len(x.r.Header.Values(KeyHeader)) > 0
+	if !hasKey && x.cfg.RequireKey {
 		return &Error{Status: http.StatusBadRequest, Code: CodeMissingKey, Detail: "Send an " + KeyHeader + " header."}
 	}
-	if err := x.readBody(); err != nil || key == "" {
+	key, err := ParseKey(keyHeaderOf(x.r))
+	if hasKey && err != nil {
+		return &Error{Status: http.StatusBadRequest, Code: CodeInvalidKey, Detail: err.Error() + "."}
+	}
+	if err := x.readBody(); err != nil || !hasKey {
 		return err
 	}
 	fingerprint, err := x.fingerprint()
 	if err != nil {
 		return err
 	}
-	if x.cfg.Scope == nil {
+	var scope string
+	if x.cfg.Scope != nil {
+		scope = x.cfg.Scope(x.r)
+	}
+	if scope == "" {
 		return ErrEmptyScope
 	}
-	if err := x.setKey(x.cfg.Scope(x.r), key, fingerprint); err != nil {
-		return err
-	}
-	if x.cfg.Fingerprint != nil {
-		return nil
-	}
-	if bytes.HasPrefix(x.body, []byte(byteOrderMark)) {
-		x.claim.bytewise = bytewiseFingerprint(requestLine(x.r, true), x.body)
-	}
-	if parts, ok := encodeParts(x.r.Header.Get("Content-Type"), x.body); ok {
-		x.claim.parts = digest(slices.Concat(requestLine(x.r, true), []byte{'M'}, parts))
+	x.claim = newClaim(scope, key, fingerprint)
+	if x.cfg.Fingerprint == nil && len(x.body) > 0 {
+		x.claim.formerFingerprint = formerFingerprintOf(requestLine(x.r, true), x.body)
 	}
 	return nil
 }
 
 func (x *exchange) readBody() (err error) {
-	if x.r.Body != nil {
-		x.body, err = io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, x.cfg.MaxBodyBytes))
+	if x.r.Body == nil || !x.buffersBody() {
+		return nil
 	}
-	tooLarge, isTooLarge := errors.AsType[*http.MaxBytesError](err)
-	switch {
-	case isTooLarge:
+	x.body, err = io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, x.cfg.MaxBodyBytes))
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		detail := fmt.Sprintf("The body must not exceed %d bytes.", tooLarge.Limit)
 		return &Error{Status: http.StatusRequestEntityTooLarge, Code: CodeBodyTooLarge, Detail: detail}
-	case errors.Is(err, http.ErrBodyReadAfterClose):
-		x.bodyWasClosed = true
-	case err != nil:
+	}
+	// A body that earlier middleware has closed counts as read, which fingerprint deals with.
+	if err != nil && !errors.Is(err, http.ErrBodyReadAfterClose) {
 		detail := "The body did not arrive whole. Send the request again."
 		return &Error{Status: http.StatusBadRequest, Code: CodeUnreadableBody, Detail: detail}
 	}
@@ -72,7 +67,10 @@ func (x *exchange) fingerprint() (string, error) {
 		return fingerprintOf(requestLine(x.r, false), x.cfg.Fingerprint(x.r, x.body)), nil
 	}
 	head := requestLine(x.r, true)
-	if !x.bodyWasRead() {
+	if x.hasWholeBody() {
+		if parts, ok := encodeParts(x.r.Header.Get("Content-Type"), x.body); ok {
+			return digest(slices.Concat(head, []byte{'M'}, parts)), nil
+		}
 		return fingerprintOf(head, x.body), nil
 	}
 	if form := x.r.MultipartForm; form != nil && len(form.Value)+len(form.File) > 0 {
@@ -82,21 +80,24 @@ func (x *exchange) fingerprint() (string, error) {
 	if len(x.r.PostForm) > 0 {
 		return fingerprintOf(head, []byte(x.r.PostForm.Encode())), nil
 	}
+	// An empty chunked body looks the same as one that middleware has drained.
+	if x.r.ContentLength < 0 {
+		detail := "The body is empty, and its length is unknown. Send a Content-Length header."
+		return "", &Error{Status: http.StatusLengthRequired, Code: CodeUnreadableBody, Detail: detail}
+	}
 	return "", ErrBodyAlreadyRead
 }
 
-// bodyWasRead tells whether the guard got less of the body than was sent. Middleware may put a shorter body in its
-// place, which is taken to be whole if it is decompressed or a JSON object or array.
-func (x *exchange) bodyWasRead() bool {
+// hasWholeBody tells whether the guard got all that the caller sent. Middleware may put a shorter body in place of the
+// original. That counts as whole if the request was compressed, or if the body is a JSON object or array.
+func (x *exchange) hasWholeBody() bool {
 	if len(x.body) == 0 {
-		// A chunked body states no length, and can really be empty.
-		return x.r.ContentLength > 0 || (x.r.ContentLength < 0 && (x.bodyWasClosed || x.r.MultipartForm != nil)) ||
-			len(x.r.PostForm) > 0
+		return x.r.ContentLength == 0 && len(x.r.PostForm) == 0
 	}
 	if int64(len(x.body)) >= x.r.ContentLength || x.r.Header.Get("Content-Encoding") != "" {
-		return false
+		return true
 	}
-	return !json.Valid(x.body) || !bytes.ContainsAny(bytes.TrimSpace(x.body)[:1], "{[")
+	return json.Valid(x.body) && bytes.ContainsAny(bytes.TrimSpace(x.body)[:1], "{[")
 }
 
 // requestLine encodes what identifies a request besides its body: the target that the caller sent, and the one that

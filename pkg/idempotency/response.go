@@ -1,43 +1,94 @@
 package idempotency
 
 import (
-	"cmp"
+	"maps"
 	"net/http"
-	"regexp"
 	"slices"
+	"strings"
 )
 
-// MaxResponseBytes is the most that is kept of a response: its body and replayed headers.
+// MaxResponseBytes is the size of the largest response that is stored, counting its body and its replayed headers.
 // It leaves room for the rest of the record in DynamoDB's 400 KB item.
 const MaxResponseBytes = 256 << 10
 
-// A response is the result of the work. For [Do] it has only a body.
+// A response is the result of the work. For [Do], the body is the result's JSON.
 type response struct {
 	status int
-	// replayed is the part of header to keep.
-	header, replayed http.Header
-	body             []byte
-	// isFresh tells Do that the response came from its last run, and not from the table.
-	isFresh bool
-	// hasNoBody tells that the result could not be encoded.
-	hasNoBody bool
+	// header has the handler's changes to the headers, with nil for a header that it deleted. Middleware around the guard
+	// sets its own headers again on a replay.
+	header http.Header
+	body   []byte
+	// fullHeader has all the headers of a response that the handler has just written. It is nil for a stored response.
+	fullHeader http.Header
+}
+
+// unstoredHeaders are cookies, and the headers that describe a connection, a moment or the handling of one request.
+var unstoredHeaders = strings.Fields(`
+	set-cookie set-cookie2 authentication-info proxy-authentication-info
+	date age connection keep-alive transfer-encoding trailer upgrade content-length idempotent-replayed
+	server-timing x-runtime x-response-time
+	request-id x-request-id x-amzn-requestid x-amz-request-id correlation-id x-correlation-id
+	traceparent tracestate traceresponse trace-id x-trace-id x-span-id x-amzn-trace-id
+	x-b3-traceid x-b3-spanid x-b3-parentspanid x-b3-sampled x-b3-flags
+	ratelimit ratelimit-policy ratelimit-limit ratelimit-remaining ratelimit-reset
+	x-ratelimit-limit x-ratelimit-remaining x-ratelimit-reset x-ratelimit-used
+	x-rate-limit-limit x-rate-limit-remaining x-rate-limit-reset`)
+
+func (r response) writeTo(w http.ResponseWriter) {
+	header := w.Header()
+	for name, values := range r.header {
+		header[name] = values
+		if values == nil {
+			delete(header, name)
+		}
+	}
+	if r.fullHeader != nil {
+		clear(header)
+		maps.Copy(header, r.fullHeader)
+	}
+	w.WriteHeader(r.status)
+	if len(r.body) > 0 {
+		_, _ = w.Write(r.body) // fails only if the caller has gone, and then the retry gets a replay
+	}
+}
+
+func (r response) size() int {
+	size := len(r.body)
+	for name, values := range r.header {
+		for _, value := range values {
+			size += len(name) + len(value)
+		}
+	}
+	return size
+}
+
+func (r response) withOnlyLocation() response {
+	location := r.header.Get("Location")
+	if location == "" || len(location) > MaxResponseBytes {
+		return response{status: r.status}
+	}
+	return response{status: r.status, header: http.Header{"Location": {location}}}
 }
 
 // A recorder is an http.ResponseWriter that holds a response back until the commit.
 type recorder struct {
-	response
-	// early is told the status at once. It is a writer that holds the status back by itself, or nil.
-	early http.ResponseWriter
+	status int
+	header http.Header
+	body   []byte
 }
 
 func (r *recorder) Header() http.Header { return r.header }
 
 func (r *recorder) WriteHeader(status int) {
-	if status < http.StatusOK {
-		return
-	}
-	if r.status = cmp.Or(r.status, status); r.early != nil {
-		r.early.WriteHeader(r.status)
+	switch {
+	case status < http.StatusOK:
+	case r.status == 0:
+		r.status = status
+	// Recovery middleware writes an error after a panic. The success that was half written must not commit.
+	case r.status < http.StatusBadRequest && status >= http.StatusBadRequest:
+		r.status = status
+		r.body = nil
+		r.header.Del("Content-Length")
 	}
 }
 
@@ -47,41 +98,21 @@ func (r *recorder) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// ofOneResponse matches cookies, and the headers that describe a connection, a moment or one request's handling.
-var ofOneResponse = regexp.MustCompile(`(?i)^(set-cookie2?|(proxy-)?authentication-info|date|age|connection|` +
-	`keep-alive|transfer-encoding|trailer|upgrade|content-length|server-timing|trace(parent|state|response)|` +
-	`idempotent-replayed|x-(runtime|response-time|b3-.*))$|rate-?limit|(request|correlation|trace|span)-?id`)
-
-// replayedHeaders picks those that the handler set. Middleware around the guard sets its own again on a replay.
-func replayedHeaders(before, after http.Header, wanted []string) http.Header {
-	replayed := http.Header{}
-	for name, values := range after {
-		if len(values) > 0 && !slices.Equal(values, before[name]) && !ofOneResponse.MatchString(name) {
-			replayed[http.CanonicalHeaderKey(name)] = values
+// response returns what the handler wrote. before has the headers that the handler started with, and alwaysStored is
+// Config.KeepHeaders.
+func (r *recorder) response(before http.Header, alwaysStored []string) response {
+	changes := http.Header{}
+	for _, header := range []http.Header{before, r.header} {
+		for name := range header {
+			if !slices.Equal(r.header[name], before[name]) && !slices.Contains(unstoredHeaders, strings.ToLower(name)) {
+				changes[http.CanonicalHeaderKey(name)] = append([]string(nil), r.header[name]...)
+			}
 		}
 	}
-	for _, name := range wanted {
-		if values := after.Values(name); len(values) > 0 {
-			replayed[http.CanonicalHeaderKey(name)] = values
+	for _, name := range alwaysStored {
+		if values := r.header.Values(name); len(values) > 0 {
+			changes[http.CanonicalHeaderKey(name)] = values
 		}
 	}
-	return replayed
-}
-
-// kept returns the part of the response to store, and whether that is all of it.
-func (r response) kept() (kept response, whole bool) {
-	size := len(r.body)
-	for name, values := range r.replayed {
-		for _, value := range values {
-			size += len(name) + len(value)
-		}
-	}
-	if size <= MaxResponseBytes && !r.hasNoBody {
-		return response{status: r.status, header: r.replayed, body: r.body}, true
-	}
-	kept = response{status: r.status}
-	if location := r.replayed.Get("Location"); location != "" && len(location) <= MaxResponseBytes {
-		kept.header = http.Header{"Location": {location}}
-	}
-	return kept, false
+	return response{status: r.status, header: changes, body: r.body, fullHeader: r.header}
 }

@@ -2,142 +2,209 @@ package idempotency
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"slices"
 	"sync"
 )
 
-// Every write to a record is billed for all of it, so only small steps go there, and only so many.
+// DynamoDB bills each write for its whole item. So only small results go in the request's record, and only so many.
+// Any other result gets an item of its own, which the record lists so that Forget can delete it.
 const (
 	maxSmallStepBytes = 512
 	maxBytesInRecord  = 16 << 10
+	// maxListedItems keeps the list and the largest response within the 400 KB of an item.
+	maxListedItems = 3000
 )
 
-// steps is what an attempt knows of its request's steps, across all its runs.
+// steps holds what an attempt knows about its request's steps, across all its runs.
 type steps struct {
-	// origin and claim identify the request across its attempts. The steps' keys come from them.
+	store store
+	// claim is nil for a request without a key, whose results are only kept in memory.
+	claim *claim
+	// origin is the owner token of the request's first attempt. It makes the steps' keys unique to the request.
 	origin string
-	claim  claim
+	// isInherited tells that an earlier attempt left the record, and hasInheritedItems that it left large steps too.
+	isInherited, hasInheritedItems bool
+	active                         sync.WaitGroup
 
-	mu sync.Mutex
-	// results has each step's result by its key, and toSave those that the record may lack.
-	results map[string]*stepResult
-	toSave  []string
-	// inherited tells that an earlier attempt left the record, and begun that this one has reached a step.
-	inherited, begun bool
-	// hasItems tells that the record points to a step in an item of its own, and inheritedItems that it did at the claim.
-	hasItems, inheritedItems bool
-	bytesInRecord            int
+	mu       sync.Mutex
+	running  map[string]bool
+	hasBegun bool
+	// results and unsaved are by step key. unsaved has the results whose write failed, to be written with the release.
+	results, unsaved map[string][]byte
+	bytesInRecord    int
+	// items has the keys of the large steps, and recordHasItems tells that the stored record lists at least one.
+	items          []string
+	recordHasItems bool
 }
 
-func newSteps() *steps { return &steps{results: map[string]*stepResult{}, origin: rand.Text()} }
-
-// inherit takes over the steps in the record that an attempt has claimed.
-func (s *steps) inherit(c claim, before record) {
-	s.origin, s.claim = cmp.Or(before.origin, c.holder), c
-	s.inherited = s.origin != c.holder
-	for key, stored := range before.steps {
-		s.results[key] = decodeStep(stored)
-		s.bytesInRecord += len(stored)
-		s.inheritedItems = s.inheritedItems || decodeStep(stored).isPointer
+func newSteps(s store, c *claim) *steps {
+	return &steps{
+		store: s, claim: c, origin: rand.Text(),
+		running: map[string]bool{}, results: map[string][]byte{}, unsaved: map[string][]byte{},
 	}
 }
 
-func (s *steps) keyOf(name string) string { return s.keyUnder(s.claim.identity(), name) }
+// inherit takes over the steps in the record that the attempt has claimed.
+func (s *steps) inherit(previous record) {
+	s.origin = cmp.Or(previous.Origin, s.claim.owner)
+	s.isInherited = s.origin != s.claim.owner
+	for key, result := range previous.steps {
+		s.results[key] = result
+		s.bytesInRecord += len(result)
+	}
+	s.items = previous.LargeSteps
+	s.hasInheritedItems = len(s.items) > 0
+	s.recordHasItems = s.hasInheritedItems
+}
 
-func (s *steps) keyUnder(identity, name string) string {
-	sum := sha256.Sum256(appendText(appendText(nil, s.origin+identity), name))
+// keyOf returns the key under which a step is recorded, which is also the key that the step gives its provider.
+func (s *steps) keyOf(name string) string {
+	if s.claim == nil {
+		return stepKey(s.origin, "", name)
+	}
+	return stepKey(s.origin, s.claim.fingerprint, name)
+}
+
+func stepKey(origin, fingerprint, name string) string {
+	sum := sha256.Sum256(appendText(appendText(nil, origin+fingerprint), name))
 	return hex.EncodeToString(sum[:16])
 }
 
-// begin returns a step's result if the record has it, or else whether an earlier attempt may have left it in an item.
-func (s *steps) begin(name string) (recorded *stepResult, mayHaveItem bool) {
+// begin marks a step as running. It returns false if the step is running already.
+func (s *steps) begin(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.begun = true
-	// A stored record can have the steps of a multipart request under its fingerprint.
-	recorded = cmp.Or(s.results[s.keyOf(name)], s.results[s.keyUnder(s.claim.fingerprint, name)])
-	if recorded == nil || recorded.isPointer {
-		return nil, s.inheritedItems
-	}
-	return recorded, false
-}
-
-func (s *steps) remember(result *stepResult, saveLater bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	key := s.keyOf(result.name)
-	// A late write can have spoilt the step while its record was being saved.
-	if earlier := s.results[key]; earlier == nil || !earlier.writesLost {
-		s.results[key] = result
-	}
-	if saveLater {
-		s.toSave = append(s.toSave, key)
-	}
-}
-
-// withWrites names the recorded steps of this request that may have staged something.
-func (s *steps) withWrites() (names []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for key, result := range s.results {
-		if (result.hasWrites() || result.isPointer) && key == s.keyOf(result.name) {
-			names = append(names, result.name)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-// fitsRecord takes room in the record for a step, if it should go there.
-func (s *steps) fitsRecord(size int) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if size > maxSmallStepBytes || s.bytesInRecord+size > maxBytesInRecord {
+	if s.running[name] {
 		return false
 	}
-	s.bytesInRecord += size
+	s.running[name] = true
+	s.hasBegun = true
+	s.active.Add(1)
 	return true
 }
 
-func (s *steps) hasPointer() bool {
+func (s *steps) end(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.hasItems || s.inheritedItems
+	delete(s.running, name)
+	s.active.Done()
 }
 
-func (s *steps) notePointer() {
+func (s *steps) anyRunning() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.hasItems = true
+	return len(s.running) > 0
 }
 
-// bindingAfterRejection lets a corrected request have the key, unless a step has been recorded.
-func (s *steps) bindingAfterRejection() binding {
+// mayExist tells whether this attempt has begun a step, or an earlier attempt may have.
+func (s *steps) mayExist() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.results) > 0 {
-		return sameRequest
+	return s.hasBegun || s.isInherited
+}
+
+// find returns a step's recorded result, or nil.
+func (s *steps) find(ctx context.Context, name string) ([]byte, error) {
+	key := s.keyOf(name)
+	s.mu.Lock()
+	result := s.results[key]
+	if result == nil && s.claim != nil {
+		result = s.results[stepKey(s.origin, s.claim.formerFingerprint, name)]
 	}
-	return anyRequest
-}
-
-// state tells whether this attempt has reached a step, and whether it or an earlier one may have.
-func (s *steps) state() (begun, mayExist bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.begun, s.begun || s.inherited
-}
-
-// unsaved returns the results whose write failed, encoded, by key.
-func (s *steps) unsaved() map[string][]byte {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	encoded := map[string][]byte{}
-	for _, key := range s.toSave {
-		encoded[key] = s.results[key].encode()
+	s.mu.Unlock()
+	if result != nil || !s.hasInheritedItems {
+		return result, nil
 	}
-	return encoded
+	result, err := s.store.readStepItem(ctx, s.claim.id, key)
+	if result != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.results[key] = result
+		s.listItem(key)
+	}
+	return result, err
+}
+
+// save records a step's result. The attempt remembers the result even if the write fails.
+func (s *steps) save(ctx context.Context, l *lease, name string, result []byte) error {
+	key := s.keyOf(name)
+	err := s.write(ctx, l, key, result)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.results[key] = result
+	if err != nil {
+		s.unsaved[key] = result
+	}
+	return err
+}
+
+func (s *steps) write(ctx context.Context, l *lease, key string, result []byte) error {
+	if s.claim == nil {
+		return nil
+	}
+	s.mu.Lock()
+	isSmall := len(result) <= maxSmallStepBytes && s.bytesInRecord+len(result) <= maxBytesInRecord
+	if isSmall {
+		s.bytesInRecord += len(result)
+	} else {
+		s.listItem(key)
+	}
+	recordHasItems := s.recordHasItems
+	s.mu.Unlock()
+
+	if isSmall {
+		return s.store.update(
+			ctx,
+			"record a step",
+			*s.claim,
+			progressAttributes(*s.claim, map[string][]byte{key: result}, nil),
+		)
+	}
+	// Listing one large step is enough to make a later attempt look for all of them, so the others cost one write each.
+	if !recordHasItems {
+		if err := s.store.update(
+			ctx,
+			"record a step",
+			*s.claim,
+			progressAttributes(*s.claim, nil, s.itemKeys()),
+		); err != nil {
+			return err
+		}
+		s.mu.Lock()
+		s.recordHasItems = true
+		s.mu.Unlock()
+	}
+	if err := l.confirm(ctx); err != nil {
+		return err
+	}
+	return s.store.saveStepItem(ctx, *s.claim, key, result)
+}
+
+// listItem adds a large step to the list. The caller holds the lock.
+func (s *steps) listItem(key string) {
+	if len(s.items) < maxListedItems && !slices.Contains(s.items, key) {
+		s.items = append(s.items, key)
+	}
+}
+
+func (s *steps) itemKeys() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.items)
+}
+
+// vacate releases the key but keeps the record, for its steps. If a step has begun, the key stays bound to this request.
+func (s *steps) vacate(ctx context.Context) error {
+	attributes := item{"holder": text(vacant), "lease_until": number(0)}
+	s.mu.Lock()
+	if s.hasBegun {
+		maps.Copy(attributes, progressAttributes(*s.claim, s.unsaved, s.items))
+	}
+	s.mu.Unlock()
+	return s.store.update(ctx, "release", *s.claim, attributes)
 }

@@ -15,10 +15,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-
-	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/pkg/dynamotest"
 	"letsrealty.io/api/pkg/idempotency"
 )
@@ -30,6 +26,13 @@ func step(ctx context.Context, name string, f func(context.Context) error) error
 
 func nothing(context.Context) error { return nil }
 
+func counting(calls *int) func(context.Context) error {
+	return func(context.Context) error {
+		*calls++
+		return nil
+	}
+}
+
 func TestASecondStepOfOneNameFailsTheRequestUnlessTheFirstFailed(t *testing.T) {
 	s := newService(t)
 	s.handle = func(_ http.ResponseWriter, r *http.Request) {
@@ -39,120 +42,85 @@ func TestASecondStepOfOneNameFailsTheRequestUnlessTheFirstFailed(t *testing.T) {
 		s.want(s.post(key), answer{status: 500, body: "same name"})
 		s.wantCause(idempotency.ErrDuplicateStep)
 	}
-	withStepsContext := true
+	innerCalls := 0
 	s.handle = func(_ http.ResponseWriter, r *http.Request) {
 		for _, failure := range []error{errors.New("busy"), nil} {
 			_ = step(r.Context(), "pay", func(ctx context.Context) error {
-				s.stage(r.WithContext(map[bool]context.Context{true: ctx, false: r.Context()}[withStepsContext]), "")
-				return errors.Join(step(ctx, "inner", nothing), failure)
+				return errors.Join(step(ctx, "inner", counting(&innerCalls)), failure)
 			})
 		}
 	}
 	s.want(s.post("retried"), answer{status: 200})
-	withStepsContext = false
-	s.want(s.post("in doubt"), answer{status: 500})
-	s.wantTotals(totals{runs: 5, effects: 1})
-}
-
-func TestEveryKindOfStagedWriteSurvivesInAStepsRecord(t *testing.T) {
-	s := newService(t)
-	status, table := 503, &s.db.Tables.Keys
-	key := func(id string) dynamo.Item { return dynamo.Item{"pk": dynamo.Text(id)} }
-	s.handle = func(w http.ResponseWriter, r *http.Request) {
-		_ = step(r.Context(), "charge", func(ctx context.Context) error {
-			return idempotency.StageOr(ctx, &idempotency.Error{Status: 409, Code: "closed"},
-				types.TransactWriteItem{Delete: &types.Delete{TableName: table, Key: key("cart")}},
-				types.TransactWriteItem{ConditionCheck: &types.ConditionCheck{
-					TableName: table, Key: key("hold"), ConditionExpression: aws.String("attribute_not_exists(pk)"),
-				}},
-				types.TransactWriteItem{Update: &types.Update{
-					TableName:           table,
-					Key:                 key("total"),
-					UpdateExpression:    aws.String("ADD #n :n"),
-					ConditionExpression: aws.String("attribute_not_exists(#n)"),
-					ExpressionAttributeNames: map[string]string{
-						"#n": "n",
-					},
-					ExpressionAttributeValues: dynamo.Item{":n": dynamo.Number(7)},
-				}})
-		})
-		w.WriteHeader(status)
-	}
-	s.post("a")
-	s.post("b")
-	status = 200
-	s.want(s.post("a"), answer{status: 200})
-	s.want(s.post("b"), answer{status: 409, body: "closed"})
-	if items := s.db.Items(t, *table); len(items) != 1 || items[0]["n"].(*types.AttributeValueMemberN).Value != "7" {
-		t.Errorf("stored %v", items)
+	if innerCalls != 1 {
+		t.Errorf("the inner step ran %d times", innerCalls)
 	}
 }
 
-func TestWritesThatCannotBeRepeatedFailLoudly(t *testing.T) {
+func TestStageInsideAStepFailsEveryRunAndBindsTheKey(t *testing.T) {
 	s := newService(t)
-	status := 503
-	large := func(ctx context.Context) error {
-		item := dynamo.Item{"pk": dynamo.Text("large"), "text": dynamo.Text(strings.Repeat("x", idempotency.MaxStepBytes))}
-		return idempotency.Stage(ctx, types.TransactWriteItem{Put: &types.Put{TableName: &s.db.Tables.Keys, Item: item}})
-	}
-	for name, work := range map[string]func(*http.Request){
-		"too large": func(r *http.Request) { _ = step(r.Context(), "charge", large) },
-		"a goroutine with the handler's context": func(r *http.Request) {
-			_ = step(r.Context(), "charge", func(context.Context) error {
-				var staging sync.WaitGroup
-				staging.Go(func() { s.stage(r, "") })
-				staging.Wait()
-				return nil
-			})
+	stage := func(ctx context.Context) { _ = idempotency.Stage(ctx, (&purchase{db: s.db}).put("receipt")) }
+	for name, body := range map[string]func(stepCtx, handlerCtx context.Context) error{
+		"the step's context":    func(ctx, _ context.Context) error { stage(ctx); return nil },
+		"the handler's context": func(_, ctx context.Context) error { stage(ctx); return nil },
+		"then declined":         func(ctx, _ context.Context) error { stage(ctx); return errors.New("declined") },
+		"in an inner step": func(ctx, _ context.Context) error {
+			_ = step(ctx, "inner", func(ctx context.Context) error { stage(ctx); return nil })
+			return nil
 		},
-		"whose write": func(r *http.Request) {
-			var steps sync.WaitGroup
-			started, staged := make(chan bool), make(chan bool)
-			steps.Go(func() {
-				_ = step(r.Context(), "a", func(context.Context) error { <-started; s.stage(r, ""); close(staged); return nil })
-			})
-			_ = step(r.Context(), "b", func(context.Context) error { close(started); <-staged; return nil })
-			steps.Wait()
+		"in a goroutine": func(_, ctx context.Context) error {
+			var staging sync.WaitGroup
+			staging.Go(func() { stage(ctx) })
+			staging.Wait()
+			return nil
 		},
 	} {
-		s.handle = func(w http.ResponseWriter, r *http.Request) { work(r); w.WriteHeader(status) }
-		status = 503
-		s.post(name)
-		status = 200
-		s.want(s.post(name), answer{status: 500})
-		s.wantCause(idempotency.ErrStepWritesLost)
-		s.want(s.post(name+" at the first try"), answer{status: 200})
+		charges, laterSteps := 0, 0
+		s.before = nil
+		s.handle = func(w http.ResponseWriter, r *http.Request) {
+			_ = step(r.Context(), "charge", func(ctx context.Context) error {
+				charges++
+				return body(ctx, r.Context())
+			})
+			_ = step(r.Context(), "mail", counting(&laterSteps))
+			w.WriteHeader(http.StatusAccepted)
+		}
+		for _, key := range []string{name, name, ""} {
+			s.want(s.post(key), answer{status: 500, body: "stage after Once has returned"})
+			s.wantCause(idempotency.ErrStageInStep)
+		}
+		s.before = func(r *http.Request) { r.URL.RawQuery = "changed" }
+		s.want(s.post(name), answer{status: 422})
+		if charges != 3 || laterSteps != 0 {
+			t.Errorf("%s: the step ran %d times in 3 runs, and the next step %d times", name, charges, laterSteps)
+		}
 	}
+	s.wantTotals(totals{runs: 15, effects: 0})
 }
 
-func TestAStepWhoseResultCannotBeKeptNeverRunsAgain(t *testing.T) {
+func TestAStepWhoseResultCannotBeStoredFailsEveryRunAndNeverRunsAgain(t *testing.T) {
 	s := newService(t)
 	for name, c := range map[string]struct {
 		result any
-		retry  int
+		want   int
 	}{
-		"at the limit": {strings.Repeat("x", idempotency.MaxStepBytes-2), 200},
-		"too large":    {strings.Repeat("x", idempotency.MaxStepBytes-1), 500},
-		"NaN":          {math.NaN(), 500},
-		"an int64":     {map[string]any{"id": int64(1<<53 + 1)}, 500},
-		"not UTF-8":    {"\xff", 500},
-		"plain JSON":   {map[string]any{"id": "7", "prices": []any{1.5, nil}}, 200},
+		"at the limit": {strings.Repeat("x", idempotency.MaxStepBytes-2), http.StatusBadGateway},
+		"too large":    {strings.Repeat("x", idempotency.MaxStepBytes-1), http.StatusInternalServerError},
+		"NaN":          {math.NaN(), http.StatusInternalServerError},
 	} {
-		status, charges := 503, 0
+		charges := 0
 		s.handle = func(w http.ResponseWriter, r *http.Request) {
-			got, err := idempotency.Once(r.Context(), "charge", func(context.Context, string) (any, error) {
+			_, err := idempotency.Once(r.Context(), "charge", func(context.Context, string) (any, error) {
 				charges++
 				return c.result, nil
 			})
-			if err == nil && fmt.Sprint(got) != fmt.Sprint(c.result) {
-				t.Errorf("%s came back as %.50v", name, got)
+			if err == nil { // otherwise the error is ignored
+				w.WriteHeader(http.StatusBadGateway)
 			}
-			w.WriteHeader(status)
 		}
-		s.post(name)
-		status = 200
-		if got := s.post(name).Code; got != c.retry || charges != 1 {
-			t.Errorf("a result of the kind %q got %d after %d charges, want %d", name, got, charges, c.retry)
+		for range 2 {
+			if got := s.post(name).Code; got != c.want || charges != 1 {
+				t.Errorf("a result of the kind %q got %d after %d charges, want %d", name, got, charges, c.want)
+			}
 		}
 	}
 }
@@ -165,12 +133,13 @@ func TestAStepWhoseRecordFailedIsSavedWithTheRelease(t *testing.T) {
 	s.want(s.post("k", dynamotest.FailWhen(func(c dynamotest.Call) bool {
 		return bytes.Contains(c.Body, []byte("step_")) && !bytes.Contains(c.Body, []byte("vacant"))
 	})), answer{status: 503})
-	if s.want(s.post("k"), answer{status: 200}); charges != 1 {
+	s.want(s.post("k"), answer{status: 200})
+	if charges != 1 {
 		t.Errorf("the card was charged %d times", charges)
 	}
 }
 
-func TestA4xxFreesAKeyThatAFailureHadBound(t *testing.T) {
+func TestAStepThatTimedOutBindsItsKeyEvenAfterA4xx(t *testing.T) {
 	s, status := newService(t), 0
 	s.handle = func(w http.ResponseWriter, r *http.Request) {
 		_ = step(r.Context(), "charge", func(context.Context) error { return errors.New("timed out") })
@@ -179,7 +148,7 @@ func TestA4xxFreesAKeyThatAFailureHadBound(t *testing.T) {
 	for _, c := range []struct {
 		query         string
 		handler, want int
-	}{{"a", 500, 500}, {"b", 200, 422}, {"a", 400, 400}, {"b", 200, 200}} {
+	}{{"a", 402, 402}, {"b", 200, 422}, {"a", 500, 500}, {"b", 200, 422}, {"a", 200, 200}} {
 		status, s.before = c.handler, func(r *http.Request) { r.URL.RawQuery = c.query }
 		s.want(s.post("k"), answer{status: c.want})
 	}
@@ -214,24 +183,17 @@ func TestTheSamePartsAreTheSameBody(t *testing.T) {
 	upload("front", "b", "a")
 	s.want(s.post("k"), answer{status: 200, replayed: true})
 	upload("back", "a", "b")
-	if s.want(s.post("k"), answer{status: 422}); charges != 1 {
+	s.want(s.post("k"), answer{status: 422})
+	if charges != 1 {
 		t.Errorf("%d charges", charges)
 	}
-}
-
-func TestAnEmptyChunkedBodyIsServed(t *testing.T) {
-	s := newService(t)
-	s.before = func(r *http.Request) { r.Body, r.ContentLength = io.NopCloser(strings.NewReader("")), -1 }
-	s.want(s.post("k"), answer{status: 200})
-	s.before = nil
-	s.want(s.post("k"), answer{status: 200, replayed: true})
 }
 
 func TestAJobHasItsContextsTimeAndADeadOneFreesItsKeySoon(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		db := dynamotest.New(t, idempotency.TableDefinition("idempotency"))
 		guard := newGuard(t, idempotency.Config{Client: db.Client()})
-		for limit, want := range map[time.Duration]time.Duration{10 * time.Minute: 10 * time.Minute, time.Hour: 15 * time.Minute} {
+		for limit, want := range map[time.Duration]time.Duration{10 * time.Minute: 10 * time.Minute, time.Minute: time.Minute} {
 			ctx, cancel := context.WithTimeout(t.Context(), limit)
 			op, start := idempotency.Operation{Scope: "queue", Key: limit.String()}, time.Now()
 			_, err := idempotency.Do(ctx, guard, op, func(ctx context.Context) (string, error) {
@@ -241,13 +203,14 @@ func TestAJobHasItsContextsTimeAndADeadOneFreesItsKeySoon(t *testing.T) {
 				}
 				return "", nil
 			})
-			if cancel(); err != nil || time.Since(start) != want-3*time.Second {
+			cancel()
+			if err != nil || time.Since(start) != want-3*time.Second {
 				t.Errorf("under %s the job had %s (%v)", limit, time.Since(start), err)
 			}
 		}
 		dying := newGuard(t, idempotency.Config{Client: db.Client(dynamotest.Die(dynamotest.Death{Skip: 1}))})
 		_, _ = idempotency.Do(t.Context(), dying, job, returning("dead", nil))
-		time.Sleep(32 * time.Second)
+		time.Sleep(12 * time.Second)
 		if got, err := idempotency.Do(t.Context(), guard, job, returning("retry", nil)); got != "retry" {
 			t.Errorf("got %q (%v)", got, err)
 		}

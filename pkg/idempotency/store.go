@@ -12,14 +12,14 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"letsrealty.io/api/pkg/internal/table"
 )
 
-// Client is the part of *dynamodb.Client that a Guard uses. Each write must be applied
-// atomically with its condition.
+// Client is the part of *dynamodb.Client that a Guard uses.
 type Client interface {
 	UpdateItem(context.Context, *dynamodb.UpdateItemInput, ...func(*dynamodb.Options)) (*dynamodb.UpdateItemOutput, error)
 	PutItem(context.Context, *dynamodb.PutItemInput, ...func(*dynamodb.Options)) (*dynamodb.PutItemOutput, error)
@@ -32,18 +32,27 @@ type Client interface {
 	) (*dynamodb.TransactWriteItemsOutput, error)
 }
 
+// The two conditions of the protocol. They compare the expiry themselves, because time to live deletes days late.
 const (
-	// The expiry is compared in conditions, because time to live deletes days late.
-	//
-	// A key can be claimed if it has no record, or an expired one that can have no steps, or a live one whose lease has
-	// ended and that is not bound to another request. The holder's own token passes, because the SDK may repeat a
-	// claim that had landed.
-	claimable = "attribute_not_exists(#s) OR (#e <= :sec AND attribute_not_exists(#o)) OR " +
-		"(#s = :s AND #e > :sec AND (#l <= :ms OR #h = :h) AND (attribute_not_exists(#b) OR #b = :b))"
-	restartable = "attribute_not_exists(#s) OR #e <= :sec"
-	// stillHeld is the condition of every later write, so an attempt that has lost its key can change nothing.
-	stillHeld = "#s = :s AND #h = :h"
+	// claimable allows a claim in three cases:
+	//  1. The key has no record.
+	//  2. The record has expired and has no origin, so it has no steps to get rid of.
+	//  3. The record is in flight, its lease has run out, and it is not bound to another request. The attempt's own lease
+	//     counts as run out, because the SDK can repeat a claim that had landed.
+	claimable = "attribute_not_exists(#status) OR (#expiry <= :seconds AND attribute_not_exists(#origin)) OR " +
+		"(#status = :in_flight AND #expiry > :seconds AND (#lease <= :millis OR #owner = :owner) AND " +
+		"(attribute_not_exists(#bound) OR #bound = :fingerprint))"
+	// stillOwned is the condition of every later write, so an attempt that has lost its lease can change nothing.
+	stillOwned = "#status = :in_flight AND #owner = :owner"
 )
+
+func ownedNames() map[string]string {
+	return map[string]string{"#status": "status", "#owner": "holder"}
+}
+
+func ownedValues(c claim) item {
+	return item{":in_flight": text(statusInFlight), ":owner": text(c.owner)}
+}
 
 // A store makes the calls to the table of records.
 type store struct {
@@ -54,289 +63,203 @@ type store struct {
 	now       func() time.Time
 }
 
-// claim takes the key until the lease ends, if it is free. Either way it returns the record that was there before.
-func (s store) claim(ctx context.Context, c claim, leaseEnd time.Time) (before record, claimed bool, err error) {
+// claim takes the key until leaseEnd, if it is free. Either way it returns the unexpired record that was there, if any.
+func (s store) claim(ctx context.Context, c claim, leaseEnd time.Time) (previous record, claimed bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	now := s.now()
-	input := s.claimInput(c, leaseEnd, now, "if_not_exists(#o, :h)")
-	input.ConditionExpression = aws.String(claimable)
-	input.ExpressionAttributeValues[":ms"] = number(now.UnixMilli())
-	input.ExpressionAttributeValues[":b"] = text(c.identity())
-	before, claimed, err = s.sendClaim(ctx, input, now)
-	if err == nil && !claimed && before.undated {
-		if err = s.date(ctx, c); err == nil {
-			before, claimed, err = s.sendClaim(ctx, input, now)
+	// The first try nearly always decides. A record can need each of the two repairs below before a try can.
+	for range 3 {
+		now := s.now()
+		previous, claimed, err := s.tryClaim(ctx, c, leaseEnd, now)
+		switch {
+		case err != nil:
+			return record{}, false, err
+		case claimed && previous.hasExpired(now):
+			return record{}, true, nil
+		case claimed:
+			return previous, true, nil
+		case previous.ExpiresAt == 0:
+			err = s.addExpiry(ctx, c.id)
+		case previous.hasExpired(now):
+			err = s.deleteExpired(ctx, c.id, now)
+		default:
+			return previous, false, nil
+		}
+		if err != nil && !errors.Is(err, errLeaseLost) { // a failed condition means that a rival made the repair
+			return record{}, false, err
 		}
 	}
-	switch {
-	case err != nil || !before.expired:
-		return before, claimed, err
-	case claimed:
-		return record{}, true, nil
-	}
-
-	// The key starts afresh. One write takes it and drops the expired steps, so no failure can bring them back.
-	input = s.claimInput(c, leaseEnd, now, ":h")
-	input.ConditionExpression = aws.String(restartable)
-	*input.UpdateExpression += " REMOVE #b"
-	for i, key := range slices.Sorted(maps.Keys(before.steps)) {
-		if i < maxStepsRemoved {
-			input.ExpressionAttributeNames[fmt.Sprint("#r", i)] = stepPrefix + key
-			*input.UpdateExpression += fmt.Sprint(", #r", i)
-		}
-	}
-	if before, claimed, err = s.sendClaim(ctx, input, now); claimed || before.holder == c.holder {
-		return record{}, true, nil
-	}
-	return before, false, err
+	return record{}, false, ErrInFlight
 }
 
-// date gives attrExpiry to a record that has its expiry only under a TTLAttribute: this guard's, or one that is unknown.
-func (s store) date(ctx context.Context, c claim) error {
-	update, names := "SET #e = :e", map[string]string{"#e": attrExpiry, "#s": attrStatus}
-	if s.table.TTL != attrExpiry {
-		update, names["#t"] = "SET #e = if_not_exists(#t, :e), #t = if_not_exists(#t, :e)", s.table.TTL
-	}
-	_, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
-		TableName: &s.table.Name, Key: s.table.Key(c.id), UpdateExpression: &update,
-		ConditionExpression:      aws.String("attribute_exists(#s) AND attribute_not_exists(#e)"),
-		ExpressionAttributeNames: names, ExpressionAttributeValues: item{":e": s.expiryAfter(s.now())},
-	})
-	if _, isDone := errors.AsType[*types.ConditionalCheckFailedException](err); isDone {
-		return nil
-	}
-	return explain("date the record", err)
-}
-
-// maxStepsRemoved keeps an expression within its limits. Steps that stay only take room: their keys are never used again.
-const maxStepsRemoved = 100
-
-func (s store) claimInput(c claim, leaseEnd, now time.Time, origin string) *dynamodb.UpdateItemInput {
-	input := &dynamodb.UpdateItemInput{
-		TableName:        &s.table.Name,
-		Key:              s.table.Key(c.id),
-		UpdateExpression: aws.String("SET #s = :s, #h = :h, #f = :f, #l = :l, #e = :e, #o = " + origin),
-		ExpressionAttributeNames: map[string]string{
-			"#s": attrStatus, "#h": attrHolder, "#f": attrFingerprint, "#l": attrLeaseUntil,
-			"#e": attrExpiry, "#o": attrOrigin, "#b": attrBound,
-		},
-		ExpressionAttributeValues: item{
-			":s": text(statusInFlight), ":h": text(c.holder), ":f": text(c.fingerprint),
-			":l": number(leaseEnd.UnixMilli()), ":e": s.expiryAfter(leaseEnd), ":sec": number(now.Unix()),
-		},
-		ReturnValues:                        types.ReturnValueAllOld,
-		ReturnValuesOnConditionCheckFailure: types.ReturnValuesOnConditionCheckFailureAllOld,
-	}
-	if s.table.TTL != attrExpiry {
-		*input.UpdateExpression += ", #t = :e"
-		input.ExpressionAttributeNames["#t"] = s.table.TTL
-	}
-	if c.parts != "" {
-		*input.UpdateExpression += ", #p = :p"
-		input.ExpressionAttributeNames["#p"], input.ExpressionAttributeValues[":p"] = attrParts, text(c.parts+c.fingerprint)
-	}
-	return input
-}
-
-func (s store) sendClaim(
+func (s store) tryClaim(
 	ctx context.Context,
-	input *dynamodb.UpdateItemInput,
-	now time.Time,
-) (before record, claimed bool, err error) {
+	c claim,
+	leaseEnd, now time.Time,
+) (previous record, claimed bool, err error) {
+	attributes := s.leaseAttributes(leaseEnd)
+	attributes["fingerprint"] = text(c.fingerprint)
+	input := s.updateInput(c, attributes)
+	*input.UpdateExpression += ", #status = :in_flight, #owner = :owner, #origin = if_not_exists(#origin, :owner)"
+	input.ConditionExpression = aws.String(claimable)
+	maps.Copy(input.ExpressionAttributeNames, map[string]string{
+		"#expiry": "expires_at", "#lease": "lease_until", "#origin": "origin", "#bound": "bound",
+	})
+	maps.Copy(input.ExpressionAttributeValues, item{
+		":seconds": number(now.Unix()), ":millis": number(now.UnixMilli()), ":fingerprint": text(c.fingerprint),
+	})
+	input.ReturnValues = types.ReturnValueAllOld
+	input.ReturnValuesOnConditionCheckFailure = types.ReturnValuesOnConditionCheckFailureAllOld
+
 	var sends table.SendCounter
 	out, err := s.client.UpdateItem(ctx, input, sends.Install)
 	if taken, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
-		if before = parseReplaced(
-			s.table,
-			taken.Item,
-			now,
-		); before.status == statusCompleted && !before.expired &&
-			!before.undated {
-			before, err = parseRecord(s.table, taken.Item)
-			return before, false, err
-		}
-		return before, false, nil
+		previous, err = parseRecord(taken.Item)
+		return previous, false, err
 	}
-	// If the SDK sent the claim twice, the conflict may be with the first copy, and the key may be this attempt's.
+	// A conflict is another attempt's commit. But if the SDK sent the claim twice, the first copy may have landed.
 	if isConflict(err) && sends.Sends < 2 {
-		return record{}, false, ErrContended
+		return record{}, false, ErrInFlight
 	}
 	if err != nil {
 		return record{}, false, cmp.Or(s.table.Mismatch(err), explain("claim", err))
 	}
-	return parseReplaced(s.table, out.Attributes, now), true, nil
+	previous, err = parseRecord(out.Attributes)
+	return previous, true, err
 }
 
-// expiryAfter keeps a record for the retention, and at least until its lease ends.
-func (s store) expiryAfter(leaseEnd time.Time) types.AttributeValue {
-	return secondsRoundedUp(slices.MaxFunc([]time.Time{leaseEnd, s.now().Add(s.retention)}, time.Time.Compare))
+// deleteExpired removes an expired record, so that the next request under its key inherits none of its steps.
+func (s store) deleteExpired(ctx context.Context, id string, now time.Time) error {
+	return s.deleteItem(ctx, "delete an expired record", &dynamodb.DeleteItemInput{
+		TableName: &s.table.Name, Key: s.table.Key(id),
+		ConditionExpression:       aws.String("#expiry <= :seconds"),
+		ExpressionAttributeNames:  map[string]string{"#expiry": "expires_at"},
+		ExpressionAttributeValues: item{":seconds": number(now.Unix())},
+	})
 }
 
-// commit applies the staged writes, and with them the record if there is one. After errNotHeld, a refusal or a
-// cancellation, they will never be applied on top of another commit.
-func (s store) commit(ctx context.Context, completed *record, staged stagedWrites) error {
+func (s store) renew(ctx context.Context, c claim, leaseEnd time.Time) error {
+	return s.update(ctx, "renew the lease", c, s.leaseAttributes(leaseEnd))
+}
+
+// leaseAttributes keeps a record for the retention, and at least until its lease ends.
+func (s store) leaseAttributes(leaseEnd time.Time) item {
+	expiry := number(max(secondsRoundedUp(leaseEnd), s.expiry()))
+	return item{"lease_until": number(leaseEnd.UnixMilli()), "expires_at": expiry, s.table.TTL: expiry}
+}
+
+func (s store) expiry() int64 { return secondsRoundedUp(s.now().Add(s.retention)) }
+
+// completion returns the write that replaces an in-flight record with the stored response.
+func (s store) completion(c claim, res response, largeSteps []string) *types.Put {
+	completed := record{
+		Status: statusCompleted, Owner: c.owner, Fingerprint: c.fingerprint, ExpiresAt: s.expiry(), LargeSteps: largeSteps,
+	}
+	completed.setResponse(res)
+	stored, _ := attributevalue.MarshalMap(completed) // it can encode every field of a record
+	maps.Copy(stored, s.table.Key(c.id))
+	stored[s.table.TTL] = number(completed.ExpiresAt)
+	return &types.Put{
+		TableName: &s.table.Name, Item: stored, ConditionExpression: aws.String(stillOwned),
+		ExpressionAttributeNames: ownedNames(), ExpressionAttributeValues: ownedValues(c),
+	}
+}
+
+// commit applies the staged writes in one transaction with the completion, which is nil for a request without a key.
+func (s store) commit(ctx context.Context, completion *types.Put, staged []stagedWrite) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	var writes []types.TransactWriteItem
-	if completed != nil {
-		// The record goes first, because some engines report only a transaction's first failure.
-		writes = append(writes, types.TransactWriteItem{Put: s.completion(*completed)})
+	input := &dynamodb.TransactWriteItemsInput{ClientRequestToken: aws.String(rand.Text())}
+	if completion != nil {
+		// The record goes first, because some local engines report only a transaction's first failure.
+		staged = append([]stagedWrite{{write: types.TransactWriteItem{Put: completion}}}, staged...)
 	}
-	for _, write := range staged {
-		writes = append(writes, write.TransactWriteItem)
+	for _, w := range staged {
+		input.TransactItems = append(input.TransactItems, w.write)
 	}
 	var sends table.SendCounter
-	_, err := s.client.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{
-		TransactItems:      writes,
-		ClientRequestToken: aws.String(rand.Text()),
-	}, sends.Install)
+	_, err := s.client.TransactWriteItems(ctx, input, sends.Install)
 	cancelled, ok := errors.AsType[*types.TransactionCanceledException](err)
-	// With no record to stop it, an earlier copy of this commit could still land beside a second run's.
-	if !ok || len(cancelled.CancellationReasons) == 0 || (completed == nil && sends.Sends > 1) {
+	// Without a record to stop it, an earlier copy of this commit could still land beside the commit of a rerun.
+	if !ok || (completion == nil && sends.Sends > 1) {
 		return explain("commit", err)
 	}
-	firstStaged := len(writes) - len(staged)
-	own, ofStaged := cancelled.CancellationReasons[:firstStaged], cancelled.CancellationReasons[firstStaged:]
-	if len(own) > 0 && aws.ToString(own[0].Code) == "ConditionalCheckFailed" {
-		return errNotHeld
-	}
-	return cmp.Or(
-		explainCancellation(ofStaged, staged, err),
-		explainCancellation(own, stagedWrites{}, err),
-		explain("commit", err),
-	)
+	return cmp.Or(explainCancellation(cancelled, staged, completion != nil), explain("commit", err))
 }
 
-// save stores the record of a request that staged nothing, at half the price of a transaction.
-func (s store) save(ctx context.Context, completed record) error {
-	put := s.completion(completed)
-	return s.whileHeld(ctx, "save", func(ctx context.Context) error {
+// save applies a put outside a transaction, at half the price. It completes the requests that staged nothing.
+func (s store) save(ctx context.Context, put *types.Put) error {
+	return s.write(ctx, "save", func(ctx context.Context) error {
 		_, err := s.client.PutItem(ctx, &dynamodb.PutItemInput{
-			TableName:                 put.TableName,
-			Item:                      put.Item,
-			ConditionExpression:       put.ConditionExpression,
-			ExpressionAttributeNames:  put.ExpressionAttributeNames,
-			ExpressionAttributeValues: put.ExpressionAttributeValues,
+			TableName: put.TableName, Item: put.Item, ConditionExpression: put.ConditionExpression,
+			ExpressionAttributeNames: put.ExpressionAttributeNames, ExpressionAttributeValues: put.ExpressionAttributeValues,
 		})
 		return err
 	})
 }
 
-func (s store) completion(completed record) *types.Put {
-	return &types.Put{
-		TableName:                 &s.table.Name,
-		Item:                      completedItem(s.table, completed, s.now().Add(s.retention)),
-		ConditionExpression:       aws.String(stillHeld),
-		ExpressionAttributeNames:  heldNames(),
-		ExpressionAttributeValues: heldValues(completed.claim),
-	}
-}
-
-// delete frees a key whose record this attempt created. Its condition keeps it from undoing a commit that landed.
+// delete releases a key whose record this attempt created.
 func (s store) delete(ctx context.Context, c claim) error {
-	names := heldNames()
-	names["#o"] = attrOrigin
-	return s.whileHeld(ctx, "release", func(ctx context.Context) error {
-		_, err := s.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{
-			TableName:                 &s.table.Name,
-			Key:                       s.table.Key(c.id),
-			ConditionExpression:       aws.String(stillHeld + " AND #o = :h"),
-			ExpressionAttributeNames:  names,
-			ExpressionAttributeValues: heldValues(c),
-		})
-		return err
+	names := ownedNames()
+	names["#origin"] = "origin"
+	return s.deleteItem(ctx, "release", &dynamodb.DeleteItemInput{
+		TableName: &s.table.Name, Key: s.table.Key(c.id),
+		ConditionExpression:      aws.String(stillOwned + " AND #origin = :owner"),
+		ExpressionAttributeNames: names, ExpressionAttributeValues: ownedValues(c),
 	})
 }
 
-// A binding says which requests may take a key after an attempt has freed it.
-type binding int
-
-const (
-	// asBefore leaves the record bound or unbound, as it is.
-	asBefore binding = iota
-	sameRequest
-	anyRequest
-)
-
-// vacate frees a key and keeps its record, adding the results of steps that could not be saved before.
-func (s store) vacate(ctx context.Context, c claim, unsaved map[string][]byte, next binding) error {
-	attributes := stepAttributes(unsaved)
-	attributes[attrHolder], attributes[attrLeaseUntil] = text(vacant), number(0)
-	switch next {
-	case sameRequest:
-		attributes[attrBound] = text(c.identity())
-	case anyRequest:
-		attributes[attrBound] = nil
-	}
-	return s.set(ctx, "release", c, attributes)
+// update sets attributes of a record whose lease the attempt still owns.
+func (s store) update(ctx context.Context, action string, c claim, attributes item) error {
+	_, err := s.updateItem(ctx, action, s.updateInput(c, attributes))
+	return err
 }
 
-func (s store) renew(ctx context.Context, c claim, until time.Time) error {
-	expiry := s.expiryAfter(until)
-	return s.set(ctx, "renew the lease", c,
-		item{attrLeaseUntil: number(until.UnixMilli()), attrExpiry: expiry, s.table.TTL: expiry})
-}
-
-// set changes attributes of a record that is still held, and removes those that are nil.
-func (s store) set(ctx context.Context, name string, c claim, attributes item) error {
-	names, values := heldNames(), heldValues(c)
-	var assignments, removals []string
+func (s store) updateInput(c claim, attributes item) *dynamodb.UpdateItemInput {
+	names, values := ownedNames(), ownedValues(c)
+	var assignments []string
 	for i, attribute := range slices.Sorted(maps.Keys(attributes)) {
-		if names[fmt.Sprint("#a", i)] = attribute; attributes[attribute] == nil {
-			removals = append(removals, fmt.Sprint("#a", i))
-			continue
-		}
+		names[fmt.Sprint("#a", i)] = attribute
 		values[fmt.Sprint(":a", i)] = attributes[attribute]
 		assignments = append(assignments, fmt.Sprintf("#a%d = :a%[1]d", i))
 	}
-	update := "SET " + strings.Join(assignments, ", ")
-	if removals != nil {
-		update += " REMOVE " + strings.Join(removals, ", ")
+	return &dynamodb.UpdateItemInput{
+		TableName: &s.table.Name, Key: s.table.Key(c.id),
+		UpdateExpression: aws.String("SET " + strings.Join(assignments, ", ")), ConditionExpression: aws.String(stillOwned),
+		ExpressionAttributeNames: names, ExpressionAttributeValues: values,
 	}
-	return s.whileHeld(ctx, name, func(ctx context.Context) error {
-		_, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
-			TableName:                 &s.table.Name,
-			Key:                       s.table.Key(c.id),
-			UpdateExpression:          &update,
-			ConditionExpression:       aws.String(stillHeld),
-			ExpressionAttributeNames:  names,
-			ExpressionAttributeValues: values,
-		})
-		return err
-	})
 }
 
-func (s store) read(ctx context.Context, c claim) (record, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	out, err := s.client.GetItem(ctx,
-		&dynamodb.GetItemInput{TableName: &s.table.Name, Key: s.table.Key(c.id), ConsistentRead: aws.Bool(true)})
+func (s store) read(ctx context.Context, id string) (record, error) {
+	stored, err := s.getItem(ctx, "read", s.table.Key(id))
 	if err != nil {
-		return record{}, cmp.Or(s.table.Mismatch(err), explain("read", err))
+		return record{}, err
 	}
-	return parseRecord(s.table, out.Item)
+	return parseRecord(withExpiry(stored, s.table.TTL))
 }
 
-// whileHeld makes a conditional write, and waits out the transaction conflicts that the SDK does not retry.
-func (s store) whileHeld(ctx context.Context, name string, write func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	var err error
-	retry(ctx, 4, func() (again bool) {
-		err = write(ctx)
-		return isConflict(err)
+// saveStepItem stores a large step in an item of its own. The first result stays, so an attempt that has lost its lease
+// cannot replace a result that another attempt has already used.
+func (s store) saveStepItem(ctx context.Context, c claim, key string, result []byte) error {
+	stored := s.stepItemKey(c.id, key)
+	stored["holder"] = text(c.owner)
+	stored["body"] = &types.AttributeValueMemberB{Value: result}
+	stored[s.table.TTL] = number(s.expiry())
+	return s.save(ctx, &types.Put{
+		TableName: &s.table.Name, Item: stored,
+		ConditionExpression:       aws.String("attribute_not_exists(#owner) OR #owner = :owner"),
+		ExpressionAttributeNames:  map[string]string{"#owner": "holder"},
+		ExpressionAttributeValues: item{":owner": text(c.owner)},
 	})
-	if _, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
-		return errNotHeld
+}
+
+// readStepItem returns nil if the step has no item.
+func (s store) readStepItem(ctx context.Context, id, key string) ([]byte, error) {
+	stored, err := s.getItem(ctx, "read a step", s.stepItemKey(id, key))
+	if result, ok := stored["body"].(*types.AttributeValueMemberB); ok {
+		return result.Value, nil
 	}
-	return explain(name, err)
+	return nil, err
 }
 
-func heldNames() map[string]string { return map[string]string{"#s": attrStatus, "#h": attrHolder} }
-func heldValues(c claim) item      { return item{":s": text(statusInFlight), ":h": text(c.holder)} }
-
-func isConflict(err error) bool {
-	_, ok := errors.AsType[*types.TransactionConflictException](err)
-	return ok
-}
+func (s store) stepItemKey(id, key string) item { return s.table.Key(id + "#" + key) }

@@ -20,6 +20,7 @@ import (
 	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/dynamotest"
 	"letsrealty.io/api/pkg/idempotency"
+	"letsrealty.io/api/pkg/internal/table"
 	"letsrealty.io/api/pkg/limits"
 )
 
@@ -32,12 +33,13 @@ func shaped(cfg idempotency.Config) idempotency.Config {
 }
 
 func TestOneTableHoldsRecordsCountersAndBusinessItems(t *testing.T) {
-	db, table := dynamotest.New(t, dynamotest.Table("app", "PK", "SK")), "app"
+	const app = "app"
+	db := dynamotest.New(t, dynamotest.Table(app, "PK", "SK"))
 	guard, guardErr := idempotency.New(
-		idempotency.Config{Client: db.Client(), Table: table, PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl"},
+		idempotency.Config{Client: db.Client(), Table: app, PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl"},
 	)
 	limiter, limiterErr := limits.New(limits.Config{
-		Client: db.Client(), Table: table, Budget: "api", PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl",
+		Client: db.Client(), Table: app, Budget: "api", PartitionKey: "PK", SortKey: "SK", TTLAttribute: "ttl",
 		Policies: []limits.Policy{{Name: "hour", Quota: 9, Window: time.Hour}},
 	})
 	if err := errors.Join(guardErr, limiterErr); err != nil {
@@ -46,11 +48,11 @@ func TestOneTableHoldsRecordsCountersAndBusinessItems(t *testing.T) {
 	_, limiterErr = limiter.Allow(t.Context(), "customer")
 	_, guardErr = idempotency.Do(t.Context(), guard, job, func(ctx context.Context) (int, error) {
 		order := dynamo.Item{"PK": dynamo.Text("order#1"), "SK": dynamo.Text("order")}
-		return 1, idempotency.Stage(ctx, types.TransactWriteItem{Put: &types.Put{TableName: &table, Item: order}})
+		return 1, idempotency.Stage(ctx, types.TransactWriteItem{Put: &types.Put{TableName: new(app), Item: order}})
 	})
 	status, err := guard.Inspect(t.Context(), job.Scope, job.Key)
 	facts := []string{fmt.Sprint(status.State, errors.Join(limiterErr, guardErr, err))}
-	for _, item := range db.Items(t, table) {
+	for _, item := range db.Items(t, app) {
 		kind, _, _ := strings.Cut(dynamo.TextOf(item["PK"]), "#")
 		facts = append(facts, kind, fmt.Sprint(item["ttl"] != nil && item["pk"] == nil))
 	}
@@ -68,7 +70,7 @@ func TestANameThatDoesNotMatchTheTableIsNamed(t *testing.T) {
 	_, doErr := idempotency.Do(t.Context(), guard, job, returning("", nil))
 	_, inspectErr := guard.Inspect(t.Context(), "", "k")
 	for _, err := range []error{doErr, inspectErr} {
-		if !errors.Is(err, idempotency.ErrTableMismatch) || !strings.Contains(err.Error(), `PartitionKey is "id"`) {
+		if !errors.Is(err, table.ErrMismatch) || !strings.Contains(err.Error(), `PartitionKey is "id"`) {
 			t.Errorf("got %v", err)
 		}
 	}

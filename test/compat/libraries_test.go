@@ -90,17 +90,20 @@ func TestAResponseWithoutItsBodyStaysGone(t *testing.T) {
 	})
 }
 
-func TestAStoredStepWithStagedWrites(t *testing.T) {
+func TestAStoredStepWithStagedWritesFailsClearlyAndRunsNothing(t *testing.T) {
 	for snapshot, paths := range map[string][]string{
 		"libraries-v3": {"/charge"},
 		"libraries-v4": {"/charge", "/large-charge"},
 	} {
 		for _, path := range paths {
 			forEachGuard(t, snapshot, func(t *testing.T, a *adopter, guard *idempotency.Guard) {
-				w := retry(guard, path)
 				isReceipt := func(item dynamo.Item) bool { return dynamo.TextOf(item["PK"]) == "receipt" }
-				if !strings.HasPrefix(w.Body.String(), "first") || !slices.ContainsFunc(a.Items(t, "app"), isReceipt) {
-					t.Errorf("%s ran again, or its write is lost: %d %s", path, w.Code, w.Body)
+				for range 2 {
+					w := retry(guard, path)
+					isClear := w.Code == http.StatusInternalServerError && strings.Contains(w.Body.String(), "staged writes")
+					if !isClear || slices.ContainsFunc(a.Items(t, "app"), isReceipt) {
+						t.Errorf("%s got %d %s, or its write was committed", path, w.Code, w.Body)
+					}
 				}
 			})
 		}

@@ -61,6 +61,7 @@ type attempt struct {
 	sends              int
 	faults             []string
 	decidedAt          time.Time // by the instance's clock
+	lastSeenAlive      time.Time // when it last sent a call before dying or ending
 	doubtfulCharges    int
 	metConflict        bool
 	appliedLate        bool
@@ -146,12 +147,12 @@ func (w *world) retry(r request, next func() (*instance, plan)) *attempt {
 	}
 }
 
-// recentRival tells whether another matching attempt with a's key began in the 15 s before it, or since.
+// recentRival tells whether another matching attempt with a's key was alive in the 15 s before it, or since.
 func (w *world) recentRival(a *attempt, match func(*attempt) bool) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.ContainsFunc(w.attempts, func(other *attempt) bool {
-		return other != a && other.key == a.key && a.start.Sub(other.start) < 15*time.Second && match(other)
+		return other != a && other.key == a.key && a.start.Sub(other.lastSeenAlive) < 15*time.Second && match(other)
 	})
 }
 

@@ -17,8 +17,8 @@ import (
 	"letsrealty.io/api/pkg/idempotency"
 )
 
-// A workshop runs jobs through idempotency.Do. Each job charges a card with Once, stages a receipt inside that step,
-// and stages one item after it.
+// A workshop runs jobs through idempotency.Do. Each job charges a card with Once, and then stages a receipt and
+// one more item.
 type workshop struct {
 	*world
 
@@ -73,7 +73,7 @@ func (s *workshop) newWorker(skew time.Duration) *instance {
 func (s *workshop) work(ctx context.Context) (string, error) {
 	a := attemptOf(ctx)
 	defer s.enter(a)()
-	receipt, err := idempotency.Once(ctx, "charge", func(ctx context.Context, key string) (string, error) {
+	receipt, err := idempotency.Once(ctx, "charge", func(_ context.Context, key string) (string, error) {
 		s.jobsMu.Lock()
 		defer s.jobsMu.Unlock()
 		if s.recorded[a.key] && !a.dead {
@@ -83,7 +83,7 @@ func (s *workshop) work(ctx context.Context) (string, error) {
 			s.failf(a, "the provider's key changed")
 		}
 		s.providerKeys[a.key] = key
-		return "receipt " + key, s.stage(ctx, "receipt of "+a.key)
+		return "receipt " + key, nil
 	})
 	if err != nil {
 		return "", err
@@ -94,7 +94,7 @@ func (s *workshop) work(ctx context.Context) (string, error) {
 	if a.overruns {
 		time.Sleep(max(time.Until(a.deadline), 0) + 4*time.Second + s.upTo(100*time.Millisecond))
 	}
-	return receipt + rand.Text(), s.stage(ctx, a.key)
+	return receipt + rand.Text(), errors.Join(s.stage(ctx, "receipt of "+a.key), s.stage(ctx, a.key))
 }
 
 func (s *workshop) stage(ctx context.Context, job string) error {
@@ -141,7 +141,8 @@ func (s *workshop) checkJobs() {
 		if receipts := effects["receipt of "+a.key]; effects[a.key] != 1 || receipts != 1 {
 			s.failf(a, "a job had %d effects and %d receipts", effects[a.key], receipts)
 		}
-		if body := a.response.Body.String(); a.succeeded() {
+		if a.succeeded() {
+			body := a.response.Body.String()
 			if first := results[a.key]; (first != "" && first != body) ||
 				!strings.HasPrefix(body, "receipt "+s.providerKeys[a.key]) {
 				s.failf(a, "a job's result differs from the first")
@@ -197,7 +198,8 @@ func TestSimulationOfJobs(t *testing.T) {
 			time.Sleep(25 * time.Hour)
 			expired := s.providerKeys[a.key]
 			s.providerKeys[a.key], s.recorded[a.key] = "", false
-			if e.succeed(jobOf(a.key, false)); s.providerKeys[a.key] == "" || s.providerKeys[a.key] == expired {
+			e.succeed(jobOf(a.key, false))
+			if s.providerKeys[a.key] == "" || s.providerKeys[a.key] == expired {
 				s.failf(a, "an expired step came back")
 			}
 		}

@@ -84,6 +84,9 @@ func (w *world) network(c call, s send) (reply, error) {
 		time.Sleep(w.upTo(time.Millisecond))
 		return reply{}, io.ErrUnexpectedEOF
 	}
+	w.mu.Lock()
+	a.lastSeenAlive = time.Now()
+	w.mu.Unlock()
 	limiting := c.Touches(w.Tables.Limits) && !strings.Contains(string(c.Body), "used#")
 	if limiting && a.decidedAt.IsZero() {
 		a.decidedAt = time.Now().Add(a.instance.skew)
@@ -138,7 +141,9 @@ func (w *world) dynamoDB(c call, s send) (reply, error) {
 		w.tokens[input.ClientRequestToken] = true
 	}
 	isErasing := c.Op == "UpdateItem" && strings.Contains(string(c.Body), "SET #d = :d REMOVE")
-	if r.Status == http.StatusOK && c.Op != "GetItem" && !isErasing && c.Touches(w.Tables.Idempotency) {
+	isClearingExpired := c.Op == "DeleteItem" && strings.Contains(string(c.Body), `"#expiry <= :seconds"`)
+	needsLease := c.Op != "GetItem" && !isErasing && !isClearingExpired
+	if r.Status == http.StatusOK && needsLease && c.Touches(w.Tables.Idempotency) {
 		record := cmp.Or(input.Key.PK.S, input.Item.PK.S)
 		if c.Op == "TransactWriteItems" {
 			record = input.TransactItems[0].Put.Item.PK.S

@@ -1,0 +1,134 @@
+package idempotency
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/smithy-go"
+	"github.com/cenkalti/backoff/v5"
+
+	"letsrealty.io/api/pkg/internal/table"
+)
+
+// This file gives each call to DynamoDB its time-out and retries, and turns its errors into this package's.
+
+func (s store) getItem(ctx context.Context, action string, key item) (item, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	out, err := s.client.GetItem(
+		ctx,
+		&dynamodb.GetItemInput{TableName: &s.table.Name, Key: key, ConsistentRead: new(true)},
+	)
+	if err != nil {
+		return nil, cmp.Or(s.table.Mismatch(err), explain(action, err))
+	}
+	return out.Item, nil
+}
+
+func (s store) updateItem(
+	ctx context.Context,
+	action string,
+	input *dynamodb.UpdateItemInput,
+) (returned item, _ error) {
+	err := s.write(ctx, action, func(ctx context.Context) error {
+		out, err := s.client.UpdateItem(ctx, input)
+		if err == nil {
+			returned = out.Attributes
+		}
+		return err
+	})
+	return returned, err
+}
+
+func (s store) deleteItem(ctx context.Context, action string, input *dynamodb.DeleteItemInput) error {
+	return s.write(ctx, action, func(ctx context.Context) error {
+		_, err := s.client.DeleteItem(ctx, input)
+		return err
+	})
+}
+
+// write waits out conflicts with transactions, which the SDK does not retry. A failed condition gives errLeaseLost.
+func (s store) write(ctx context.Context, action string, send func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	err := retry(ctx, 4, isConflict, func() error { return send(ctx) })
+	if errors.As(err, new(*types.ConditionalCheckFailedException)) {
+		return errLeaseLost
+	}
+	return explain(action, err)
+}
+
+func isConflict(err error) bool { return errors.As(err, new(*types.TransactionConflictException)) }
+
+// retry calls try up to maxTries times, while its error is retriable and ctx has time left. It returns the last error.
+func retry(ctx context.Context, maxTries int, isRetriable func(error) bool, try func() error) (last error) {
+	// The jitter comes from crypto/rand, because that is the only global source that a test can seed.
+	var jitter [1]byte
+	rand.Read(jitter[:])
+	waits := &backoff.ExponentialBackOff{
+		InitialInterval: 2*time.Millisecond + time.Duration(jitter[0])*64*time.Microsecond,
+		Multiplier:      2, MaxInterval: 320 * time.Millisecond,
+	}
+	// The error of Retry is not used, because it is the context's when time runs out.
+	_, _ = backoff.Retry(ctx, func() (struct{}, error) {
+		last = try()
+		if isRetriable(last) {
+			return struct{}{}, last
+		}
+		return struct{}{}, nil
+	}, backoff.WithBackOff(waits), backoff.WithMaxTries(uint(maxTries)))
+	return last
+}
+
+// explain wraps the SDK's error in the error of this package that names its cause.
+func explain(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	var code string
+	if answer, ok := errors.AsType[smithy.APIError](err); ok {
+		code = answer.ErrorCode()
+	}
+	cause := ErrUnavailable
+	switch {
+	case errors.As(err, new(smithy.InvalidParamsError)), code == "ValidationException", code == "SerializationException":
+		cause = errInvalidWrites
+	case slices.Contains(table.ThrottlingCodes, code):
+		cause = ErrThrottled
+	}
+	return fmt.Errorf("%w: %s: %w", cause, action, err)
+}
+
+// explainCancellation says why DynamoDB cancelled a commit, or returns nil if it gave no known reason. If hasRecord is
+// set, the first of the writes is the guard's own.
+func explainCancellation(cancelled *types.TransactionCanceledException, writes []stagedWrite, hasRecord bool) error {
+	var refused, contended, throttled error
+	for i, reason := range cancelled.CancellationReasons {
+		code := aws.ToString(reason.Code)
+		culprit := fmt.Sprintf("write %d of %d in the transaction: %s", i+1, len(writes), code)
+		switch {
+		case code == "ConditionalCheckFailed" && hasRecord && i == 0:
+			return errLeaseLost
+		case code == "ValidationError" || code == "ItemCollectionSizeLimitExceeded":
+			return fmt.Errorf("%w: %s: %s", errInvalidWrites, culprit, aws.ToString(reason.Message))
+		case code == "ConditionalCheckFailed" && writes[i].ifFailed != nil:
+			if refused == nil {
+				refused = refusal{writes[i].ifFailed}
+			}
+		case code == "ConditionalCheckFailed" || code == "TransactionConflict":
+			contended = cancellation{fmt.Errorf("%w: %s", ErrContended, culprit)}
+		case slices.Contains(table.ThrottlingCodes, code):
+			throttled = cancellation{fmt.Errorf("%w: %s", ErrThrottled, culprit)}
+		}
+	}
+	// A refusal counts only if nothing else that the work read was out of date.
+	return cmp.Or(contended, refused, throttled)
+}
