@@ -8,13 +8,18 @@
 //	})
 //	e.Use(authenticate, echoguard.Middleware(guard))
 //
-// Give c.Request().Context() to Stage and Once.
+// Handlers give c.Request().Context() to Stage and Once.
+//
+// If you extend echo's context with a type of your own before the guard, or mount the guard with Echo.Pre, mount Recover
+// before the guard too. Otherwise the guard cannot see a panic that follows the handler's first write.
 package echoguard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"reflect"
 
 	"github.com/labstack/echo/v4"
 
@@ -23,7 +28,8 @@ import (
 
 type contextKey struct{}
 
-// Scope makes a Config.Scope of a function of echo's context. Outside [Middleware] it gives the empty scope.
+// Scope turns a function that reads echo's context into a Config.Scope. The result works only under [Middleware], and
+// returns the empty scope anywhere else.
 func Scope(scope func(echo.Context) string) func(*http.Request) string {
 	return func(r *http.Request) string {
 		if c, ok := r.Context().Value(contextKey{}).(echo.Context); ok {
@@ -34,7 +40,7 @@ func Scope(scope func(echo.Context) string) func(*http.Request) string {
 }
 
 // Middleware guards the handlers after it. An *echo.HTTPError is written inside the guard, where Config.KeepStatuses
-// can keep it. Any other error goes on to earlier middleware and echo's error handler.
+// can store it. Any other error goes on to earlier middleware and echo's error handler.
 func Middleware(guard *idempotency.Guard) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
@@ -45,22 +51,47 @@ func Middleware(guard *idempotency.Guard) echo.MiddlewareFunc {
 			}()
 			carrier := request.WithContext(context.WithValue(request.Context(), contextKey{}, c))
 			return guard.Serve(response, carrier, func(w http.ResponseWriter, r *http.Request) error {
-				if w == response { // the method is not guarded
+				if w == response { // the guard is passing the request through
 					return next(c)
 				}
-				held := echo.NewResponse(unflushed{w}, c.Echo())
-				c.SetResponse(held)
+				c.SetResponse(echo.NewResponse(unflushed{w}, c.Echo()))
 				c.SetRequest(r)
-				err := next(c)
-				if _, hasStatus := errors.AsType[*echo.HTTPError](err); hasStatus && !held.Committed {
-					c.Error(err)
-				} else if err == nil && !held.Committed {
-					held.WriteHeader(http.StatusOK)
-				}
-				return err
+				return runHandler(c, next)
 			})
 		}
 	}
+}
+
+func runHandler(c echo.Context, next echo.HandlerFunc) error {
+	held := c.Response()
+	watched := &watchedContext{Context: c}
+	inner := c
+	// Handlers assert the type of an extended context, and the router asserts its own type until it has set the path.
+	if reflect.TypeOf(c) == plainContext && c.Path() != "" {
+		inner = watched
+	}
+	err := next(inner)
+	switch {
+	case held.Committed:
+	case errors.As(err, new(*echo.HTTPError)):
+		c.Error(err)
+	case err == nil && watched.err == nil:
+		held.WriteHeader(http.StatusOK)
+	}
+	return cmp.Or(err, watched.err)
+}
+
+var plainContext = reflect.TypeOf(echo.New().AcquireContext())
+
+// A watchedContext notes a call of Error. That is all that echo's Recover does about a panic after the first write.
+type watchedContext struct {
+	echo.Context
+	err error
+}
+
+func (c *watchedContext) Error(err error) {
+	c.err = err
+	c.Context.Error(err)
 }
 
 // unflushed keeps echo from panicking when a handler flushes.

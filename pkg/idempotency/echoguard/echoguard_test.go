@@ -10,6 +10,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
 
 	"letsrealty.io/api/pkg/dynamotest"
 	"letsrealty.io/api/pkg/idempotency"
@@ -17,6 +18,8 @@ import (
 )
 
 const orders = "orders"
+
+var quietRecover = middleware.RecoverWithConfig(middleware.RecoverConfig{DisablePrintStack: true})
 
 func stage(t *testing.T, r *http.Request, condition string) {
 	err := idempotency.Stage(r.Context(), types.TransactWriteItem{Put: &types.Put{
@@ -52,6 +55,13 @@ func TestOnlyASuccessCommitsAndNothingIsSentBeforeThat(t *testing.T) {
 		"mapped outside": {func(echo.Context) error { return busy }, succeed, "429 429 stored 0"},
 		"a status":       {func(echo.Context) error { return echo.ErrForbidden }, succeed, "403 403 stored 0"},
 		"a kept status":  {func(echo.Context) error { return echo.ErrPaymentRequired }, succeed, "402 402true stored 0"},
+		"a panic":        {func(echo.Context) error { panic("at once") }, succeed, "500 500 stored 0"},
+		"a panic after the first write": {
+			func(c echo.Context) error { _ = c.String(200, "half"); panic("half way") }, succeed, "500 500 stored 0",
+		},
+		"a panic after the status": {
+			func(c echo.Context) error { _ = c.NoContent(204); panic("half way") }, succeed, "500 500 stored 0",
+		},
 		"a 200 and an error": {
 			func(c echo.Context) error { return errors.Join(c.JSON(200, "ok"), errors.New("no")) }, succeed, "500 500 stored 0",
 		},
@@ -80,14 +90,44 @@ func TestOnlyASuccessCommitsAndNothingIsSentBeforeThat(t *testing.T) {
 					}
 					return err
 				}
-			}, echoguard.Middleware(guard))
+			}, echoguard.Middleware(guard), quietRecover)
 			e.POST("/", func(ctx echo.Context) error {
 				stage(t, ctx.Request(), c.condition)
 				return c.handler(ctx)
-			})
+			}, echoguard.Middleware(guard)) // the second mount must change nothing
 			if got := twice(t, db, e); got != c.want {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
 		})
+	}
+}
+
+type extendedContext struct{ echo.Context }
+
+func TestAnExtendedContextAndAGuardBeforeRoutingStillWork(t *testing.T) {
+	extend := func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error { return next(extendedContext{c}) }
+	}
+	for name, mount := range map[string]func(*echo.Echo, echo.MiddlewareFunc){
+		"extended first": func(e *echo.Echo, guarded echo.MiddlewareFunc) { e.Use(extend, guarded) },
+		"extended last":  func(e *echo.Echo, guarded echo.MiddlewareFunc) { e.Use(guarded, extend) },
+		"before routing": func(e *echo.Echo, guarded echo.MiddlewareFunc) { e.Pre(guarded); e.Use(extend) },
+	} {
+		db := dynamotest.New(t, idempotency.TableDefinition("records"), idempotency.TableDefinition(orders))
+		guard, err := idempotency.New(idempotency.Config{
+			Client: db.Client(), Table: "records", Scope: func(*http.Request) string { return "customer-7" },
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		e := echo.New()
+		mount(e, echoguard.Middleware(guard))
+		e.POST("/", func(c echo.Context) error {
+			stage(t, c.(extendedContext).Request(), "attribute_not_exists(pk)")
+			return c.NoContent(http.StatusCreated)
+		})
+		if got, want := twice(t, db, e), "201 201true stored 1"; got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
 	}
 }

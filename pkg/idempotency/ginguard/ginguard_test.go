@@ -1,9 +1,11 @@
 package ginguard_test
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -18,8 +20,8 @@ import (
 
 const orders = "orders"
 
-func stage(t *testing.T, r *http.Request, condition string) {
-	err := idempotency.Stage(r.Context(), types.TransactWriteItem{Put: &types.Put{
+func stage(t *testing.T, ctx context.Context, condition string) { //nolint:revive // t comes first in a test
+	err := idempotency.Stage(ctx, types.TransactWriteItem{Put: &types.Put{
 		TableName: new(orders), ConditionExpression: &condition,
 		Item: map[string]types.AttributeValue{"pk": &types.AttributeValueMemberS{Value: rand.Text()}},
 	}})
@@ -55,8 +57,12 @@ func TestOnlyASuccessCommitsAndNothingIsSentBeforeThat(t *testing.T) {
 		"an error and a 200": {
 			func(c *gin.Context) { _ = c.Error(errors.New("no")); c.JSON(200, "ok") }, succeed, "500 500 stored 0",
 		},
-		"an abort":       {func(c *gin.Context) { c.AbortWithStatus(403) }, succeed, "403 403 stored 0"},
-		"a silent abort": {func(c *gin.Context) { c.Abort() }, succeed, "500 500 stored 0"},
+		"a panic after the first write": {
+			func(c *gin.Context) { c.String(200, "half"); panic("half way") }, succeed, "500 500 stored 0",
+		},
+		"staging with gin's context": {func(c *gin.Context) { stage(t, c, succeed) }, succeed, "200 200true stored 2"},
+		"an abort":                   {func(c *gin.Context) { c.AbortWithStatus(403) }, succeed, "403 403 stored 0"},
+		"a silent abort":             {func(c *gin.Context) { c.Abort() }, succeed, "500 500 stored 0"},
 		"a 204 that cannot commit": {
 			func(c *gin.Context) { c.JSON(204, nil); c.Writer.Flush() }, "attribute_exists(pk)", "503 503 stored 0",
 		},
@@ -73,11 +79,14 @@ func TestOnlyASuccessCommitsAndNothingIsSentBeforeThat(t *testing.T) {
 			engine := gin.New()
 			engine.Use(func(c *gin.Context) {
 				c.Set("customer", "customer-7")
-				if c.Next(); len(c.Errors) > 0 && errors.Is(c.Errors.Last(), declined) {
+				c.Next()
+				if len(c.Errors) > 0 && errors.Is(c.Errors.Last(), declined) {
 					c.JSON(402, "declined")
 				}
-			}, ginguard.Middleware(guard))
-			engine.POST("/", func(ctx *gin.Context) { stage(t, ctx.Request, c.condition) }, c.handler)
+			}, ginguard.Middleware(guard), gin.RecoveryWithWriter(io.Discard))
+			// The second mount must change nothing.
+			group := engine.Group("", ginguard.Middleware(guard))
+			group.POST("/", func(ctx *gin.Context) { stage(t, ctx.Request.Context(), c.condition) }, c.handler)
 			if got := twice(t, db, engine); got != c.want {
 				t.Errorf("got %s, want %s", got, c.want)
 			}

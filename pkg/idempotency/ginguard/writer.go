@@ -28,10 +28,15 @@ func (w *heldWriter) Size() int {
 	return w.size
 }
 
-// WriteHeader only notes the status, as gin's own does.
+// WriteHeader notes the status until the first write, as gin's own writer does. After that the guard must hear of it,
+// because gin's Recovery reports a panic by setting a 500.
 func (w *heldWriter) WriteHeader(status int) {
-	if status > 0 && !w.written {
-		w.status, w.hasStatus = status, true
+	switch {
+	case w.written:
+		w.to.WriteHeader(status)
+	case status > 0:
+		w.status = status
+		w.hasStatus = true
 	}
 }
 
