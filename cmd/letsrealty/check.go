@@ -8,20 +8,27 @@ import (
 	"letsrealty.io/api/internal/cli/check"
 )
 
+const checkHelp = `Tests the deployment at LETSREALTY_API_URL, and prints "ok" or "FAIL" for each promise: authentication,
+rate limits, idempotency, and correcting, merging and erasing leads. LETSREALTY_API_KEY must have the full scope.
+
+The test changes the agency's data a little:
+  - It adds two activities to a test lead, ` + check.TestEmail + `, which stays.
+  - It creates two more leads, and erases them.
+  - It sends requests until it gets 429, so the agency's other callers may be refused for about a second.`
+
 func checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
-		Short: "Try the API's promises on a running deployment",
-		Long: "Tries the deployment at LETSREALTY_API_URL with LETSREALTY_API_KEY, and prints a line for each rule.\n" +
-			"It adds two activities to one test lead, " + check.TestEmail + ", makes and erases two more,\nand briefly spends the agency's general budget.",
-		Args: cobra.NoArgs,
+		Short: "Test that a running deployment keeps the API's promises",
+		Long:  checkHelp,
+		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			t, err := targetFromEnv()
 			if err != nil {
 				return err
 			}
-			return check.Run(cmd.Context(), check.Target{URL: t.url, APIKey: t.apiKey, Transport: http.DefaultTransport},
-				cmd.OutOrStdout())
+			deployment := check.Target{URL: t.url, APIKey: t.apiKey, Transport: http.DefaultTransport}
+			return check.Run(cmd.Context(), deployment, cmd.OutOrStdout())
 		},
 	}
 }

@@ -45,6 +45,7 @@ func exportCommand() *cobra.Command {
 	flags.StringVar(&f.leadID, "lead", "", "export only the lead with this `ID`, such as when a person asks for their data")
 	flags.StringVar(&f.format, "format", "", "jsonl or xlsx (default: xlsx if --output ends in .xlsx, otherwise jsonl)")
 	flags.StringVar(&f.output, "output", "", "write to the file at this `PATH` instead of standard output")
+	flags.Bool("json", false, "write JSON Lines, as the command does by default")
 	return cmd
 }
 

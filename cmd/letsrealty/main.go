@@ -21,10 +21,19 @@ func main() {
 	}
 }
 
+const rootHelp = `Runs and operates the LetsRealty API, and imports and exports leads. To try the API, start with "letsrealty dev".
+
+The commands import, imports, export, listen and check call the API. They read its address from
+LETSREALTY_API_URL, and an API key from LETSREALTY_API_KEY.
+
+The other commands are for operators, and work on the DynamoDB tables directly. They need AWS credentials
+and --stack NAME, or the variables that "letsrealty dev --env-file" writes.`
+
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "letsrealty",
-		Short:         "Run, manage and load the LetsRealty API",
+		Short:         "Run and operate the LetsRealty API, and import and export leads",
+		Long:          rootHelp,
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -33,7 +42,8 @@ func rootCommand() *cobra.Command {
 		devCommand(),
 		agenciesCommand(),
 		keysCommand(),
-		importCommand(), importsCommand(),
+		importCommand(),
+		importsCommand(),
 		checkCommand(),
 		usageCommand(),
 		idempotencyCommand(),

@@ -1,93 +1,40 @@
 package main
 
 import (
-	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/cli/stack"
-	"letsrealty.io/api/internal/platform/dynamo"
-	"letsrealty.io/api/pkg/limits"
+	"letsrealty.io/api/internal/cli/usage"
 )
 
-type agencyUsage struct {
-	AgencyID string        `json:"agency_id"`
-	Budgets  []budgetUsage `json:"budgets"`
-}
+const usageHelp = `Shows how many of an agency's requests were admitted in each minute of the last hour.
 
-type budgetUsage struct {
-	Name string `json:"name"`
-	// Quota is that of a minute.
-	Quota   int           `json:"quota"`
-	Minutes []minuteUsage `json:"minutes"`
-}
-
-type minuteUsage struct {
-	Start time.Time `json:"start"`
-	Spent int       `json:"spent"`
-	// BusiestSecond is only for a budget that has a limit for each second.
-	BusiestSecond int `json:"busiest_second,omitempty"`
-	// Exhausted names the policies that had nothing left at some point, and so could have refused requests.
-	Exhausted []string `json:"exhausted,omitempty"`
-}
+There are two budgets: "ingest" for POST /v1/leads:ingest, and "general" for every other request.
+The EXHAUSTED column names the limits that ran out, so callers may have got 429 in that minute.
+The command reads the tables directly, and spends none of the agency's quota.`
 
 func usageCommand() *cobra.Command {
 	var a admin
-	var agency string
-	cmd := a.command("usage", "Show what an agency has spent of each budget in the last hour", 0,
+	var agencyID string
+	cmd := a.command("usage --agency ID", "Show how much of its rate limits an agency used in the last hour", 0,
 		func(cmd *cobra.Command, d *stack.Deployment, _ []string) (result, error) {
-			if _, err := d.Accounts.Agency(cmd.Context(), agency); err != nil {
-				return result{}, err
-			}
-			usage := agencyUsage{AgencyID: agency}
-			for _, budget := range api.Budgets() {
-				spent, err := readUsage(cmd.Context(), d, budget, agency)
-				if err != nil {
-					return result{}, err
-				}
-				usage.Budgets = append(usage.Budgets, spent)
-			}
-			return result{record: usage, rows: usage.rows()}, nil
+			report, err := usage.Read(cmd.Context(), d, agencyID)
+			return result{record: report, rows: usageRows(report)}, err
 		})
-	requiredString(cmd, &agency, "agency", "the agency's `ID`")
+	cmd.Long = usageHelp
+	requiredString(cmd, &agencyID, "agency", "the agency's `ID`")
 	return a.withFlags(cmd)
 }
 
-func readUsage(ctx context.Context, d *stack.Deployment, budget api.Budget, agencyID string) (budgetUsage, error) {
-	usage := budgetUsage{Name: budget.Name}
-	table, err := d.Table(dynamo.LimitsVariable)
-	if err != nil {
-		return usage, err
-	}
-	limiter, err := limits.New(limits.Config{Client: d.DB, Table: table, Budget: budget.Name, Policies: budget.Policies})
-	if err != nil {
-		return usage, err
-	}
-	history, err := limiter.History(ctx, d.DB, agencyID)
-	for _, window := range history {
-		minute := minuteUsage{Start: window.Start.UTC()}
-		for i, policy := range budget.Policies {
-			if policy.Window == time.Minute {
-				usage.Quota, minute.Spent = policy.Quota, window.Spent[i]
-			} else {
-				minute.BusiestSecond = window.Spent[i]
-			}
-			if window.Spent[i] >= policy.Quota {
-				minute.Exhausted = append(minute.Exhausted, policy.Name)
-			}
-		}
-		usage.Minutes = append(usage.Minutes, minute)
-	}
-	return usage, err
-}
-
-func (u agencyUsage) rows() [][]string {
+// usageRows leaves out the minutes with no requests.
+func usageRows(report usage.Report) [][]string {
 	rows := [][]string{{"BUDGET", "MINUTE", "SPENT", "BUSIEST SECOND", "EXHAUSTED"}}
-	for _, budget := range u.Budgets {
+	for _, budget := range report.Budgets {
 		before := len(rows)
 		for _, m := range budget.Minutes {
 			if m.Spent == 0 {
@@ -95,15 +42,11 @@ func (u agencyUsage) rows() [][]string {
 			}
 			busiest := "-"
 			if m.BusiestSecond > 0 {
-				busiest = fmt.Sprint(m.BusiestSecond)
+				busiest = strconv.Itoa(m.BusiestSecond)
 			}
-			rows = append(rows, []string{
-				budget.Name,
-				m.Start.Format(time.RFC3339),
-				fmt.Sprint(m.Spent, " of ", budget.Quota),
-				busiest,
-				strings.Join(m.Exhausted, ", "),
-			})
+			spent := fmt.Sprintf("%d of %d", m.Spent, budget.Quota)
+			exhausted := strings.Join(m.Exhausted, ", ")
+			rows = append(rows, []string{budget.Name, m.Start.Format(time.RFC3339), spent, busiest, exhausted})
 		}
 		if len(rows) == before {
 			rows = append(rows, []string{budget.Name, "the last hour", "0", "-", ""})

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// version is the module's version and the commit that Go recorded in the binary, and Go's own version.
+// version describes the build: the module's version, the commit if Go recorded it, and the version of Go.
 func version() string {
 	build, ok := debug.ReadBuildInfo()
 	if !ok {
