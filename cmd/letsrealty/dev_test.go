@@ -20,9 +20,7 @@ func (e environment) ingest(t *testing.T, key string) ingested {
 	r, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, e.get("LETSREALTY_API_URL")+"/v1/leads:ingest",
 		strings.NewReader(apitest.OwnersBody))
 	r.Header = http.Header{
-		"Authorization": {
-			"Bearer " + e.get("LETSREALTY_API_KEY"),
-		},
+		"Authorization":   {"Bearer " + e.get("LETSREALTY_API_KEY")},
 		"Content-Type":    {"application/json"},
 		"Idempotency-Key": {key},
 	}
@@ -39,13 +37,15 @@ func (e environment) ingest(t *testing.T, key string) ingested {
 }
 
 func TestDataSurvivesAKillAndServesOneProcess(t *testing.T) {
+	t.Parallel()
 	data := t.TempDir()
 	var first ingested
 	for restart := range 3 {
 		cmd := command(t, nil, "dev", "--addr", "127.0.0.1:0", "--dynamodb-addr", "127.0.0.1:0", "--env-file",
 			"new/dev.env", "--data", data)
 		env := awaitDev(t, cmd)
-		if got := env.ingest(t, "k"); restart == 0 {
+		got := env.ingest(t, "k")
+		if restart == 0 {
 			first = got
 		} else if got.body != first.body || !got.replayed {
 			t.Errorf("after restart %d the response was not replayed: %+v", restart, got)
@@ -58,11 +58,13 @@ func TestDataSurvivesAKillAndServesOneProcess(t *testing.T) {
 			!strings.Contains(string(out), "is using this folder") {
 			t.Errorf("a second process gave %v: %s", err, out)
 		}
-		_, _ = cmd.Process.Kill(), cmd.Wait()
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
 	}
 }
 
 func TestWhatIsMissingIsNamedWithItsCure(t *testing.T) {
+	t.Parallel()
 	// Port 1 on the loopback refuses connections, and the empty home has no AWS files.
 	const noEngine = "http://127.0.0.1:1"
 	keys, home := "LETSREALTY_KEYS_TABLE=KeysTable", "HOME="+t.TempDir()

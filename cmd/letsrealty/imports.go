@@ -18,18 +18,20 @@ import (
 
 func importsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "imports", Short: "List the agency's loads, and undo them", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Use:   "imports",
+		Short: "List the agency's imports, or undo them",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(listImportsCommand(), undoCommand())
 	return cmd
 }
 
-func loadRows(loads []imports.Load) [][]string {
+func importRows(all []imports.Import) [][]string {
 	rows := [][]string{{"ID", "SOURCE", "STARTED", "ROWS"}}
-	for _, l := range loads {
-		if l.Rows > 0 {
-			rows = append(rows, []string{l.ID, l.Source, l.StartedAt.Format(time.RFC3339), strconv.Itoa(l.Rows)})
+	for _, i := range all {
+		if i.Rows > 0 {
+			rows = append(rows, []string{i.ID, i.Source, i.StartedAt.Format(time.RFC3339), strconv.Itoa(i.Rows)})
 		}
 	}
 	return rows
@@ -38,37 +40,51 @@ func loadRows(loads []imports.Load) [][]string {
 func listImportsCommand() *cobra.Command {
 	var a admin
 	cmd := &cobra.Command{
-		Use: "list", Short: "List the loads of the agency of LETSREALTY_API_KEY", Args: cobra.NoArgs,
+		Use:   "list",
+		Short: "List the agency's imports, oldest first",
+		Long: "Lists the imports of the agency that LETSREALTY_API_KEY belongs to, oldest first.\n" +
+			"Each run of \"letsrealty import\" has its own id. An import that has been undone is not listed.",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			t, _, err := connect(cmd.Context())
 			if err != nil {
 				return err
 			}
-			loads, err := imports.List(cmd.Context(), t.client(bulkTransport(nil)))
+			all, err := imports.List(cmd.Context(), t.client(bulkTransport(nil)))
 			if err != nil {
 				return err
 			}
-			return a.print(cmd.OutOrStdout(), result{record: loads, rows: loadRows(loads)})
+			return a.print(cmd.OutOrStdout(), result{record: all, rows: importRows(all)})
 		},
 	}
 	cmd.Flags().BoolVar(&a.asJSON, "json", false, "print JSON")
 	return cmd
 }
 
+const undoHelp = `Removes the activities that the imports added. "letsrealty imports list" shows their ids.
+
+A lead with no other activity is deleted. Other leads stay, but lose the names and contacts that came only
+from those imports. The command first shows how many leads it affects, and how many of them people have
+worked on since. Then it asks before it removes anything.
+
+You can stop it at any time. Run the same command again to continue.`
+
 func undoCommand() *cobra.Command {
 	var dryRun, yes bool
 	cmd := &cobra.Command{
 		Use:   "undo ID...",
-		Short: "Retract the activities of loads",
-		Long:  "Stop it whenever you like: the same command goes on where it was.",
+		Short: "Remove what one or more imports added",
+		Long:  undoHelp,
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			t, _, err := connect(cmd.Context())
+			ctx := cmd.Context()
+			out := cmd.OutOrStdout()
+			t, _, err := connect(ctx)
 			if err != nil {
 				return err
 			}
-			out, transport := cmd.OutOrStdout(), bulkTransport(nil)
-			undo, err := imports.PlanUndo(cmd.Context(), t.client(transport), ids)
+			transport := bulkTransport(nil)
+			undo, err := imports.PlanUndo(ctx, t.client(transport), ids)
 			if err != nil {
 				return err
 			}
@@ -76,10 +92,14 @@ func undoCommand() *cobra.Command {
 				fmt.Fprintln(out, "Nothing is left to undo.")
 				return nil
 			}
-			_ = new(admin).print(out, result{rows: loadRows(undo.Loads)}) // only for people to read
-			fmt.Fprintf(out, "This removes %s from %s, such as %.60q.\n"+
-				"A lead with no other activity is deleted. Any other stays, without what only these rows gave it.\n",
-				importer.Counted(undo.Rows, "row"), importer.Counted(undo.Leads, "lead"), undo.Names)
+			work, err := undo.FindLaterWork(ctx)
+			if err != nil {
+				return err
+			}
+			if err := new(admin).print(out, result{rows: importRows(undo.Imports)}); err != nil {
+				return err
+			}
+			describeUndo(out, undo, work)
 			if dryRun {
 				fmt.Fprintln(out, "Dry run: nothing was removed.")
 				return nil
@@ -90,11 +110,12 @@ func undoCommand() *cobra.Command {
 			return runUndo(cmd, undo, transport)
 		},
 	}
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would be removed")
-	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would be removed, and stop")
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask for confirmation")
 	return cmd
 }
 
+// confirmed asks on the terminal. It reads in a goroutine, so that Ctrl-C ends the wait.
 func confirmed(cmd *cobra.Command) bool {
 	fmt.Fprint(cmd.ErrOrStderr(), "Remove them? [y/N] ")
 	answer := make(chan string, 1)
@@ -112,12 +133,8 @@ func confirmed(cmd *cobra.Command) bool {
 
 func runUndo(cmd *cobra.Command, undo *imports.Undo, transport *client.Transport) error {
 	const perMinute = 300
-	shown := newProgress(
-		cmd.ErrOrStderr(),
-		undo.Rows,
-		"removed",
-		func(rows int) string { return importer.TimeFor(rows, perMinute) },
-	)
+	timeFor := func(rows int) string { return importer.TimeFor(rows, perMinute) }
+	shown := newProgress(cmd.ErrOrStderr(), undo.Rows, "removed", timeFor)
 	transport.OnRetry = shown.retrying
 	retracted, err := undo.Run(cmd.Context(), shown.advance)
 	shown.end()

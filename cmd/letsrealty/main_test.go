@@ -24,7 +24,8 @@ func TestMain(m *testing.M) {
 // command runs letsrealty with none of the machine's environment, in a folder of its own.
 func command(t *testing.T, env []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), "letsrealty", args...)
-	cmd.Dir, cmd.Env = t.TempDir(), append([]string{"GORACE=atexit_sleep_ms=0", "AWS_EC2_METADATA_DISABLED=true"}, env...)
+	cmd.Dir = t.TempDir()
+	cmd.Env = append([]string{"GORACE=atexit_sleep_ms=0", "AWS_EC2_METADATA_DISABLED=true"}, env...)
 	return cmd
 }
 
@@ -92,6 +93,7 @@ func describeStacks(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	stacks := httptest.NewServer(http.HandlerFunc(describeStacks))
 	t.Cleanup(stacks.Close)
 	scripts, _ := filepath.Glob("testdata/*.txtar")
@@ -120,6 +122,7 @@ func TestScripts(t *testing.T) {
 }
 
 func TestDevNamesABusyPortInOneLine(t *testing.T) {
+	t.Parallel()
 	busy := strings.TrimPrefix(startDev(t).get("LETSREALTY_API_URL"), "http://")
 	for _, flag := range []string{"--addr", "--dynamodb-addr"} {
 		out, err := command(t, nil, "dev", "--addr", "127.0.0.1:0", flag, busy).CombinedOutput()
@@ -131,6 +134,7 @@ func TestDevNamesABusyPortInOneLine(t *testing.T) {
 }
 
 func TestDevProcessesOnOneEngineAreOneDeployment(t *testing.T) {
+	t.Parallel()
 	first := startDev(t)
 	second := startDev(t, "--dynamodb-endpoint", first.get("AWS_ENDPOINT_URL_DYNAMODB"))
 	for i, want := range []string{"5 created, 1 matched", "6 already loaded"} {
