@@ -16,7 +16,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/validation"
 
 	"letsrealty.io/api/internal/leads/lead"
 )
@@ -171,22 +170,3 @@ func blankNullEntries(entries []any) {
 	}
 }
 
-// fieldErrors turns huma's errors into ours, which name the field at fault and leave out the value that was sent.
-func fieldErrors(errs []error) []lead.FieldError {
-	var faults []lead.FieldError
-	for _, err := range errs {
-		detail, ok := errors.AsType[*huma.ErrorDetail](err)
-		if !ok {
-			continue
-		}
-		fault := lead.FieldError{Field: strings.TrimPrefix(detail.Location, "query."), Message: detail.Message}
-		var missing string
-		if n, _ := fmt.Sscanf(detail.Message, validation.MsgExpectedRequiredProperty, &missing); n == 1 {
-			fault = lead.FieldError{Field: strings.TrimPrefix(fault.Field+"."+missing, "."), Message: "is required"}
-		} else if detail.Message == validation.MsgUnexpectedProperty {
-			fault.Message = "is not a known field"
-		}
-		faults = append(faults, fault)
-	}
-	return faults
-}

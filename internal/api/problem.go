@@ -192,14 +192,3 @@ func toProblem(ctx context.Context, err error) *Problem {
 	return failure(ctx, err)
 }
 
-// Huma takes these two settings only as globals.
-func init() {
-	huma.ValidateStrictCasing = true
-	// Huma would answer a bad parameter with 422, which in this API only ever means key reuse.
-	huma.NewError = func(status int, _ string, errs ...error) huma.StatusError {
-		if status >= http.StatusInternalServerError {
-			return internalError()
-		}
-		return invalid(fieldErrors(errs)...)
-	}
-}

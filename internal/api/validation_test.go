@@ -105,3 +105,17 @@ func TestNumbersAndBooleansInMetadataAreKeptAsTheyWereWritten(t *testing.T) {
 	)
 	wantSame(t, "map[id:12345678901234567890 pets:false price:1.50]", fmt.Sprint(got.Activity.Metadata))
 }
+
+func TestSchemaErrorsAreWordedLikeOurOwn(t *testing.T) {
+	f := setUp(t)
+	detailOf := func(r response) string { return r.wantProblem(400, "validation_failed").Detail }
+	notes := pathOf(f.lead(201, personNumber(1))) + "/notes"
+	wantSame(t, "missing:x: is not a known field; text: is required.", detailOf(f.post(notes, "", `{"missing:x":1}`)))
+	wantSame(t, "text: must be text.", detailOf(f.post(notes, "", `{"text":1}`)))
+	wantSame(t, "metadata: must be an object.", detailOf(f.ingest("", with(`"metadata":[1]`))))
+	wantSame(t, "skip_imports: must be true or false; types: must be a list.",
+		detailOf(f.post("/v1/webhooks", "", `{"url":"https://crm.example.com/hook","types":1,"skip_imports":1}`)))
+	wantSame(t, "imported: must be one of true, false; limit: must be at most 100.",
+		detailOf(f.get("/v1/activities?imported=maybe&limit=101")))
+	wantSame(t, "limit: must be at least 1.", detailOf(f.get("/v1/leads?limit=0")))
+}
