@@ -29,8 +29,10 @@ type Payload struct {
 
 // Resolve implements huma.Resolver.
 func (p *Payload) Resolve(ctx huma.Context) []error {
-	p.method, p.body = ctx.Method(), ctx.BodyReader()
-	p.contentType, p.contentEncoding = ctx.Header("Content-Type"), ctx.Header("Content-Encoding")
+	p.method = ctx.Method()
+	p.contentType = ctx.Header("Content-Type")
+	p.contentEncoding = ctx.Header("Content-Encoding")
+	p.body = ctx.BodyReader()
 	return nil
 }
 
@@ -57,7 +59,7 @@ func (p Payload) text() ([]byte, error) {
 	return raw, nil
 }
 
-// A cleanUp settles what null and blank values mean in a parsed body, before the body is validated.
+// A cleanUp rewrites the null and blank values of a parsed body, before the body is validated.
 type cleanUp func(registry huma.Registry, schema *huma.Schema, value any)
 
 // decodeValid is decode for a handler that has no faults of its own to add.
@@ -76,23 +78,10 @@ func decode[T any](p Payload, registry huma.Registry, clean cleanUp) (value T, f
 	if err != nil {
 		return value, nil, err
 	}
-	var parsed any
-	if err = json.Unmarshal(raw, new(json.RawMessage)); err == nil {
-		decoder := json.NewDecoder(bytes.NewReader(raw))
-		decoder.UseNumber()
-		err = decoder.Decode(&parsed)
+	parsed, err := parseObject(raw)
+	if err != nil {
+		return value, nil, err
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return value, nil, invalid(
-			lead.FieldError{Field: "body", Message: fmt.Sprintf("must be JSON, but has %v at byte %d", syntax, syntax.Offset)},
-		)
-	}
-	if _, isObject := parsed.(map[string]any); !isObject || err != nil {
-		return value, nil, invalid(
-			lead.FieldError{Field: "body", Message: "must be a JSON object whose values are text or objects"},
-		)
-	}
-
 	schema := registry.SchemaFromRef(schemaPrefix + reflect.TypeFor[T]().Name())
 	clean(registry, schema, parsed)
 	var result huma.ValidateResult
@@ -100,6 +89,22 @@ func decode[T any](p Payload, registry huma.Registry, clean cleanUp) (value T, f
 	cleaned, _ := json.Marshal(parsed)  // it has just been parsed
 	_ = json.Unmarshal(cleaned, &value) // skips the values of a wrong type, which are among the faults
 	return value, fieldErrors(result.Errors), nil
+}
+
+// parseObject parses one JSON object, and keeps its numbers as they were written.
+func parseObject(raw []byte) (map[string]any, error) {
+	// Unlike a Decoder, Unmarshal also refuses text after the value.
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(raw, new(json.RawMessage))); ok {
+		message := fmt.Sprintf("must be JSON, but has %v at byte %d", syntax, syntax.Offset)
+		return nil, invalid(lead.FieldError{Field: "body", Message: message})
+	}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	var object map[string]any
+	if err := decoder.Decode(&object); err != nil || object == nil {
+		return nil, invalid(lead.FieldError{Field: "body", Message: "must be a JSON object"})
+	}
+	return object, nil
 }
 
 // dropBlanks removes the known members that are null or blank. Unknown ones stay, to be refused. In a map of
@@ -169,4 +174,3 @@ func blankNullEntries(entries []any) {
 		}
 	}
 }
-

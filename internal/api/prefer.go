@@ -6,16 +6,17 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 )
 
-// Preferences is the Prefer header (RFC 7240).
+// Preferences holds the Prefer header (RFC 7240).
 type Preferences struct {
-	Prefer string `header:"Prefer" doc:"With handling=lenient, a malformed contact beside a usable one is named in ignored."`
+	Prefer string `header:"Prefer" doc:"With handling=lenient, an event is accepted if at least one phone or email is valid. The response lists the invalid ones in ignored."`
 }
 
 // isLenient follows the first handling preference, as the RFC says.
 func (p Preferences) isLenient() bool {
 	for preference := range strings.SplitSeq(p.Prefer, ",") {
 		preference, _, _ = strings.Cut(preference, ";")
-		if name, value, _ := strings.Cut(preference, "="); strings.EqualFold(strings.TrimSpace(name), "handling") {
+		name, value, _ := strings.Cut(preference, "=")
+		if strings.EqualFold(strings.TrimSpace(name), "handling") {
 			return strings.EqualFold(strings.Trim(value, " \t\""), "lenient")
 		}
 	}

@@ -23,7 +23,8 @@ func queryParameters(op *huma.Operation) []string {
 	return names
 }
 
-// checkedQuery refuses whatever would be ignored, because ignoring a filter returns the wrong people.
+// checkedQuery refuses unknown, repeated and empty query parameters. Ignoring a mistyped filter would return the
+// wrong people.
 func checkedQuery(known []string, next http.Handler) http.Handler {
 	unknown := "is not a parameter; this route has none"
 	if len(known) > 0 {
