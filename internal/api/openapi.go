@@ -4,12 +4,14 @@ import (
 	"maps"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/pkg/idempotency"
 )
 
@@ -20,7 +22,10 @@ func humaConfig() huma.Config {
 		OpenAPI: &huma.OpenAPI{
 			Info: &huma.Info{
 				Title: "LetsRealty API", Version: "1",
-				Description: "Lead intake for real-estate agencies. " +
+				Description: "Lead intake for real-estate agencies. You send events, such as inquiries, and the API keeps " +
+					"one lead for each person.\n\n" +
+					"Send your API key in the header `Authorization: Bearer <key>`. To make a write safe to retry, send an " +
+					"`Idempotency-Key`. Errors are problem details (RFC 9457) with a stable `code`. " +
 					"In an event, an optional field that is null or blank counts as absent.",
 			},
 			Servers: []*huma.Server{{URL: "/", Description: "The deployment that serves this document."}},
@@ -37,13 +42,14 @@ func humaConfig() huma.Config {
 
 func (s *server) schemas() huma.Registry { return s.api.OpenAPI().Components.Schemas }
 
-// TransformSchema lists the error codes in the document.
+// TransformSchema adds the error codes and an example to the OpenAPI document.
 func (Problem) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
 	var names []string
 	for _, c := range knownCodes {
 		names = append(names, c.name)
 	}
-	return withEnum(schema, "code", names)
+	schema.Examples = []any{invalid(lead.FieldError{Field: "source", Message: "is required"})}
+	return withEnum(schema, "code", slices.Compact(slices.Sorted(slices.Values(names))))
 }
 
 func withEnum(schema *huma.Schema, property string, values []string) *huma.Schema {
@@ -58,58 +64,31 @@ func withEnum(schema *huma.Schema, property string, values []string) *huma.Schem
 
 // document adds to an operation what huma cannot tell from the handler's types.
 func (s *server) document(r route, op *huma.Operation) {
-	success := op.Responses[strconv.Itoa(op.DefaultStatus)]
-	op.Responses = map[string]*huma.Response{}
-	for status, description := range r.successes {
-		headers := headersOf(r, status)
-		if status != http.StatusAccepted {
-			maps.Copy(headers, success.Headers)
-		}
-		op.Responses[strconv.Itoa(status)] = &huma.Response{
-			Description: description,
-			Content:     success.Content,
-			Headers:     headers,
-		}
-		if body := r.bodies[status]; body != nil {
-			schema := s.schemas().Schema(reflect.TypeOf(body), true, "")
-			op.Responses[strconv.Itoa(status)].Content = map[string]*huma.MediaType{"application/json": {Schema: schema}}
-		}
-	}
-	problem := map[string]*huma.MediaType{problemType: {Schema: s.schemas().Schema(reflect.TypeFor[Problem](), true, "")}}
-	for _, c := range r.allCodes() {
-		status := strconv.Itoa(c.status)
-		if op.Responses[status] == nil {
-			op.Responses[status] = &huma.Response{Content: problem, Headers: headersOf(r, c.status)}
-		}
-		op.Responses[status].Description += "- `" + c.name + "`: " + c.meaning + "\n"
-	}
-
-	// An empty list says that the operation needs no key.
-	op.Security = []map[string][]string{}
+	s.documentResponses(r, op)
+	op.Security = []map[string][]string{} // an empty list says that the operation needs no key
 	if !r.open {
-		// Any one of the entries is enough.
-		for _, scope := range scopeNames(r.scopes) {
+		scopes := scopeNames(r.allowedScopes())
+		for _, scope := range scopes { // any one of the entries is enough
 			op.Security = append(op.Security, map[string][]string{"apiKey": {scope}})
 		}
-		op.Description = strings.TrimSpace(
-			op.Description + " Needs the scope " + strings.Join(scopeNames(r.scopes), " or ") + ".",
-		)
+		needs := " The API key must have the scope " + strings.Join(scopes, " or ") + "."
+		op.Description = strings.TrimSpace(op.Description + needs)
 	}
-	if r.guarded {
+	if r.writes() {
 		op.Parameters = append(op.Parameters, &huma.Param{
-			Name: idempotency.KeyHeader, In: "header",
-			Description: "Makes the request safe to retry for 24 hours. Up to 255 characters, scoped to the API key.",
-			Schema:      &huma.Schema{Type: huma.TypeString, MinLength: new(1), MaxLength: new(idempotency.MaxKeyLength)},
+			Name: idempotency.KeyHeader,
+			In:   "header",
+			Description: "Makes the request safe to retry. Choose a new value, such as a UUID, for each request. If the same " +
+				"API key repeats a successful request with that value within 24 hours, it gets the first response again.",
+			Schema:  &huma.Schema{Type: huma.TypeString, MinLength: new(1), MaxLength: new(idempotency.MaxKeyLength)},
+			Example: "8e03978e-40d5-43e8-bc93-6894a57f9324",
 		})
 	}
 	if r.body != nil {
 		// Huma would read and validate a body that it finds on the operation it serves. That is decode's job, so
 		// the body goes on a copy that only the document has.
 		documented := *op
-		schema := s.schemas().Schema(reflect.TypeOf(r.body), true, "")
-		documented.RequestBody = &huma.RequestBody{
-			Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}},
-		}
+		documented.RequestBody = &huma.RequestBody{Required: true, Content: s.jsonContent(r.body)}
 		item := s.api.OpenAPI().Paths[r.path]
 		for _, slot := range []**huma.Operation{&item.Post, &item.Put, &item.Patch, &item.Delete} {
 			if *slot == op {
@@ -119,25 +98,57 @@ func (s *server) document(r route, op *huma.Operation) {
 	}
 }
 
-// sharedHeaders are in the document once, and each response refers to them. That keeps it, and a cold start, small.
+func (s *server) documentResponses(r route, op *huma.Operation) {
+	handlerHeaders := op.Responses[strconv.Itoa(op.DefaultStatus)].Headers
+	op.Responses = map[string]*huma.Response{}
+	for _, success := range r.successes {
+		response := &huma.Response{Description: success.description, Headers: headersOf(r, success.status)}
+		if success.status != http.StatusAccepted { // a 202 does not reveal the lead's Location
+			maps.Copy(response.Headers, handlerHeaders)
+		}
+		if success.body != nil {
+			response.Content = s.jsonContent(success.body)
+		}
+		op.Responses[strconv.Itoa(success.status)] = response
+	}
+	problem := map[string]*huma.MediaType{problemType: {Schema: s.schemas().Schema(reflect.TypeFor[Problem](), true, "")}}
+	for _, c := range r.allCodes() {
+		status := strconv.Itoa(c.status)
+		if op.Responses[status] == nil {
+			op.Responses[status] = &huma.Response{Content: problem, Headers: headersOf(r, c.status)}
+		}
+		op.Responses[status].Description += "- `" + c.name + "`: " + c.meaning + "\n"
+	}
+}
+
+// jsonContent describes a body by an example and the schema of the example's type.
+func (s *server) jsonContent(example any) map[string]*huma.MediaType {
+	schema := s.schemas().Schema(reflect.TypeOf(example), true, "")
+	return map[string]*huma.MediaType{"application/json": {Schema: schema, Example: example}}
+}
+
+// sharedHeaders are in the document once, and each response refers to them. That keeps the document small, and a
+// cold start short.
 func sharedHeaders() map[string]*huma.Header {
-	text, number := &huma.Schema{Type: huma.TypeString}, &huma.Schema{Type: huma.TypeInteger}
+	text := func(example, description string) *huma.Header {
+		return &huma.Header{Schema: &huma.Schema{Type: huma.TypeString}, Example: example, Description: description}
+	}
+	number := func(example int, description string) *huma.Header {
+		return &huma.Header{Schema: &huma.Schema{Type: huma.TypeInteger}, Example: example, Description: description}
+	}
 	return map[string]*huma.Header{
-		"X-Request-Id": {Schema: text, Description: "Identifies this request in the logs."},
-		"RateLimit-Policy": {
-			Schema:      text,
-			Description: "The budget's policies: quota q for each window of w seconds.",
-		},
-		"RateLimit": {
-			Schema:      text,
-			Description: "The tightest policy: r requests left, whole again in t seconds.",
-		},
-		"X-RateLimit-Limit":        {Schema: number, Description: "The tightest policy's quota."},
-		"X-RateLimit-Remaining":    {Schema: number, Description: "The same as r."},
-		"X-RateLimit-Reset":        {Schema: number, Description: "The same as t: seconds, not an epoch."},
-		"WWW-Authenticate":         {Schema: text, Description: "Bearer."},
-		"Retry-After":              {Schema: number, Description: "Seconds to wait."},
-		idempotency.ReplayedHeader: {Schema: text, Description: "true when this is an earlier request's response."},
+		"X-Request-Id": text("req_01JGZ4W8T3M6R9V2X5B7D0F4HK",
+			"Identifies this request. Quote it when you report a problem."),
+		"RateLimit-Policy": text(`"burst";q=10;w=1, "minute";q=300;w=60`,
+			"The rate limits that apply to this route. Each allows q requests in a window of w seconds."),
+		"RateLimit": text(`"minute";r=287;t=4`,
+			"The limit that is closest to running out. It has r requests left, and resets in t seconds."),
+		"X-RateLimit-Limit":        number(300, "The quota of the limit that the RateLimit header names."),
+		"X-RateLimit-Remaining":    number(287, "The requests that are left of that limit."),
+		"X-RateLimit-Reset":        number(4, "The seconds until that limit resets. This is a duration, not a Unix time."),
+		"WWW-Authenticate":         text("Bearer", "Says to send the API key as a bearer token."),
+		"Retry-After":              number(1, "The seconds to wait before you retry."),
+		idempotency.ReplayedHeader: text("true", "Present if this is the stored response of an earlier request."),
 	}
 }
 
@@ -169,7 +180,7 @@ func headersOf(r route, status int) map[string]*huma.Header {
 	case http.StatusConflict, http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		add("Retry-After")
 	}
-	if r.guarded && status < http.StatusBadRequest {
+	if r.writes() && status < http.StatusBadRequest {
 		add(idempotency.ReplayedHeader)
 	}
 	return headers

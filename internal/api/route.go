@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -19,24 +18,27 @@ import (
 type route struct {
 	id, method, path     string
 	summary, description string
-	// open routes need no API key, and so have no budget.
-	open   bool
-	budget budgetName
-	// scopes are those of the keys that may use the route.
+	// open routes need no API key, and have no rate limit.
+	open bool
+	// scopes replaces the scopes that follow from the method. See allowedScopes.
 	scopes []accounts.Scope
 	// readsNoLeads lets a route serve an agency whose data is still to be migrated.
 	readsNoLeads bool
-	// guarded routes take an Idempotency-Key. Only they can stage writes.
-	guarded bool
-	// successes describes each status below 400. The lowest is the default.
-	successes map[int]string
-	// bodies has a zero value of each success's body, if they differ.
-	bodies map[int]any
+	// body is an example of the type that the handler reads with decode, or nil if the route takes no body.
+	body any
+	// successes lists the responses below 400. The first has the status that the handler gets by default.
+	successes []success
 	// codes are the errors of the handler itself. allCodes adds those of the steps before it.
-	codes []code
-	// body is a zero value of the type that the handler reads with decode, or nil.
-	body    any
+	codes   []code
 	handler handler
+}
+
+// A success documents one successful response of a route.
+type success struct {
+	status      int
+	description string
+	// body is an example, or nil if the response has no body. Its type gives the schema.
+	body any
 }
 
 // A handler registers a typed function with huma, which reads the parameters from its input type and documents
@@ -57,19 +59,34 @@ func handle[In, Out any](serve func(*server, context.Context, *In) (*Out, error)
 
 func (r route) pattern() string { return r.method + " " + r.path }
 
+// writes tells that the route can change data. Such a route runs under the idempotency guard.
+func (r route) writes() bool { return r.method != http.MethodGet }
+
+func (r route) budget() budgetName {
+	if r.path == IngestPath {
+		return IngestBudget
+	}
+	return GeneralBudget
+}
+
+// allowedScopes returns the scopes of the keys that may use the route.
+func (r route) allowedScopes() []accounts.Scope {
+	switch {
+	case r.scopes != nil:
+		return r.scopes
+	case r.writes():
+		return fullKeys
+	}
+	return readingKeys
+}
+
 // check refuses a declaration that would break one of the API's promises.
 func (r route) check() error {
 	switch {
-	case r.open == (r.budget != ""):
-		return fmt.Errorf("%s must either be open or have a budget", r.pattern())
-	case r.open == (len(r.scopes) > 0):
-		return fmt.Errorf("%s must either be open or have scopes", r.pattern())
-	case r.method != http.MethodGet && slices.Contains(r.scopes, accounts.Read):
+	case r.writes() && slices.Contains(r.allowedScopes(), accounts.Read):
 		return fmt.Errorf("%s writes, so it cannot admit a read key", r.pattern())
-	case r.open && (r.method != http.MethodGet || strings.HasPrefix(r.path, "/v1/")):
+	case r.open && (r.writes() || strings.HasPrefix(r.path, "/v1/")):
 		return fmt.Errorf("%s must need an API key", r.pattern())
-	case r.guarded == (r.method == http.MethodGet):
-		return fmt.Errorf("%s: every method but GET must be guarded", r.pattern())
 	}
 	return nil
 }
@@ -80,11 +97,12 @@ func (r route) allCodes() []code {
 	if !r.open {
 		codes = append(codes, codeUnauthorized, codeAgencySuspended, codeRateLimited, codeUnavailable, codeValidationFailed)
 	}
-	if !r.open && len(r.scopes) < len(allKeys) {
+	if !r.open && len(r.allowedScopes()) < len(allKeys) {
 		codes = append(codes, codeForbidden)
 	}
-	if r.guarded {
-		codes = append(codes, codeInvalidKey, codeUnreadableBody, codeBodyTooLarge, codeKeyInFlight, codeKeyReused)
+	if r.writes() {
+		codes = append(codes, codeInvalidKey, codeKeyInFlight, codeKeyReused)
+		codes = append(codes, codeUnreadableBody, codeLengthRequired, codeBodyTooLarge)
 	}
 	if r.body != nil {
 		codes = append(codes, codeUnsupportedMediaType)
@@ -97,14 +115,10 @@ func (s *server) add(r route) error {
 	if err := r.check(); err != nil {
 		return err
 	}
-	status := 0
-	for success := range r.successes {
-		status = min(success, cmp.Or(status, success))
-	}
 	adapter := &routeAdapter{API: s.api, server: s, route: r}
 	r.handler(s, adapter, huma.Operation{
 		OperationID: r.id, Method: r.method, Path: r.path, Summary: r.summary, Description: r.description,
-		DefaultStatus: status,
+		DefaultStatus: r.successes[0].status,
 	})
 	s.document(r, adapter.operation)
 	s.routes = append(s.routes, r)
@@ -127,21 +141,23 @@ func (a *routeAdapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (a *routeAdapter) Handle(op *huma.Operation, serve func(huma.Context)) {
 	a.operation = op
-	s, route := a.server, a.route
+	s := a.server
+	route := a.route
 	var handler http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		serve(humago.NewContext(op, r, w))
 	})
+	// Each step wraps the one that runs after it, so a request meets them from the bottom up.
 	if !route.open {
 		if !route.readsNoLeads {
 			handler = onceMigrated(handler)
 		}
 		handler = checkedQuery(queryParameters(op), handler)
 	}
-	if route.guarded {
+	if route.writes() {
 		handler = s.guard.WrapWithReruns(handler.ServeHTTP)
 	}
 	if !route.open {
-		handler = s.authenticated(s.budgets[route.budget], withinScope(route.scopes, handler))
+		handler = s.authenticated(s.budgets[route.budget()], withinScope(route.allowedScopes(), handler))
 	}
 	s.mux.HandleFunc(route.pattern(), func(w http.ResponseWriter, r *http.Request) {
 		stateOf(r.Context()).log.Route = route.pattern()

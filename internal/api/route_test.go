@@ -11,13 +11,9 @@ func TestADeclarationThatWouldBreakAPromiseIsRefused(t *testing.T) {
 		route route
 		want  string
 	}{
-		{route: route{method: http.MethodPatch, path: "/v1/x", budget: GeneralBudget, scopes: fullKeys}, want: "must be guarded"},
-		{route: route{method: http.MethodDelete, path: "/v1/x", budget: GeneralBudget, scopes: fullKeys}, want: "must be guarded"},
-		{route: route{method: http.MethodGet, path: "/v1/x", budget: GeneralBudget}, want: "have scopes"},
-		{route: route{method: http.MethodPost, path: "/v1/x", budget: GeneralBudget, scopes: readingKeys}, want: "read key"},
-		{route: route{method: http.MethodGet, path: "/v1/x"}, want: "have a budget"},
+		{route: route{method: http.MethodPost, path: "/v1/x", scopes: readingKeys}, want: "read key"},
 		{route: route{method: http.MethodGet, path: "/v1/x", open: true}, want: "must need an API key"},
-		{route: route{method: http.MethodPost, path: "/x", open: true, guarded: true}, want: "must need an API key"},
+		{route: route{method: http.MethodPost, path: "/x", open: true}, want: "must need an API key"},
 	} {
 		if err := c.route.check(); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.route.pattern(), err, c.want)
