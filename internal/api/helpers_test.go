@@ -89,7 +89,9 @@ func (c caller) do(method, path, body string, headers ...string) response {
 	if res.Header.Get("X-Request-Id") == "" {
 		c.t.Errorf("%s %s: no X-Request-Id", method, path)
 	}
-	return response{t: c.t, status: res.StatusCode, header: res.Header, body: string(text)}
+	r := response{t: c.t, status: res.StatusCode, header: res.Header, body: string(text)}
+	r.wantDeclared(request)
+	return r
 }
 
 func (c caller) get(path string) response {
