@@ -71,7 +71,7 @@ var (
 	exampleAccepted = Accepted{Activity: AcceptedActivity{ID: exampleActivity.ID}}
 
 	exampleDuplicate = Duplicate{
-		ID:      "DUPID",
+		ID:      "dup_5f1c9a7e3b2d48f6a0c4e8b1d7f39a62",
 		Contact: "+50688880000",
 		Leads:   []Lead{exampleLead, exampleOtherLead},
 	}
