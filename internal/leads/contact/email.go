@@ -12,13 +12,22 @@ import (
 
 const maxEmailLength = 254
 
-var errNotAnEmail = errors.New("must be one email address, such as ana@example.com")
+// whatsAppGroupDomain ends the id of a WhatsApp group, which looks like an email address.
+const whatsAppGroupDomain = "g.us"
+
+var (
+	errNotAnEmail    = errors.New("must be one email address, such as ana@example.com")
+	errWhatsAppGroup = errors.New("is the id of a WhatsApp group, not a person's phone or email")
+)
 
 // domains maps a domain as a browser would, but lets through the underscores that some mail domains have.
 var domains = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false))
 
 // ParseEmail reads an address. Its Value is in lower case and Unicode form NFC, with the domain in Unicode
 // and without invisible characters.
+//
+// The id of a WhatsApp group is refused. A stored lead can have such an id as its email, so that error comes with a
+// Contact that has Spellings, by which the lead can still be found.
 func ParseEmail(text string) (Contact, error) {
 	email := strings.ToLower(norm.NFKC.String(strings.TrimSpace(withoutInvisible(text))))
 	address, err := mail.ParseAddress(email)
@@ -46,6 +55,9 @@ func ParseEmail(text string) (Contact, error) {
 		for _, d := range []string{domain, punycode, norm.NFD.String(domain)} {
 			spellings = append(spellings, l+"@"+d)
 		}
+	}
+	if domain == whatsAppGroupDomain {
+		return Contact{Kind: Email, Spellings: distinct(spellings)}, errWhatsAppGroup
 	}
 	value := local + "@" + domain
 	return Contact{Kind: Email, Value: value, Identity: value, Spellings: distinct(spellings)}, nil

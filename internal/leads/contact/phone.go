@@ -20,6 +20,13 @@ var (
 	errWords = errors.New("must be one phone number, without words after it")
 )
 
+// A notANumberError reports digits that cannot be a phone number.
+type notANumberError struct{ country string }
+
+func (e notANumberError) Error() string {
+	return fmt.Sprintf("must be a whole phone number of %s, or start with + and its country code", e.country)
+}
+
 // Country returns the upper-case form of a country code in which phones can be read.
 func Country(code string) (string, error) {
 	country := strings.ToUpper(strings.TrimSpace(code))
@@ -78,10 +85,9 @@ func ParsePhoneAsWritten(text, country string) (Contact, error) {
 	if err != nil {
 		return Contact{}, err
 	}
-	notANumber := fmt.Errorf("must be a whole phone number of %s, or start with + and its country code", country)
 	number, err := phonenumbers.Parse(digits, country)
 	if err != nil {
-		return Contact{}, notANumber
+		return Contact{}, notANumberError{country}
 	}
 	written := line{code: int(number.GetCountryCode()), national: phonenumbers.GetNationalSignificantNumber(number)}
 	c := Contact{Kind: Phone}
@@ -89,9 +95,9 @@ func ParsePhoneAsWritten(text, country string) (Contact, error) {
 		c.Spellings = []string{written.e164()}
 	}
 	current := written.current()
-	if !current.hasRightForm() {
+	if !current.hasRightForm() || current.isImpossibleAbroad(country) {
 		c.Placeholder = isOneDigitRepeated(written.national)
-		return c, notANumber
+		return c, notANumberError{country}
 	}
 	c.Value, c.Twin = current.e164(), current.twin()
 	c.Identity = min(c.Value, cmp.Or(c.Twin, c.Value))
@@ -177,6 +183,23 @@ func (l line) hasRightForm() bool {
 	number, err := phonenumbers.Parse(l.e164(), "")
 	return err == nil && phonenumbers.GetNationalSignificantNumber(number) == l.national &&
 		phonenumbers.IsValidNumber(number)
+}
+
+// isImpossibleAbroad recognises a local number with a stray plus sign, whose first digits pass for a calling code.
+// Some countries allow numbers of many lengths, so the right form proves little there. A foreign number outside the
+// assigned ranges is therefore refused if its digits are a number at home, or if it is shorter than both a typical
+// landline and a typical mobile of its country.
+func (l line) isImpossibleAbroad(home string) bool {
+	if home == "" || l.code == phonenumbers.GetCountryCodeForRegion(home) || IsAssigned(l.e164()) {
+		return false
+	}
+	atHome, err := phonenumbers.Parse(strings.TrimPrefix(l.e164(), "+"), home)
+	if err == nil && phonenumbers.IsValidNumber(atHome) {
+		return true
+	}
+	plan := planOf(l.code)
+	typicalLength := min(len(plan.GetFixedLine().GetExampleNumber()), len(plan.GetMobile().GetExampleNumber()))
+	return len(l.national) < typicalLength
 }
 
 func planOf(callingCode int) *phonenumbers.PhoneMetadata {

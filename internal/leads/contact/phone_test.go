@@ -38,6 +38,8 @@ func TestSpellingsOfOneLine(t *testing.T) {
 		// Ranges that the library does not list yet.
 		{country: "CR", want: "+50659990101", texts: []string{"5999 0101"}},
 		{country: "CO", want: "+573991234504", texts: []string{"399 123 4504"}},
+		{country: "CR", want: "+573991234504", texts: []string{"+57 399 123 4504"}},
+		{country: "MX", want: "+50659990101", texts: []string{"+506 5999 0101"}},
 	} {
 		for _, text := range c.texts {
 			if got, err := contact.ParsePhone(text, c.country); got.Value != c.want || err != nil || !got.Is(c.want) {
@@ -64,6 +66,7 @@ func TestDigitsThatCannotBeANumber(t *testing.T) {
 		"AR": {"5555-0101", "15 5555-0104"},
 		"BR": {"98888-0104", "3333-0103", "2902-2158", "00 0000-0000"},
 		"CO": {"234 5601"},
+		"CL": {"+98830101", "+955550102"},
 		"US": {"555-2671", "000 000 0000", "123 456 7890", "999 999 9999"},
 	} {
 		for _, text := range texts {
@@ -78,7 +81,7 @@ func TestSpellingsOfOneEmail(t *testing.T) {
 	for want, texts := range map[string][]string{
 		"ana@example.com":   {" Ana@Example.COM ", "ana\u200b@example.com", "\u202aana@exam\u00adple.com\u202c", "ａｎａ@example.com"},
 		"josé@peña.example": {"JOSÉ@PEÑA.example", "jose\u0301@pen\u0303a.example", "josé@xn--pea-8ma.example"},
-		"":                  {"nobody", "ana@example", "Ana <ana@example.com>", "a b@example.com", "a@example.com, b@example.com"},
+		"":                  {"nobody", "ana@example", "Ana <ana@example.com>", "a b@example.com", "a@example.com, b@example.com", "120363025555550102@g.us"},
 	} {
 		for _, text := range texts {
 			if got, err := contact.ParseEmail(text); got.Value != want || (err == nil) != (want != "") {
