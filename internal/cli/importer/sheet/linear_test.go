@@ -1,25 +1,38 @@
 package sheet
 
 import (
+	"errors"
 	"runtime"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
-// allocated stands in for time, which a test cannot measure reliably: a reader that scans a line again also splits
-// it again.
-func allocated(t *testing.T, name, content string) uint64 {
+// allocated reads a whole file, and returns the bytes that this allocated. They stand in for time, which a test cannot
+// measure reliably: a reader that scans a line again also splits it again.
+func allocated(t *testing.T, name, content string) (uint64, error) {
 	path := save(t, name, content)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	if table, err := Open(path, Options{Score: scoreTel, IsRecord: hasDigitsLast}); err == nil {
-		for range table.Rows() {
-			continue
+	table, err := Open(path, Options{Score: scoreTel, IsRecord: hasDigitsLast})
+	if err != nil {
+		return 0, err
+	}
+	defer table.Close()
+	for _, err := range table.Rows() {
+		if err != nil {
+			return 0, err
 		}
-		table.Close()
 	}
 	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
+	return after.TotalAlloc - before.TotalAlloc, nil
+}
+
+// soundStarts begin a file of each kind with a good record, so that the file opens whatever follows.
+var soundStarts = map[string]string{
+	"a.csv":   "a,tel\n",
+	"a.jsonl": `{"tel":1}` + "\n" + `{"tel":2}` + "\n",
+	"a.vcf":   "BEGIN:VCARD\nFN:a\nEND:VCARD\nBEGIN:VCARD\nFN:a\n",
 }
 
 func FuzzWorkGrowsInLineWithTheFile(f *testing.F) {
@@ -30,13 +43,20 @@ func FuzzWorkGrowsInLineWithTheFile(f *testing.F) {
 		f.Add(seed[0], seed[1])
 	}
 	f.Fuzz(func(t *testing.T, piece, end string) {
-		if piece == "" || len(piece) > 200 {
+		if piece == "" || len(piece) > 200 || !utf8.ValidString(piece) || !utf8.ValidString(end) {
 			t.Skip()
 		}
-		for name, start := range map[string]string{"a.csv": "a,tel\n", "a.jsonl": "", "a.vcf": "BEGIN:VCARD\nFN:a\n"} {
-			count := 4000 / len(piece)
-			small := allocated(t, name, start+strings.Repeat(piece, count)+end)
-			large := allocated(t, name, start+strings.Repeat(piece, 8*count)+end)
+		count := 4000 / len(piece)
+		for name, start := range soundStarts {
+			small, smallErr := allocated(t, name, start+strings.Repeat(piece, count)+end)
+			large, largeErr := allocated(t, name, start+strings.Repeat(piece, 8*count)+end)
+			err := errors.Join(smallErr, largeErr)
+			if _, isPastLimit := errors.AsType[*limitError](err); isPastLimit {
+				t.Skip(err)
+			}
+			if err != nil {
+				t.Fatalf("%s: %v", name, err)
+			}
 			if large > 24*small+1<<20 {
 				t.Errorf("%s: 8 times the text took %d times the work", name, large/small)
 			}
