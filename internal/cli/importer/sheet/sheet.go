@@ -36,10 +36,21 @@ type Row struct {
 	// Line is where the row starts, from 1.
 	Line  int
 	Cells []string
+	// FormerCells are the cells as release 115fac2 read them, if it read them differently. The row's external id is
+	// made from these, so that a better reading does not import the row again.
+	FormerCells []string
 	// Fault says why the row could not be split into cells, which then hold its text.
 	Fault string
 	// Uncalculated has the positions of the cells that hold a formula in place of its value.
 	Uncalculated []int
+}
+
+// IdentifyingCells returns the cells from which the row's external id is made.
+func (r Row) IdentifyingCells() []string {
+	if r.FormerCells != nil {
+		return r.FormerCells
+	}
+	return r.Cells
 }
 
 // width counts the cells that are not empty.
@@ -168,6 +179,10 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 		yieldAll(records)
 	}
 }
+
+// IsGrid reports whether the file is a grid of cells, as CSV files and workbooks are. Unlike a vCard or a JSON object,
+// a row of a grid can continue the row above it.
+func (t *Table) IsGrid() bool { return len(t.Top) > 0 }
 
 // Close releases the file.
 func (t *Table) Close() {

@@ -28,7 +28,7 @@ func openCards(file textFile, opts Options) (*Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		values, fault := c.values(opts)
+		values, fault := cardValues(c.propertiesRead(asMeant), opts)
 		if fault == nil {
 			count++
 		}
@@ -47,19 +47,44 @@ func openCards(file textFile, opts Options) (*Table, error) {
 	header := slices.Concat(cardColumns, slices.Sorted(maps.Keys(others)))
 	return &Table{Format: "vCard", Header: Row{Cells: header}, rows: func(yield func(Row, error) bool) {
 		for c, err := range cardsOf(file.lines()) {
-			values, fault := c.values(opts)
-			row := Row{Line: c.line, Cells: make([]string, len(header))}
-			for i, name := range header {
-				row.Cells[i] = strings.Join(values[name], "\n")
-			}
-			if fault != nil {
-				row.Cells, row.Fault = []string{strings.Join(c.properties, "\n")}, fault.Error()
-			}
-			if !yield(row, err) {
+			if !yield(c.row(header, opts), err) {
 				return
 			}
 		}
 	}}, nil
+}
+
+// row returns the card's cells under the header.
+func (c card) row(header []string, opts Options) Row {
+	cellsOf := func(properties []string) ([]string, error) {
+		values, err := cardValues(properties, opts)
+		if err != nil {
+			return nil, err
+		}
+		cells := make([]string, len(header))
+		for i, name := range header {
+			cells[i] = strings.Join(values[name], "\n")
+		}
+		return cells, nil
+	}
+	meant, literal := c.propertiesRead(asMeant), c.propertiesRead(literally)
+	cells, err := cellsOf(meant)
+	if err != nil {
+		return Row{Line: c.line, Cells: []string{strings.Join(literal, "\n")}, Fault: err.Error()}
+	}
+	row := Row{Line: c.line, Cells: cells}
+	if !slices.Equal(meant, literal) {
+		row.FormerCells, _ = cellsOf(literal) // a card that could not be read that way was never imported
+	}
+	return row
+}
+
+func (c card) propertiesRead(read func(property string) string) []string {
+	properties := make([]string, len(c.properties))
+	for i, property := range c.properties {
+		properties[i] = read(property)
+	}
+	return properties
 }
 
 // withNamedParameters turns vCard 2.1's TEL;CELL into TEL;TYPE=CELL. Phones still export that version, and the
@@ -77,23 +102,26 @@ func withNamedParameters(property string) string {
 	return strings.Join(parts, ";") + ":" + value
 }
 
-// values returns the card's texts by column.
-func (c card) values(opts Options) (map[string][]string, error) {
+// cardValues returns the texts of a card's properties by column.
+func cardValues(properties []string, opts Options) (map[string][]string, error) {
 	var text strings.Builder
-	for _, property := range c.properties {
+	for _, property := range properties {
 		text.WriteString(withNamedParameters(property) + "\n")
 	}
 	parsed, err := vcard.NewDecoder(strings.NewReader(text.String())).Decode()
 	if err != nil {
 		return nil, errors.New("not a whole card from BEGIN:VCARD to END:VCARD")
 	}
-	values, read, labels := map[string][]string{}, 0, map[string]string{}
+	labels := map[string]string{}
 	for _, label := range parsed["X-ABLABEL"] {
 		labels[strings.ToLower(label.Group)] = label.Value
 	}
+	values := map[string][]string{}
+	read := 0
 	for name, fields := range parsed {
 		for _, field := range fields {
-			if read++; slices.Contains(droppedProperties, name) {
+			read++
+			if slices.Contains(droppedProperties, name) {
 				continue
 			}
 			if field.Value, err = decoded(field); err != nil {
@@ -111,7 +139,7 @@ func (c card) values(opts Options) (map[string][]string, error) {
 		}
 	}
 	// The library passes over a line that it cannot read.
-	if read != len(c.properties)-2 {
+	if read != len(properties)-2 {
 		return nil, errors.New("the card has a line that is not a property")
 	}
 	if name := parsed.Get(vcard.FieldName); name != nil {
@@ -189,9 +217,6 @@ func columnOf(property string, field *vcard.Field) string {
 	case vcard.FieldTelephone:
 		if field.Params.HasType(vcard.TypeCell) {
 			return "Mobile"
-		}
-		if field.Params.HasType(vcard.TypeFax) && !field.Params.HasType(vcard.TypeVoice) {
-			return faxColumn
 		}
 		return "Phone"
 	}
