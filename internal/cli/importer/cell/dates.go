@@ -22,18 +22,22 @@ const (
 	MonthFirst   DateOrder = "mdy"
 )
 
+// hoursWord can follow a time. The longest spelling comes first, or the rest of it would be read as a time zone.
+const hoursWord = `(?:horas?|hours?|hrs?|hs?)`
+
 var (
+	errNotATime = errors.New("is not a time of day such as 14:30 or 2:30 pm")
 	errNotADate = errors.New("is not a date such as 2024-03-15, 15/03/2024 14:30 or 15 de marzo de 2024")
 	// ErrAmbiguous is the fault of a date that needs its order to be known.
 	ErrAmbiguous = errors.New("can be read day first or month first")
 
 	timeOfDay = regexp.MustCompile(
-		`[t ,]+(?:- )?(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.? ?m\.?|h|hs\.?|hrs\.?)? ?` +
+		`[t ,]+(?:- )?(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(?:([ap])\.? ?m\.?|` + hoursWord + `\.?)? ?` +
 			`(?:(?:utc|gmt)? ?([+-]\d\d?(?::?\d\d)?)(?: [a-z]{3,4})?|([a-z]{1,4}))?$`,
 	)
 	// looseTime is an hour alone, as in 3pm and 15 h, or one whose minutes follow a dot.
 	looseTime = regexp.MustCompile(
-		`(\d,? (?:\D+ )?\d\d?)(?:( ?(?:[ap]\.? ?m\b|h\b|hs\b|hrs\b))|\.(\d\d)\b(?:\.(\d\d)\b)?)`,
+		`(\d,? (?:\D+ )?\d\d?)(?:( ?(?:[ap]\.? ?m|` + hoursWord + `)\b)|\.(\d\d)\b(?:\.(\d\d)\b)?)`,
 	)
 	// zoneComment follows an offset in JavaScript's and in mail's dates.
 	zoneComment  = regexp.MustCompile(`(\d) \([^()]*\)$`)
@@ -84,6 +88,8 @@ func dayWords(text string) []string {
 type Moment struct {
 	time.Time
 	zoned bool
+	// day is the calendar day as it was written. It is zero if a time other than midnight was written too.
+	day time.Time
 }
 
 // IsLocal tells that there is a moment, and that it named no zone.
@@ -103,7 +109,11 @@ func ParseMoment(text string, order DateOrder) (m Moment, proves DateOrder, err 
 	if serial.MatchString(text) {
 		days, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 		const unixEpochSerial = 25569
-		return Moment{Time: time.Unix(int64(math.Round((days-unixEpochSerial)*86400)), 0).UTC()}, UnknownOrder, nil
+		m.Time = time.Unix(int64(math.Round((days-unixEpochSerial)*86400)), 0).UTC()
+		if days == math.Trunc(days) {
+			m.day = m.Time
+		}
+		return m, UnknownOrder, nil
 	}
 	if unixTime.MatchString(text) {
 		millis, _ := strconv.ParseInt((text + "000")[:13], 10, 64)
@@ -121,7 +131,8 @@ func ParseMoment(text string, order DateOrder) (m Moment, proves DateOrder, err 
 		}
 	}
 	if parts != nil {
-		text, m.zoned = strings.TrimSuffix(text, parts[0]), parts[6]+parts[7] != ""
+		text = strings.TrimSuffix(text, parts[0])
+		m.zoned = parts[6]+parts[7] != ""
 		if sinceMidnight, err = parseTimeOfDay(parts); err != nil {
 			return Moment{}, UnknownOrder, err
 		}
@@ -131,7 +142,38 @@ func ParseMoment(text string, order DateOrder) (m Moment, proves DateOrder, err 
 		return Moment{}, proves, err
 	}
 	m.Time = day.Add(sinceMidnight)
+	if sinceMidnight == 0 || strings.Trim(parts[1]+parts[2]+parts[3]+parts[5], "0") == "" {
+		m.day = day
+	}
 	return m, proves, nil
+}
+
+var (
+	// dayFraction is how a spreadsheet stores a time, and dummyDay is the date that it shows before a time alone.
+	dayFraction = regexp.MustCompile(`^0[.,]\d+$`)
+	dummyDay    = regexp.MustCompile(`^(?:1899|190[04]|1970)-\d\d-\d\d[ T]|^\d\d?/\d\d?/(?:1899|190[04]|1970) `)
+	// bareTime is an hour, or an hour and its minutes with nothing between them, as in 1430.
+	bareTime = regexp.MustCompile(`(?i)^(\d\d??)(\d\d)?( ?` + hoursWord + `\.?)?$`)
+)
+
+// WithTime returns the moment at a time of day that was written in a cell of its own. A moment that already has a
+// time other than midnight keeps it.
+func (m Moment) WithTime(text string) (Moment, error) {
+	if m.day.IsZero() {
+		return m, nil
+	}
+	if dayFraction.MatchString(text) {
+		fraction, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+		return Moment{Time: m.day.Add(time.Duration(math.Round(fraction*86400)) * time.Second)}, nil
+	}
+	if parts := bareTime.FindStringSubmatch(text); parts != nil {
+		text = parts[1] + ":" + cmp.Or(parts[2], "00")
+	}
+	timed, _, err := ParseMoment(m.day.Format(time.DateOnly)+" "+dummyDay.ReplaceAllString(text, ""), UnknownOrder)
+	if err != nil || !strings.ContainsAny(text, "0123456789") {
+		return m, errNotATime
+	}
+	return timed, nil
 }
 
 // parseTimeOfDay returns the time since midnight, in UTC if the text has an offset.

@@ -49,6 +49,10 @@ func (r ContactReader) emails(text string) (in Contacts) {
 			texts = []string{part}
 		}
 		for _, t := range texts {
+			if whatsAppID(t) {
+				in.add(r.phones(t))
+				continue
+			}
 			email, err := readEmail(t)
 			switch {
 			case err == nil:

@@ -16,6 +16,30 @@ import (
 // MaxNameBytes is far above any name that the API takes. It keeps the work on one name small.
 const MaxNameBytes = 1000
 
+var (
+	// missingName matches a whole cell that says that there is no name.
+	missingName = regexp.MustCompile(`(?i)^[(<]?(?:null|none|undefined|unknown|desconocid[oa]|n\.a|s/n)?[\s.()<>?_-]*$`)
+	// missingParts are what a program leaves inside a name when it joins an empty part to the others. Letter case
+	// counts, because Null is a surname and Nan a given name.
+	missingParts = NewWordSet(`NULL null N/A n/a #N/A N/D n/d None NaN nan undefined UNDEFINED \N`)
+)
+
+// WithoutPlaceholders returns a name, or a part of a name, without NULL, N/A and the like.
+func WithoutPlaceholders(name string) string {
+	if name == "Na" || name == "Nan" || name == "NAN" {
+		return name
+	}
+	if IsPlaceholder(name) || (len(name) < 20 && missingName.MatchString(name)) {
+		return ""
+	}
+	words := strings.Fields(name)
+	count := len(words)
+	if words = slices.DeleteFunc(words, func(word string) bool { return missingParts[word] }); len(words) == count {
+		return name
+	}
+	return strings.Join(words, " ")
+}
+
 // HasWordsOf tells whether text has every word of part.
 func HasWordsOf(text, part string) bool {
 	if strings.Contains(" "+text+" ", " "+part+" ") {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"letsrealty.io/api/internal/leads/contact"
@@ -20,6 +21,14 @@ var (
 	// spacedRun finds where two numbers that only spaces or a dash keep apart could meet.
 	spacedRun = regexp.MustCompile(`\S+`)
 
+	// writtenDate matches a date such as 2024-03-15 or 15.03.2024, and the time that may follow it.
+	writtenDate = regexp.MustCompile(`\b(?:(?:19|20)\d\d[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./](?:19|20)\d\d)` +
+		`(?:[T ]\d\d?:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?|\b)`)
+	// Text that ends in startOfNumber, or starts with restOfNumber, belongs to the same phone as the digits next to it.
+	startOfNumber = regexp.MustCompile(`(?:\+|\d[-.]|(?:^|[(+])\d{1,3}\)? ?)$`)
+	restOfNumber  = regexp.MustCompile(`^[-.]\d`)
+
+	errDate    = errors.New("has a date where a phone number should be")
 	errNoPhone = errors.New("must be a whole phone number")
 	errTooLong = fmt.Errorf("must have at most %d bytes of phones and emails", MaxContactsBytes)
 )
@@ -27,7 +36,7 @@ var (
 // A phoneParser reads the text of one phone.
 type phoneParser func(text string) (Contact, error)
 
-// phones takes a number for a foreign one that lost its plus sign only when no reading at home is whole.
+// phones reads the phones of a text. A date in the text is a fault, although its digits may have a phone's length.
 func (r ContactReader) phones(text string) Contacts {
 	// The parser would drop an email before a number, as if it were a label.
 	if strings.Contains(text, "@") && !whatsAppID(text) {
@@ -37,6 +46,31 @@ func (r ContactReader) phones(text string) Contacts {
 	if err != nil {
 		return Contacts{Fault: err}
 	}
+	undated := withoutDates(text)
+	in := r.phonesAtHomeOrAbroad(undated)
+	if undated != text {
+		in.Fault = errDate
+	}
+	return in
+}
+
+// withoutDates puts a comma in the place of each date. It leaves digits that only look like a date inside a longer
+// number, as in +506 22-03-2024.
+func withoutDates(text string) string {
+	if !strings.ContainsAny(text, "-./") {
+		return text
+	}
+	for _, at := range slices.Backward(writtenDate.FindAllStringIndex(text, -1)) {
+		before, date, after := text[:at[0]], text[at[0]:at[1]], text[at[1]:]
+		if IsDate(date) && !startOfNumber.MatchString(before) && !restOfNumber.MatchString(after) {
+			text = before + "," + after
+		}
+	}
+	return text
+}
+
+// phonesAtHomeOrAbroad adds or removes a plus sign only if the text cannot be read as it was written.
+func (r ContactReader) phonesAtHomeOrAbroad(text string) Contacts {
 	in := r.phonesIn(text, r.phoneAsWritten)
 	if r.AreaCode != "" && len(in.Found) == 0 {
 		in = r.phonesIn(r.AreaCode+" "+text, r.phoneAsWritten)
@@ -44,8 +78,8 @@ func (r ContactReader) phones(text string) Contacts {
 	if in.Fault == nil || r.Country == "" {
 		return in
 	}
-	if abroad := r.phonesIn(text, r.phoneFromAnywhere); len(abroad.Found) > len(in.Found) {
-		return abroad
+	if mended := r.phonesIn(text, r.phoneWithPlusMended); len(mended.Found) > len(in.Found) {
+		return mended
 	}
 	return in
 }
@@ -114,10 +148,13 @@ func (r ContactReader) phoneAsWritten(text string) (Contact, error) {
 	return Contact{Kind: contact.Phone, Text: text, Value: phone.Value}, err
 }
 
-// phoneFromAnywhere gives a foreign number its plus sign back.
-func (r ContactReader) phoneFromAnywhere(text string) (Contact, error) {
+// phoneWithPlusMended gives a foreign number its plus sign back, or takes a stray plus sign off a local number.
+func (r ContactReader) phoneWithPlusMended(text string) (Contact, error) {
 	if phone, err := r.phoneAsWritten(text); err == nil {
 		return phone, nil
+	}
+	if local, err := r.phoneAsWritten(strings.Replace(text, "+", "", 1)); err == nil && contact.IsAssigned(local.Value) {
+		return local, nil
 	}
 	phone, err := contact.ParsePhone(text, r.Country)
 	return Contact{Kind: contact.Phone, Text: phone.Value, Value: phone.Value}, err

@@ -33,6 +33,17 @@ func IsContact(text string) bool {
 	return emailValue.MatchString(text) || (phoneValue.MatchString(text) && !IsWrittenDate(text))
 }
 
+var (
+	numberInText = regexp.MustCompile(`(?:^|[^\w\[#.-])\d(?:[ ().-]{0,2}\d){7,}`)
+	exampleWord  = regexp.MustCompile(`(?i)\b(?:ej|ejm|ejemplo|ex|exemplo|example|e\.?g|formato?|como|like)\b`)
+)
+
+// MentionsPhone reports whether a text has a phone number among its words, as "WhatsApp 5511988880102" does. A number
+// that is given as an example, as in "Teléfono (ej. 8888 8888)", does not count.
+func MentionsPhone(text string) bool {
+	return numberInText.MatchString(withoutDates(text)) && !exampleWord.MatchString(text)
+}
+
 // RestoreDigits undoes a spreadsheet's number formatting, or says that digits are gone.
 func RestoreDigits(text string) (string, error) {
 	if isDigits(text) {

@@ -27,11 +27,7 @@ var (
 
 func companionsOf(columns []Column, i int) (found companions) {
 	if columns[i].Field == Date {
-		if next := i + 1; next < len(columns) && columns[next].isFree() && columns[next].words.has(dateWords) &&
-			columns[next].sample.atLeastOneIn(2, clockTime.MatchString) {
-			found.TimeOfDay = next + 1
-		}
-		return found
+		return companions{TimeOfDay: timeBeside(columns, i)}
 	}
 	isPhone := func(i int) bool { return i >= 0 && i < len(columns) && columns[i].Field == Phone }
 	takeCode := func(at int) bool {
@@ -60,6 +56,28 @@ func companionsOf(columns []Column, i int) (found companions) {
 	}
 	found.Label, found.Country = labelBeside(columns, i), countryNearest(columns, i)
 	return found
+}
+
+// timeBeside returns the position of the column that has the time of day for a date column, or 0.
+func timeBeside(columns []Column, date int) (position int) {
+	isTime := func(c Column) bool {
+		return c.isFree() && c.words.has(timeWords) && c.words.hasOnly(timeWords, dateLabels, columns[date].words.set()) &&
+			c.sample.atLeastOneIn(2, hasDigits)
+	}
+	if next := date + 1; next < len(columns) {
+		c := columns[next]
+		if isTime(c) || (c.isFree() && c.words.has(dateWords) && c.sample.atLeastOneIn(2, clockTime.MatchString)) {
+			return next + 1
+		}
+	}
+	// Anywhere else, the time could belong to another date, such as that of an appointment.
+	hasOtherDate := slices.ContainsFunc(columns, func(c Column) bool {
+		return c.Index != date && (c.words.has(dateWords) || c.words.has(otherDateWords)) && !isTime(c)
+	})
+	if hasOtherDate {
+		return 0
+	}
+	return slices.IndexFunc(columns, isTime) + 1
 }
 
 // countryNearest passes over a country of birth, of a company or of a property.

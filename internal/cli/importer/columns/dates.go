@@ -40,3 +40,9 @@ func medianDate(s Sample) time.Time {
 	slices.SortFunc(dates, time.Time.Compare)
 	return dates[len(dates)/2]
 }
+
+// IsFirstContactBeside reports whether c has the date of the first contact, and best has the date on which the record
+// was created. A record can be created long after the person came, so a row takes the earlier of the two.
+func (c *Column) IsFirstContactBeside(best *Column) bool {
+	return !c.Chosen && c.Rank == rankFirstContact && best.Rank == rankCreated
+}

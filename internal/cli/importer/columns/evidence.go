@@ -35,6 +35,9 @@ func (e Evidence) confirm(g guess, s Sample) guess {
 			_, err := cell.ParseType(text)
 			return err == nil
 		})
+	case Message:
+		// A survey's "Nota" is a score.
+		holds = !g.unsure || len(s) == 0 || s.atLeastOneIn(2, hasLetters)
 	case Name, LastName:
 		// A shop's "Name" is the number of an order.
 		isSure := !g.unsure && g.Rank != RankLeadTitle && (len(s) == 0 || s.atLeastOneIn(len(s), hasLetters))
@@ -48,6 +51,8 @@ func (e Evidence) confirm(g guess, s Sample) guess {
 }
 
 func hasLetters(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
+
+func hasDigits(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
 
 // confirmContacts gives the column to the kind of contact that most of its cells are.
 func (e Evidence) confirmContacts(g guess, s Sample) guess {
@@ -84,7 +89,7 @@ func (e Evidence) hasEmail(text string) bool {
 }
 
 func (e Evidence) hasPhone(text string) bool {
-	return strings.ContainsFunc(text, unicode.IsDigit) &&
+	return hasDigits(text) &&
 		(cell.IsRounded(text) || (!cell.IsWrittenDate(text) && ContactReader(e.Country).Read(text, contact.Phone).Has(contact.Phone)))
 }
 

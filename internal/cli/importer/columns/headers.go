@@ -27,6 +27,11 @@ type guess struct {
 	Mobile bool
 	// settled metadata is known not to be the lead's phone, email or date, and needs no warning.
 	settled bool
+	// isLeadsOwn marks contacts that are known to be the lead's, even if several rows share them.
+	isLeadsOwn bool
+	// WasMetadata marks a column that release 115fac2 left in metadata. The external ids of the updates that it sent
+	// depend on that.
+	WasMetadata bool
 }
 
 // A header is the words of a column's name.
@@ -56,6 +61,8 @@ func headerOf(text string) header {
 
 func (h header) includes(word string) bool { return slices.Contains(h, word) }
 
+func (h header) set() cell.WordSet { return cell.NewWordSet(h...) }
+
 func (h header) has(set cell.WordSet) bool {
 	return slices.ContainsFunc(h, func(word string) bool { return set[word] })
 }
@@ -76,6 +83,8 @@ func guessFrom(text string) guess {
 	switch {
 	case strings.HasPrefix(text, "metadata."), h.namesSomeoneElse(), salesAgent.MatchString(text):
 		return guess{Field: Metadata, settled: true}
+	case slices.Equal(h, header{"shared", "contacts"}): // a column of `letsrealty export`
+		return guess{Field: Phone, Rank: 1, eitherKind: true, unsure: true, isLeadsOwn: true}
 	case h.has(emailWords) && !h.has(dateWords):
 		return guess{Field: Email, eitherKind: h.has(phoneWords), unsure: !h.hasOnly(emailWords, contactLabels)}
 	case h.has(phoneWords) && !h.has(dateWords):
@@ -97,6 +106,8 @@ func guessFrom(text string) guess {
 		return h.date(isContact)
 	case h.has(messageWords) && h.hasOnly(messageWords):
 		return guess{Field: Message}
+	case h.has(noteWords) && h.hasOnly(noteWords, messageWords):
+		return guess{Field: Message, Rank: 1, unsure: true, WasMetadata: true}
 	case h.has(typeWords) && len(h) <= 2 && !h.has(personWords) && h.hasOnly(typeWords, eventWords):
 		return guess{Field: Type, unsure: true}
 	}
@@ -157,16 +168,35 @@ func (h header) date(isAboutContact bool) guess {
 	return g
 }
 
+// surnameOfParent matches the ways to abbreviate "apellido paterno" or "apellido materno", or to write it as one word.
+var surnameOfParent = regexp.MustCompile(
+	`^(?:(?:a|ape?|apell?|apellido)([mp])(?:at|aterno)?|([mp])aterno|(primer|segundo)(?:ap|apellido))$`,
+)
+
 // name accepts only headers whose every word is about a person's name, so "Campaign name" is not one.
 func (h header) name() guess {
+	g := h.spelledOutName()
+	parts := surnameOfParent.FindStringSubmatch(strings.Join(h, ""))
+	// Without their spaces, the shortest abbreviations are ordinary words, such as "AM" and "App".
+	if g.Field != Metadata || parts == nil || (len(h) == 1 && len(h[0]) <= 3) {
+		return g
+	}
+	if parent := parts[1] + parts[2] + parts[3]; parent == "m" || parent == "segundo" {
+		return guess{Field: LastName, Rank: 1, WasMetadata: true}
+	}
+	return guess{Field: LastName, WasMetadata: true}
+}
+
+func (h header) spelledOutName() guess {
 	hasName := h.has(nameWords)
+	isSurname := h.has(surnameWords) || (hasName && h.has(lastWords))
 	switch {
 	case !h.hasOnly(nameWords, fullWords, firstWords, middleWords, secondWords, surnameWords, lastWords):
 	case h.has(surnameWords) && hasName, h.has(firstWords) && h.has(lastWords):
 		return guess{Field: Name, Rank: RankFullName}
-	case h.has(surnameWords) && h.has(secondWords):
+	case isSurname && h.has(secondWords):
 		return guess{Field: LastName, Rank: 1}
-	case h.has(surnameWords), hasName && h.has(lastWords):
+	case isSurname:
 		return guess{Field: LastName}
 	case h.has(middleWords) && (hasName || len(h) == 1), hasName && h.has(secondWords) && !h.includes("2"):
 		return guess{Field: Name, Rank: RankMiddleName}

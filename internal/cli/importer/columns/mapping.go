@@ -28,6 +28,8 @@ type Column struct {
 	Lookalike Field
 	// HeaderNamesPhones does not depend on the cells or on --map.
 	HeaderNamesPhones bool
+	// CouldBeID marks a column that a user is likely to choose as the id with --map.
+	CouldBeID bool
 	// HasName marks a column of contacts whose lists or objects also give the name.
 	HasName bool
 
@@ -62,7 +64,9 @@ func cleanerOf(header []string) func(string) string {
 
 // metadataNames gives each column a name of its own.
 func metadataNames(header []string) []string {
-	clean, uses, taken := cleanerOf(header), map[string]int{}, map[string]bool{}
+	clean := cleanerOf(header)
+	uses := map[string]int{}
+	taken := map[string]bool{}
 	var names []string
 	position := 0 // in the original file, so that a corrected row gets the same metadata
 	for _, text := range header {
@@ -75,7 +79,8 @@ func metadataNames(header []string) []string {
 			uses[base]++
 			name = fmt.Sprintf("%s (%d)", base, uses[base]+1)
 		}
-		taken[name], names = true, append(names, name)
+		taken[name] = true
+		names = append(names, name)
 	}
 	return names
 }
@@ -93,7 +98,9 @@ func NewMapping(e Evidence) (Mapping, error) {
 		c := Column{Index: i, Name: name, Header: m.Clean(e.Header[i]), sample: e.Samples[i]}
 		c.words = headerOf(c.Header)
 		c.HeaderNamesPhones = c.words.has(phoneWords)
-		if c.guess, c.Chosen = overrideFor(c.Header, e.Overrides); !c.Chosen {
+		c.CouldBeID = c.looksLikeID()
+		c.guess, c.Chosen = overrideFor(c.Header, e.Overrides)
+		if !c.Chosen {
 			c.guess = e.confirm(guessFrom(c.Header), c.sample)
 			// A field that --map names takes only the columns that it names.
 			if c.Field != Metadata && m.isFlagged(c.Field) {
@@ -150,7 +157,8 @@ func (m *Mapping) index() {
 		c := &m.Columns[i]
 		switch c.Field {
 		case Phone, Date:
-			c.companions, c.Zone = companionsOf(m.Columns, i), zoneNamedIn(c.Header)
+			c.companions = companionsOf(m.Columns, i)
+			c.Zone = zoneNamedIn(c.Header)
 		case Email:
 			c.companions = companions{Label: labelBeside(m.Columns, i)}
 		default:
@@ -218,6 +226,9 @@ type Value struct {
 	*Column
 	Text string
 }
+
+// Describe shows the cell's text and its column, for a message.
+func (v Value) Describe() string { return fmt.Sprintf("%.40q in the column %.40q", v.Text, v.Name) }
 
 // Values returns a row's values for a field, the best column first. "N/A" and the like count as empty, except in
 // text, where they can be meant.

@@ -76,13 +76,16 @@ func (m *Mapping) leaveOutOthers() error {
 // parties groups the contact columns by the person whom their headers name. The plain ones name nobody.
 func (m *Mapping) parties() (parties []party, plain []*Column) {
 	for c := range m.where(Phone, Email) {
-		if len(c.sample) == 0 {
+		if len(c.sample) == 0 || c.isLeadsOwn {
 			continue
 		}
 		p := party{words: partyOf(c), contacts: []*Column{c}}
 		if i := slices.IndexFunc(parties, func(other party) bool { return slices.Equal(other.words, p.words) }); i >= 0 {
 			parties[i].contacts = append(parties[i].contacts, c)
-		} else if p.names = m.namesOf(p.words); len(p.names) > 0 || p.words.has(leadRoles) || p.words.has(doubtfulRoles) {
+			continue
+		}
+		p.names = m.namesOf(p.words)
+		if len(p.names) > 0 || p.words.has(leadRoles) || p.words.has(doubtfulRoles) {
 			parties = append(parties, p)
 		} else {
 			plain = append(plain, c)
@@ -142,11 +145,12 @@ func (m *Mapping) leaveOutRepeated() error {
 	const maxCompared = 20
 	reached := slices.DeleteFunc(slices.Collect(m.where(Phone, Email)), func(c *Column) bool { return len(c.sample) == 0 })
 	for _, c := range reached {
-		if c.Chosen || c.words.has(leadRoles) {
+		if c.Chosen || c.isLeadsOwn || c.words.has(leadRoles) {
 			continue
 		}
 		for _, other := range reached[:min(len(reached), maxCompared)] {
-			if r := c.sample.repetitionBeside(other.sample); other.Field != Metadata && isSomeoneElses(c, other, r) {
+			r := c.sample.repetitionBeside(other.sample)
+			if other.Field != Metadata && isSomeoneElses(c, other, r) {
 				m.leaveOutContact(c, r.describe())
 				break
 			}
@@ -155,7 +159,8 @@ func (m *Mapping) leaveOutRepeated() error {
 	for name := range m.where(Name) {
 		for c := range m.where(Phone, Email) {
 			r := c.sample.repetitionBeside(name.sample)
-			if !c.Chosen && !c.words.has(leadRoles) && len(partyOf(c)) > 0 && r.isMostly() && r.people >= manyPeople {
+			isKnownToBeTheLeads := c.Chosen || c.isLeadsOwn || c.words.has(leadRoles)
+			if !isKnownToBeTheLeads && len(partyOf(c)) > 0 && r.isMostly() && r.people >= manyPeople {
 				return unclear(c, r.describe())
 			}
 		}

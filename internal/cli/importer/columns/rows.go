@@ -20,10 +20,13 @@ func ScoreHeader(cells []string, overrides []Override) int {
 		}
 		g, overridden := overrideFor(text, overrides)
 		if !overridden {
-			if len(text) <= maxHeaderBytes && cell.IsContact(text) {
+			if len(text) <= maxHeaderBytes && slices.ContainsFunc(strings.FieldsFunc(text, isSeparator), cell.IsContact) {
 				return 0
 			}
 			g = guessFrom(text)
+			if (g.Field == Phone || g.Field == Email) && len(text) <= maxHeaderBytes && cell.MentionsPhone(text) {
+				return 0
+			}
 		}
 		hasContact = hasContact || g.Field == Phone || g.Field == Email
 		if g.Field != Metadata {
@@ -38,6 +41,9 @@ func ScoreHeader(cells []string, overrides []Override) int {
 	}
 	return points
 }
+
+// isSeparator matches the separators of CSV. While the right one is being sought, a cell can be a whole line.
+func isSeparator(r rune) bool { return strings.ContainsRune(",;\t|", r) }
 
 // IsRecordUnder tells whether cells have a phone or an email in a column that the header says has one.
 func IsRecordUnder(header []string, overrides []Override) func(cells []string) bool {

@@ -37,7 +37,8 @@ var (
 	numberWords = cell.NewWordSet(`number numero num nro no n`)
 	// bareNumbers are a whole header. "No." is a row's number.
 	bareNumbers = cell.NewWordSet(`number numbers numero numeros num nro nummer`)
-	phoneWords  = cell.NewWordSet(mobiles, `phone phones phonenumber telephone tel tels telf telef tlf tlfno tfno
+	// phoneWords must not change: a row's external id depends on which of its headers have one of them.
+	phoneWords = cell.NewWordSet(mobiles, `phone phones phonenumber telephone tel tels telf telef tlf tlfno tfno
 		telefono telefonos telefone telefones fono fone landline telefon telefonnummer telefoon telefonico`)
 	// reachWords make a "number" a phone, as in a form's question.
 	reachWords = cell.NewWordSet(`call reach text llamar llamarte llamarle llamamos contactar contactarte contactarle
@@ -101,19 +102,24 @@ var (
 		`first given primer 1er 1o primeiro pila proprio firstname fname forename prenom vorname`,
 	)
 	middleWords  = cell.NewWordSet(`middle middlename additional meio`)
-	secondWords  = cell.NewWordSet(`second segundo 2do 2o materno 2`)
+	secondWords  = cell.NewWordSet(`second segundo seg 2do 2o 2nd materno maternal 2`)
 	surnameWords = cell.NewWordSet(
 		`surname lastname lname ap apellido apellidos sobrenome sobrenomes nom nachname cognome`,
 	)
-	lastWords       = cell.NewWordSet(`last family ultimo paterno`)
-	idWords         = cell.NewWordSet(`id`)
-	idLabels        = cell.NewWordSet(`record registro external externo`)
-	messageWords    = cell.NewWordSet(`message mensaje mensagem comment comments comentario comentarios`)
+	lastWords    = cell.NewWordSet(`last family ultimo paterno paternal`)
+	idWords      = cell.NewWordSet(`id`)
+	idLabels     = cell.NewWordSet(`record registro external externo`)
+	messageWords = cell.NewWordSet(`message mensaje mensagem comment comments comentario comentarios`)
+	noteWords    = cell.NewWordSet(`note notes nota notas remark remarks obs observacion observaciones observacao observacoes
+		anotaciones anotacoes`)
+	// keyWords head a column that is not taken for the id, but that a user may well have chosen as the id with --map.
+	keyWords        = cell.NewWordSet(`id uid uuid guid code codigo cod folio ref key clave identifier identificador`)
 	typeWords       = cell.NewWordSet(`type tipo`)
 	eventWords      = cell.NewWordSet(`event evento`)
 	columnKindWords = cell.NewWordSet(`label type tipo etiqueta rotulo`)
 
 	dateWords = cell.NewWordSet(`date datetime dt fecha data dia time hora`)
+	timeWords = cell.NewWordSet(`time hora hour`)
 	// A header that ends in one of the datePrepositions, such as "Connected On", may have dates.
 	datePrepositions = cell.NewWordSet(`at on el em`)
 	dateLabels       = cell.NewWordSet(`at on en em el utc gmt marca tiempo`)
