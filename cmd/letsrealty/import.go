@@ -19,65 +19,38 @@ func importCommand() *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "import FILE --source S",
-		Short: "Load a CRM export (CSV, TSV, xlsx, vCard or JSON) through the API",
-		Long: "Loads FILE into the agency of LETSREALTY_API_KEY at LETSREALTY_API_URL,\n" +
-			"as fast as the ingest limit allows while leaving room for live traffic.\n" +
-			"Stop it whenever you like: the same command goes on where it was, and loads no row twice.",
+		Short: "Import a CRM export (CSV, TSV, xlsx, vCard or JSON) through the API",
+		Long: "Imports FILE into the agency of LETSREALTY_API_KEY at LETSREALTY_API_URL.\n" +
+			"It sends rows as fast as the ingest limit allows, and leaves room for live traffic.\n" +
+			"Start with --dry-run, which shows how the file is read.\n" +
+			"You can stop an import at any time. The same command resumes it, and imports no row twice.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if opts.File = args[0]; cmd.Flags().Changed("rate") && opts.Rate < 1 {
+			opts.File = args[0]
+			if cmd.Flags().Changed("rate") && opts.Rate < 1 {
 				return errors.New("--rate must be a number of rows a minute, of at least 1")
 			}
 			return runImport(cmd.Context(), opts, dryRun, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
-	requiredString(cmd, &opts.Source, "source", "where the records come from; keep it the same for one CRM")
+	requiredString(cmd, &opts.Source, "source", "where the records come from; use the same text for every file of one CRM")
 	flags := cmd.Flags()
-	flags.BoolVar(&dryRun, "dry-run", false, "show the mapping, the refusals and the time needed, and write nothing")
+	flags.BoolVar(&dryRun, "dry-run", false, "show the columns, the first rows and the refusals, and import nothing")
 	flags.StringArrayVar(&opts.Map, "map", nil,
-		"`COLUMN=FIELD`, repeatable: id, name, last_name, phone, email, message, date, type, source, metadata or ignore")
-	flags.BoolVar(
-		&opts.NoHeader,
-		"no-header",
-		false,
-		"the file has no header, and --map names its columns by number, from 1",
-	)
-	flags.StringVar(
-		&opts.Encoding,
-		"encoding",
-		"",
-		"encoding of a text file that is not UTF-8, such as windows-1252 or cp850",
-	)
-	flags.StringVar(&opts.Sheet, "sheet", "", "the worksheet or the JSON list, if several have contacts")
-	flags.StringVar(&opts.DateOrder, "date-order", "", "dmy or mdy, for dates such as 01/02/2024")
-	flags.StringVar(
-		&opts.Timezone,
-		"timezone",
-		"",
-		"zone of dates that name none (default: the country's main zone, if it has one)",
-	)
+		"say what a column is, as `COLUMN=FIELD`; can be repeated. The fields are\n"+
+			"id, name, last_name, phone, email, message, date, type, source, metadata and ignore")
+	flags.BoolVar(&opts.NoHeader, "no-header", false, "the file has no header; --map then numbers its columns from 1")
+	flags.StringVar(&opts.Encoding, "encoding", "", "the encoding of a file that is not UTF-8, such as windows-1252")
+	flags.StringVar(&opts.Sheet, "sheet", "", "the worksheet or JSON list to import, if several have contacts")
+	flags.StringVar(&opts.DateOrder, "date-order", "", "dmy or mdy: how to read a date such as 01/02/2024")
+	flags.StringVar(&opts.Timezone, "timezone", "", "the time zone of the dates (default: the country's main zone)")
 	flags.IntVar(&opts.Rate, "rate", 0, "send at most `N` rows a minute")
-	flags.StringVar(&opts.Country, "country", "", "country of the phones, for a dry run without the API")
-	flags.StringVar(
-		&opts.Journal,
-		"journal",
-		"",
-		"`PATH` of a journal that an earlier load left (default: beside FILE); none is written",
-	)
-	flags.BoolVar(&opts.Update, "update", false, "send a row whose id was loaded with other content as a further event")
-	flags.BoolVar(
-		&opts.AllowOtherSource,
-		"allow-other-source",
-		false,
-		"load rows that were loaded under another source too",
-	)
-	flags.StringVar(
-		&opts.EarlierRows,
-		"earlier-rows",
-		"",
-		"skip or send, for rows that a load without external ids may have sent",
-	)
-	flags.StringVar(&opts.Rejects, "rejects", "", "`PATH` of the refused rows (default: beside FILE, as NAME.rejects.csv)")
+	flags.StringVar(&opts.Country, "country", "", "the country of the phones, for a dry run without the API")
+	flags.StringVar(&opts.Rejects, "rejects", "", "`PATH` for the refused rows (default: NAME.rejects.csv beside FILE)")
+	flags.BoolVar(&opts.Update, "update", false, "add a new activity for each row that has changed since it was imported")
+	flags.BoolVar(&opts.AllowOtherSource, "allow-other-source", false, "import rows that another source already has")
+	flags.StringVar(&opts.Journal, "journal", "", "`PATH` of an earlier release's .journal file (default: beside FILE)")
+	flags.StringVar(&opts.EarlierRows, "earlier-rows", "", "skip or send rows that an earlier release may have imported")
 	return cmd
 }
 
@@ -97,32 +70,12 @@ func runImport(ctx context.Context, opts importer.Options, dryRun bool, out, sta
 		return err
 	}
 	defer im.Close()
-	im.Describe(out)
-
-	refusals := io.Discard
 	if dryRun {
-		refusals = out
-		fmt.Fprintln(out, "Rows that would be refused:")
+		return im.DryRun(ctx, out)
 	}
-	plan, err := im.Plan(ctx, refusals)
+	plan, err := im.Announce(ctx, out)
 	if err != nil {
-		return fmt.Errorf("%s: %w", opts.File, err)
-	}
-	if plan.Refused == 0 {
-		fmt.Fprintln(refusals, "  none")
-	}
-	for _, warning := range plan.Warnings {
-		fmt.Fprintln(out, "Warning:", warning)
-	}
-	fmt.Fprintf(out, "%d to send (%s), %d already loaded, %d to refuse%s\n",
-		plan.ToSend, im.TimeFor(plan.ToSend), plan.AlreadyLoaded, plan.Refused, plan.Rare())
-	if dryRun {
-		plan.WriteSummary(out)
-		fmt.Fprintln(out, "Dry run: nothing was written.")
-		if plan.Refused > 0 {
-			return fmt.Errorf("%s would be refused", importer.Counted(plan.Refused, "row"))
-		}
-		return nil
+		return err
 	}
 	return load(ctx, im, plan, t, out, status)
 }
@@ -135,11 +88,7 @@ func load(ctx context.Context, im *importer.Import, plan importer.Plan, t target
 	shown := newProgress(status, plan.ToSend, "sent", im.TimeFor)
 	result, err := im.Load(ctx, t.client(bulkTransport(shown.retrying)), importID, shown.advance)
 	shown.end()
-	plan.WriteSummary(out)
-	result.WriteSummary(out)
-	// Scripts read the last line.
-	fmt.Fprintf(out, "%d created, %d matched, %d already loaded, %d refused%s\n",
-		result.Created, result.Matched, result.AlreadyLoaded, result.Refused, result.Rare())
+	result.Report(out, plan)
 	if err == nil && result.Refused > 0 {
 		return fmt.Errorf("%s refused: correct %s and import it with the same flags",
 			importer.Counted(result.Refused, "row"), result.RejectsPath)
@@ -162,7 +111,7 @@ func explainStop(ctx context.Context, err error) error {
 	return nil
 }
 
-// connect gives up within seconds, since a wrong address is likelier than an outage.
+// connect asks the API who the caller is. It gives up within seconds, because a wrong address is likelier than an outage.
 func connect(ctx context.Context) (target, *client.Me, error) {
 	t, err := targetFromEnv()
 	if err != nil {

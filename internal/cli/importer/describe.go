@@ -3,56 +3,38 @@ package importer
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"letsrealty.io/api/internal/cli/importer/cell"
 	"letsrealty.io/api/internal/cli/importer/columns"
-	"letsrealty.io/api/pkg/client"
+	"letsrealty.io/api/internal/cli/importer/sheet"
 )
 
-// Describe tells how the file is being read.
+// Describe writes how the file is read: its format, what each column becomes, and the rules for dates and phones.
 func (im *Import) Describe(w io.Writer) {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "Format: %s", im.table.Format)
+	fmt.Fprintf(w, "Format: %s", im.table.Format)
 	if im.table.Header.Line > 0 {
-		fmt.Fprintf(table, ", header on line %d", im.table.Header.Line)
+		fmt.Fprintf(w, ", header on line %d", im.table.Header.Line)
 	}
-	fmt.Fprintln(table)
+	fmt.Fprintln(w)
 	for _, row := range im.table.Top {
 		if row.Line < im.table.Header.Line {
-			fmt.Fprintf(table, "Above the header, not loaded: line %d: %.70q\n",
-				row.Line, strings.TrimSpace(strings.Join(row.Cells, " ")))
+			fmt.Fprintln(w, "Above the header, not loaded:", startOf(row))
 		}
 	}
-	fmt.Fprintln(table, "Columns:")
+	fmt.Fprintln(w, "Columns:")
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, c := range im.Columns {
-		fmt.Fprintf(table, "  %.100q\t-> ", c.Name)
-		switch whole, completes := im.CompletedBy(c); {
-		case completes:
-			fmt.Fprintf(table, "%s, and part of %q\n", columns.Metadata, whole.Name)
-		case c.Field == columns.Date && c.Index != im.ByField[columns.Date][0].Index:
-			fmt.Fprintf(table, "%s, and the date of rows without %q\n", columns.Metadata, im.ByField[columns.Date][0].Name)
-		case c.Mixed:
-			fmt.Fprintln(table, "phone or email")
-		default:
-			fmt.Fprintln(table, c.Field)
-		}
+		fmt.Fprintf(table, "  %.100q\t-> %s\n", c.Name, im.useOf(c))
 	}
 	_ = table.Flush() // only for people to read
 	if !im.Has(columns.ID) {
 		fmt.Fprintln(w, "There is no id column, so rows with the same content count as one.")
 	}
-	if im.Has(columns.Date) {
-		order := map[cell.DateOrder]string{cell.DayFirst: "day first, ", cell.MonthFirst: "month first, "}[im.Order]
-		fmt.Fprintf(w, "Dates: %sin %s unless they or their header name a zone\n", order, im.Zone)
-		if im.zoneIsGuessed {
-			fmt.Fprintf(w, "  That is the main time zone of %s; --timezone chooses another.\n", im.Country)
-		}
-	} else {
-		fmt.Fprintln(w, "There is no date column, so each row is dated when it is loaded.")
-	}
+	im.describeDates(w)
 	givesName := func(c columns.Column) bool {
 		return c.HasName || c.Field == columns.Name || c.Field == columns.LastName
 	}
@@ -66,63 +48,88 @@ func (im *Import) Describe(w io.Writer) {
 	}
 }
 
-// TimeFor is how long the ingest limit makes a number of rows take.
-func (im *Import) TimeFor(rows int) string { return TimeFor(rows, im.perMinute) }
-
-// TimeFor is how long rows take at a rate.
-func TimeFor(rows, perMinute int) string {
-	minutes := (rows + perMinute - 1) / perMinute
-	switch {
-	case minutes <= 1:
-		return "under a minute"
-	case minutes < 60:
-		return fmt.Sprintf("about %d min", minutes)
-	}
-	return fmt.Sprintf("about %d h %d min", minutes/60, minutes%60)
+func startOf(row sheet.Row) string {
+	return fmt.Sprintf("line %d: %.70q", row.Line, strings.TrimSpace(strings.Join(row.Cells, " ")))
 }
 
-// WriteSummary accounts for every row of the file.
-func (p Plan) WriteSummary(w io.Writer) {
-	records, skipped := p.ToSend+p.AlreadyLoaded+p.Refused+p.Erased, p.Skipped
-	summaries := ""
-	if skipped.Summaries > 0 {
-		summaries = fmt.Sprintf(", %d of totals or footer", skipped.Summaries)
+func (im *Import) useOf(c columns.Column) string {
+	if whole, completes := im.CompletedBy(c); completes {
+		return fmt.Sprintf("%s, and part of %q", columns.Metadata, whole.Name)
 	}
-	for _, row := range skipped.FirstSummaries {
-		fmt.Fprintf(
-			w,
-			"A total or a footer, not loaded: line %d: %.70q\n",
-			row.Line,
-			strings.TrimSpace(strings.Join(row.Cells, " ")),
-		)
+	if c.Mixed {
+		return "phone or email"
 	}
-	fmt.Fprintf(w, "The file has %s: %s, %s, %d above the header, %d empty%s\n",
-		Counted(records+skipped.Headers+skipped.AboveHeader+skipped.Empty+skipped.Summaries, "row"),
-		Counted(records, "record"), Counted(skipped.Headers, "header"), skipped.AboveHeader, skipped.Empty, summaries)
-	if p.BadCells > 0 {
-		fmt.Fprintf(w, "%s kept in metadata\n", Counted(p.BadCells, "bad cell"))
+	if c.Field != columns.Date {
+		return string(c.Field)
+	}
+	switch best := &im.ByField[columns.Date][0]; {
+	case c.Index == best.Index:
+		return string(columns.Date)
+	case c.IsFirstContactBeside(best):
+		return fmt.Sprintf("%s, where it is earlier than %q", columns.Date, best.Name)
+	default:
+		return fmt.Sprintf("%s, and the date of rows without %q", columns.Metadata, best.Name)
 	}
 }
 
-// WriteSummary tells what the API said of the rows that it accepted.
-func (r Result) WriteSummary(w io.Writer) {
-	if r.PossibleDuplicates > 0 {
-		fmt.Fprintf(w, "%s with a contact that another lead has; GET /v1/duplicates lists them for review\n",
-			Counted(r.PossibleDuplicates, "row"))
+func (im *Import) describeDates(w io.Writer) {
+	if !im.Has(columns.Date) {
+		fmt.Fprintln(w, "There is no date column, so each row is dated at the time of the import.")
+		return
 	}
-	if r.ContactsLeftOut > 0 {
-		fmt.Fprintf(w, "%s kept only in an activity, because a lead has at most %d phones and %[2]d emails\n",
-			Counted(r.ContactsLeftOut, "contact"), client.MaxContacts)
+	order := map[cell.DateOrder]string{cell.DayFirst: "day first, ", cell.MonthFirst: "month first, "}[im.Order]
+	fmt.Fprintf(w, "Dates: %sin %s unless they or their header name a zone\n", order, im.Zone)
+	if im.zoneIsGuessed {
+		fmt.Fprintf(w, "  That is the main time zone of %s; --timezone chooses another.\n", im.Country)
 	}
 }
 
-// Rare lists the counts that most loads do not have, for the end of a line.
-func (c Counts) Rare() (text string) {
-	if c.Erased > 0 {
-		text += fmt.Sprintf(", %d erased", c.Erased)
+// writeFirstRows shows the first rows of a plan as they would be sent, so that a misread cell can be seen before it is
+// imported. Phones and emails are shown as the API would store them, and dates in the file's time zone.
+func (im *Import) writeFirstRows(w io.Writer, plan Plan) {
+	if len(plan.firstRows) > 0 {
+		fmt.Fprintln(w, "The first rows, as they would be sent:")
 	}
-	if c.Accepted > 0 {
-		text += fmt.Sprintf(", %d accepted", c.Accepted)
+	for _, r := range plan.firstRows {
+		fmt.Fprintf(w, "  line %d\n", r.Line)
+		show := func(field, value string) { fmt.Fprintf(w, "    %-8s  %s\n", field, value) }
+		showText := func(field, text string) {
+			if text != "" {
+				show(field, quoted(text))
+			}
+		}
+		showText("id", r.ID)
+		showText("name", r.Event.Person.Name)
+		for _, c := range r.Contacts {
+			show(string(c.Kind), c.Value)
+		}
+		if when := r.Event.OccurredAt; !when.IsZero() {
+			show("date", when.In(im.Zone).Format("2006-01-02 15:04:05 -07:00"))
+		}
+		show("type", string(r.Event.Type))
+		if im.Has(columns.Source) {
+			showText("source", r.Event.Source)
+		}
+		showText("message", r.Event.Message)
+		var pairs []string
+		for _, name := range slices.Sorted(maps.Keys(r.Event.Metadata)) {
+			pairs = append(pairs, quoted(name)+": "+quoted(r.Event.Metadata[name]))
+		}
+		const mostPairs = 8
+		if more := len(pairs) - mostPairs; more > 0 {
+			pairs = append(pairs[:mostPairs], fmt.Sprintf("and %d more", more))
+		}
+		if pairs != nil {
+			show("metadata", strings.Join(pairs, ", "))
+		}
 	}
-	return text
+}
+
+// quoted makes a cell safe to print on a terminal, and shortens a long one.
+func quoted(text string) string {
+	const most = 80
+	if len([]rune(text)) > most {
+		return fmt.Sprintf("%.*q...", most, text)
+	}
+	return fmt.Sprintf("%q", text)
 }

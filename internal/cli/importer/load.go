@@ -8,24 +8,24 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/cli/importer/identity"
-	"letsrealty.io/api/internal/cli/importer/sheet"
 	"letsrealty.io/api/pkg/client"
 )
 
-// Reserve is the share of the ingest limit that a load leaves to the agency's live traffic.
+// Reserve is the share of the ingest limit that an import leaves to the agency's live traffic.
 const Reserve = 0.25
 
-// A Result is how far a load got.
+// A Result says how far an import got, and what became of its rows.
 type Result struct {
 	Counts
 	// PossibleDuplicates counts the rows that share a contact with a lead other than their own.
 	PossibleDuplicates int
-	// ContactsLeftOut counts the phones and emails that did not fit in their lead. Its activity has them.
+	// ContactsLeftOut counts the phones and emails that did not fit in their lead, and are only in an activity.
 	ContactsLeftOut int
-	// RejectsPath is empty unless the load ended and refused rows.
+	// RejectsPath names the file of refused rows. It is empty unless the import finished and refused some.
 	RejectsPath string
 }
 
+// A load is an import that is sending its rows.
 type load struct {
 	*Import
 	api     *client.Client
@@ -37,7 +37,7 @@ type load struct {
 }
 
 // Load sends the rows one at a time, in order, under the import id, and calls progress after each request.
-// After an error, running it again goes on from there.
+// After an error, importing the same file again sends the remaining rows.
 func (im *Import) Load(ctx context.Context, api *client.Client, importID string, progress func()) (Result, error) {
 	rejects, err := createRejects(im.rejectsPath, im.table.Header, im.Mapping)
 	if err != nil {
@@ -46,9 +46,9 @@ func (im *Import) Load(ctx context.Context, api *client.Client, importID string,
 	defer rejects.discard()
 
 	l := &load{Import: im, api: api, rejects: rejects, importID: importID}
-	err = im.walk(ctx, &l.result.Counts, rejects.add, func(row sheet.Row, r record) error {
-		if err := l.send(ctx, row, r); err != nil {
-			return fmt.Errorf("line %d: %w", row.Line, err)
+	err = im.walk(ctx, &l.result.Counts, rejects.add, func(r record) error {
+		if err := l.send(ctx, r); err != nil {
+			return fmt.Errorf("line %d: %w", r.Line, err)
 		}
 		progress()
 		return nil
@@ -59,26 +59,31 @@ func (im *Import) Load(ctx context.Context, api *client.Client, importID string,
 	return l.result, err
 }
 
-// send leaves the Idempotency-Key to the client, whose random one covers this call's retries. The external id does the rest.
-func (l *load) send(ctx context.Context, row sheet.Row, r record) error {
+// send posts one row. The client adds a random Idempotency-Key, which covers the retries of this call. The external id
+// keeps a later run from importing the row again.
+func (l *load) send(ctx context.Context, r record) error {
 	if err := sleep(ctx, time.Until(l.nextSend)); err != nil {
 		return err
 	}
 	l.nextSend = time.Now().Add(l.spacing)
-	r.Event.ExternalID, r.Event.ImportID = r.externalID, l.importID
+	r.Event.ExternalID = r.externalID
+	r.Event.ImportID = l.importID
 	ingested, err := l.api.Ingest(ctx, r.Event)
 	l.result.PossibleDuplicates += min(len(ingested.PossibleDuplicates), 1)
 	l.result.ContactsLeftOut += len(ingested.Ignored)
-	reason := refusalOf(err)
-	// Another load has sent this id since this one asked.
-	if ingested.Repeated && r.ID != "" &&
-		wordsOf(identity.OfActivity(ingested.Activity, l.Country)) != wordsOf(identity.OfRecord(r.Record)) {
-		reason = changedSinceLoaded
+	r.Refusal = refusalOf(err)
+	// Another import may have sent this id, with other content, since this import read the history.
+	if ingested.Repeated && r.ID != "" {
+		stored := identity.OfActivity(ingested.Activity, l.Country)
+		if wordsOf(stored) != wordsOf(identity.OfRecord(r.Record)) && !l.gave(r)(identity.ReadingOf(stored)) {
+			r.Refusal = l.changedSinceImported(r)
+		}
 	}
-	switch problem, _ := errors.AsType[*client.Problem](err); {
-	case reason != "":
+	problem, _ := errors.AsType[*client.Problem](err)
+	switch {
+	case r.Refusal != "":
 		l.result.Refused++
-		return l.rejects.add(row, reason)
+		return l.rejects.add(r)
 	case problem != nil && (problem.Code == client.CodeErased || problem.Code == client.CodeResponseNotKept):
 		l.result.Erased++
 	case err != nil:

@@ -44,20 +44,20 @@ func createRejects(path string, header sheet.Row, m columns.Mapping) (*rejects, 
 	return r, errors.Join(err, r.write(columns.RejectLineHeader, columns.RejectReasonHeader, header.Cells))
 }
 
-func (r *rejects) add(row sheet.Row, reason string) error {
-	return r.write(strconv.Itoa(row.Line), reason, row.Cells)
+func (r *rejects) add(row record) error {
+	return r.write(strconv.Itoa(row.Line), row.Refusal, row.Cells)
 }
 
 func (r *rejects) write(line, reason string, cells []string) error {
-	record := []string{line, cell.Escape(reason)}
+	texts := []string{line, cell.Escape(reason)}
 	missing := make([]string, max(len(r.mapping.Columns)-len(cells), 0))
 	for i, text := range slices.Concat(cells, missing) {
 		if i < len(r.mapping.Columns) && columns.IsRejectColumn(r.mapping.Columns[i].Name) {
 			continue
 		}
-		record = append(record, cell.Escape(r.mapping.Clean(text)))
+		texts = append(texts, cell.Escape(r.mapping.Clean(text)))
 	}
-	return r.writer.Write(record)
+	return r.writer.Write(texts)
 }
 
 // publish never overwrites: an earlier rejects file may hold the user's corrections.

@@ -12,7 +12,6 @@ import (
 	"letsrealty.io/api/internal/cli/importer/cell"
 	"letsrealty.io/api/internal/cli/importer/columns"
 	"letsrealty.io/api/internal/cli/importer/convert"
-	"letsrealty.io/api/internal/cli/importer/sheet"
 )
 
 const (
@@ -56,7 +55,7 @@ func newFindings(now time.Time) *findings {
 	}
 }
 
-func (f *findings) add(row sheet.Row, r record) {
+func (f *findings) add(r record) {
 	firstWord, _, _ := strings.Cut(r.Event.Person.Name, " ")
 	firstName := uint32(maphash.String(f.seed, cell.Fold(firstWord)))
 	for _, c := range r.Contacts {
@@ -65,7 +64,8 @@ func (f *findings) add(row sheet.Row, r record) {
 		use.rows++
 		f.uses[id] = use
 		// Many rows with one name are one person's history.
-		if _, known := f.shared[id]; !known && (use.firstName != firstName || (firstWord == "" && use.rows >= manyRows)) {
+		isShared := use.firstName != firstName || (firstWord == "" && use.rows >= manyRows)
+		if _, isKnown := f.shared[id]; isShared && !isKnown {
 			f.shared[id] = convert.Contact{Contact: cell.Contact{Text: strings.Clone(c.Text)}, Column: c.Column}
 		}
 	}
@@ -73,11 +73,12 @@ func (f *findings) add(row sheet.Row, r record) {
 		f.undated++
 	}
 	if r.Event.OccurredAt.After(f.tomorrow) {
-		f.future, f.firstFutureLine = f.future+1, cmp.Or(f.firstFutureLine, row.Line)
+		f.future++
+		f.firstFutureLine = cmp.Or(f.firstFutureLine, r.Line)
 	}
 	for _, bad := range r.BadCells {
 		if f.bad[bad.Index] == nil {
-			f.bad[bad.Index] = &badColumn{first: bad, line: row.Line}
+			f.bad[bad.Index] = &badColumn{first: bad, line: r.Line}
 		}
 		f.bad[bad.Index].count++
 	}
@@ -107,10 +108,10 @@ func (f *findings) warnings(m columns.Mapping) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("%d more contacts are each shared by %d rows or more", more, manyRows))
 	}
 	if f.undated > 0 && m.Has(columns.Date) {
-		warnings = append(warnings, Counted(f.undated, "row")+" with no date will be dated when loaded")
+		warnings = append(warnings, Counted(f.undated, "row")+" with no date will be dated at the time of the import")
 	}
 	if f.future > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s will be loaded with a date in the future, the first on line %d",
+		warnings = append(warnings, fmt.Sprintf("%s will be imported with a date in the future, the first on line %d",
 			Counted(f.future, "row"), f.firstFutureLine))
 	}
 	for _, index := range slices.Sorted(maps.Keys(f.bad)) {

@@ -25,10 +25,8 @@ func (d *draft) readName() string {
 	if name == "" {
 		return d.nameBesideContact()
 	}
-	if suffix := d.companion(
-		d.Suffix,
-	); suffix != "" && len(suffix) < cell.MaxNameBytes &&
-		cell.AddsGeneration(name, suffix) {
+	suffix := d.companion(d.Suffix)
+	if suffix != "" && len(suffix) < cell.MaxNameBytes && cell.AddsGeneration(name, suffix) {
 		name += " " + suffix
 	}
 	return name
@@ -42,7 +40,7 @@ func (d *draft) nameParts(f columns.Field) (parts []columns.Value) {
 			c.Text = inside
 		}
 		if len(c.Text) > cell.MaxNameBytes {
-			d.refuse(columns.Name, errLongName)
+			d.reasons = append(d.reasons, reason(columns.Name, c, errLongName))
 			return nil
 		}
 		if cell.IsErrorValue(c.Text) {
@@ -57,7 +55,13 @@ func (d *draft) nameParts(f columns.Field) (parts []columns.Value) {
 			c.Text = name
 		}
 		c.Text = cell.WithoutEntities(c.Text)
-		parts = append(parts, c)
+		if name := cell.WithoutPlaceholders(c.Text); name != c.Text {
+			d.Event.Metadata[c.Name] = d.Clean(d.row[c.Index])
+			c.Text = name
+		}
+		if c.Text != "" {
+			parts = append(parts, c)
+		}
 	}
 	return parts
 }
@@ -69,7 +73,7 @@ func (d *draft) nameBesideContact() string {
 			name, _ = cell.NameIn(c.Text)
 		}
 		if name != "" && cell.CouldBeName(name) && !columns.IsLabel(name) && !columns.IsOthersLabel(d.companion(c.Label)) {
-			return cell.WithoutEntities(name)
+			return cell.WithoutPlaceholders(cell.WithoutEntities(name))
 		}
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,13 +17,13 @@ import (
 	"letsrealty.io/api/pkg/client"
 )
 
-// A Record is a row made ready to send.
+// A Record is a row in the form in which it is sent. The record of a refused row has as much as could be read.
 type Record struct {
 	Event client.Event
+	// Refusal lists every reason why the row cannot be sent. It is empty for a good row.
+	Refusal string
 	// ID is the row's own id, if it has one.
 	ID string
-	// WrittenAt is the row's date, held in UTC if it named no zone.
-	WrittenAt time.Time
 	// Contacts are the phones and then the emails.
 	Contacts []Contact
 	// BadCells could not be read, and are kept in metadata.
@@ -61,30 +62,44 @@ type draft struct {
 	emailsBesideName []Contact
 }
 
-// Convert returns a record, or every reason why the row cannot be one.
-func (c *Converter) Convert(row sheet.Row) (Record, string) {
+// Convert reads a row.
+func (c *Converter) Convert(row sheet.Row) Record {
 	if fault := c.shapeFault(row); fault != "" {
-		return Record{}, fault
+		return Record{Refusal: fault}
 	}
 	d := &draft{Converter: c, row: row.Cells}
 	d.Event.Metadata = map[string]string{}
 	d.keep(c.Values(d.row, columns.Metadata)...)
-	id := d.readID()
-	when, zone := d.readDate()
-	d.Event.OccurredAt, d.Event.Type = when.At(zone), d.readType()
+	d.ID = d.readID()
+	d.Event.OccurredAt = d.readDate()
+	d.Event.Type = d.readType()
 	d.Event.Source = cmp.Or(d.single(columns.Source).Text, c.Source)
-	d.Event.Message = d.single(columns.Message).Text
+	d.Event.Message = d.readMessage()
 	name := d.readName()
 	phones, emails := d.readContacts()
 	d.Contacts = slices.Concat(phones, emails)
 	d.Event.Person = client.Person{Name: name}
 	d.Event.Person.Phone, d.Event.Person.Phones = firstAndFurther(phones)
 	d.Event.Person.Email, d.Event.Person.Emails = firstAndFurther(emails)
-	if d.check(); len(d.reasons) > 0 {
-		return Record{}, strings.Join(d.reasons, "; ")
+	d.check()
+	d.Refusal = strings.Join(d.reasons, "; ")
+	return d.Record
+}
+
+// ConvertKeeping reads a row as an import did that left some columns in metadata, and used them for nothing else.
+func (c *Converter) ConvertKeeping(cells []string, kept []*columns.Column) Record {
+	rest := slices.Clone(cells)
+	metadata := map[string]string{}
+	for _, column := range kept {
+		if column.Index < len(cells) && c.Clean(cells[column.Index]) != "" {
+			metadata[column.Name] = c.Clean(cells[column.Index])
+			rest[column.Index] = ""
+		}
 	}
-	d.ID, d.WrittenAt = id, when.Time
-	return d.Record, ""
+	r := c.Convert(sheet.Row{Cells: rest})
+	maps.Copy(metadata, r.Event.Metadata)
+	r.Event.Metadata = metadata
+	return r
 }
 
 // keep puts cells in metadata, so that nothing of the row is dropped.
@@ -99,10 +114,13 @@ func (d *draft) keepBad(c columns.Value, cause error) {
 	d.BadCells = append(d.BadCells, BadCell{Value: c, Cause: cause})
 }
 
-func (d *draft) refuse(f columns.Field, err error) {
-	if err != nil {
-		d.reasons = append(d.reasons, fmt.Sprintf("%s: %v", f, err))
-	}
+func (d *draft) refuse(c columns.Value, cause error) {
+	d.reasons = append(d.reasons, reason(c.Field, c, cause))
+}
+
+// reason words one cause of a refusal, with the cell at fault.
+func reason(f columns.Field, c columns.Value, cause error) string {
+	return fmt.Sprintf("%s: %v (%s)", f, cause, c.Describe())
 }
 
 // single returns the best value of a field, and keeps the others. An id or a message that --map gives several
@@ -123,38 +141,21 @@ func (d *draft) single(f columns.Field) (best columns.Value) {
 
 func (d *draft) readID() string {
 	d.keep(d.Values(d.row, columns.ID)...)
-	id, err := cell.RestoreDigits(d.single(columns.ID).Text)
-	d.refuse(columns.ID, err)
+	c := d.single(columns.ID)
+	id, err := cell.RestoreDigits(c.Text)
+	if err != nil {
+		d.refuse(c, err)
+	}
 	return id
 }
 
-// readDate refuses a date that is wrong, because it can be corrected, but not a cell that says there is none.
-// It also returns the zone of a date that names none.
-func (d *draft) readDate() (cell.Moment, *time.Location) {
-	c := d.single(columns.Date)
-	if c.Text == "" {
-		return cell.Moment{}, d.Zone
+func (d *draft) readMessage() string {
+	c := d.single(columns.Message)
+	if cell.IsPlaceholder(c.Text) {
+		d.keep(c)
+		return ""
 	}
-	when, _, err := cell.ParseMoment(c.Text, d.Order)
-	if clock := d.companion(c.TimeOfDay); clock != "" {
-		if timed, _, err := cell.ParseMoment(c.Text+" "+clock, d.Order); err == nil {
-			when = timed
-		}
-	}
-	if err != nil && !strings.ContainsAny(c.Text, "123456789") {
-		d.keepBad(c, err)
-	} else {
-		d.refuse(columns.Date, err)
-	}
-	return when, cmp.Or(c.Zone, d.Zone)
-}
-
-// NeedsZone tells whether a row has a date for which neither the row nor the header names a zone.
-func (c *Converter) NeedsZone(cells []string) bool {
-	d := &draft{Converter: &Converter{Mapping: c.Mapping, Order: cmp.Or(c.Order, cell.DayFirst)}, row: cells}
-	d.Event.Metadata = map[string]string{}
-	when, zone := d.readDate()
-	return when.IsLocal() && zone == nil
+	return c.Text
 }
 
 func (d *draft) readType() client.EventType {
@@ -169,20 +170,20 @@ func (d *draft) readType() client.EventType {
 // check applies the API's limits.
 func (d *draft) check() {
 	if utf8.RuneCountInString(d.Event.Person.Name) > client.MaxNameLength {
-		d.refuse(columns.Name, errLongName)
+		d.reasons = append(d.reasons, fmt.Sprintf("name: %v (%.40q)", errLongName, d.Event.Person.Name))
 	}
 	if utf8.RuneCountInString(d.Event.Source) > client.MaxSourceLength {
-		d.refuse(columns.Source, fmt.Errorf("must have at most %d characters", client.MaxSourceLength))
+		d.refuse(d.single(columns.Source), fmt.Errorf("must have at most %d characters", client.MaxSourceLength))
 	}
 	if len(d.Contacts) == 0 {
 		explained := len(d.reasons)
 		for _, bad := range d.BadCells {
 			if bad.Field == columns.Phone || bad.Field == columns.Email {
-				d.refuse(bad.Field, bad.Cause)
+				d.refuse(bad.Value, bad.Cause)
 			}
 		}
 		if len(d.reasons) == explained {
-			d.reasons = append(d.reasons, "person: needs a phone or an email")
+			d.reasons = append(d.reasons, "person: needs a phone or an email"+d.contactColumnsTried())
 		}
 	}
 	// Escaping makes a byte six at most, so few rows have to be measured.
@@ -193,6 +194,15 @@ func (d *draft) check() {
 		d.reasons = append(d.reasons,
 			fmt.Sprintf("the row takes %d bytes, and the API accepts %d", size, client.MaxBodyBytes))
 	}
+}
+
+// contactColumnsTried ends a refusal with the columns in which no contact was found.
+func (d *draft) contactColumnsTried() string {
+	var names []string
+	for _, c := range slices.Concat(d.ByField[columns.Phone], d.ByField[columns.Email]) {
+		names = append(names, c.Name)
+	}
+	return " (there is none in the columns " + columns.Listed(names) + ")"
 }
 
 // rowBytes counts each cell with its header, twice, since it can be in metadata too.
@@ -223,8 +233,12 @@ func (c *Converter) shapeFault(row sheet.Row) string {
 			len(row.Cells), len(c.Columns))
 	case row.IsInOneCell(len(c.Columns)):
 		return "the whole row is in one cell: give each value a column of its own"
-	case slices.ContainsFunc(row.Cells, func(text string) bool { return strings.ContainsRune(text, utf8.RuneError) }):
-		return "the row has a damaged character (\uFFFD), which a wrong encoding leaves: correct it"
+	}
+	for i, text := range row.Cells[:min(len(c.Columns), len(row.Cells))] {
+		if strings.ContainsRune(text, utf8.RuneError) {
+			damaged := columns.Value{Column: &c.Columns[i], Text: text}
+			return "the row has a damaged character (\uFFFD), which a wrong encoding leaves (" + damaged.Describe() + ")"
+		}
 	}
 	return ""
 }

@@ -1,5 +1,7 @@
-// Package earlier finds the rows of a file that were loaded without external ids. The source's activities say which rows
-// arrived, though their columns may have been read in another way. A journal adds the rows whose people have been erased.
+// Package earlier finds the rows of a file that were imported before imports had external ids.
+//
+// The source's activities show which rows arrived, although their columns may have been read in another way. The
+// journal that such an import left beside the file also shows the rows of people who have been erased since.
 package earlier
 
 import (
@@ -12,159 +14,208 @@ import (
 	"letsrealty.io/api/internal/cli/importer/identity"
 )
 
-// A Verdict is what became of a row.
+// A Verdict says what became of a row.
 type Verdict int
 
-// A Changed row has the id of a loaded one. Of an Unknown one, it cannot be told whether it was loaded.
 const (
-	NotLoaded Verdict = iota
-	Loaded
+	// NotImported means that no earlier import sent the row.
+	NotImported Verdict = iota
+	// Imported means that the server has the row's activity.
+	Imported
+	// Erased means that the row was imported, and that its person was erased later.
 	Erased
+	// Changed means that a row with the same id and other content was imported.
 	Changed
+	// Unknown means that the evidence does not show whether the row was imported.
 	Unknown
 )
 
-// A Row is a record of the file.
+// A Row is one record of the file.
 type Row struct {
 	identity.Event
 	Line  int
 	ID    string
 	Cells []string
+	// IsRefused marks a row that cannot be sent today. An earlier release may have sent it all the same.
+	IsRefused bool
+	// Gave reports whether an earlier reading is one of this row.
+	Gave func(identity.Reading) bool
 }
 
 type activity struct {
 	identity.Event
+	reading   identity.Reading
 	isClaimed bool
 }
 
-// A Load is what is known of the earlier loads of one source.
-type Load struct {
+// Imports is what is known of one source's imports without external ids.
+type Imports struct {
 	columns.Mapping
 	source  string
 	journal journal
 	count   int
-	// The activities are indexed by what a row would have in common with its own.
+	// The activities are indexed by what a row would have in common with its own activity.
 	byContent       map[identity.Digest][]*activity
 	byContact, byID map[string][]*activity
+	// journalHasIDs is true once a row's id has been found in the journal. That import took the same column for the id.
+	journalHasIDs bool
 }
 
-// Open reads the journal at path, if there is one.
-func Open(path, agencyID, source string, m columns.Mapping) (*Load, error) {
-	j, err := readJournal(path, agencyID, source)
-	return &Load{
-		Mapping: m, source: source, journal: j,
-		byContent: map[identity.Digest][]*activity{}, byContact: map[string][]*activity{}, byID: map[string][]*activity{},
+// Options say whose imports to look for, and how the file is read.
+type Options struct {
+	// File is the file to import. Journal is the path from --journal, or empty to look for a journal beside File.
+	File, Journal    string
+	AgencyID, Source string
+	Mapping          columns.Mapping
+}
+
+// Open reads the journal, if there is one. The caller then adds the source's activities.
+func Open(opts Options) (*Imports, error) {
+	j, err := readJournal(opts)
+	return &Imports{
+		Mapping:   opts.Mapping,
+		source:    opts.Source,
+		journal:   j,
+		byContent: map[identity.Digest][]*activity{},
+		byContact: map[string][]*activity{},
+		byID:      map[string][]*activity{},
 	}, err
 }
 
-// IsEmpty tells that nothing can have been loaded.
-func (l *Load) IsEmpty() bool { return l.count+len(l.journal.keys) == 0 }
+// IsEmpty reports that there is no trace of any such import.
+func (im *Imports) IsEmpty() bool { return im.count+len(im.journal.keys) == 0 }
 
 // Add takes an activity of the source that has no external id.
-func (l *Load) Add(e identity.Event) {
-	a, content := &activity{Event: e}, e.Content()
-	l.count, l.byContent[content], l.byID[l.idOf(e)] = l.count+1, append(
-		l.byContent[content],
-		a,
-	), append(
-		l.byID[l.idOf(e)],
-		a,
-	)
+func (im *Imports) Add(e identity.Event) {
+	a := &activity{Event: e, reading: identity.ReadingOf(e)}
+	content, id := e.Content(), im.idOf(e)
+	im.count++
+	im.byContent[content] = append(im.byContent[content], a)
+	im.byID[id] = append(im.byID[id], a)
 	for _, c := range e.Contacts {
-		l.byContact[c] = append(l.byContact[c], a)
+		im.byContact[c] = append(im.byContact[c], a)
 	}
 }
 
-// idOf reads an event's id from its metadata, where a load keeps it.
-func (l *Load) idOf(e identity.Event) (id string) {
-	for _, c := range l.ByField[columns.ID] {
+// idOf reads an event's id from its metadata, where an import keeps it.
+func (im *Imports) idOf(e identity.Event) (id string) {
+	for _, c := range im.ByField[columns.ID] {
 		id += identity.PlainValue(e.Metadata[c.Name]) + "\n"
 	}
 	return id
 }
 
-// Match returns the verdicts by line. The surest matches come first, and each activity answers for one row.
-func (l *Load) Match(rows iter.Seq2[Row, error]) (map[int]Verdict, error) {
-	verdicts, unexplained := map[int]Verdict{}, l.journal.withoutCells-l.count
-	lastLoaded, mayLackSome := 0, unexplained > 0 || (unexplained == 0 && l.journal.isCutShort)
-	for _, judge := range []func(Row) Verdict{l.byItsContent, l.byItsCells, l.byItsTraces, func(r Row) Verdict {
-		// The journal has more rows than the server, so some people were erased. A load goes in order.
-		if unexplained--; r.ID == "" && (unexplained >= 0 || (mayLackSome && r.Line < lastLoaded)) {
+// Match returns the verdicts by line. It reads the rows several times, for the surest matches first, and each activity
+// accounts for one row.
+func (im *Imports) Match(rows iter.Seq2[Row, error]) (map[int]Verdict, error) {
+	verdicts := map[int]Verdict{}
+	lastImported := 0
+	// If the journal has more rows than the server, some people were erased. An import sends its rows in order, so
+	// theirs are the first rows that nothing else accounts for.
+	missing := im.journal.withoutCells - im.count
+	mayLackSome := missing > 0 || (missing == 0 && im.journal.isCutShort)
+	byItsPosition := func(r Row) Verdict {
+		if r.IsRefused {
+			return NotImported
+		}
+		missing--
+		journalWouldNameIt := r.ID != "" && im.journalHasIDs
+		if !journalWouldNameIt && (missing >= 0 || (mayLackSome && r.Line < lastImported)) {
 			return Unknown
 		}
-		return NotLoaded
-	}} {
+		return NotImported
+	}
+	for _, judge := range []func(Row) Verdict{im.byItsContent, im.byItsCells, im.byItsTraces, byItsPosition} {
 		for r, err := range rows {
 			if err != nil {
 				return nil, err
 			}
-			if verdicts[r.Line] != NotLoaded {
+			if verdicts[r.Line] != NotImported {
 				continue
 			}
-			if verdicts[r.Line] = judge(r); verdicts[r.Line] == Loaded || verdicts[r.Line] == Erased {
-				delete(l.journal.rows, rowDigest(l.source, l.Mapping, r.Cells))
-				lastLoaded = max(lastLoaded, r.Line)
+			im.journalHasIDs = im.journalHasIDs || im.journalHasID(r)
+			verdict := judge(r)
+			verdicts[r.Line] = verdict
+			if verdict == Imported || verdict == Erased {
+				delete(im.journal.rows, rowDigest(im.source, im.Mapping, r.Cells))
+				lastImported = max(lastImported, r.Line)
 			}
 		}
 	}
 	return verdicts, nil
 }
 
-func (l *Load) byItsContent(r Row) (v Verdict) {
-	for _, a := range l.byContent[r.Content()] {
-		a.isClaimed, v = true, Loaded
+func (im *Imports) journalHasID(r Row) bool {
+	return r.ID != "" && im.journal.keys[digestOf(im.source, "id", r.ID)]
+}
+
+func (im *Imports) byItsContent(r Row) (v Verdict) {
+	if r.IsRefused {
+		return NotImported
+	}
+	for _, a := range im.byContent[r.Content()] {
+		a.isClaimed = true
+		v = Imported
 	}
 	return v
 }
 
 // candidates are the activities with the row's id, or else with one of its contacts.
-func (l *Load) candidates(r Row) (found []*activity) {
+func (im *Imports) candidates(r Row) (found []*activity) {
 	if r.ID != "" {
-		return l.byID[l.idOf(r.Event)]
+		return im.byID[im.idOf(r.Event)]
 	}
 	for _, c := range r.Contacts {
-		found = append(found, l.byContact[c]...)
+		found = append(found, im.byContact[c]...)
 	}
 	return found
 }
 
-func (l *Load) byItsCells(r Row) Verdict {
+func (im *Imports) byItsCells(r Row) Verdict {
 	said := identity.Event{}
 	said.Message, said.Metadata = r.Message, r.Metadata
-	for _, a := range l.candidates(r) {
+	for _, a := range im.candidates(r) {
 		// The date can have been read in another zone, or not at all.
 		gap := r.OccurredAt.Sub(a.OccurredAt).Abs()
 		isSameDate := a.OccurredAt.IsZero() || (gap <= 14*time.Hour && gap%(15*time.Minute) == 0)
-		if !a.isClaimed && isSameDate && l.comesFrom(a, r) && isWithin(said.Words(), a.Words()) {
+		if a.isClaimed {
+			continue
+		}
+		if r.Gave(a.reading) || (!r.IsRefused && isSameDate && im.comesFrom(a, r) && isWithin(said.Words(), a.Words())) {
 			a.isClaimed = true
-			return Loaded
+			return Imported
 		}
 	}
-	return NotLoaded
+	return NotImported
 }
 
-func (l *Load) byItsTraces(r Row) Verdict {
-	candidates, isInJournal := l.candidates(r), l.journal.rows[rowDigest(l.source, l.Mapping, r.Cells)]
-	isDoubtful := func(a *activity) bool { return !a.isClaimed && (a.OccurredAt.Equal(r.OccurredAt) || l.comesFrom(a, r)) }
+func (im *Imports) byItsTraces(r Row) Verdict {
+	candidates := im.candidates(r)
+	isInJournal := im.journal.rows[rowDigest(im.source, im.Mapping, r.Cells)]
+	isDoubtful := func(a *activity) bool {
+		return !a.isClaimed && (a.OccurredAt.Equal(r.OccurredAt) || im.comesFrom(a, r))
+	}
 	switch {
-	case len(candidates) == 0 && (isInJournal || l.journal.keys[digestOf(l.source, "id", r.ID)]):
+	case r.IsRefused && len(r.Contacts) == 0 && !isInJournal:
+		return NotImported
+	case len(candidates) == 0 && (isInJournal || im.journalHasID(r)):
 		return Erased
 	case isInJournal:
-		return Loaded
+		return Imported
 	case r.ID != "" && len(candidates) > 0:
 		return Changed
-	case slices.ContainsFunc(candidates, isDoubtful):
+	case !r.IsRefused && slices.ContainsFunc(candidates, isDoubtful):
 		return Unknown
 	}
-	return NotLoaded
+	return NotImported
 }
 
 // comesFrom tells whether the row has all that the activity says.
-func (l *Load) comesFrom(a *activity, r Row) bool {
+func (im *Imports) comesFrom(a *activity, r Row) bool {
 	words := r.Words()
-	for i, text := range r.Cells[:min(len(r.Cells), len(l.Columns))] {
-		if value, has := a.Metadata[l.Columns[i].Name]; has &&
-			identity.PlainValue(value) != identity.PlainValue(l.Clean(text)) {
+	for i, text := range r.Cells[:min(len(r.Cells), len(im.Columns))] {
+		if value, has := a.Metadata[im.Columns[i].Name]; has &&
+			identity.PlainValue(value) != identity.PlainValue(im.Clean(text)) {
 			return false
 		}
 		words = append(words, cell.Words(text)...)

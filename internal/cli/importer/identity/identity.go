@@ -36,7 +36,10 @@ func DigestOf(texts ...string) Digest {
 	return Digest(binary.BigEndian.Uint64(sum[:]))
 }
 
-const rowPrefix = "row-"
+const (
+	rowPrefix          = "row-"
+	updateSuffixLength = len("#0123456789abcdef")
+)
 
 // Cells lists a row's cells after their headers, whatever the order of the columns, and without the empty ones.
 func Cells(m columns.Mapping, cells []string, plain func(c *columns.Column, text string) string) (texts []string) {
@@ -49,15 +52,25 @@ func Cells(m columns.Mapping, cells []string, plain func(c *columns.Column, text
 	return texts
 }
 
-// ExternalID is a row's own id, or else a hash of its cells, which no mapping changes.
+// ExternalID returns the external id of a row: that of its own id if it has one, and otherwise that of its cells.
 func ExternalID(m columns.Mapping, cells []string, id string) string {
+	if id != "" {
+		return OfID(id)
+	}
+	return OfCells(m, cells)
+}
+
+// OfID returns the external id of a row that has an id of its own.
+func OfID(id string) string {
 	// A long id would leave no room for the suffix of an update.
-	if id != "" && len(id) <= client.MaxExternalIDLength-len(UpdateID("", 0)) && id == Plain(id) {
+	if len(id) <= client.MaxExternalIDLength-updateSuffixLength && id == Plain(id) {
 		return id
 	}
-	if id != "" {
-		return fmt.Sprintf("id-%.16x", Sum("", []string{id}))
-	}
+	return fmt.Sprintf("id-%.16x", Sum("", []string{id}))
+}
+
+// OfCells returns the external id of a row that has no id. It is a hash of the cells, which no mapping changes.
+func OfCells(m columns.Mapping, cells []string) string {
 	return fmt.Sprintf("%s%.16x", rowPrefix, Sum("", Cells(m, cells, func(c *columns.Column, text string) string {
 		if digits, isNumber := DigitsOf(text); isNumber && c.HeaderNamesPhones {
 			return digits
@@ -91,16 +104,21 @@ func OfRecord(r convert.Record) Event {
 	return e
 }
 
-// OfActivity returns the event that made an activity, whose phones are read in the country.
+// OfActivity returns the event that made an activity. Its contacts are read as a row's cells are read today, with
+// phones in the given country, so that they compare equal to those of the row that they came from.
 func OfActivity(a client.Activity, country string) Event {
-	e, p := Event{Event: a.Event}, a.Person
+	e := Event{Event: a.Event}
 	if a.OccurredAt.Equal(a.CreatedAt) {
 		e.OccurredAt = time.Time{}
 	}
-	for kind, texts := range map[contact.Kind][]string{contact.Phone: append(p.Phones, p.Phone), contact.Email: append(p.Emails, p.Email)} {
+	reader := columns.ContactReader(country)
+	for kind, texts := range map[contact.Kind][]string{
+		contact.Phone: append([]string{a.Person.Phone}, a.Person.Phones...),
+		contact.Email: append([]string{a.Person.Email}, a.Person.Emails...),
+	} {
 		for _, text := range texts {
-			if c, err := contact.Parse(kind, text, country); err == nil {
-				e.Contacts = append(e.Contacts, c.Value)
+			for _, found := range reader.Read(text, kind).Found {
+				e.Contacts = append(e.Contacts, found.Value)
 			}
 		}
 	}
@@ -122,7 +140,8 @@ func (e Event) Content() Digest {
 // Words are those of all its texts, in order and once each. They stay the same when cells go to other fields.
 func (e Event) Words() (words []string) {
 	p := e.Person
-	for _, text := range slices.Concat([]string{p.Name, e.Message, p.Phone, p.Email}, p.Phones, p.Emails, slices.Collect(maps.Values(e.Metadata))) {
+	texts := slices.Concat([]string{p.Name, e.Message, p.Phone, p.Email}, p.Phones, p.Emails)
+	for _, text := range slices.AppendSeq(texts, maps.Values(e.Metadata)) {
 		words = append(words, cell.Words(text)...)
 	}
 	slices.Sort(words)
