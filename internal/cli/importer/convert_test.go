@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"letsrealty.io/api/internal/cli/importer/identity"
-	"letsrealty.io/api/internal/cli/importer/sheet"
 )
 
 func save(t *testing.T, dir, name, content string) string {
@@ -32,18 +31,21 @@ func converted(t *testing.T, content string, opts Options) (text string, records
 	} else if strings.HasPrefix(content, "BEGIN:VCARD") {
 		name = "a.vcf"
 	}
-	opts.File, opts.Source, opts.Country = cmp.Or(opts.File, save(t, t.TempDir(), name, content)), "crm", "CR"
+	opts.File = cmp.Or(opts.File, save(t, t.TempDir(), name, content))
+	opts.Source = "crm"
+	opts.Country = cmp.Or(opts.Country, "CR")
 	im, err := Open(t.Context(), opts, nil)
 	if err != nil {
 		return err.Error(), nil
 	}
 	defer im.Close()
-	err = im.walk(t.Context(), &Counts{}, func(row sheet.Row, reason string) error {
-		text += fmt.Sprintf("line %d: %s\n", row.Line, reason)
+	err = im.walk(t.Context(), &Counts{}, func(r record) error {
+		text += fmt.Sprintf("line %d: %s\n", r.Line, r.Refusal)
 		return nil
-	}, func(_ sheet.Row, r record) error {
+	}, func(r record) error {
 		event, err := json.Marshal(r.Event)
-		text, records = text+strings.ReplaceAll(string(event), `"`, "")+"\n", append(records, r)
+		text += strings.ReplaceAll(string(event), `"`, "") + "\n"
+		records = append(records, r)
 		return err
 	})
 	if err != nil {
@@ -88,11 +90,13 @@ func TestRowsBecomeEvents(t *testing.T) {
 		{"tel,fecha\n88880001,01/02/2024\n88880002,13/02/2024\n88880002,02/13/2024", Options{}, "pass --date-order"},
 		{"tel,fecha\n88880001,02/13/2024", Options{DateOrder: "dmy"}, "line 2: date: is not a date in the order dmy"},
 
-		{"nombre,tel,correo,tipo\nAna,12,nadie,Casa\nLuis", Options{}, "line 2: phone: must be a whole phone number of CR, or start with + and its country code; email: must be one email address, such as ana@example.com\nline 3: person: needs a phone or an email"},
+		{"nombre,tel,correo,tipo\nAna,12,nadie,Casa\nLuis", Options{}, "line 2: phone: must be a whole phone number of CR, or start with + and its country code (\"12\" in the column \"tel\"); " +
+			"email: must be one email address, such as ana@example.com (\"nadie\" in the column \"correo\")\n" +
+			`line 3: person: needs a phone or an email (there is none in the columns ["tel" "correo"])`},
 		{"nombre,tel\nUno, Ana,88880001", Options{}, "line 2: the row has 3 cells and the header 2"},
-		{"nombre,tel\nPe\uFFFDa,88880001", Options{}, "damaged character"},
+		{"nombre,tel\nPe\uFFFDa,88880001", Options{}, `which a wrong encoding leaves ("Pe�a" in the column "nombre")`},
 		{"mensaje,tel\n" + strings.Repeat("x", 64<<10) + ",88880001", Options{}, "the API accepts 65536"},
-		{"id,tel\n1,88880001\n1,88880002", Options{}, "line 3: id: line 2 has the same id"},
+		{"id,tel\n1,88880001\n1,88880002", Options{}, `line 3: id: line 2 has the same id with other content ("1" in the column "id")`},
 	} {
 		if got, _ := converted(t, c.content, c.opts); !strings.Contains(got, c.want) {
 			t.Errorf("%.80q:\n got %.400s\nwant %s", c.content, got, c.want)
@@ -126,13 +130,11 @@ func TestExternalIDsDoNotChange(t *testing.T) {
 		_, records := converted(t, file, Options{})
 		got = append(got, identity.UpdateID(records[0].externalID, records[0].content))
 	}
-	if want := []string{
+	want := []string{
 		"row-6793618ef18e52f840ff25c3cc13d240#724f21699e712373",
 		"id-95e98730d96605ac7a50fb8dfcd3e46b#7e0f898907e7b97c",
-	}; !slices.Equal(
-		got,
-		want,
-	) {
+	}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // Each release was killed as the third of five rows arrived.
 func TestALoadThatAReleaseBeganResumesWithNoRowTwice(t *testing.T) {
-	for _, release := range []string{"tables-v1", "tables-v2", "tables-v3"} {
+	for _, release := range []string{"tables-v1", "tables-v2", "tables-v3", "tables-v4"} {
 		for _, meanwhile := range []string{"nothing", "the journal was lost", "an erasure"} {
 			t.Run(release+"/"+meanwhile, func(t *testing.T) {
 				inOffice(t, func(t *testing.T, o *office) {
@@ -80,10 +80,8 @@ func TestAJournalAloneKeepsItsRowsFromBeingSent(t *testing.T) {
 			Journal: journalOf("journal-v2/journal.jsonl", "agency_01MAVHJQN11HDQ47A3YYS1A16S"),
 		}
 		for _, name := range []string{"grown.csv", "cards.vcf", "lines.jsonl"} {
-			if _, err := o.load(
-				save(t, o.dir, name, read("journal-v2/"+name)),
-			); err != nil &&
-				!strings.Contains(err.Error(), "--earlier-rows") {
+			_, err := o.load(save(t, o.dir, name, read("journal-v2/"+name)))
+			if err != nil && !strings.Contains(err.Error(), "--earlier-rows") {
 				t.Error(err)
 			}
 		}
@@ -109,5 +107,27 @@ func TestARowThatMayHaveBeenLoadedInAnotherWayStopsTheLoad(t *testing.T) {
 		o.want(file, Counts{AlreadyLoaded: 2, Created: 1})
 		o.options.EarlierRows = "send"
 		o.want(file, Counts{AlreadyLoaded: 2, Matched: 1})
+	})
+}
+
+func TestAJournalThatCannotBeUsedStopsTheImport(t *testing.T) {
+	inOffice(t, func(t *testing.T, o *office) {
+		file := o.export(1)
+		o.options.Journal = o.dir + "/mistyped.journal"
+		o.wantStop(file, "mistyped.journal: no such file")
+		if _, err := Open(t.Context(), Options{File: file, Source: "crm", Journal: o.options.Journal}, nil); err == nil {
+			t.Error("a dry run without the API accepted the path")
+		}
+		o.options.Journal = "testdata/journal-v1.jsonl"
+		o.wantStop(file, "is not the journal of an import into this agency")
+	})
+}
+
+// These releases' journals name a row only by its content, so the rows of erased people are found by counting.
+func TestAnIDColumnDoesNotBringBackAPersonWhomAJournalCounts(t *testing.T) {
+	inOffice(t, func(t *testing.T, o *office) {
+		journal := fmt.Sprintf(`{"agency":%q,"source":"CRM anterior"}`+"\n"+`{"key":"a","state":"loaded"}`+"\n", o.key.AgencyID)
+		o.options = Options{Journal: save(t, o.dir, "journal", journal), Map: []string{"Código=id"}}
+		o.wantStop(save(t, o.dir, "a.csv", "Código,Nombre,Celular\n1,Ana,8888 0001\n"), "lines [2]")
 	})
 }

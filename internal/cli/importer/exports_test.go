@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -62,6 +63,8 @@ func (o *office) parseFlags(args []string) {
 	_ = flags.Parse(args)
 }
 
+var causeOfStop = regexp.MustCompile("damaged|no header")
+
 func (o *office) loadAndCheck(file string, want expectation) {
 	t, ctx := o.t, o.t.Context()
 	agency, err := o.Accounts.CreateAgency(ctx, "Agencia", want.Country)
@@ -73,7 +76,7 @@ func (o *office) loadAndCheck(file string, want expectation) {
 	o.parseFlags(want.Flags)
 
 	result, err := o.load(file)
-	if (err != nil) != want.MustStop || (err != nil && !strings.Contains(err.Error(), "damaged")) ||
+	if (err != nil) != want.MustStop || (err != nil && !causeOfStop.MatchString(err.Error())) ||
 		(result.Refused > 0 && !want.MayRefuse) {
 		t.Fatalf("%+v (%v)", result, err)
 	}

@@ -149,6 +149,6 @@ func TestTheRejectsOfAFileWithNoHeaderLoadWithTheSameFlags(t *testing.T) {
 		o.options = Options{NoHeader: true, Map: []string{"1=name", "2=phone"}}
 		path := o.want(save(t, o.dir, "a.csv", "Ana,8888 0001\nEva,12\n"), Counts{Created: 1, Refused: 1}).RejectsPath
 		text, _ := os.ReadFile(path)
-		o.want(save(t, o.dir, "b.csv", strings.Replace(string(text), ",12", ",88880002", 1)), Counts{Created: 1})
+		o.want(save(t, o.dir, "b.csv", strings.Replace(string(text), "Eva,12", "Eva,88880002", 1)), Counts{Created: 1})
 	})
 }

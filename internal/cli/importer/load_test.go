@@ -55,7 +55,10 @@ func (o *office) client(stop func()) *client.Client {
 		Base: dynamotest.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
 			if r.Method == http.MethodGet {
 				o.gets++
-			} else if o.posts++; o.network != nil {
+				return o.api(r)
+			}
+			o.posts++
+			if o.network != nil {
 				return o.network(r, stop)
 			}
 			return o.api(r)
@@ -73,20 +76,9 @@ func (o *office) load(file string) (Result, error) {
 		return Result{}, err
 	}
 	opts := o.options
-	// The fake clock starts before the dates of the samples.
-	opts.File, opts.Source, opts.Now = file, cmp.Or(
-		opts.Source,
-		"CRM anterior",
-	), time.Date(
-		2025,
-		1,
-		1,
-		0,
-		0,
-		0,
-		0,
-		time.UTC,
-	)
+	opts.File = file
+	opts.Source = cmp.Or(opts.Source, "CRM anterior")
+	opts.Now = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC) // the fake clock starts before the dates of the samples
 	opts.API = api
 	im, err := Open(ctx, opts, &me)
 	if err != nil {
@@ -97,13 +89,9 @@ func (o *office) load(file string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	o.plan, o.warnings, o.importIDs = plan.Counts, strings.Join(
-		plan.Warnings,
-		"\n",
-	), append(
-		o.importIDs,
-		imports.NewID(time.Now()),
-	)
+	o.plan = plan.Counts
+	o.warnings = strings.Join(plan.Warnings, "\n")
+	o.importIDs = append(o.importIDs, imports.NewID(time.Now()))
 	return im.Load(ctx, api, o.importIDs[len(o.importIDs)-1], func() {})
 }
 
@@ -205,12 +193,14 @@ func TestRejectsHoldNoFormulaAndCanBeCorrectedAndImported(t *testing.T) {
 		const header, good = "Nombre;Teléfono;Correo;=Nota;\n", "Ana;8888 0001;;;\n"
 		const bad = `=1+1;+506 8888;sin arroba;"'-a;@b` + "\n" + `- c";x` + "\n"
 		file := save(t, o.dir, "export.csv", header+bad+good+good)
-		path := o.want(file, Counts{Created: 1, AlreadyLoaded: 1, Refused: 1}).RejectsPath
+		path := o.want(file, Counts{Created: 1, Repeated: 1, Refused: 1}).RejectsPath
 		text, _ := os.ReadFile(path)
 		rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(string(text), "\uFEFF"))).ReadAll()
 		const want = `[["import_line" "import_reason" "Nombre" "Teléfono" "Correo" "'=Nota" ""] ` +
-			`["2" "phone: must be a whole phone number of CR, or start with + and its country code; ` +
-			`email: must be one email address, such as ana@example.com" "'=1+1" "'+506 8888" "sin arroba" "''-a;'@b\n'- c" "x"]]`
+			`["2" "phone: must be a whole phone number of CR, or start with + and its country code ` +
+			`(\"+506 8888\" in the column \"Teléfono\"); ` +
+			`email: must be one email address, such as ana@example.com (\"sin arroba\" in the column \"Correo\")" ` +
+			`"'=1+1" "'+506 8888" "sin arroba" "''-a;'@b\n'- c" "x"]]`
 		if got := fmt.Sprintf("%q", rows); err != nil || got != want || filepath.Base(path) != "export.rejects.csv" {
 			t.Fatalf("%s (%v):\n got %s\nwant %s", path, err, got, want)
 		}
@@ -218,7 +208,7 @@ func TestRejectsHoldNoFormulaAndCanBeCorrectedAndImported(t *testing.T) {
 			t.Errorf("the same rejects went to %s", again)
 		}
 
-		correct := strings.NewReplacer("sin arroba", "b@example.com").Replace
+		correct := strings.NewReplacer(",sin arroba", ",b@example.com", ";sin arroba", ";b@example.com").Replace
 		save(t, o.dir, "export.rejects.csv", correct(string(text)))
 		if again := o.want(file, Counts{AlreadyLoaded: 2, Refused: 1}).RejectsPath; again == path {
 			t.Error("the corrections were overwritten")

@@ -54,7 +54,7 @@ func TestCellsAndNames(t *testing.T) {
 		{content: "tel,Tipo\n88880001,Casa", want: "type:registration,person:{phone:88880001},metadata:{Tipo:Casa}"},
 		{content: "tel,Fecha\n88880001,sin fecha", want: "person:{phone:88880001},metadata:{Fecha:sin fecha}"},
 		{content: "Cliente,Correo,Vía\nAna,,WhatsApp\nBeto,b@example.com,Email", want: "line 2: person: needs a phone or an email"},
-		{content: "Nombre,tel,Nota\nAna,88880001,\"llamar a\nBeto, 88880002\nsolo de tarde\ngracias\"", want: `Nota:llamar a\nBeto, 88880002\nsolo`},
+		{content: "Nombre,tel,Nota\nAna,88880001,\"llamar a\nBeto, 88880002\nsolo de tarde\ngracias\"", want: `message:llamar a\nBeto, 88880002\nsolo`},
 	} {
 		if got, _ := converted(t, c.content, Options{}); !strings.Contains(got, c.want) {
 			t.Errorf("%q:\n got %s\nwant %s", c.content, got, c.want)
@@ -109,7 +109,7 @@ func TestARowDatedInTheFutureIsWarnedOf(t *testing.T) {
 	}
 	defer im.Close()
 	plan, err := im.Plan(t.Context(), io.Discard)
-	want := []string{"1 row will be loaded with a date in the future, the first on line 4"}
+	want := []string{"1 row will be imported with a date in the future, the first on line 4"}
 	if err != nil || !slices.Equal(plan.Warnings, want) {
 		t.Errorf("got %q (%v)", plan.Warnings, err)
 	}
