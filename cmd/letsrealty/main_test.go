@@ -140,7 +140,7 @@ func TestDevProcessesOnOneEngineAreOneDeployment(t *testing.T) {
 	for i, want := range []string{"5 created, 1 matched", "6 already loaded"} {
 		env := slices.Concat(first,
 			environment{"LETSREALTY_API_URL=" + []environment{first, second}[i].get("LETSREALTY_API_URL")})
-		out, err := command(t, env, "import", repo.Path("examples/contactos.csv"), "--source", "crm", "--journal", "j",
+		out, err := command(t, env, "import", repo.Path("examples/contactos.csv"), "--source", "crm",
 			"--rejects", "r").Output()
 		if lines := strings.Split(strings.TrimSpace(string(out)), "\n"); err != nil ||
 			!strings.Contains(lines[len(lines)-1], want) {

@@ -61,8 +61,15 @@ func TestEachReleasesCommandsAndRoutesStillWork(t *testing.T) {
 			url, dir := d.Serve(), t.TempDir()
 			for _, binary := range []string{released, today} {
 				env := []string{"LETSREALTY_API_URL=" + url, "LETSREALTY_API_KEY=" + d.NewAgency().Secret}
-				out := run(t, env, binary, "import", repo.Path("examples/contactos.csv"), "--source", "crm",
-					"--journal", filepath.Join(t.TempDir(), "journal"), "--rejects", filepath.Join(dir, "rejects.csv"))
+				args := []string{
+					"import", repo.Path("examples/contactos.csv"), "--source", "crm",
+					"--rejects", filepath.Join(dir, "rejects.csv"),
+				}
+				if binary == released {
+					// The first releases would write a journal beside the example.
+					args = append(args, "--journal", filepath.Join(t.TempDir(), "journal"))
+				}
+				out := run(t, env, binary, args...)
 				if !strings.Contains(out, "5 created, 1 matched") {
 					t.Errorf("the import printed:\n%s", out)
 				}
