@@ -103,14 +103,15 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	return r.report, nil
 }
 
-// catchUpKeys copies changes in both directions after the switch, so that switching back undoes no revocation either.
+// catchUpKeys copies changes in both directions, so that switching back undoes no revocation either.
 func (r *restoration) catchUpKeys(ctx context.Context) error {
 	caughtUp, err := r.restored.Accounts.CatchUp(ctx, r.old.Accounts)
 	r.report.KeptChanges = caughtUp.Changed
 	r.report.Lost = caughtUp.Missing
-	if err == nil && r.report.IsSwitched {
-		_, err = r.old.Accounts.CatchUp(ctx, r.restored.Accounts)
+	if err != nil {
+		return err
 	}
+	_, err = r.old.Accounts.CatchUp(ctx, r.restored.Accounts)
 	return err
 }
 
@@ -131,6 +132,7 @@ func (r *restoration) repairLeads(ctx context.Context) error {
 	return err
 }
 
+// repeatErasures works in both directions too, so that switching back brings nobody back.
 func (r *restoration) repeatErasures(ctx context.Context) error {
 	fmt.Fprintln(r.Progress, "repeating the erasures")
 	return r.forEachAgency(ctx, func(agency accounts.Agency) error {
@@ -138,9 +140,10 @@ func (r *restoration) repeatErasures(ctx context.Context) error {
 		restored := r.restored.leadsOf(agency)
 		erased, err := restored.RepeatErasures(ctx, old)
 		r.report.Erased += erased
-		if err == nil && r.report.IsSwitched {
-			_, err = old.RepeatErasures(ctx, restored)
+		if err != nil {
+			return err
 		}
+		_, err = old.RepeatErasures(ctx, restored)
 		return err
 	})
 }

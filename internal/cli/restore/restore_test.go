@@ -252,3 +252,17 @@ func TestARestoreRevivesNoEndpointAndDisablesOneThatIsAheadOfIt(t *testing.T) {
 		t.Errorf("left %+v", left)
 	}
 }
+
+func TestARunAfterSwitchingBackCopiesTheLastErasuresAndRevocations(t *testing.T) {
+	t.Parallel()
+	f := setUp(t)
+	person, _ := f.ingest(f.old, 201, "gone", 1)
+	f.backUp()
+	must(f.restore(f.old))
+	f.do(f.restored, 204, http.MethodDelete, "/v1/leads/"+person.Lead.ID, "", "")
+	must(f.restored.Accounts.RevokeKey(t.Context(), f.key.ID))
+
+	must(f.restore(f.old))
+	f.old.WantNoTrace("88880001")
+	f.do(f.old, 401, http.MethodGet, "/v1/me", "", "")
+}
