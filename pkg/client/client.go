@@ -13,8 +13,8 @@ import (
 	"unicode"
 )
 
-// A Client calls the API with one key. It is safe for concurrent use, and goroutines
-// should share one, so that they share its pacing.
+// A Client calls the API with one API key. It is safe for concurrent use. Goroutines should share a Client, so that
+// together they stay within the rate limits.
 type Client struct {
 	baseURL string
 	apiKey  string
@@ -23,21 +23,23 @@ type Client struct {
 	transport *Transport
 }
 
-// An Option changes a new Client.
+// An Option configures a Client in [New].
 type Option func(*Client)
 
-// WithBaseTransport sets what sends each try, such as a tracer or a proxy. Retries, pacing and keys stay.
+// WithBaseTransport sets the http.RoundTripper that sends each attempt, such as one that adds tracing or a proxy. The
+// Client still paces and retries its requests, and adds idempotency keys.
 func WithBaseTransport(base http.RoundTripper) Option {
 	return func(c *Client) { c.transport.Base = base }
 }
 
-// WithReserve makes a bulk caller leave a share of each limit for the agency's others. See [Transport.Reserve].
+// WithReserve makes the Client leave a share of each rate limit for the agency's other callers. Use it for bulk jobs.
+// See [Transport.Reserve].
 func WithReserve(share float64) Option {
 	return func(c *Client) { c.transport.Reserve = share }
 }
 
-// WithTransport gives the Client a [Transport] that you have configured. Any other http.RoundTripper sends each try, as
-// with [WithBaseTransport], so that retries, pacing and keys always stay.
+// WithTransport gives the Client a [Transport] that you have configured. Any other kind of http.RoundTripper is
+// treated as in [WithBaseTransport], so the Client never loses its pacing, retries or idempotency keys.
 func WithTransport(transport http.RoundTripper) Option {
 	if own, ok := transport.(*Transport); ok {
 		return func(c *Client) { c.http.Transport = own }
@@ -45,11 +47,11 @@ func WithTransport(transport http.RoundTripper) Option {
 	return WithBaseTransport(transport)
 }
 
-// New returns a Client of the API at baseURL. It makes no call.
+// New returns a Client for the API at baseURL. It sends no request.
 func New(baseURL, apiKey string, options ...Option) (*Client, error) {
-	baseURL, apiKey = strings.TrimRight(strings.TrimSpace(baseURL), "/"), strings.TrimSpace(apiKey)
-	if u, err := url.Parse(baseURL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") ||
-		u.RawQuery != "" {
+	baseURL = strings.TrimRight(strings.TrimSpace(baseURL), "/")
+	apiKey = strings.TrimSpace(apiKey)
+	if !isBaseURL(baseURL) {
 		return nil, errors.New("the API's URL must be like https://api.example.com")
 	}
 	if apiKey == "" || strings.ContainsFunc(apiKey, unicode.IsControl) {
@@ -73,10 +75,16 @@ func New(baseURL, apiKey string, options ...Option) (*Client, error) {
 	return c, nil
 }
 
+func isBaseURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.RawQuery == ""
+}
+
 // A RequestOption changes one request that writes: a POST, a PATCH or a DELETE.
 type RequestOption func(*http.Request)
 
-// WithIdempotencyKey sets the key, of up to 255 characters, in place of a random one.
+// WithIdempotencyKey sets the request's Idempotency-Key, which can have up to 255 characters. Without this option, the
+// Client generates a random key.
 func WithIdempotencyKey(key string) RequestOption {
 	// The key is sent in quotes, so that spaces and quotes at its ends stay part of it.
 	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(key) + `"`
@@ -84,18 +92,18 @@ func WithIdempotencyKey(key string) RequestOption {
 }
 
 // Lenient makes [Client.Ingest] accept a person with a malformed phone or email, if they also have a usable one.
-// [Ingested.Ignored] then names it.
+// [Ingested.Ignored] then names the malformed contact.
 func Lenient() RequestOption {
 	return func(r *http.Request) { r.Header.Set("Prefer", "handling=lenient") }
 }
 
-// IfMatch makes a correction, merge, split or erasure fail with [CodePreconditionFailed] if the lead has changed since
-// it had this ETag.
+// IfMatch makes a correction, merge, split, retraction or erasure fail with [CodePreconditionFailed] if the lead has
+// changed since [Client.LeadWithETag] returned this ETag.
 func IfMatch(etag string) RequestOption {
 	return func(r *http.Request) { r.Header.Set("If-Match", etag) }
 }
 
-// head is what a caller may need of a call besides the decoded body.
+// head describes a response apart from its body.
 type head struct {
 	trace
 	status int
@@ -114,25 +122,9 @@ func call[T any](
 	payload any,
 	options []RequestOption,
 ) (result T, h head, err error) {
-	// Without the slash, the path would become part of the host name, and the API key would go to another server.
-	if !strings.HasPrefix(path, "/") {
-		return result, h, errors.New("the path must start with a slash")
-	}
-	var body bytes.Buffer
-	if payload != nil {
-		encoder := json.NewEncoder(&body)
-		encoder.SetEscapeHTML(false) // escapes would count against the 64 KiB
-		if err := encoder.Encode(payload); err != nil {
-			return result, h, err
-		}
-	}
-	req, err := http.NewRequestWithContext(context.WithValue(ctx, traceKey{}, &h.trace), method, c.baseURL+path, &body)
+	req, err := c.newRequest(context.WithValue(ctx, traceKey{}, &h.trace), method, path, payload)
 	if err != nil {
 		return result, h, err
-	}
-	req.Header.Set("Authorization", "Bearer "+c.apiKey)
-	if payload != nil {
-		req.Header.Set("Content-Type", "application/json")
 	}
 	for _, option := range options {
 		option(req)
@@ -161,8 +153,33 @@ func call[T any](
 		err = fmt.Errorf("%s answered with something other than the API's JSON: %w", c.baseURL, err)
 		return *new(T), h, withKey(err, h.key)
 	}
-	h.status, h.header = res.StatusCode, res.Header
+	h.status = res.StatusCode
+	h.header = res.Header
 	return result, h, nil
+}
+
+func (c *Client) newRequest(ctx context.Context, method, path string, payload any) (*http.Request, error) {
+	// Without the slash, the path would become part of the host name, and the API key would go to another server.
+	if !strings.HasPrefix(path, "/") {
+		return nil, errors.New("the path must start with a slash")
+	}
+	var body bytes.Buffer
+	if payload != nil {
+		encoder := json.NewEncoder(&body)
+		encoder.SetEscapeHTML(false) // escapes would count against the 64 KiB
+		if err := encoder.Encode(payload); err != nil {
+			return nil, err
+		}
+	}
+	req, err := http.NewRequestWithContext(ctx, method, c.baseURL+path, &body)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+c.apiKey)
+	if payload != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	return req, nil
 }
 
 func decode[T any](status int, text []byte) (result T, err error) {
@@ -175,7 +192,7 @@ func decode[T any](status int, text []byte) (result T, err error) {
 	if err := json.Unmarshal(text, &result); err != nil {
 		return result, err
 	}
-	if a, ok := any(result).(answer); ok && !a.isWhole() {
+	if a, ok := any(result).(checkedResponse); ok && !a.isComplete() {
 		return result, errors.New("it lacks the fields that the API always sends")
 	}
 	return result, nil

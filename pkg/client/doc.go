@@ -1,5 +1,5 @@
-// Package client calls the LetsRealty API. It keeps to the rate limits by itself, and
-// retries without ever making a request take effect twice.
+// Package client calls the LetsRealty API. It waits when a rate limit is exhausted, and
+// retries failed requests without ever making one take effect twice.
 //
 //	api, err := client.New(os.Getenv("LETSREALTY_API_URL"), os.Getenv("LETSREALTY_API_KEY"))
 //	result, err := api.Ingest(ctx, client.Event{
@@ -8,12 +8,13 @@
 //		Person: client.Person{Name: "Luis", Phone: "8888 0000"},
 //	})
 //
-// A call that the API refuses returns a [*Problem]. Pacing and retries are the work of
-// [Transport], which any http.Client can use alone.
+// A call that the API refuses returns a [*Problem]. [Transport] does the waiting and
+// retrying, and can also be used with your own http.Client.
 //
 // Every POST, PATCH and DELETE gets a random Idempotency-Key, which covers the retries within
 // that call. If the call gives up, [IdempotencyKeyOf] returns the key, so that you can try again later.
-// To be safe across a restart too, pass a key made from your own record with [WithIdempotencyKey].
+// To make retries safe after your program restarts,
+// pass a key made from your own record with [WithIdempotencyKey].
 //
-// A bulk caller should use [WithReserve], so that the agency's live traffic is not refused.
+// A bulk job should use [WithReserve], so that the agency's live traffic is not refused.
 package client

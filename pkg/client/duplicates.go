@@ -11,21 +11,21 @@ import (
 type Duplicate struct {
 	ID      string `json:"id"`
 	Contact string `json:"contact"`
-	// Leads begin with the contact's owner.
+	// Leads are the leads that have the contact, starting with its owner.
 	Leads []Lead `json:"leads"`
-	// Likely is true unless all their names differ.
+	// Likely reports that some of the leads may be one person. It is false if all their names differ.
 	Likely bool `json:"likely"`
 }
 
 // A DuplicateFilter selects duplicates. Its zero value selects all of them.
 type DuplicateFilter struct{ OnlyLikely bool }
 
-// Duplicates yields the entries to review. An error ends the sequence.
+// Duplicates yields the phones and emails that several leads have. An error ends the sequence.
 func (c *Client) Duplicates(ctx context.Context, filter DuplicateFilter) iter.Seq2[Duplicate, error] {
 	return all(func(options PageOptions) (Page[Duplicate], error) { return c.DuplicatesPage(ctx, filter, options) })
 }
 
-// DuplicatesPage returns one page of entries. A page can be empty and still have a next.
+// DuplicatesPage returns one page of duplicates. A page can be empty and still have a NextCursor.
 func (c *Client) DuplicatesPage(
 	ctx context.Context,
 	filter DuplicateFilter,
@@ -38,19 +38,20 @@ func (c *Client) DuplicatesPage(
 	return get[Page[Duplicate]](ctx, c, "/v1/duplicates?"+query.Encode())
 }
 
-// DismissDuplicate says that an entry's leads are different people. It is hidden until another lead joins it.
+// DismissDuplicate records that a duplicate's leads are different people. The duplicate is no longer listed, until
+// another lead gets the same contact.
 func (c *Client) DismissDuplicate(ctx context.Context, id string, options ...RequestOption) error {
 	_, _, err := call[noContent](ctx, c, http.MethodDelete, "/v1/duplicates/"+url.PathEscape(id), nil, options)
 	return err
 }
 
-// A Split has either ActivityIDs or LeadID.
+// A Split says what [Client.Split] takes out of a lead. Set either ActivityIDs or LeadID.
 type Split struct {
 	// ActivityIDs are up to 25 activities, which move to a new lead.
 	ActivityIDs []string `json:"activity_ids,omitempty"`
-	// LeadID is one of [Lead.MergedIDs], which comes back with the activities that it had.
+	// LeadID is one of [Lead.MergedIDs], which becomes a separate lead again, with its own activities.
 	LeadID string `json:"lead_id,omitempty"`
-	// Name, Phones and Emails, if set, replace what the activities give.
+	// Name, Phones and Emails, if set, replace the values that the new lead would take from its activities.
 	Name   string    `json:"name,omitempty"`
 	Phones *[]string `json:"phones,omitempty"`
 	Emails *[]string `json:"emails,omitempty"`

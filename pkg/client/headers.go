@@ -15,7 +15,7 @@ type limitItem struct {
 	period time.Duration
 }
 
-// parseLimits skips what it cannot read: the server enforces the limit either way.
+// parseLimits skips malformed items. That is safe, because the server enforces the limit anyway.
 func parseLimits(h http.Header, header, countParam, secondsParam string) []limitItem {
 	list, _ := httpsfv.UnmarshalList(h.Values(header))
 	var items []limitItem
@@ -25,7 +25,8 @@ func parseLimits(h http.Header, header, countParam, secondsParam string) []limit
 			continue
 		}
 		name, named := item.Value.(string)
-		count, seconds := integer(item.Params, countParam), integer(item.Params, secondsParam)
+		count := integer(item.Params, countParam)
+		seconds := integer(item.Params, secondsParam)
 		if named && count >= 0 && seconds >= 0 {
 			items = append(items, limitItem{name, int(count), time.Duration(seconds) * time.Second})
 		}

@@ -18,25 +18,23 @@ func (o PageOptions) query() url.Values {
 	return query
 }
 
-func setTexts(query url.Values, texts map[string]string) {
-	for name, text := range texts {
-		if text != "" {
-			query.Set(name, text)
-		}
+func setText(query url.Values, name, text string) {
+	if text != "" {
+		query.Set(name, text)
 	}
 }
 
-func setTimes(query url.Values, bounds map[string]time.Time) {
-	for name, bound := range bounds {
-		if !bound.IsZero() {
-			query.Set(name, bound.UTC().Format(time.RFC3339Nano))
-		}
+func setTime(query url.Values, name string, at time.Time) {
+	if !at.IsZero() {
+		query.Set(name, at.UTC().Format(time.RFC3339Nano))
 	}
 }
 
+// all yields the items of every page that read returns.
 func all[T any](read func(PageOptions) (Page[T], error)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		for options := (PageOptions{Limit: maxPageSize}); ; {
+		options := PageOptions{Limit: maxPageSize}
+		for {
 			page, err := read(options)
 			if err != nil {
 				yield(*new(T), err)
@@ -47,9 +45,10 @@ func all[T any](read func(PageOptions) (Page[T], error)) iter.Seq2[T, error] {
 					return
 				}
 			}
-			if options.Cursor = page.NextCursor; options.Cursor == "" {
+			if page.NextCursor == "" {
 				return
 			}
+			options.Cursor = page.NextCursor
 		}
 	}
 }

@@ -10,12 +10,11 @@ import (
 
 // A pacer decides when the requests of one budget may go.
 //
-// The API promises a lone caller that one more request is admitted unless a response
-// said r=0, and that waiting t is then enough. That lets requests go one at a time. To
-// let several be in flight, the pacer also keeps a lower bound on what each policy has
-// left, because a response reports on one policy only.
+// If the agency has no other callers, the API admits the next request unless the last response said r=0, and in that
+// case waiting t seconds is enough. This rule is all that is needed to send requests one at a time. To have several in
+// flight, the pacer also keeps a lower bound on each policy's remaining quota, because a response reports only one policy.
 type pacer struct {
-	// reserve is Transport.Reserve. With one, requests go one at a time, and none before notBefore.
+	// reserve is Transport.Reserve. If it is set, requests go one at a time, and none goes before notBefore.
 	reserve   float64
 	notBefore time.Time
 
@@ -32,8 +31,8 @@ type policyState struct {
 	window time.Duration
 	// reports are the responses about this policy whose window may still be open.
 	reports []report
-	// silent are the requests of the last window whose response, if they got one, did not report on this policy.
-	silent []silence
+	// unreported are the recent requests that got no response, or a response about another policy.
+	unreported []unreportedRequest
 }
 
 type report struct {
@@ -43,8 +42,8 @@ type report struct {
 	unseen int
 }
 
-// A silence is a request that may have spent quota without telling how much is left.
-type silence struct {
+// An unreportedRequest may have spent quota, but brought no news of how much is left.
+type unreportedRequest struct {
 	// order is the number of requests that had finished before it.
 	order int
 	until time.Time
@@ -59,7 +58,8 @@ func (p *pacer) wait(ctx context.Context) (finish func(*http.Response), err erro
 	for {
 		p.mu.Lock()
 		ready, nextExpiry := p.ready(time.Now())
-		changed, finishedBefore := p.changed, p.finished
+		changed := p.changed
+		finishedBefore := p.finished
 		if ready {
 			p.inFlight++
 		}
@@ -88,10 +88,11 @@ func (p *pacer) ready(now time.Time) (ready bool, nextExpiry time.Time) {
 	ready = p.inFlight == 0 || (p.learned && p.reserve == 0)
 	for _, policy := range p.policies {
 		policy.forget(now)
-		spent := slices.ContainsFunc(policy.reports, func(r report) bool { return r.remaining == 0 })
-		if spent || (p.inFlight > 0 && policy.leastLeft() <= p.inFlight) {
+		exhausted := slices.ContainsFunc(policy.reports, func(r report) bool { return r.remaining == 0 })
+		if exhausted || (p.inFlight > 0 && policy.leastLeft() <= p.inFlight) {
 			ready = false
-			if expiry := policy.nextExpiry(); nextExpiry.IsZero() || (!expiry.IsZero() && expiry.Before(nextExpiry)) {
+			expiry := policy.nextExpiry()
+			if nextExpiry.IsZero() || (!expiry.IsZero() && expiry.Before(nextExpiry)) {
 				nextExpiry = expiry
 			}
 		}
@@ -109,11 +110,13 @@ func (p *pacer) finish(res *http.Response, finishedBefore int) {
 			if p.policies[item.name] == nil {
 				p.policies[item.name] = &policyState{}
 			}
-			p.policies[item.name].quota, p.policies[item.name].window = item.count, item.period
+			p.policies[item.name].quota = item.count
+			p.policies[item.name].window = item.period
 		}
 		p.learned = p.learned || len(p.policies) > 0 || res.StatusCode < http.StatusBadRequest
-		// A proposed revision of the header's draft renames r and t to a and w.
-		if reported = parseLimits(res.Header, "RateLimit", "r", "t"); reported == nil {
+		reported = parseLimits(res.Header, "RateLimit", "r", "t")
+		if reported == nil {
+			// A proposed revision of the header's draft renames r and t to a and w.
 			reported = parseLimits(res.Header, "RateLimit", "a", "w")
 		}
 	}
@@ -124,7 +127,7 @@ func (p *pacer) finish(res *http.Response, finishedBefore int) {
 				p.notBefore = now.Add(reserveWait(p.reserve, policy, reported[i]))
 			}
 		} else if res == nil || res.StatusCode != http.StatusTooManyRequests { // a refusal spends nothing
-			policy.addSilence(silence{order: p.finished, until: now.Add(policy.window)})
+			policy.addUnreported(unreportedRequest{order: p.finished, until: now.Add(policy.window)})
 		}
 	}
 	p.inFlight--
@@ -134,7 +137,7 @@ func (p *pacer) finish(res *http.Response, finishedBefore int) {
 }
 
 func (s *policyState) addReport(r report, finishedBefore int) {
-	for _, request := range s.silent {
+	for _, request := range s.unreported {
 		if request.order >= finishedBefore {
 			r.unseen++
 		}
@@ -142,8 +145,8 @@ func (s *policyState) addReport(r report, finishedBefore int) {
 	s.reports = append(s.reports, r)
 }
 
-func (s *policyState) addSilence(request silence) {
-	s.silent = append(s.silent, request)
+func (s *policyState) addUnreported(request unreportedRequest) {
+	s.unreported = append(s.unreported, request)
 	for i := range s.reports {
 		s.reports[i].unseen++
 	}
@@ -151,13 +154,13 @@ func (s *policyState) addSilence(request silence) {
 
 func (s *policyState) forget(now time.Time) {
 	s.reports = slices.DeleteFunc(s.reports, func(r report) bool { return !now.Before(r.until) })
-	s.silent = slices.DeleteFunc(s.silent, func(request silence) bool { return !now.Before(request.until) })
+	s.unreported = slices.DeleteFunc(s.unreported, func(request unreportedRequest) bool { return !now.Before(request.until) })
 }
 
-// leastLeft is a lower bound on what a lone caller has left, before the requests in flight.
+// leastLeft is a lower bound on the remaining quota, if there are no other callers. It ignores the requests in flight.
 func (s *policyState) leastLeft() int {
 	if len(s.reports) == 0 {
-		return s.quota - len(s.silent)
+		return s.quota - len(s.unreported)
 	}
 	least := s.quota
 	for _, r := range s.reports {
@@ -171,8 +174,8 @@ func (s *policyState) nextExpiry() time.Time {
 	for _, r := range s.reports {
 		expiries = append(expiries, r.until)
 	}
-	if len(s.silent) > 0 {
-		expiries = append(expiries, s.silent[0].until)
+	if len(s.unreported) > 0 {
+		expiries = append(expiries, s.unreported[0].until)
 	}
 	if len(expiries) == 0 {
 		return time.Time{}

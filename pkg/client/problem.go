@@ -31,11 +31,12 @@ const (
 	CodeWebhookNotFound    = "webhook_not_found"
 	CodeActivityNotFound   = "activity_not_found"
 	CodeErased             = "erased"
-	// CodeGateway marks an error that came from something in front of the API.
+	// CodeGateway marks an error that came from a gateway or proxy, and not from the API itself.
 	CodeGateway = "gateway_error"
 )
 
-// A Problem is an error response that retries did not, or could not, get past.
+// A Problem is an error response from the API. The Client returns it when a retry cannot help, or when its retries have
+// run out.
 type Problem struct {
 	Status           int          `json:"status"`
 	Type             string       `json:"type"`
@@ -44,16 +45,17 @@ type Problem struct {
 	Detail           string       `json:"detail"`
 	Errors           []FieldError `json:"errors"`
 	ViolatedPolicies []string     `json:"violated-policies"`
-	// LeadID is, for [CodeContactTaken], the lead that has the contact, and for [CodeLeadMerged] the survivor.
+	// LeadID is, for [CodeContactTaken], the lead that owns the contact. For [CodeLeadMerged] it is the lead that
+	// absorbed the requested one.
 	LeadID string `json:"lead_id,omitempty"`
-	// ErasedAt and KeyID are, for [CodeLeadNotFound], the receipt of a lead that was erased.
+	// ErasedAt and KeyID say when and with which API key a lead was erased, for [CodeLeadNotFound].
 	ErasedAt time.Time `json:"erased_at,omitzero"`
 	KeyID    string    `json:"key_id,omitempty"`
-	// IdempotencyKey is what [IdempotencyKeyOf] returns.
+	// IdempotencyKey is the generated key to retry with, if the request may have taken effect. See [IdempotencyKeyOf].
 	IdempotencyKey string `json:"-"`
-	// RequestID is what to quote when reporting the error.
+	// RequestID identifies the request in the API's logs. Include it when you report the error.
 	RequestID string `json:"-"`
-	// RetryAfter is zero if the response named no wait.
+	// RetryAfter is the response's Retry-After header, or zero.
 	RetryAfter time.Duration `json:"-"`
 }
 
@@ -78,7 +80,8 @@ func problemOf(res *http.Response, body []byte) *Problem {
 		title := http.StatusText(res.StatusCode)
 		p = Problem{Title: title, Code: CodeGateway, Detail: cmp.Or(parsed.Message, title)}
 	}
-	p.Status, p.RetryAfter = res.StatusCode, retryAfter(res.Header)
+	p.Status = res.StatusCode
+	p.RetryAfter = retryAfter(res.Header)
 	p.RequestID = cmp.Or(res.Header.Get("X-Request-Id"), res.Header.Get("Apigw-Requestid"))
 	return &p
 }

@@ -28,7 +28,8 @@ func TestCorrectMergeEraseAndFollowOverANetworkThatLosesEveryFirstReply(t *testi
 		lose := false
 		c, ctx := s.client(dynamotest.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
 			res, err := s.direct(r)
-			if lose = !lose; lose {
+			lose = !lose
+			if lose {
 				return nil, errors.New("connection reset")
 			}
 			return res, err
@@ -114,7 +115,8 @@ func TestAnyTransportKeepsTheRetriesAndTheKey(t *testing.T) {
 		var keys []string
 		c, _ := client.New("http://127.0.0.1", "key", client.WithTransport(dynamotest.InProcess(
 			http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if keys = append(keys, r.Header.Get("Idempotency-Key")); len(keys) == 1 {
+				keys = append(keys, r.Header.Get("Idempotency-Key"))
+				if len(keys) == 1 {
 					w.WriteHeader(http.StatusServiceUnavailable)
 				}
 				w.WriteHeader(http.StatusNoContent)

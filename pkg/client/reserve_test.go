@@ -66,7 +66,8 @@ func TestABulkCallerLeavesRoomForAFormAndWastesLittle(t *testing.T) {
 			}
 			form.Wait()
 			result := fmt.Sprintf("seed %d, form %t: loaded %d in %d minutes", seed, withForm, loaded, minutes)
-			if t.Log(result); float64(loaded) < want {
+			t.Log(result)
+			if float64(loaded) < want {
 				t.Errorf("%s, want %.0f", result, want)
 			}
 		})

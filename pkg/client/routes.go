@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"time"
 )
 
 const (
@@ -15,10 +14,12 @@ const (
 	maxPageSize = 100
 )
 
-// Ingest records an event, and its person as a lead unless they are one.
+// Ingest records an event. If its person is already a lead, the event is added to that lead. Otherwise the API creates
+// a lead for them.
 func (c *Client) Ingest(ctx context.Context, event Event, options ...RequestOption) (Ingested, error) {
 	result, h, err := call[Ingested](ctx, c, http.MethodPost, ingestPath, event, options)
-	result.Created, result.Replayed = h.status == http.StatusCreated, h.header.Get("Idempotent-Replayed") == "true"
+	result.Created = h.status == http.StatusCreated
+	result.Replayed = h.header.Get("Idempotent-Replayed") == "true"
 	result.Accepted = h.status == http.StatusAccepted
 	result.Attempts = 1 + h.resent
 	return result, err
@@ -26,12 +27,12 @@ func (c *Client) Ingest(ctx context.Context, event Event, options ...RequestOpti
 
 // AddNote adds a note to a lead.
 func (c *Client) AddNote(ctx context.Context, leadID, text string, options ...RequestOption) (Activity, error) {
-	note, _, err := call[Activity](ctx, c, http.MethodPost, leadPath(leadID)+"/notes", map[string]string{"text": text},
-		options)
+	body := map[string]string{"text": text}
+	note, _, err := call[Activity](ctx, c, http.MethodPost, leadPath(leadID)+"/notes", body, options)
 	return note, err
 }
 
-// Lead returns a lead by its id.
+// Lead returns a lead by its id. The id of a merged lead returns the lead that absorbed it.
 func (c *Client) Lead(ctx context.Context, id string) (Lead, error) {
 	return get[Lead](ctx, c, leadPath(id))
 }
@@ -42,7 +43,7 @@ func (c *Client) LeadWithETag(ctx context.Context, id string) (lead Lead, etag s
 	return lead, h.header.Get("ETag"), err
 }
 
-// Correct changes a lead, and returns it.
+// Correct changes a lead's name, source or contacts, and returns the corrected lead.
 func (c *Client) Correct(
 	ctx context.Context,
 	id string,
@@ -53,26 +54,34 @@ func (c *Client) Correct(
 	return lead, err
 }
 
-// Merge has the lead id absorb the lead otherID, and returns the survivor.
+// Merge merges the lead otherID into the lead id, which gains its contacts and activities. It returns the merged lead.
 func (c *Client) Merge(ctx context.Context, id, otherID string, options ...RequestOption) (Lead, error) {
 	body := map[string]string{"lead_id": otherID}
 	lead, _, err := call[Lead](ctx, c, http.MethodPost, leadPath(id)+"/merge", body, options)
 	return lead, err
 }
 
-// Erase deletes a person: the lead, the leads merged into it and all their activities. A merged id fails with
-// [CodeLeadMerged].
+// Erase deletes a person: the lead, the leads merged into it and all their activities. If id has been merged
+// into another lead, Erase fails with [CodeLeadMerged].
 func (c *Client) Erase(ctx context.Context, id string, options ...RequestOption) error {
 	_, _, err := call[noContent](ctx, c, http.MethodDelete, leadPath(id), nil, options)
 	return err
 }
 
-// FindByPhone returns the lead that has the phone, however it is written.
+// Retract removes an event or a note from a lead. The lead loses any name or contact that came only from that activity.
+// A lead with no activity left is deleted.
+func (c *Client) Retract(ctx context.Context, leadID, activityID string, options ...RequestOption) error {
+	path := leadPath(leadID) + "/activities/" + url.PathEscape(activityID)
+	_, _, err := call[noContent](ctx, c, http.MethodDelete, path, nil, options)
+	return err
+}
+
+// FindByPhone returns the lead that owns a phone number. The number can be written in any usual way.
 func (c *Client) FindByPhone(ctx context.Context, phone string) (lead Lead, found bool, err error) {
 	return c.find(ctx, url.Values{"phone": {phone}})
 }
 
-// FindByEmail returns the lead that has the email, in any case.
+// FindByEmail returns the lead that owns an email address, ignoring letter case.
 func (c *Client) FindByEmail(ctx context.Context, email string) (lead Lead, found bool, err error) {
 	return c.find(ctx, url.Values{"email": {email}})
 }
@@ -92,20 +101,22 @@ func (c *Client) LeadsPage(ctx context.Context, options PageOptions) (Page[Lead]
 	return c.LeadsPageWhere(ctx, LeadFilter{}, options)
 }
 
-// LeadsPageWhere returns one page of the leads that pass the filter. A page can be empty and still have a next.
+// LeadsPageWhere returns one page of the leads that pass the filter. A page can be empty and still have a
+// NextCursor.
 func (c *Client) LeadsPageWhere(ctx context.Context, filter LeadFilter, options PageOptions) (Page[Lead], error) {
 	query := options.query()
-	setTexts(
-		query,
-		map[string]string{"source": filter.Source, "name": filter.Name, "phone": filter.Phone, "email": filter.Email},
-	)
-	if filter.Phone+filter.Email != "" {
+	setText(query, "source", filter.Source)
+	setText(query, "name", filter.Name)
+	setText(query, "phone", filter.Phone)
+	setText(query, "email", filter.Email)
+	if filter.Phone != "" || filter.Email != "" {
 		query.Set("shared", "true")
 	}
-	setTimes(query, map[string]time.Time{
-		"created_after": filter.CreatedAfter, "created_before": filter.CreatedBefore, "updated_after": filter.UpdatedAfter,
-		"first_seen_after": filter.FirstSeenAfter, "first_seen_before": filter.FirstSeenBefore,
-	})
+	setTime(query, "created_after", filter.CreatedAfter)
+	setTime(query, "created_before", filter.CreatedBefore)
+	setTime(query, "updated_after", filter.UpdatedAfter)
+	setTime(query, "first_seen_after", filter.FirstSeenAfter)
+	setTime(query, "first_seen_before", filter.FirstSeenBefore)
 	return get[Page[Lead]](ctx, c, "/v1/leads?"+query.Encode())
 }
 
@@ -123,11 +134,11 @@ func (c *Client) ActivitiesPage(ctx context.Context, leadID string, options Page
 func (c *Client) AllActivities(ctx context.Context, filter ActivityFilter) iter.Seq2[Activity, error] {
 	return all(func(options PageOptions) (Page[Activity], error) {
 		query := options.query()
-		setTexts(query, map[string]string{"source": filter.Source, "key_id": filter.KeyID, "import_id": filter.ImportID})
-		setTimes(
-			query,
-			map[string]time.Time{"occurred_after": filter.OccurredAfter, "occurred_before": filter.OccurredBefore},
-		)
+		setText(query, "source", filter.Source)
+		setText(query, "key_id", filter.KeyID)
+		setText(query, "import_id", filter.ImportID)
+		setTime(query, "occurred_after", filter.OccurredAfter)
+		setTime(query, "occurred_before", filter.OccurredBefore)
 		if filter.Imported != nil {
 			query.Set("imported", strconv.FormatBool(*filter.Imported))
 		}
@@ -135,7 +146,7 @@ func (c *Client) AllActivities(ctx context.Context, filter ActivityFilter) iter.
 	})
 }
 
-// Me describes the agency, the key and the limits.
+// Me returns the caller's agency, API key and rate limits.
 func (c *Client) Me(ctx context.Context) (Me, error) { return get[Me](ctx, c, "/v1/me") }
 
 // Health returns nil if the API is up. It spends no quota.

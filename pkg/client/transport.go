@@ -34,28 +34,28 @@ const (
 type Transport struct {
 	// Base sends the requests. The default is http.DefaultTransport.
 	Base http.RoundTripper
-	// MaxAttempts bounds the tries of a request; the last response or error is then
-	// returned. The default is 10, which outlasts the lease of an attempt that died.
-	// A 429 for a spent quota is not counted: only the context ends that wait.
+	// MaxAttempts limits how often a request is sent. After the last attempt, its response or error is returned.
+	// The default is 10, which is long enough for the API to recover an Idempotency-Key after a crash. A 429 for
+	// an exhausted quota is not counted, so the Transport waits for quota until the context ends.
 	MaxAttempts int
-	// AttemptTimeout bounds one try. The default is a minute, and doubles after each try that runs out of it, so that
-	// a slow request can finish.
+	// AttemptTimeout limits one attempt. The default starts at a minute and doubles after each attempt that times out,
+	// so that a slow request can finish.
 	AttemptTimeout time.Duration
 	// Reserve is the share of each limit, from 0 to 1, that this Transport leaves for the agency's other callers.
 	// With 0.25, others can make 15 ingests a minute, evenly spread, without being refused. The reserve shrinks as a
-	// window runs out, so what others do not use is not wasted. Requests then go one at a time. The default is 0.
+	// window runs out, so unused quota is not wasted. With a reserve, requests go one at a time. The default is 0.
 	Reserve float64
-	// OnRetry, if set, is told why a request is about to be sent again, and after what wait.
+	// OnRetry, if set, is called before each retry, with its cause and the time that the Transport will wait.
 	OnRetry func(cause error, wait time.Duration)
 
 	pacers sync.Map // of budgetID to *pacer
 }
 
-// A trace tells a Client what its Transport did with one call.
+// A trace is how a Transport reports back to the Client about one call.
 type trace struct {
 	// key is the Idempotency-Key, if the Transport generated it.
 	key string
-	// resent counts the earlier tries that might have taken effect.
+	// resent counts the earlier attempts that might have taken effect.
 	resent int
 }
 
@@ -109,18 +109,19 @@ func (t *Transport) retry(req *http.Request, body []byte, traced *trace) (*http.
 		if !retriable(res, err) {
 			return res, err
 		}
-		if quotaSpent := res != nil && res.StatusCode == http.StatusTooManyRequests &&
-			res.Header.Get("RateLimit") != ""; !quotaSpent {
-			if failures++; failures >= cmp.Or(t.MaxAttempts, 10) {
+		if isQuotaExhausted(res) {
+			waits.Reset() // the API is healthy, and Retry-After says how long to wait
+		} else {
+			failures++
+			if failures >= cmp.Or(t.MaxAttempts, 10) {
 				return res, err
 			}
 			traced.resent = failures
-		} else {
-			waits.Reset() // the store is well, and Retry-After says how long to wait
 		}
 		wait := waits.NextBackOff()
 		if res != nil {
-			wait, err = wait+retryAfter(res.Header), problemOf(res, resBody)
+			wait += retryAfter(res.Header)
+			err = problemOf(res, resBody)
 		}
 		if t.OnRetry != nil {
 			t.OnRetry(err, wait)
@@ -149,8 +150,10 @@ func (t *Transport) attempt(
 	ctx, cancel := context.WithTimeout(req.Context(), timeout)
 	defer cancel()
 	try := req.Clone(ctx)
-	// Without GetBody, net/http cannot send a POST again behind the pacer's back.
-	try.Body, try.GetBody, try.ContentLength = http.NoBody, nil, int64(len(body))
+	// Without GetBody, net/http cannot send a POST again without the pacer knowing.
+	try.GetBody = nil
+	try.Body = http.NoBody
+	try.ContentLength = int64(len(body))
 	if len(body) > 0 {
 		try.Body = io.NopCloser(bytes.NewReader(body))
 	}
@@ -179,6 +182,11 @@ func (t *Transport) pacerOf(req *http.Request) *pacer {
 	}
 	p, _ := t.pacers.LoadOrStore(id, newPacer(t.Reserve))
 	return p.(*pacer)
+}
+
+// isQuotaExhausted tells the API's own 429 from a gateway's, which has no RateLimit header.
+func isQuotaExhausted(res *http.Response) bool {
+	return res != nil && res.StatusCode == http.StatusTooManyRequests && res.Header.Get("RateLimit") != ""
 }
 
 func retriable(res *http.Response, err error) bool {

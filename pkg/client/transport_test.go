@@ -38,7 +38,8 @@ type script struct {
 
 func (s *script) RoundTrip(r *http.Request) (*http.Response, error) {
 	step := s.steps[min(len(s.keys), len(s.steps)-1)]
-	s.keys, s.times = append(s.keys, r.Header.Get("Idempotency-Key")), append(s.times, time.Now())
+	s.keys = append(s.keys, r.Header.Get("Idempotency-Key"))
+	s.times = append(s.times, time.Now())
 	return step(r)
 }
 

@@ -18,17 +18,18 @@ const (
 // Note is the type of an [Activity] made by [Client.AddNote]. No event can have it.
 const Note EventType = "note"
 
-// A Person needs a phone or an email.
+// A Person is who an [Event] is about. At least one phone or email is required.
 type Person struct {
 	Name  string `json:"name,omitempty"`
 	Phone string `json:"phone,omitempty"`
 	Email string `json:"email,omitempty"`
-	// Phones and Emails are further ones, up to [MaxFurtherContacts] of each.
+	// Phones and Emails are additional contacts, up to [MaxFurtherContacts] of each.
 	Phones []string `json:"phones,omitempty"`
 	Emails []string `json:"emails,omitempty"`
 }
 
-// An Event is what [Client.Ingest] records. Source, Type and Person are required.
+// An Event is something that a person did, such as asking about a property. [Client.Ingest] records it.
+// Source, Type and Person are required.
 type Event struct {
 	Source     string            `json:"source"`
 	Type       EventType         `json:"type"`
@@ -36,9 +37,10 @@ type Event struct {
 	Message    string            `json:"message,omitempty"`
 	OccurredAt time.Time         `json:"occurred_at,omitzero"`
 	Metadata   map[string]string `json:"metadata,omitempty"`
-	// ExternalID is the event's id in its Source. It has effect once, for ever and under any key.
+	// ExternalID is the event's id in its Source. The API records an event with this id only once, however much later
+	// and under whichever API key it is sent again.
 	ExternalID string `json:"external_id,omitempty"`
-	// ImportID marks the event as part of a historical load.
+	// ImportID marks the event as part of an import of historical data.
 	ImportID string `json:"import_id,omitempty"`
 }
 
@@ -50,19 +52,19 @@ type Lead struct {
 	Email     string    `json:"email"`
 	Source    string    `json:"source"`
 	CreatedAt time.Time `json:"created_at"`
-	// Phones and Emails are all of them, starting with Phone and Email.
+	// Phones and Emails are all the contacts that the lead owns, starting with Phone and Email.
 	Phones    []string  `json:"phones"`
 	Emails    []string  `json:"emails"`
 	UpdatedAt time.Time `json:"updated_at"`
 	// FirstSeenAt is when its earliest activity occurred.
 	FirstSeenAt time.Time `json:"first_seen_at"`
-	// SharedContacts are the phones and emails that the lead has, but does not own.
+	// SharedContacts are the person's phones and emails that another lead owns, such as a family's landline.
 	SharedContacts []string `json:"shared_contacts"`
-	// MergedIDs are the leads that this one has absorbed.
+	// MergedIDs are the ids of the leads that were merged into this one.
 	MergedIDs []string `json:"merged_ids"`
 }
 
-// A Correction replaces the fields that are not nil. An empty value removes the old one.
+// A Correction is a change to a lead. It replaces the fields that are not nil. An empty value removes the old one.
 type Correction struct {
 	Name   *string `json:"name,omitempty"`
 	Source *string `json:"source,omitempty"`
@@ -77,17 +79,17 @@ type Correction struct {
 // A LeadFilter selects leads. Its zero value selects all of them.
 type LeadFilter struct {
 	Source string
-	// Neither bound is included.
+	// The time ranges exclude their ends.
 	CreatedAfter, CreatedBefore     time.Time
 	FirstSeenAfter, FirstSeenBefore time.Time
-	// Name selects the leads whose name has all of its words, whatever their order, case and accents.
+	// Name selects the leads whose name has all of these words, ignoring their order, case and accents.
 	Name         string
 	UpdatedAfter time.Time
 	// Phone or Email selects all the leads that own or share it.
 	Phone, Email string
 }
 
-// An Activity is an ingested event, with its person as sent, or a note, with its Text.
+// An Activity is one entry in a lead's history: an event as it was sent, or a note, which has a Text.
 type Activity struct {
 	Event
 	ID     string `json:"id"`
@@ -101,9 +103,9 @@ type Activity struct {
 // An ActivityFilter selects activities. Its zero value selects all of them.
 type ActivityFilter struct {
 	Source, KeyID, ImportID string
-	// Imported selects those that have an ImportID, or those that have none.
+	// Imported selects the activities with an ImportID if it is true, and those without one if it is false.
 	Imported *bool
-	// Neither bound is included.
+	// The time range excludes its ends.
 	OccurredAfter, OccurredBefore time.Time
 }
 
@@ -113,29 +115,29 @@ type Ingested struct {
 	Activity Activity `json:"activity"`
 	// PossibleDuplicates are the ids of other leads that have one of the event's contacts.
 	PossibleDuplicates []string `json:"possible_duplicates"`
-	// Ignored are the contacts that the lead could not take. The activity still has them.
+	// Ignored are the contacts that were not added to the lead, and why. The activity still has them.
 	Ignored []FieldError `json:"ignored,omitempty"`
-	// Repeated tells that the ExternalID had had its effect, and Activity is the stored one.
+	// Repeated reports that an event with this ExternalID was already recorded. Activity is that earlier event.
 	Repeated bool `json:"repeated,omitempty"`
-	// Accepted tells that the key has the scope ingest, and so learns only the activity's ID.
+	// Accepted reports that the API key has the ingest scope. The response then has only Activity.ID.
 	Accepted bool `json:"-"`
-	// Created tells that the person was not a lead before.
+	// Created reports that the person was not a lead before.
 	Created bool `json:"-"`
-	// Replayed tells that an earlier request with the same key did the work. If
-	// Attempts is 1, that request was not one of this call's.
+	// Replayed reports that this is the stored response of an earlier request with the same Idempotency-Key. If
+	// Attempts is 1, that request was made by an earlier call.
 	Replayed bool `json:"-"`
 	// Attempts counts this call's requests that may have reached the API's handler.
 	Attempts int `json:"-"`
 }
 
-// Me describes the caller.
+// Me is the caller's agency, API key and rate limits.
 type Me struct {
 	Agency   Agency   `json:"agency"`
 	Key      Key      `json:"key"`
 	Policies []Policy `json:"policies"`
 }
 
-// An Agency owns keys, leads and quota.
+// An Agency is a customer of the API. It has its own API keys, leads and rate limits.
 type Agency struct {
 	ID        string    `json:"id"`
 	Name      string    `json:"name"`
@@ -147,12 +149,13 @@ type Agency struct {
 type Key struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
-	// Scope is "full", "read" or "ingest". Source is the only one that the key may write, if it is tied to one.
+	// Scope is "full", "read" or "ingest". Source, if set, is the only source that the key may send.
 	Scope  string `json:"scope"`
 	Source string `json:"source"`
 }
 
-// A Policy is a rate limit of the "general" or the "ingest" budget.
+// A Policy is a rate limit: Quota requests in each window. Its Budget is "ingest" if it counts ingests, and "general"
+// if it counts all other requests.
 type Policy struct {
 	Name          string `json:"name"`
 	Budget        string `json:"budget"`
@@ -160,7 +163,7 @@ type Policy struct {
 	WindowSeconds int    `json:"window_seconds"`
 }
 
-// A Page is part of a list, newest first. NextCursor is empty on the last.
+// A Page is one page of a list. NextCursor is empty on the last page.
 type Page[T any] struct {
 	Data       []T    `json:"data"`
 	NextCursor string `json:"next_cursor"`

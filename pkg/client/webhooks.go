@@ -7,10 +7,10 @@ import (
 	"time"
 )
 
-// WebhookSettings say what is sent where. Only URL is required.
+// WebhookSettings say which changes a webhook receives, and at which URL. Only URL is required.
 type WebhookSettings struct {
 	URL string `json:"url"`
-	// Types are those of the changes to send. With none, all are sent.
+	// Types are the types of change to send. If it is empty, all types are sent.
 	Types []ChangeType `json:"types,omitempty"`
 	// SkipImports leaves out the changes that have an ImportID.
 	SkipImports bool `json:"skip_imports,omitempty"`
@@ -22,7 +22,7 @@ type Webhook struct {
 	ID string `json:"id"`
 	// Status is "active", "failing" or "disabled".
 	Status string `json:"status"`
-	// Cursor is its place in [Client.Changes].
+	// Cursor is the webhook's position in the change feed. See [Client.Changes].
 	Cursor        string    `json:"cursor"`
 	LastSuccessAt time.Time `json:"last_success_at"`
 	LastError     string    `json:"last_error"`
@@ -31,13 +31,14 @@ type Webhook struct {
 	Secret string `json:"secret,omitempty"`
 }
 
-// A WebhookEdit replaces the fields that are not nil.
+// A WebhookEdit is a change to a webhook. It replaces the fields that are not nil.
 type WebhookEdit struct {
 	URL         *string       `json:"url,omitempty"`
 	Types       *[]ChangeType `json:"types,omitempty"`
 	SkipImports *bool         `json:"skip_imports,omitempty"`
 	Enabled     *bool         `json:"enabled,omitempty"`
-	// Cursor rewinds or skips, to [CursorNow] or a cursor of [Client.Changes].
+	// Cursor moves the webhook in the change feed, to resend or skip changes. Use [CursorNow] or a cursor from
+	// [Client.Changes].
 	Cursor *string `json:"cursor,omitempty"`
 }
 
@@ -77,7 +78,7 @@ func (c *Client) EditWebhook(
 	return webhook, err
 }
 
-// RollWebhook gives an endpoint a new secret. Both sign for 24 hours.
+// RollWebhook gives an endpoint a new secret. For 24 hours, deliveries are signed with both the old and the new one.
 func (c *Client) RollWebhook(ctx context.Context, id string, options ...RequestOption) (Webhook, error) {
 	webhook, _, err := call[Webhook](ctx, c, http.MethodPost, webhookPath(id)+"/roll", nil, options)
 	return webhook, err

@@ -1,4 +1,4 @@
-// Package check tries the API's promises on a running deployment.
+// Package check tests that a running deployment keeps the API's promises, by sending it real requests.
 package check
 
 import (
@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	// TestEmail marks the one lead that every run reuses. The domain can never exist.
+	// TestEmail is the email of the test lead that every run reuses. Its domain is reserved, so it cannot be real.
 	TestEmail = "check@letsrealty.invalid"
-	// TestSource is the source of all that a run writes.
+	// TestSource is the source of every event that a run sends.
 	TestSource = "letsrealty-check"
 )
 
-// A Target is a deployment and a key to it.
+// A Target is the deployment to test, and an API key with the full scope.
 type Target struct {
 	URL, APIKey string
 	Transport   http.RoundTripper
@@ -39,13 +39,13 @@ type run struct {
 	beforeFlood, afterFlood reply
 }
 
-// A rule is one promise, and the function that tries it.
+// A rule is one promise, and the function that tests it.
 type rule struct {
 	name string
 	try  func(*run, context.Context) error
 }
 
-// Run writes a line for each rule, and returns an error if any failed.
+// Run tests each rule, writes a line about it to out, and returns an error if any rule failed.
 func Run(ctx context.Context, target Target, out io.Writer) error {
 	target.URL = strings.TrimRight(target.URL, "/")
 	fmt.Fprintf(out, "Checking %s\n", target.URL)
@@ -74,7 +74,8 @@ func Run(ctx context.Context, target Target, out io.Writer) error {
 	return nil
 }
 
-// reportFunction is a note and not a rule, because a stack can choose to have no ingest function.
+// reportFunction says which Lambda function served the ingest. This is not a rule, because
+// a stack can choose to have no ingest function.
 func (r *run) reportFunction(out io.Writer) {
 	switch function := r.first.header.Get(api.FunctionHeader); function {
 	case "":
@@ -91,7 +92,7 @@ type request struct {
 	method          string // by default POST if there is a body, or else GET
 	path, key, body string
 	ifMatch         string
-	apiKey          string // if not the target's
+	apiKey          string // by default the target's
 }
 
 // send makes one request. A failure to get a response is kept in the reply.

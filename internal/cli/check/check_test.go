@@ -17,6 +17,7 @@ import (
 type roundTrip = dynamotest.RoundTripFunc
 
 func TestASoundDeploymentPassesAgainAndAgainOnOneLead(t *testing.T) {
+	t.Parallel()
 	for _, latency := range []time.Duration{0, 900 * time.Millisecond} { // too slow for the burst limit
 		synctest.Test(t, func(t *testing.T) {
 			d := apitest.New(t, testdb.Embedded(t), time.Now)
@@ -68,6 +69,7 @@ func without(header string) func(*http.Request, *http.Response) {
 }
 
 func TestEachRuleCanFail(t *testing.T) {
+	t.Parallel()
 	refused := false
 	for _, b := range []breakage{
 		{rule: "the API is up", response: status(200, 502)},
@@ -92,16 +94,18 @@ func TestEachRuleCanFail(t *testing.T) {
 		{rule: "a merge can be undone", request: func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "split", "merge", 1) }},
 		{rule: "duplicates can be", request: func(r *http.Request) { r.URL.Path = strings.Replace(r.URL.Path, "duplicates", "me", 1) }},
 		{rule: "an erased lead", response: status(404, 200)},
-		{rule: "the feed of changes", request: func(r *http.Request) { r.URL.RawQuery, _, _ = strings.Cut(r.URL.RawQuery, "&") }},
-		{rule: "a spent limit gets 429", response: without("Retry-After")},
-		{rule: "a spent limit gets 429", response: status(429, 200)},
+		{rule: "the change feed", request: func(r *http.Request) { r.URL.RawQuery, _, _ = strings.Cut(r.URL.RawQuery, "&") }},
+		{rule: "an exhausted limit gets 429", response: without("Retry-After")},
+		{rule: "an exhausted limit gets 429", response: status(429, 200)},
 		{rule: "ingestion has a budget", response: func(r *http.Request, res *http.Response) {
-			if refused = refused || res.StatusCode == 429; refused && r.Method == http.MethodPost {
+			refused = refused || res.StatusCode == 429
+			if refused && r.Method == http.MethodPost {
 				res.StatusCode = 429
 			}
 		}},
 		{rule: "waiting Retry-After", response: func(_ *http.Request, res *http.Response) {
-			if refused = refused || res.StatusCode == 429; refused {
+			refused = refused || res.StatusCode == 429
+			if refused {
 				res.StatusCode = 429
 			}
 		}},

@@ -30,7 +30,8 @@ func (r *run) correctLead(ctx context.Context) (err error) {
 		method: http.MethodPatch, path: r.survivor, body: `{"name":"LetsRealty check (erased at once)"}`,
 		ifMatch: r.sendPatiently(ctx, request{path: r.survivor}).header.Get("ETag"),
 	}
-	first, stale := r.sendPatiently(ctx, correction), r.sendPatiently(ctx, correction)
+	first := r.sendPatiently(ctx, correction)
+	stale := r.sendPatiently(ctx, correction)
 	return cmp.Or(first.wantStatus(http.StatusOK), stale.wantProblem(http.StatusPreconditionFailed))
 }
 
@@ -52,7 +53,7 @@ func (r *run) mergeLeads(ctx context.Context) (err error) {
 	return cmp.Or(merged.wantStatus(http.StatusOK), other.wantStatus(http.StatusOK), differs)
 }
 
-// splitLeads undoes the merge, and makes it again so that the erasure takes both leads.
+// splitLeads undoes the merge, and makes it again so that the erasure removes both leads.
 func (r *run) splitLeads(ctx context.Context) error {
 	if r.absorbed == "" {
 		return errNoLeads
@@ -93,7 +94,8 @@ func (r *run) eraseLead(ctx context.Context) error {
 // followChanges reads only the first two changes, because a month of an agency's changes can be many pages.
 func (r *run) followChanges(ctx context.Context) error {
 	var previous api.Change
-	for cursor, page := "", 0; page < 2; page++ {
+	var cursor string
+	for range 2 {
 		got := r.sendPatiently(ctx, request{path: "/v1/changes?limit=1&cursor=" + cursor})
 		if err := got.wantStatus(http.StatusOK); err != nil {
 			return err
@@ -102,7 +104,8 @@ func (r *run) followChanges(ctx context.Context) error {
 		if json.Unmarshal([]byte(got.body), &feed) != nil || len(feed.Data) != 1 || feed.Data[0].ID == previous.ID {
 			return errors.New("a page does not hold the next change")
 		}
-		previous, cursor = feed.Data[0], feed.NextCursor
+		previous = feed.Data[0]
+		cursor = feed.NextCursor
 	}
 	return nil
 }

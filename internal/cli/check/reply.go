@@ -48,7 +48,8 @@ func (r reply) wantCounts(policies string) error {
 		return err
 	}
 	quota := r.number("X-RateLimit-Limit")
-	remaining, reset := r.number("X-RateLimit-Remaining"), r.number("X-RateLimit-Reset")
+	remaining := r.number("X-RateLimit-Remaining")
+	reset := r.number("X-RateLimit-Reset")
 	namesByQuota := map[string]map[int]string{generalPolicy: {10: "burst", 300: "minute"}, ingestPolicy: {60: "ingest"}}
 	name := namesByQuota[policies][quota]
 	if name == "" || remaining < 0 || remaining >= quota || reset < 1 || reset > 60 {
@@ -68,8 +69,9 @@ func (r reply) number(header string) int {
 }
 
 func (r reply) waitRetryAfter(ctx context.Context) bool {
+	seconds := min(max(r.number("Retry-After"), 1), 60)
 	select {
-	case <-time.After(time.Duration(min(max(r.number("Retry-After"), 1), 60)) * time.Second):
+	case <-time.After(time.Duration(seconds) * time.Second):
 		return true
 	case <-ctx.Done():
 		return false

@@ -23,7 +23,7 @@ var rules = []rule{
 	{"the API key is accepted", func(r *run, ctx context.Context) error {
 		return r.sendPatiently(ctx, me).wantStatus(http.StatusOK)
 	}},
-	{"a bad key gets 401, with the policy and no counts", func(r *run, ctx context.Context) error {
+	{"a bad key gets 401, with RateLimit-Policy but no RateLimit", func(r *run, ctx context.Context) error {
 		got := r.send(ctx, request{path: me.path, apiKey: "not-a-key"})
 		challenge := "WWW-Authenticate"
 		if remapped := "X-Amzn-Remapped-" + challenge; got.header.Get(remapped) != "" {
@@ -32,8 +32,9 @@ var rules = []rule{
 		return cmp.Or(got.wantProblem(http.StatusUnauthorized), got.wantHeader(challenge, "Bearer"),
 			got.wantHeader("RateLimit-Policy", generalPolicy), got.wantHeader("RateLimit", ""))
 	}},
-	{"successes and errors carry both families of limit headers", func(r *run, ctx context.Context) error {
-		ok, missing := r.sendPatiently(ctx, me), r.sendPatiently(ctx, request{path: "/v1/leads/none"})
+	{"successes and errors carry the RateLimit and X-RateLimit headers", func(r *run, ctx context.Context) error {
+		ok := r.sendPatiently(ctx, me)
+		missing := r.sendPatiently(ctx, request{path: "/v1/leads/none"})
 		return cmp.Or(
 			ok.wantStatus(http.StatusOK),
 			ok.wantCounts(generalPolicy),
@@ -64,17 +65,18 @@ var rules = []rule{
 		return wantRun(r.sendPatiently(ctx, ingest(r.key+"-2", "other")))
 	}},
 	{"a lead is corrected, unless If-Match is stale", (*run).correctLead},
-	{"a merged lead answers as its survivor", (*run).mergeLeads},
+	{"a merged lead's id returns the lead that absorbed it", (*run).mergeLeads},
 	{"a merge can be undone", (*run).splitLeads},
 	{"duplicates can be listed", (*run).listDuplicates},
 	{"an erased lead is gone", (*run).eraseLead},
-	{"the feed of changes can be followed", (*run).followChanges},
-	{"a spent limit gets 429, with Retry-After equal to t", (*run).spendGeneralBudget},
+	{"the change feed can be followed", (*run).followChanges},
+	{"an exhausted limit gets 429, with Retry-After equal to t", (*run).spendGeneralBudget},
 	{"ingestion has a budget of its own", func(r *run, _ context.Context) error {
 		if r.refusal.status == 0 {
 			return errNoRefusal
 		}
-		before, after := r.beforeFlood.number("X-RateLimit-Remaining"), r.afterFlood.number("X-RateLimit-Remaining")
+		before := r.beforeFlood.number("X-RateLimit-Remaining")
+		after := r.afterFlood.number("X-RateLimit-Remaining")
 		// Reaching the 429 took at least ten requests, so a smaller fall is only the agency's other callers ingesting.
 		if before-after > 10 {
 			return fmt.Errorf(
