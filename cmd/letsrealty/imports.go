@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"slices"
@@ -115,20 +114,9 @@ func undoCommand() *cobra.Command {
 	return cmd
 }
 
-// confirmed asks on the terminal. It reads in a goroutine, so that Ctrl-C ends the wait.
 func confirmed(cmd *cobra.Command) bool {
-	fmt.Fprint(cmd.ErrOrStderr(), "Remove them? [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		answer <- line
-	}()
-	select {
-	case line := <-answer:
-		return slices.Contains([]string{"y", "yes", "s", "si", "sí"}, strings.ToLower(strings.TrimSpace(line)))
-	case <-cmd.Context().Done():
-		return false
-	}
+	answer := strings.ToLower(ask(cmd, "Remove them? [y/N] "))
+	return slices.Contains([]string{"y", "yes", "s", "si", "sí"}, answer)
 }
 
 func runUndo(cmd *cobra.Command, undo *imports.Undo, transport *client.Transport) error {

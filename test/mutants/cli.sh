@@ -4,6 +4,5 @@ without "an API export's watch for merges" internal/cli/export/source_api.go \
 	's/!write.IsMerge() && //' "in the export"
 without "an API export's watch for splits" internal/cli/export/source_api.go \
 	's/!write.IsSplit() && //' "in the export"
-suite ./internal/cli/export 'TestEachActivityIsExportedOnceWhatever'
 without "an export's later rounds" internal/cli/export/snapshot.go \
-	's/if len(outdated) == 0 {/if len(outdated) == 0 || s.round > 0 {/' " the export\| in the line"
+	's/if len(outdated) == 0 {/if len(outdated) == 0 || s.round > 0 {/' "in the export"

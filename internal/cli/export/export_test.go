@@ -38,15 +38,26 @@ type agency struct {
 func withAgency(t *testing.T, people int, test func(a *agency)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		d := apitest.New(t, testdb.Embedded(t), time.Now)
-		key := d.NewAgency()
-		a := &agency{Deployment: d, t: t, id: key.AgencyID, handler: dynamotest.InProcess(d.Handler())}
-		a.api, _ = client.New("http://127.0.0.1", key.Secret, client.WithBaseTransport(a.handler))
-		for n := range 2 * people {
-			a.events = append(a.events, a.ingest(n%people))
-		}
-		test(a)
+		test(newAgency(t, apitest.New(t, testdb.Embedded(t), time.Now), people))
 	})
+}
+
+func newAgency(t *testing.T, d *apitest.Deployment, people int) *agency {
+	key := d.NewAgency()
+	a := &agency{Deployment: d, t: t, id: key.AgencyID, handler: dynamotest.InProcess(d.Handler())}
+	a.api, _ = client.New("http://127.0.0.1", key.Secret, client.WithBaseTransport(a.handler))
+	for n := range 2 * people {
+		a.events = append(a.events, a.ingest(n%people))
+	}
+	return a
+}
+
+func (a *agency) must(_ client.Lead, err error) {
+	a.t.Helper()
+	if err != nil {
+		a.t.Fatal(err)
+	}
+	time.Sleep(time.Millisecond)
 }
 
 func (a *agency) ingest(person int) client.Ingested {
@@ -165,32 +176,54 @@ func TestBothSourcesGiveTheSameLinesNewestFirst(t *testing.T) {
 	})
 }
 
-// Each change is made before each of the export's requests in turn, and then undone.
+// Each move is made before each of the export's requests in turn, on a new agency of two people.
 func TestEachActivityIsExportedOnceWhereverAMoveFalls(t *testing.T) {
-	onEachSource(t, 4, func(a *agency, newSource sourceMaker) {
-		ctx := a.t.Context()
-		for _, pair := range [][2]string{{a.leadID(3), a.leadID(0)}, {a.leadID(0), a.leadID(3)}} {
-			merge := func() (client.Lead, error) { return a.api.Merge(ctx, pair[0], pair[1]) }
-			split := func() (client.Lead, error) { return a.api.Split(ctx, pair[0], client.Split{LeadID: pair[1]}) }
-			// The first two requests only start the watch, and the listing is over before the tenth.
-			for gap := 2; gap < 10; gap++ {
-				for _, change := range []func() (client.Lead, error){merge, split} {
-					requests := 0
-					changeOnce := func() {
-						requests++
-						if requests != gap {
-							return
-						}
-						if _, err := change(); err != nil {
-							a.t.Fatal(err)
-						}
+	merge := func(a *agency) { a.must(a.api.Merge(a.t.Context(), a.leadID(0), a.leadID(1))) }
+	splitOff := func(event int) func(*agency) {
+		return func(a *agency) {
+			split := client.Split{ActivityIDs: []string{a.events[event].Activity.ID}}
+			a.must(a.api.Split(a.t.Context(), a.leadID(event), split))
+		}
+	}
+	scenarios := []struct {
+		// setUp runs before the export, and early runs while it is listing.
+		setUp, early, move func(*agency)
+	}{
+		{move: merge},
+		{move: splitOff(0)},
+		{setUp: merge, move: func(a *agency) {
+			a.must(a.api.Split(a.t.Context(), a.leadID(0), client.Split{LeadID: a.leadID(1)}))
+		}},
+		// The survivor is too new to have been listed.
+		{move: func(a *agency) { a.must(a.api.Merge(a.t.Context(), a.ingest(2).Lead.ID, a.leadID(0))) }},
+		// The second move can fall while the leads of the first are read again.
+		{early: merge, move: splitOff(0)},
+	}
+	onEachSource(t, 0, func(shared *agency, newSource sourceMaker) {
+		// The table takes three requests to start its watch.
+		const early = 4
+		for _, scenario := range scenarios {
+			for gap, requests := 1, 1; gap <= requests; gap++ {
+				a := newAgency(shared.t, shared.Deployment, 2)
+				if scenario.setUp != nil {
+					scenario.setUp(a)
+				}
+				start := time.Now()
+				requests = 0
+				_, lines := a.export(newSource(a, func() {
+					requests++
+					if requests == min(early, gap) && scenario.early != nil {
+						scenario.early(a)
 					}
-					_, lines := a.export(newSource(a, changeOnce), export.Options{})
-					a.wantEachActivityOnce(lines, time.Now())
-					for requests < gap {
-						changeOnce()
+					if requests == gap {
+						scenario.move(a)
 					}
-					time.Sleep(time.Second)
+				}), export.Options{})
+				a.wantEachActivityOnce(lines, start)
+				for _, l := range lines {
+					if len(l.Activities) == 0 {
+						a.t.Errorf("%s is in the export without its activities", l.ID)
+					}
 				}
 			}
 		}
