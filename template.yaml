@@ -227,7 +227,7 @@ Resources:
       FilterCriteria:
         Filters:
           - Pattern: '{"eventName": ["INSERT"], "dynamodb": {"Keys": {"sk": {"S": [{"prefix": "pending_"}]}}}}'
-          - Pattern: '{"eventName": ["INSERT", "MODIFY"], "dynamodb": {"Keys": {"sk": {"S": ["watched"]}}}}'
+          - Pattern: '{"eventName": ["INSERT", "MODIFY"], "dynamodb": {"Keys": {"pk": {"S": ["webhook_agencies"]}}}}'
 
   # The worker invokes itself for each agency's deliveries. This policy stands apart from the worker's role, because
   # the role and the function would otherwise depend on each other.

@@ -1,4 +1,4 @@
-// Command worker is the Lambda function behind everything that no request starts.
+// Command worker is the Lambda function that runs background work: webhook deliveries, and the schedule.
 package main
 
 import (
@@ -30,7 +30,7 @@ func main() {
 	lambda.ExitIf(err)
 	w := service.Worker(transport, logger.LogDelivery)
 	if !isLocal {
-		w.Dispatch, w.Deliverer.MaxWait = invokeItself(lambdaservice.NewFromConfig(config)), webhooks.WorkTime
+		w.Invoke = invokeItself(lambdaservice.NewFromConfig(config))
 	}
 	awslambda.Start(func(ctx context.Context, event worker.Event) (events.APIGatewayV2HTTPResponse, error) {
 		// A receiver can close a connection while the instance is frozen.
@@ -41,16 +41,19 @@ func main() {
 	})
 }
 
-func invokeItself(client *lambdaservice.Client) func(context.Context, worker.Job) error {
-	return func(ctx context.Context, job worker.Job) error {
+func invokeItself(client *lambdaservice.Client) func(context.Context, webhooks.Job) error {
+	return func(ctx context.Context, job webhooks.Job) error {
 		ctx, cancel := context.WithTimeout(ctx, api.Timeout)
 		defer cancel()
-		payload, err := json.Marshal(job)
-		if err == nil {
-			_, err = client.Invoke(ctx, &lambdaservice.InvokeInput{
-				FunctionName: &lambdacontext.FunctionName, InvocationType: types.InvocationTypeEvent, Payload: payload,
-			})
+		payload, err := json.Marshal(worker.Event{Job: &job})
+		if err != nil {
+			return err
 		}
+		_, err = client.Invoke(ctx, &lambdaservice.InvokeInput{
+			FunctionName:   &lambdacontext.FunctionName,
+			InvocationType: types.InvocationTypeEvent,
+			Payload:        payload,
+		})
 		return err
 	}
 }

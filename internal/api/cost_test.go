@@ -155,7 +155,7 @@ func TestCostOfDeliveringANewPerson(t *testing.T) {
 		receiver,
 		f.calls.Intercept,
 		testdb.CountWriteUnits(t, f.Client(), &units),
-	).Wake(
+	).Trigger(
 		t.Context(),
 		f.key.AgencyID,
 	)

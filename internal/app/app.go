@@ -100,6 +100,7 @@ func (a *App) Migrator() migrate.Deployment {
 	return migrate.Deployment{
 		Accounts:         a.Accounts,
 		Leads:            a.Leads,
+		Webhooks:         a.Webhooks,
 		IdempotencyTable: a.cfg.Tables.Idempotency,
 		Retention:        api.Retention,
 	}

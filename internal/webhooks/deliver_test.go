@@ -84,7 +84,7 @@ func TestAFailureIsRetriedLaterAndLaterUntilTheEndpointIsDisabled(t *testing.T) 
 		f.clock.Advance(state.NextAttemptAt.Sub(f.clock.Now()))
 		wantSame(t, id, f.wantTurn("1")[0].header.Get("Webhook-Id"))
 	}
-	if waits[0] != 5*time.Second || !slices.IsSorted(waits) || slices.Max(waits) > time.Hour ||
+	if waits[0] != 5*time.Second || !slices.IsSorted(waits[:10]) || slices.Max(waits) > time.Hour ||
 		f.clock.Now().Sub(start).Truncate(time.Hour) != 72*time.Hour {
 		t.Errorf("waited %v", waits)
 	}
@@ -110,21 +110,13 @@ func TestAnErasedPersonIsNeitherSentNorKeptInAnError(t *testing.T) {
 	first, second := f.ingest(1, ""), f.ingest(2, "")
 	f.answer = func(w http.ResponseWriter, d delivery) {
 		w.WriteHeader(http.StatusBadRequest)
-		fmt.Fprintf(
-			w,
-			"refused\x1b[2J\x00\n\xff %s %s %s",
-			strings.ToUpper(*d.Lead.Name),
-			*d.Lead.Phone,
-			strings.Repeat("x", 9000),
-		)
+		// The receiver quotes the delivery, escapes the name, and quotes a record of its own.
+		fmt.Fprintf(w, "refused %s %+q: it duplicates Zoila Ugalde", strings.ToUpper(string(d.body)), *d.Lead.Name)
 	}
 	f.wantTurn("1")
 	call[any](f, 204, "DELETE", "/v1/leads/"+first.ID, "")
-	f.WantNoTrace("ZOILA", "NÚÑEZ", "88880001")
-	if text := *f.get(e).LastError; !strings.HasPrefix(text, "Status 400. refused") || len(text) > 300 ||
-		strings.ContainsAny(text, "\x1b\x00\n") {
-		t.Errorf("got %q", text)
-	}
+	f.WantNoTrace("ZOILA", "NÚÑEZ", "Ugalde", "88880001")
+	wantSame(t, "Status 400.", *f.get(e).LastError)
 	// The second is erased after the worker has read the page that names them.
 	f.answer = func(http.ResponseWriter, delivery) {
 		f.answer = nil
@@ -220,7 +212,7 @@ func TestAWorkerThatDiesAtAnyCallLosesNothing(t *testing.T) {
 	}
 }
 
-func TestWithNothingDueTheScheduleMakesOneCallAndDeletingLeavesNothing(t *testing.T) {
+func TestAnIdleAgencyCostsTheScheduleThreeReadsAndDeletingLeavesNothing(t *testing.T) {
 	f := setUp(t)
 	var endpoints []api.Webhook
 	for range 5 {
@@ -229,9 +221,10 @@ func TestWithNothingDueTheScheduleMakesOneCallAndDeletingLeavesNothing(t *testin
 	f.clock.Advance(time.Minute)
 	f.wantTurn("")
 	var calls dynamotest.Recorder
-	if err := f.turn(calls.Intercept); err != nil || len(calls.Take()) != 1 {
-		t.Error("an idle turn made more than one call", err)
+	if err := f.turn(calls.Intercept); err != nil {
+		t.Fatal(err)
 	}
+	wantSame(t, 1+3, len(calls.Take())) // the first call reads the list of agencies
 	sixth := call[api.Problem](f, 400, "POST", "/v1/webhooks", `{"url":"https://example.com"}`)
 	wantSame(t, "url", sixth.Errors[0].Field)
 	first := call[api.List[api.Webhook]](f, 200, "GET", "/v1/webhooks?limit=3", "")

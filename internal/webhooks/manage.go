@@ -9,20 +9,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/feed"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/leads/page"
-	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// Like those of the leads, these operations return their writes, and are called again if those are cancelled.
+// The operations in this file read, decide and return their writes, as the operations on leads do. The caller commits
+// the writes together with its response, and calls the operation again if a condition fails.
 
-// An Edit replaces the settings that are not nil.
+// An Edit changes an endpoint's settings. A nil field leaves its setting as it is.
 type Edit struct {
 	URL         *string
 	Types       *[]string
@@ -31,15 +28,15 @@ type Edit struct {
 	Cursor      *string
 }
 
-// Validate checks what needs no read.
+// Validate returns the faults that can be found without reading the table.
 func (edit Edit) Validate(reach Reach) (faults []lead.FieldError) {
 	if edit.URL != nil {
 		if err := reach.CheckURL(strings.TrimSpace(*edit.URL)); err != nil {
 			faults = append(faults, lead.FieldError{Field: "url", Message: err.Error()})
 		}
 	}
-	if edit.Types != nil &&
-		slices.ContainsFunc(*edit.Types, func(t string) bool { return !slices.Contains(feed.Types(), t) }) {
+	isUnknown := func(changeType string) bool { return !slices.Contains(feed.Types(), changeType) }
+	if edit.Types != nil && slices.ContainsFunc(*edit.Types, isUnknown) {
 		faults = append(faults, lead.FieldError{Field: "types", Message: "may only have " + strings.Join(feed.Types(), ", ")})
 	}
 	if edit.Cursor != nil && *edit.Cursor == "" {
@@ -48,12 +45,20 @@ func (edit Edit) Validate(reach Reach) (faults []lead.FieldError) {
 	return faults
 }
 
+func invalid(field, message string) error {
+	return &lead.InvalidError{Faults: []lead.FieldError{{Field: field, Message: message}}}
+}
+
 func (e *Endpoint) apply(edit Edit) {
-	if edit.URL != nil || edit.Cursor != nil || (edit.Enabled != nil && *edit.Enabled && e.IsDisabled) {
-		reason := e.LastError
-		if e.forgetFailures(); e.IsDisabled && !aws.ToBool(edit.Enabled) {
-			e.LastError = reason
-		}
+	wasDisabled, reason := e.IsDisabled, e.LastError
+	if edit.Enabled != nil {
+		e.IsDisabled = !*edit.Enabled
+	}
+	if edit.URL != nil || edit.Cursor != nil || (wasDisabled && e.Enabled()) {
+		e.forgetFailures()
+	}
+	if wasDisabled && e.IsDisabled {
+		e.LastError = reason
 	}
 	if edit.URL != nil {
 		e.URL = strings.TrimSpace(*edit.URL)
@@ -69,66 +74,68 @@ func (e *Endpoint) apply(edit Edit) {
 	if edit.SkipImports != nil {
 		e.SkipImports = *edit.SkipImports
 	}
-	if edit.Enabled != nil {
-		e.IsDisabled = !*edit.Enabled
-	}
 	if edit.Cursor != nil {
-		e.Cursor, e.Moves = *edit.Cursor, e.Moves+1
+		e.Cursor = *edit.Cursor
+		e.CursorRenewedAt = time.Time{} // the given cursor may be about to expire
+		e.Moves++
 	}
-	e.Edits, e.NextAttemptAt = e.Edits+1, time.Time{}
+	e.Edits++
+	e.NextAttemptAt = time.Time{} // delivery is tried at once after any edit
 }
 
-func (s *Store) feedOf(agencyID string) feed.Reader { return s.leads.Agency(agencyID, "").Feed() }
-
-// write returns the writes that store the agency's change of an endpoint, and have a worker look at it.
-func (s *Store) write(e *Endpoint) leads.Writes {
-	e.UpdatedAt = s.now().UTC().Truncate(time.Millisecond)
-	return append(s.leads.Watch(e.AgencyID), types.TransactWriteItem{Put: s.put(e)})
+// write returns the endpoint as the agency has changed it, and the writes that store it.
+func (s *Store) write(e Endpoint) (Endpoint, leads.Writes, error) {
+	e.UpdatedAt = s.now()
+	writes := s.putAndList(&e)
+	return e, writes, nil
 }
 
-func freeSlots(endpoints []Endpoint) (free []string) {
+// positions lists the sort keys that an agency's endpoints can have.
+func positions() (all []string) {
 	for n := range MaxEndpoints {
-		if slot := strconv.Itoa(n); !slices.ContainsFunc(endpoints, func(e Endpoint) bool { return e.Slot == slot }) {
-			free = append(free, slot)
-		}
+		all = append(all, strconv.Itoa(n))
 	}
-	return free
+	return all
 }
 
-// Create adds an endpoint that stands after the newest change. It fails with a *lead.InvalidError.
+// Create adds an endpoint, which will get every change from now on. It fails with a *lead.InvalidError if the agency
+// already has MaxEndpoints.
 func (s *Store) Create(ctx context.Context, agencyID string, settings Edit) (Endpoint, leads.Writes, error) {
 	endpoints, err := s.List(ctx, agencyID)
 	if err != nil {
 		return Endpoint{}, nil, err
 	}
-	free := freeSlots(endpoints)
+	free := slices.DeleteFunc(positions(), func(position string) bool {
+		return slices.ContainsFunc(endpoints, func(e Endpoint) bool { return e.Position == position })
+	})
 	if len(free) == 0 {
 		message := fmt.Sprintf("would be one endpoint too many: an agency may have %d, so delete one first", MaxEndpoints)
-		return Endpoint{}, nil, &lead.InvalidError{Faults: []lead.FieldError{{Field: "url", Message: message}}}
+		return Endpoint{}, nil, invalid("url", message)
 	}
 	head, err := s.feedOf(agencyID).Unloaded(ctx, 1, feed.Now)
-	now := s.now().UTC().Truncate(time.Millisecond)
+	if err != nil {
+		return Endpoint{}, nil, err
+	}
+	now := s.now()
 	e := Endpoint{
-		ID:        s.ids.New(ids.Webhook, now),
-		AgencyID:  agencyID,
-		Slot:      free[0],
-		Secret:    newSecret(),
-		Cursor:    head.Next,
-		CreatedAt: now,
+		ID:              s.ids.New(ids.Webhook, now),
+		AgencyID:        agencyID,
+		Position:        free[0],
+		Secret:          newSecret(),
+		Cursor:          head.Next,
+		CursorRenewedAt: now,
+		CreatedAt:       now,
 	}
 	e.apply(settings)
-	writes := s.write(&e)
-	return e, writes, err
+	return s.write(e)
 }
 
-// Update edits an endpoint. It fails with ErrNotFound or a *lead.InvalidError.
+// Update edits an endpoint. It fails with ErrNotFound, or with a *lead.InvalidError for a cursor that cannot be used.
 func (s *Store) Update(ctx context.Context, agencyID, id string, edit Edit) (Endpoint, leads.Writes, error) {
 	if edit.Cursor != nil {
 		next, err := s.feedOf(agencyID).Unloaded(ctx, 1, *edit.Cursor)
-		if errors.Is(err, feed.ErrCursorExpired) || errors.Is(err, page.ErrBadCursor) {
-			err = &lead.InvalidError{Faults: []lead.FieldError{
-				{Field: "cursor", Message: "must be now, or a cursor of GET /v1/changes whose changes are still kept"},
-			}}
+		if isUnusableCursor(err) {
+			err = invalid("cursor", "must be now, or a cursor of GET /v1/changes that has not expired")
 		}
 		if err != nil {
 			return Endpoint{}, nil, err
@@ -139,49 +146,34 @@ func (s *Store) Update(ctx context.Context, agencyID, id string, edit Edit) (End
 	}
 	e, err := s.Get(ctx, agencyID, id)
 	if err != nil {
-		return e, nil, err
+		return Endpoint{}, nil, err
 	}
 	e.apply(edit)
-	writes := s.write(&e)
-	return e, writes, nil
+	return s.write(e)
 }
 
-// Roll gives an endpoint a new secret. It fails with ErrNotFound.
+func isUnusableCursor(err error) bool {
+	return errors.Is(err, feed.ErrCursorExpired) || errors.Is(err, page.ErrBadCursor)
+}
+
+// Roll gives an endpoint a new secret. It fails with ErrNotFound, or with a *lead.InvalidError if too many old secrets
+// are still signing.
 func (s *Store) Roll(ctx context.Context, agencyID, id string) (Endpoint, leads.Writes, error) {
 	e, err := s.Get(ctx, agencyID, id)
 	if err != nil {
-		return e, nil, err
+		return Endpoint{}, nil, err
 	}
-	e.Secret, e.FormerSecret, e.RolledAt = newSecret(), e.Secret, s.now().UTC()
-	writes := s.write(&e)
-	return e, writes, nil
+	if err := e.roll(s.now()); err != nil {
+		return Endpoint{}, nil, err
+	}
+	return s.write(e)
 }
 
 // Delete removes an endpoint. It fails with ErrNotFound.
 func (s *Store) Delete(ctx context.Context, agencyID, id string) (leads.Writes, error) {
-	endpoints, err := s.List(ctx, agencyID)
+	e, err := s.Get(ctx, agencyID, id)
 	if err != nil {
 		return nil, err
 	}
-	e, err := find(endpoints, id)
-	if err != nil {
-		return nil, err
-	}
-	writes := leads.Writes{s.delete(e)}
-	if len(endpoints) > 1 {
-		return writes, nil
-	}
-	for _, slot := range freeSlots(endpoints) {
-		writes = append(writes, types.TransactWriteItem{ConditionCheck: &types.ConditionCheck{
-			TableName: &s.table, Key: keyOf(agencyID, slot), ConditionExpression: aws.String(slotIsFree),
-		}})
-	}
-	return append(writes, s.leads.Unwatch(agencyID)...), nil
-}
-
-func (s *Store) delete(e Endpoint) types.TransactWriteItem {
-	return types.TransactWriteItem{Delete: &types.Delete{
-		TableName: &s.table, Key: keyOf(e.AgencyID, e.Slot),
-		ConditionExpression: aws.String("id = :id"), ExpressionAttributeValues: dynamo.Item{":id": dynamo.Text(e.ID)},
-	}}
+	return leads.Writes{s.delete(e)}, nil
 }

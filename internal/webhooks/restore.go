@@ -2,39 +2,47 @@ package webhooks
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-
-	"letsrealty.io/api/internal/leads"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
-// CatchUp gives a restored table the endpoints that the agency has in the one that it came from, so that a restore
-// revives no endpoint and no secret. Once the restored table is in use, the agency's changes there stay.
+// CatchUp makes an agency's endpoints in a restored table match those in source, the table that was backed up. Without
+// it, a restore would bring back deleted endpoints and old secrets.
+//
+// isInUse says that the stack already serves from the restored table. The edits made there since are then left alone.
 func (s *Store) CatchUp(ctx context.Context, agencyID string, source *Store, isInUse bool) error {
-	theirs, err := source.List(ctx, agencyID)
+	current, err := source.List(ctx, agencyID)
 	if err != nil {
 		return err
 	}
-	ours, err := s.List(ctx, agencyID)
-	commit := func(writes leads.Writes) {
-		if err == nil {
-			_, err = s.db.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: writes})
+	restored, err := s.List(ctx, agencyID)
+	if err != nil {
+		return err
+	}
+	var transactions [][]types.TransactWriteItem
+	for _, e := range restored {
+		_, notInSource := find(current, e.ID)
+		wasCreatedHere := isInUse && !e.IsCopy
+		if notInSource != nil && !wasCreatedHere {
+			transactions = append(transactions, []types.TransactWriteItem{s.delete(e)})
 		}
 	}
-	for _, e := range ours {
-		if !slices.ContainsFunc(theirs, func(other Endpoint) bool { return other.ID == e.ID }) && (e.IsCopy || !isInUse) {
-			commit(leads.Writes{s.delete(e)})
-		}
-	}
-	for _, e := range theirs {
-		here, missing := find(ours, e.ID)
-		if isInUse && (missing != nil || !e.UpdatedAt.After(here.UpdatedAt)) {
+	for _, e := range current {
+		here, notHere := find(restored, e.ID)
+		if isInUse && (notHere != nil || !e.UpdatedAt.After(here.UpdatedAt)) {
 			continue
 		}
-		e.Version, e.IsCopy, e.Holder, e.LeaseUntil = here.Version, true, "", time.Time{}
-		commit(append(s.leads.Watch(agencyID), leads.Writes{{Put: s.put(&e)}}...))
+		e.Version = here.Version
+		e.IsCopy = true
+		e.LeaseOwner, e.LeaseUntil = "", time.Time{}
+		transactions = append(transactions, s.putAndList(&e))
 	}
-	return err
+	for _, writes := range transactions {
+		if _, err := s.db.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: writes}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

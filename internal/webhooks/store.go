@@ -15,11 +15,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"letsrealty.io/api/internal/leads"
+	"letsrealty.io/api/internal/leads/feed"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// ErrNotFound means that the agency has no endpoint with the id.
+// ErrNotFound means that the agency has no endpoint with the given id.
 var ErrNotFound = errors.New("no such endpoint")
 
 // A Store keeps endpoints in the leads table, in a partition for each agency.
@@ -27,41 +28,41 @@ type Store struct {
 	db    *dynamodb.Client
 	table string
 	leads *leads.Store
-	now   func() time.Time
+	clock func() time.Time
 	ids   ids.Source
 }
 
-// NewStore returns the endpoints over the leads, which are in the table of that name.
-func NewStore(db *dynamodb.Client, table string, stored *leads.Store, now func() time.Time) *Store {
-	return &Store{db: db, table: table, leads: stored, now: now, ids: ids.NewSource()}
+// NewStore returns a Store on the named table. It reads the agencies' change feeds from leadStore.
+func NewStore(db *dynamodb.Client, table string, leadStore *leads.Store, now func() time.Time) *Store {
+	return &Store{db: db, table: table, leads: leadStore, clock: now, ids: ids.NewSource()}
 }
 
-func partitionOf(agencyID string) types.AttributeValue { return dynamo.Text("webhooks#" + agencyID) }
+func (s *Store) now() time.Time { return s.clock().UTC().Truncate(time.Millisecond) }
 
-func keyOf(agencyID, slot string) dynamo.Item {
-	return dynamo.Item{"pk": partitionOf(agencyID), "sk": dynamo.Text(slot)}
-}
+func (s *Store) feedOf(agencyID string) feed.Reader { return s.leads.Agency(agencyID, "").Feed() }
+
+func endpointsPartition(agencyID string) string { return "webhooks#" + agencyID }
 
 // List returns an agency's endpoints, newest first.
-func (s *Store) List(ctx context.Context, agencyID string) (endpoints []Endpoint, err error) {
-	pages := dynamodb.NewQueryPaginator(s.db, &dynamodb.QueryInput{
-		TableName: &s.table, KeyConditionExpression: aws.String("pk = :pk"), ConsistentRead: aws.Bool(true),
-		ExpressionAttributeValues: dynamo.Item{":pk": partitionOf(agencyID)},
-	})
-	var items []dynamo.Item
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("read the endpoints: %w", err)
-		}
-		items = append(items, page.Items...)
+func (s *Store) List(ctx context.Context, agencyID string) ([]Endpoint, error) {
+	items, err := s.query(ctx, endpointsPartition(agencyID), noLimit)
+	if err != nil {
+		return nil, fmt.Errorf("read the endpoints: %w", err)
 	}
-	err = attributevalue.UnmarshalListOfMaps(items, &endpoints)
+	endpoints := make([]Endpoint, len(items))
+	for i, item := range items {
+		if err := attributevalue.UnmarshalMap(item, &endpoints[i]); err != nil {
+			return nil, err
+		}
+		if endpoints[i].Format < endpointFormat {
+			endpoints[i].upgrade(item)
+		}
+	}
 	slices.SortFunc(endpoints, func(a, b Endpoint) int { return strings.Compare(b.ID, a.ID) })
-	return endpoints, err
+	return endpoints, nil
 }
 
-// Get returns an endpoint, or ErrNotFound.
+// Get returns one of an agency's endpoints, or ErrNotFound.
 func (s *Store) Get(ctx context.Context, agencyID, id string) (Endpoint, error) {
 	endpoints, err := s.List(ctx, agencyID)
 	if err != nil {
@@ -77,21 +78,17 @@ func find(endpoints []Endpoint, id string) (Endpoint, error) {
 	return Endpoint{}, ErrNotFound
 }
 
-const slotIsFree = "attribute_not_exists(pk)"
-
-// put gives the endpoint a new version, and returns the write that stores it if it is still as it was read.
+// put gives the endpoint a new version, and returns the write that stores it if nobody else has since it was read.
 func (s *Store) put(e *Endpoint) *types.Put {
-	put := &types.Put{TableName: &s.table, ConditionExpression: aws.String(slotIsFree)}
+	put := &types.Put{TableName: &s.table, ConditionExpression: aws.String("attribute_not_exists(pk)")}
 	if e.Version != "" {
-		put.ConditionExpression, put.ExpressionAttributeValues = aws.String(
-			"version = :read",
-		), dynamo.Item{
-			":read": dynamo.Text(e.Version),
-		}
+		put.ConditionExpression = aws.String("version = :read")
+		put.ExpressionAttributeValues = dynamo.Item{":read": dynamo.Text(e.Version)}
 	}
 	e.Version = rand.Text()
-	put.Item, _ = attributevalue.MarshalMap(e) // it has only texts, numbers and times
-	put.Item["pk"] = partitionOf(e.AgencyID)
+	e.Format = endpointFormat
+	put.Item, _ = attributevalue.MarshalMap(e) // strings, numbers and times cannot fail to encode
+	put.Item["pk"] = dynamo.Text(endpointsPartition(e.AgencyID))
 	return put
 }
 
@@ -99,12 +96,19 @@ func (s *Store) put(e *Endpoint) *types.Put {
 func (s *Store) save(ctx context.Context, e *Endpoint) (saved bool, err error) {
 	put := s.put(e)
 	_, err = s.db.PutItem(ctx, &dynamodb.PutItemInput{
-		TableName: put.TableName, Item: put.Item,
-		ConditionExpression: put.ConditionExpression, ExpressionAttributeValues: put.ExpressionAttributeValues,
+		TableName:                 put.TableName,
+		Item:                      put.Item,
+		ConditionExpression:       put.ConditionExpression,
+		ExpressionAttributeValues: put.ExpressionAttributeValues,
 	})
-	_, hasChanged := errors.AsType[*types.ConditionalCheckFailedException](err)
-	if _, isChanging := errors.AsType[*types.TransactionConflictException](err); hasChanged || isChanging {
-		return false, nil
-	}
-	return err == nil, err
+	return wasApplied(err)
+}
+
+func (s *Store) delete(e Endpoint) types.TransactWriteItem {
+	return types.TransactWriteItem{Delete: &types.Delete{
+		TableName:                 &s.table,
+		Key:                       keyOf(endpointsPartition(e.AgencyID), e.Position),
+		ConditionExpression:       aws.String("id = :id"),
+		ExpressionAttributeValues: dynamo.Item{":id": dynamo.Text(e.ID)},
+	}}
 }

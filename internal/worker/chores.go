@@ -3,26 +3,49 @@ package worker
 import (
 	"context"
 	"errors"
+	"time"
 
 	"letsrealty.io/api/internal/platform/telemetry"
 )
 
-// RunChores finishes abandoned erasures, and migrates what a deploy has left. Each gets
-// a share of the time, and the next turn goes on with what did not fit.
+// A chore is background work that the schedule runs once a minute. It must be safe to stop at any point, because the
+// next turn goes on with whatever did not fit.
+type chore struct {
+	// run does the work, and notes what it did in the turn's log line.
+	run       func(Worker, context.Context, *telemetry.Schedule) error
+	timeLimit time.Duration
+}
+
+// chores run one after another, so their time limits must add up to less than Timeout. To add background work, add it
+// here, and grant its DynamoDB calls to WorkerRole in template.yaml.
+var chores = []chore{
+	{run: Worker.finishErasures, timeLimit: 15 * time.Second},
+	{run: Worker.migrate, timeLimit: 30 * time.Second},
+}
+
+// RunChores runs each chore once. A chore that fails does not stop the others.
 func (w Worker) RunChores(ctx context.Context) telemetry.Schedule {
 	result := telemetry.Schedule{Start: w.Now()}
-	erasing, cancel := context.WithTimeout(ctx, Timeout/4)
-	defer cancel()
-	// An erasure is abandoned once its request must have ended.
-	erasures, erasureErr := w.Leads.FinishErasures(erasing, w.RequestTimeout)
-
-	migrating, cancel := context.WithTimeout(ctx, Timeout/2)
-	defer cancel()
-	migrated, migrationErr := w.Migrate(migrating)
-	if migrating.Err() != nil {
-		migrationErr = nil
+	for _, c := range chores {
+		limited, cancel := context.WithTimeout(ctx, c.timeLimit)
+		err := c.run(w, limited, &result)
+		cancel()
+		result.Error = errors.Join(result.Error, err)
 	}
-	result.Finished, result.Overdue, result.Migrated = erasures.Finished, erasures.Overdue, migrated
-	result.Error = errors.Join(erasureErr, migrationErr)
 	return result
+}
+
+func (w Worker) finishErasures(ctx context.Context, result *telemetry.Schedule) error {
+	erasures, err := w.Leads.FinishErasures(ctx, w.RequestTimeout)
+	result.Finished, result.Overdue = erasures.Finished, erasures.Overdue
+	return err
+}
+
+func (w Worker) migrate(ctx context.Context, result *telemetry.Schedule) (err error) {
+	result.Migrated, err = w.Migrate(ctx)
+	// A large migration takes many turns, so running out of time is not a failure.
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return nil
+	}
+	return err
 }

@@ -1,6 +1,8 @@
 package bench
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,6 +22,7 @@ import (
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/ids"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/internal/webhooks"
@@ -128,30 +131,35 @@ func BenchmarkWebhookBacklog(b *testing.B) {
 			return send()
 		},
 	)
-	took := timed(func() { must(0, w.Wake(b.Context(), agencyID)) })()
+	took := timed(func() { must(0, w.Trigger(b.Context(), agencyID)) })()
 	wantAtLeast(b, received, "changes", 2000)
 	report(b, received/took.Seconds(), "changes/s")
 	wantAtLeast(b, received/cursorWrites, "changes/write", 10)
 }
 
+// BenchmarkIdleSchedule measures one turn of the schedule when no agency has anything to deliver. Each call is
+// delayed by 5 ms, which is about what DynamoDB takes.
 func BenchmarkIdleSchedule(b *testing.B) {
-	callsAt := func(endpoints int) float64 {
-		var clock dynamotest.Clock
-		var calls dynamotest.Recorder
-		d := apitest.New(b, testdb.Embedded(b), clock.Now)
-		for range endpoints / webhooks.MaxEndpoints {
-			agencyID := d.NewAgency().AgencyID
-			for range webhooks.MaxEndpoints {
-				addEndpoint(b, d, agencyID, "https://example.com")
-			}
+	var clock dynamotest.Clock
+	d := apitest.New(b, testdb.Embedded(b), clock.Now)
+	store, url := d.App().Webhooks, "https://example.com"
+	var calls atomic.Int64
+	w := d.App(func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+		calls.Add(1)
+		time.Sleep(5 * time.Millisecond)
+		return send()
+	}).Worker(nil, nil)
+	w.Invoke = func(context.Context, webhooks.Job) error { return errors.New("an idle schedule started a job") }
+
+	agencies, source := 0, ids.NewSource()
+	for _, count := range []int{1000, 10000} {
+		for ; agencies < count; agencies++ {
+			_, writes, err := store.Create(b.Context(), source.New(ids.Agency, clock.Now()), webhooks.Edit{URL: &url})
+			commit(b, d, writes, err)
 		}
-		clock.Advance(time.Minute)
-		w := d.Worker(dynamotest.InProcess(http.NotFoundHandler()), calls.Intercept)
-		for range 2 {
-			calls.Take()
-			must(0, w.RunSchedule(b.Context()).Error)
-		}
-		return float64(len(calls.Take()))
+		calls.Store(0)
+		took := timed(func() { must(w.DispatchDue(b.Context())) })()
+		report(b, took.Seconds(), fmt.Sprint("s-at-", count))
+		wantAtMost(b, float64(calls.Load())/float64(count), fmt.Sprint("calls/agency-at-", count), 3.01)
 	}
-	wantAtMost(b, callsAt(1000), "calls-at-1000", callsAt(10))
 }

@@ -97,7 +97,7 @@ func checkImport(from, to string) error {
 			return fmt.Errorf("%s may not import %s", from, to)
 		}
 	}
-	if within(from, "internal/leads") && from != "internal/leads/internal/table" && within(to, "github.com/aws") {
+	if within(from, "internal/leads") && !within(from, "internal/leads/internal") && within(to, "github.com/aws") {
 		return fmt.Errorf("%s may not import %s", from, to)
 	}
 	fromLayer, fromFolder := placeOf(from)

@@ -1,4 +1,4 @@
 # shellcheck shell=sh
 suite ./test/simulation TestFlakyReceivers
-without "the 2xx before an endpoint's cursor moves" internal/webhooks/run.go \
-	's/result, err := r.send(ctx, change)/done.cursor = changes.CursorAfter(i + 1); &/' "a receiver missed a change"
+without "the 2xx before an endpoint's cursor moves" internal/webhooks/deliver.go \
+	's/result, err := s.send(ctx, change)/done.cursor = changes.CursorAfter(i + 1); &/' "a receiver missed a change"

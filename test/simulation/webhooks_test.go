@@ -66,7 +66,9 @@ func (e *episode) deliverWebhooks() {
 	e.instances = append(e.instances, e.newInstance(0), e.newInstance(time.Second))
 	desk, r := &desk{episode: e, apiKey: e.NewAgency()}, &receiver{episode: e, isFlaky: true, seen: map[string]bool{}}
 	e.succeed(request{apiKey: desk.apiKey, path: "/v1/webhooks", key: "endpoint", body: `{"url":"https://example.com"}`})
-	work := func(p plan, do func(context.Context, worker.Worker) error) {
+	var jobs sync.WaitGroup
+	var work func(plan, func(context.Context, worker.Worker) error)
+	work = func(p plan, do func(context.Context, worker.Worker) error) {
 		a := &attempt{
 			world:    e.world,
 			instance: e.instances[0],
@@ -84,7 +86,16 @@ func (e *episode) deliverWebhooks() {
 			return
 		}
 		w := service.Worker(r, func(context.Context, telemetry.Delivery) {})
-		w.Deliverer.MaxWait = webhooks.WorkTime
+		w.Invoke = func(_ context.Context, job webhooks.Job) error {
+			jobPlan := p
+			if p != nil {
+				jobPlan = e.randomFaults()
+			}
+			after(&jobs, e.upTo(100*time.Millisecond), func() {
+				work(jobPlan, func(ctx context.Context, w worker.Worker) error { return w.RunJob(ctx, job) })
+			})
+			return nil
+		}
 		if err := do(ctx, w); err != nil && p == nil {
 			e.t.Error(err)
 		}
@@ -93,7 +104,7 @@ func (e *episode) deliverWebhooks() {
 		_, err := w.DispatchDue(ctx)
 		return err
 	}
-	onStream := func(ctx context.Context, w worker.Worker) error { return w.Wake(ctx, desk.apiKey.AgencyID) }
+	onStream := func(ctx context.Context, w worker.Worker) error { return w.Trigger(ctx, desk.apiKey.AgencyID) }
 	var busy sync.WaitGroup
 	for n := range 3 {
 		after(&busy, e.upTo(time.Second), func() { desk.work(n) })
@@ -106,11 +117,14 @@ func (e *episode) deliverWebhooks() {
 	}
 	busy.Wait()
 	e.runSchedule()
+	r.mu.Lock()
 	r.isFlaky = false
+	r.mu.Unlock()
 	for range 65 {
 		time.Sleep(time.Minute)
 		work(nil, onSchedule)
 	}
+	jobs.Wait()
 	e.WantCopy(desk.apiKey.AgencyID, &r.Copy)
 }
 

@@ -8,35 +8,36 @@ import (
 	"sync"
 
 	"letsrealty.io/api/internal/platform/telemetry"
+	"letsrealty.io/api/internal/webhooks"
 	"letsrealty.io/api/internal/worker"
 )
 
-// deliveries stands in for the table's stream, which the embedded engine lacks, and for Lambda's invocations.
+// deliveries stands in for two parts of AWS that webhooks use: the table's stream, and invoking the worker function.
 type deliveries struct {
-	worker  worker.Worker
-	log     io.Writer
-	jobs    chan worker.Job
-	running sync.WaitGroup
-	// watched has the agencies that are known to have had an endpoint. The schedule finds those of other processes.
-	watched sync.Map
+	worker worker.Worker
+	log    io.Writer
+	// tasks takes work to run in the background, until stopped is closed.
+	tasks   chan func(context.Context) error
+	stopped <-chan struct{}
+	// withEndpoints holds the agencies that are known to have had an endpoint, so that other agencies' writes cost no
+	// extra call. The schedule finds the endpoints that another process created.
+	withEndpoints sync.Map
 }
 
-// start runs each dispatched job in a goroutine, until stop is called.
-func (d *deliveries) start(ctx context.Context) (stop func()) {
+// start runs the worker's jobs in goroutines. stop cancels them, and waits until they have ended.
+func (d *deliveries) start(ctx context.Context, w worker.Worker) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	d.jobs = make(chan worker.Job)
-	d.worker.Dispatch = func(_ context.Context, job worker.Job) error {
-		select {
-		case d.jobs <- job:
-		case <-ctx.Done():
-		}
-		return nil
-	}
-	d.running.Go(func() {
+	d.tasks = make(chan func(context.Context) error)
+	d.stopped = ctx.Done()
+	d.worker = w
+	d.worker.Invoke = d.invoke
+
+	var running sync.WaitGroup
+	running.Go(func() {
 		for {
 			select {
-			case job := <-d.jobs:
-				d.running.Go(func() { d.run(ctx, job) })
+			case task := <-d.tasks:
+				running.Go(func() { d.run(ctx, task) })
 			case <-ctx.Done():
 				return
 			}
@@ -44,32 +45,42 @@ func (d *deliveries) start(ctx context.Context) (stop func()) {
 	})
 	return func() {
 		cancel()
-		d.running.Wait()
+		running.Wait()
 	}
 }
 
-func (d *deliveries) run(ctx context.Context, job worker.Job) {
-	if err := d.worker.Deliver(ctx, job); err != nil && ctx.Err() == nil {
+func (d *deliveries) run(ctx context.Context, task func(context.Context) error) {
+	if err := task(ctx); err != nil && ctx.Err() == nil {
 		fmt.Fprintln(d.log, "letsrealty: deliver webhooks:", err)
 	}
-	if _, isKnown := d.watched.Load(job.AgencyID); isKnown {
-		return
-	}
-	endpoints, _ := d.worker.Deliverer.Store.List(ctx, job.AgencyID)
-	if len(endpoints) > 0 {
-		d.watched.Store(job.AgencyID, true)
+}
+
+func (d *deliveries) inBackground(task func(context.Context) error) error {
+	select {
+	case d.tasks <- task:
+		return nil
+	case <-d.stopped:
+		return context.Canceled
 	}
 }
 
-// after wakes the worker once a request has written something.
-func (d *deliveries) after(ctx context.Context, r telemetry.Request) {
+func (d *deliveries) invoke(_ context.Context, job webhooks.Job) error {
+	for _, agencyID := range job.AgencyIDs {
+		d.withEndpoints.Store(agencyID, true)
+	}
+	return d.inBackground(func(ctx context.Context) error { return d.worker.RunJob(ctx, job) })
+}
+
+// afterRequest triggers delivery once a request has written something, as the stream would.
+func (d *deliveries) afterRequest(r telemetry.Request) {
 	if strings.HasPrefix(r.Route, "GET ") || r.Status/100 != 2 {
 		return
 	}
 	if strings.Contains(r.Route, " /v1/webhooks") {
-		d.watched.Store(r.AgencyID, true)
+		d.withEndpoints.Store(r.AgencyID, true)
 	}
-	if _, isWatched := d.watched.Load(r.AgencyID); isWatched {
-		_ = d.worker.Dispatch(ctx, worker.Job{AgencyID: r.AgencyID}) // it cannot fail
+	if _, hasEndpoints := d.withEndpoints.Load(r.AgencyID); hasEndpoints {
+		// This fails only while the server is stopping.
+		_ = d.inBackground(func(ctx context.Context) error { return d.worker.Trigger(ctx, r.AgencyID) })
 	}
 }

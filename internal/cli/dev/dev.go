@@ -98,7 +98,7 @@ func run(ctx context.Context, opts Options, tables http.Handler, out, log io.Wri
 		DB: db, Tables: dynamo.LocalTables(), Now: time.Now, LocalWebhooks: true,
 		Log: func(ctx context.Context, r telemetry.Request) {
 			logger.Log(ctx, r)
-			hooks.after(ctx, r)
+			hooks.afterRequest(r)
 		},
 	})
 	if err != nil {
@@ -107,9 +107,9 @@ func run(ctx context.Context, opts Options, tables http.Handler, out, log io.Wri
 	if _, err := service.Migrator().Remaining(ctx); err != nil {
 		return err
 	}
-	hooks.worker = service.Worker(webhooks.Reach{Loopback: true}.Transport(), logger.LogDelivery)
-	hooks.worker.Deliverer.MaxWait = webhooks.WorkTime
-	defer hooks.start(ctx)()
+	transport := webhooks.Reach{Loopback: true}.Transport()
+	stopDeliveries := hooks.start(ctx, service.Worker(transport, logger.LogDelivery))
+	defer stopDeliveries()
 	handler, err := service.Handler()
 	if err != nil {
 		return err

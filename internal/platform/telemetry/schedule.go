@@ -17,7 +17,7 @@ type Schedule struct {
 	Start time.Time
 	// Finished and Overdue count erasures, and Migrated leads.
 	Finished, Overdue, Migrated int
-	// WebhookLag is how long the oldest reminder has been due. A receiver's failure moves its reminder on.
+	// WebhookLag is the longest that any change has been waiting for a job. Waiting for a receiver does not count.
 	WebhookLag time.Duration
 	Error      error
 }
