@@ -58,7 +58,8 @@ func TestEachReleasesCommandsAndRoutesStillWork(t *testing.T) {
 				t.Errorf("only %d flags were found in the release's help", flags)
 			}
 			d := apitest.New(t, testdb.Embedded(t), time.Now)
-			url, dir := d.Serve(), t.TempDir()
+			url := d.Serve()
+			dir := t.TempDir()
 			for _, binary := range []string{released, today} {
 				env := []string{"LETSREALTY_API_URL=" + url, "LETSREALTY_API_KEY=" + d.NewAgency().Secret}
 				args := []string{

@@ -99,7 +99,8 @@ type caller struct {
 func (c caller) send(r frozen.Request) *httptest.ResponseRecorder {
 	c.t.Helper()
 	c.At = c.At.Add(time.Second)
-	w, req := httptest.NewRecorder(), httptest.NewRequest(r.Method, r.Path, strings.NewReader(r.Body))
+	w := httptest.NewRecorder()
+	req := httptest.NewRequest(r.Method, r.Path, strings.NewReader(r.Body))
 	req.Header = http.Header{
 		"Authorization": {"Bearer " + cmp.Or(r.Secret, c.Secret)},
 		"Content-Type":  {"application/json"},

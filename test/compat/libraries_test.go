@@ -50,7 +50,8 @@ func payAgain(context.Context, string) (string, error) { return "again", nil }
 
 // retry repeats the release's request to the path, whose Idempotency-Key was the path too.
 func retry(guard *idempotency.Guard, path string) *httptest.ResponseRecorder {
-	contentType, body := "application/json", `{"a":1}`
+	contentType := "application/json"
+	body := `{"a":1}`
 	if path == "/form" {
 		contentType = "multipart/form-data; boundary=c"
 		body = "--c\r\nContent-Disposition: form-data; name=f\r\n\r\n1\r\n--c--\r\n"

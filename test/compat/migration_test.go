@@ -35,48 +35,56 @@ func (u *upgrade) contents(t *testing.T) (items []string) {
 }
 
 func TestAMigrationKilledOrOvertakenAtAnyCallEndsTheSame(t *testing.T) {
+	t.Parallel()
 	for _, name := range snapshots {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			synctest.Test(t, func(t *testing.T) {
-				whole := load(t, name)
-				var calls dynamotest.Recorder
-				if _, err := whole.migration(calls.Intercept).All(t.Context()); err != nil {
-					t.Fatal(err)
-				}
-				want, writes := whole.contents(t), 0
-				for position, call := range calls.Take() {
-					// A death at a read leaves what a death at the write before it does.
-					if strings.Contains(call.Op, "Get") || call.Op == "Query" || call.Op == "Scan" {
-						continue
-					}
-					u, made := load(t, name), 0
-					finish := func() {
-						if _, err := u.migration().All(t.Context()); err != nil {
-							t.Fatal(err)
-						}
-					}
-					fault := dynamotest.Die(dynamotest.Death{Skip: position, Applied: true})
-					if writes++; writes%2 == 0 {
-						// Another run, such as the schedule's, gets there first.
-						_, _ = u.migration(func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-							if made++; made == position+1 {
-								finish()
-							}
-							return send()
-						}).All(t.Context())
-						if diff := cmp.Diff(want, u.contents(t)); diff != "" {
-							t.Fatalf("overtaken at call %d:\n%s", position, diff)
-						}
-						u = load(t, name)
-					}
-					_, _ = u.migration(fault).All(t.Context())
-					if finish(); !cmp.Equal(want, u.contents(t)) {
-						t.Fatalf("killed at call %d:\n%s", position, cmp.Diff(want, u.contents(t)))
-					}
-				}
-			})
+			synctest.Test(t, func(t *testing.T) { interruptEachWrite(t, name) })
 		})
+	}
+}
+
+// interruptEachWrite kills a migration at each of its writes, and has another run overtake it at every second write.
+func interruptEachWrite(t *testing.T, snapshot string) {
+	whole := load(t, snapshot)
+	var calls dynamotest.Recorder
+	if _, err := whole.migration(calls.Intercept).All(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	want := whole.contents(t)
+	writes := 0
+	for position, call := range calls.Take() {
+		// A death at a read leaves the same tables as a death at the write before it.
+		if strings.Contains(call.Op, "Get") || call.Op == "Query" || call.Op == "Scan" {
+			continue
+		}
+		killed := load(t, snapshot)
+		_, _ = killed.migration(dynamotest.Die(dynamotest.Death{Skip: position, Applied: true})).All(t.Context())
+		killed.migrate(t)
+		if diff := cmp.Diff(want, killed.contents(t)); diff != "" {
+			t.Fatalf("killed at call %d:\n%s", position, diff)
+		}
+		writes++
+		if writes%2 == 1 {
+			continue
+		}
+		overtaken := load(t, snapshot)
+		_, _ = overtaken.migration(beforeCall(position, func() { overtaken.migrate(t) })).All(t.Context())
+		if diff := cmp.Diff(want, overtaken.contents(t)); diff != "" {
+			t.Fatalf("overtaken at call %d:\n%s", position, diff)
+		}
+	}
+}
+
+// beforeCall runs f just before the call at the position, counted from 0.
+func beforeCall(position int, f func()) dynamotest.Interceptor {
+	made := 0
+	return func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+		if made == position {
+			f()
+		}
+		made++
+		return send()
 	}
 }
 
@@ -155,12 +163,14 @@ func TestUntilTheScheduleHasMigratedAnAgencyItGetsOnlyRightAnswers(t *testing.T)
 
 func TestAStoredValueThatNoActivityGaveCountsAsACorrection(t *testing.T) {
 	forEachAgency(t, "merges", func(t *testing.T, c caller) {
-		id, path := c.Leads["corrected"], "/v1/leads/"+c.Leads["pending"]
+		id := c.Leads["corrected"]
+		path := "/v1/leads/" + c.Leads["pending"]
 		body := fmt.Sprintf(`{"lead_id":%q}`, id)
 		before := call[api.Lead](c, http.MethodGet, "/v1/leads/"+id, "", 200)
 		call[api.Lead](c, http.MethodPost, path+"/merge", body, 200)
 		after := call[api.Lead](c, http.MethodPost, path+"/split", body, 201)
-		if before.UpdatedAt = after.UpdatedAt; !cmp.Equal(before, after) ||
+		before.UpdatedAt = after.UpdatedAt
+		if !cmp.Equal(before, after) ||
 			call[api.Lead](c, http.MethodGet, path, "", 200).Email != nil {
 			t.Error(cmp.Diff(before, after))
 		}

@@ -2,13 +2,16 @@
 package frozen
 
 import (
+	"context"
 	"encoding/json"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"letsrealty.io/api/internal/testkit/repo"
 )
@@ -72,15 +75,26 @@ func Load(t testing.TB, db *dynamodb.Client, name string) (s Snapshot) {
 		t.Fatal(err)
 	}
 	for table, items := range s.Tables {
-		for _, raw := range items {
-			item, err := attributevalue.UnmarshalMapJSON(raw)
-			if err == nil {
-				_, err = db.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &table, Item: item})
-			}
-			if err != nil {
+		for batch := range slices.Chunk(items, 25) {
+			if err := put(t.Context(), db, table, batch); err != nil {
 				t.Fatal(err)
 			}
 		}
 	}
 	return s
+}
+
+// put writes one batch. The local engines never leave a part of a batch unprocessed.
+func put(ctx context.Context, db *dynamodb.Client, table string, items []json.RawMessage) error {
+	var requests []types.WriteRequest
+	for _, raw := range items {
+		item, err := attributevalue.UnmarshalMapJSON(raw)
+		if err != nil {
+			return err
+		}
+		requests = append(requests, types.WriteRequest{PutRequest: &types.PutRequest{Item: item}})
+	}
+	input := &dynamodb.BatchWriteItemInput{RequestItems: map[string][]types.WriteRequest{table: requests}}
+	_, err := db.BatchWriteItem(ctx, input)
+	return err
 }
