@@ -103,7 +103,8 @@ func (a *attempt) cutOffIfOverdue() {
 	isOther := func(fault string) bool { return !isPause(fault) }
 	if a.path != "/job" && !time.Now().Before(a.deadline) &&
 		slices.ContainsFunc(a.faults, isPause) && slices.ContainsFunc(a.faults, isOther) {
-		a.dead, a.cutOff = true, true
+		a.dead = true
+		a.cutOff = true
 	}
 }
 

@@ -17,8 +17,10 @@ func TestACopyLosesWhatWasSplitOffAndErasedWhileItRead(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			atEveryCall(t, func(t *testing.T, position int) (reached bool) {
 				w := newWorld(t, 1)
-				apiKey, on := w.NewAgency(), w.newInstance(0)
-				l, reader := w.newTwoLeads(apiKey, on), &follower{apiKey: apiKey}
+				apiKey := w.NewAgency()
+				on := w.newInstance(0)
+				l := w.newTwoLeads(apiKey, on)
+				reader := &follower{apiKey: apiKey}
 				reader.read(w, 100, on.withoutFaults)
 				splitOff := bodyOf[api.Lead](w.retry(splitOf(apiKey, "split", l.first, part(l)), on.withoutFaults))
 				erase := w.beforeLeadsCall(position, func() {
@@ -51,7 +53,8 @@ func newStory(t *testing.T, people int) *story {
 }
 
 func (s *story) send(r request) *attempt {
-	r.key, r.addsNoActivity = fmt.Sprint("request ", len(s.attempts)), true
+	r.key = fmt.Sprint("request ", len(s.attempts))
+	r.addsNoActivity = true
 	a := s.retry(r, s.on.withoutFaults)
 	if !a.succeeded() {
 		s.failf(a, "ended in %d", a.status())

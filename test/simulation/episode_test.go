@@ -20,7 +20,9 @@ var (
 )
 
 func TestSimulation(t *testing.T) {
-	total, injected, statuses := 0, 0, map[int]int{}
+	total := 0
+	injected := 0
+	statuses := map[int]int{}
 	seed := *firstSeed
 	for ; total < *requests; seed++ {
 		attempts := runEpisode(t, seed)
@@ -100,7 +102,8 @@ func (e *episode) run() {
 		keys := []accounts.NewKey{first, e.NewKey(first.AgencyID)}
 		keeper := ingestOf(first, fmt.Sprint("first of ", agency), 0)
 		leadPath := e.retry(keeper, e.anywhere).header("Location")
-		agencies, keepers = append(agencies, first.AgencyID), append(keepers, keeper)
+		agencies = append(agencies, first.AgencyID)
+		keepers = append(keepers, keeper)
 		for caller := range 4 {
 			start(func() { e.write(keys[caller%2], fmt.Sprintf("%d-%d", agency, caller), leadPath) })
 		}
@@ -112,7 +115,8 @@ func (e *episode) run() {
 	lone := request{apiKey: e.NewAgency(), path: "/v1/me"}
 	quota := 300
 	if e.intN(3) > 0 {
-		lone, quota = ingestOf(lone.apiKey, "lone", 0), 60
+		lone = ingestOf(lone.apiKey, "lone", 0)
+		quota = 60
 	}
 	start(func() { e.obeyHeaders(lone, quota) })
 	desk := &desk{episode: e, apiKey: e.NewAgency()}

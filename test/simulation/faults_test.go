@@ -41,8 +41,8 @@ var faults = []*fault{
 		a.world.applyAfter(a.world.upTo(8*time.Second), a, s)
 		return hang(c)
 	}},
-	{name: "applied under the next holder", inject: func(a *attempt, c call, s send) (reply, error) {
-		a.world.applyUnderNextHolder(a, s)
+	{name: "applied under the next owner", inject: func(a *attempt, c call, s send) (reply, error) {
+		a.world.applyUnderNextOwner(a, s)
 		return hang(c)
 	}},
 	{
@@ -79,7 +79,7 @@ var faults = []*fault{
 	}},
 	{name: "instance dies with a write on its way", inject: func(a *attempt, _ call, s send) (reply, error) {
 		a.dead = true
-		a.world.applyUnderNextHolder(a, s)
+		a.world.applyUnderNextOwner(a, s)
 		return reply{}, io.ErrUnexpectedEOF
 	}},
 	{name: "caller disconnects", inject: func(a *attempt, c call, s send) (reply, error) {
@@ -106,4 +106,14 @@ func faultNamed(name string) *fault {
 func hang(c call) (reply, error) {
 	<-c.Context.Done()
 	return reply{}, io.ErrUnexpectedEOF
+}
+
+// dieAt is the plan of an instance that dies just before the call at the position.
+func dieAt(position int) plan {
+	return func(n int, _ call) *fault {
+		if n == position {
+			return faultNamed("instance dies before")
+		}
+		return nil
+	}
 }

@@ -71,7 +71,8 @@ func TestEveryReadOfSeveralItemsSeesHalfOfEveryWrite(t *testing.T) {
 // unless the reader writes first. It reports whether the reader made that many reads.
 func readHalf(t *testing.T, reader, writer rival, position int) (reached bool) {
 	w := newWorld(t, 1)
-	apiKey, on := w.NewAgency(), w.newInstance(0)
+	apiKey := w.NewAgency()
+	on := w.newInstance(0)
 	l := w.newTwoLeads(apiKey, on)
 	var hiding *fault
 	reads := 0
@@ -82,13 +83,15 @@ func readHalf(t *testing.T, reader, writer rival, position int) (reached bool) {
 			}
 			return nil
 		}
-		if reads++; reads == position+1 {
+		reads++
+		if reads == position+1 {
 			old := map[string]bool{}
 			for _, item := range w.Items(t, w.Tables.Leads) {
 				old[dynamo.TextOf(item["sk"])] = true
 			}
 			w.retry(writer.request(l, "writer"), on.withoutFaults)
-			reached, hiding = true, hidingFrom(old)
+			reached = true
+			hiding = hidingFrom(old)
 		}
 		if reads > position+3 {
 			return nil

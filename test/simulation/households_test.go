@@ -41,6 +41,7 @@ func must[T any](value T, err error) T {
 }
 
 func TestHouseholdsStayApartAndEveryMistakeCanBeRepaired(t *testing.T) {
+	t.Parallel()
 	var sample [][]sent
 	if err := json.Unmarshal(must(os.ReadFile("testdata/households.json")), &sample); err != nil {
 		t.Fatal(err)
@@ -102,21 +103,23 @@ func (n neighbourhood) follow(c *apitest.Copy) {
 	n.WantSound(n.id)
 }
 
-// measure counts a person as fused if they are on a lead with someone else. They are split without need if an event
+// measure counts a person as wrongly matched if they are on a lead with someone else. They are split without need if an event
 // with a contact that they had given before went to none of their leads.
 func (n neighbourhood) measure() {
 	var entries []client.Duplicate
 	for entry, err := range n.Duplicates(n.t.Context(), client.DuplicateFilter{}) {
 		entries = append(entries, must(entry, err))
 	}
-	fused, split := map[string]bool{}, map[string]bool{}
-	leadsOf, given := map[string][]string{}, map[string][]string{}
+	mismatched := map[string]bool{}
+	split := map[string]bool{}
+	leadsOf := map[string][]string{}
+	given := map[string][]string{}
 	for _, e := range n.events {
 		if slices.ContainsFunc(
 			n.events,
 			func(other sent) bool { return other.leadID == e.leadID && other.Person != e.Person },
 		) {
-			fused[e.Person] = true
+			mismatched[e.Person] = true
 		}
 		isKnown := slices.ContainsFunc(e.parsed, func(c string) bool { return slices.Contains(given[e.Person], c) })
 		if isKnown && !slices.Contains(leadsOf[e.Person], e.leadID) {
@@ -130,20 +133,28 @@ func (n neighbourhood) measure() {
 				n.t.Errorf("%s is split, and the duplicates do not show it", e.Person)
 			}
 		}
-		leadsOf[e.Person], given[e.Person] = append(leadsOf[e.Person], e.leadID), append(given[e.Person], e.parsed...)
+		leadsOf[e.Person] = append(leadsOf[e.Person], e.leadID)
+		given[e.Person] = append(given[e.Person], e.parsed...)
 	}
 	people := len(leadsOf)
-	n.t.Logf("of %d people, %d are fused and %d split without need: %v and %v", people, len(fused), len(split),
-		slices.Sorted(maps.Keys(fused)), slices.Sorted(maps.Keys(split)))
-	if 100*len(fused) > 5*people || 100*len(split) > 12*people {
-		n.t.Error("want at most 5% fused and 12% split")
+	n.t.Logf(
+		"of %d people, %d are wrongly matched and %d split without need: %v and %v",
+		people,
+		len(mismatched),
+		len(split),
+		slices.Sorted(maps.Keys(mismatched)),
+		slices.Sorted(maps.Keys(split)),
+	)
+	if 100*len(mismatched) > 5*people || 100*len(split) > 12*people {
+		n.t.Error("want at most 5% wrongly matched and 12% split")
 	}
 }
 
 // repair splits everyone but its first person off each lead, merges each person's leads, and returns the survivors.
 func (n neighbourhood) repair() (leadOf map[string]string) {
 	leadOf = map[string]string{}
-	firstOn, done := map[string]string{}, map[[2]string]bool{}
+	firstOn := map[string]string{}
+	done := map[[2]string]bool{}
 	var merges [][2]string
 	for _, e := range n.events {
 		if done[[2]string{e.leadID, e.Person}] {
@@ -186,7 +197,8 @@ func (n neighbourhood) checkNextEvents(leadOf map[string]string) {
 			others := slices.DeleteFunc(slices.Clone(n.events), func(other sent) bool {
 				return other.Person == e.Person || !slices.Contains(other.parsed, c)
 			})
-			neighbours, hasOwnContact = append(neighbours, others...), hasOwnContact || len(others) == 0
+			neighbours = append(neighbours, others...)
+			hasOwnContact = hasOwnContact || len(others) == 0
 		}
 		isAmbiguous := !hasOwnContact && slices.ContainsFunc(n.events, func(other sent) bool {
 			return slices.ContainsFunc(neighbours, func(s sent) bool { return s.Person == other.Person }) &&
@@ -205,7 +217,8 @@ func (n neighbourhood) checkNextEvents(leadOf map[string]string) {
 			n.t.Errorf("after the repair, %+v of %s goes to another lead", e.Event.Person, e.Person)
 		}
 	}
-	if n.t.Logf("%d events made a new lead after the repair", slipped); 100*slipped > len(n.events) {
+	n.t.Logf("%d events made a new lead after the repair", slipped)
+	if 100*slipped > len(n.events) {
 		n.t.Error("want at most 1%")
 	}
 	n.t.Logf("%d of %d events could be either of two people's", ambiguous, len(n.events))

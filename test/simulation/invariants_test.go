@@ -86,7 +86,8 @@ func (w *world) checkLimits() {
 		}
 		for length, quota := range quotas {
 			window := fmt.Sprint(a.apiKey.AgencyID, quota, a.decidedAt.Truncate(length))
-			if windows[window]++; windows[window] == quota+1 {
+			windows[window]++
+			if windows[window] == quota+1 {
 				w.failf(a, "a window of %s admitted more than %d", length, quota)
 			}
 		}

@@ -61,26 +61,31 @@ func (c culture) households(count int) (all [][]sent) {
 	}
 	people := 0
 	for h := range count {
-		kind, size := rng.IntN(15), 1
+		kind := rng.IntN(15)
+		size := 1
 		if kind < 5 {
 			size = 2 + rng.IntN(3)
 		}
-		family, landline := pick(c.surnames), fmt.Sprintf(c.landline, h)
+		family := pick(c.surnames)
+		landline := fmt.Sprintf(c.landline, h)
 		var members []madeUpPerson
 		for i := range size {
 			people++
 			p := madeUpPerson{id: fmt.Sprint("p", people), mobile: fmt.Sprintf(c.mobile, people)}
 			p.given, p.nickname, _ = strings.Cut(pick(c.given), "/")
-			p.email, p.surnames = p.id+"@example.com", []string{family, pick(c.surnames)}[:c.surnamesEach]
+			p.email = p.id + "@example.com"
+			p.surnames = []string{family, pick(c.surnames)}[:c.surnamesEach]
 			switch {
 			case kind == 0 && i == 1: // a couple on one email
 				p.email = members[0].email
 			case kind == 1: // strangers on a placeholder
-				p.email, p.surnames[0] = fmt.Sprint("none", h, "@example.com"), pick(c.surnames)
+				p.email = fmt.Sprint("none", h, "@example.com")
+				p.surnames[0] = pick(c.surnames)
 			case kind == 2: // colleagues
 				p.surnames[0] = pick(c.surnames)
 			case kind == 3 && i == 1 && rng.IntN(2) == 0: // a son of his father's name
-				p.given, p.nickname = members[0].given, members[0].nickname
+				p.given = members[0].given
+				p.nickname = members[0].nickname
 			}
 			members = append(members, p)
 		}
@@ -92,9 +97,11 @@ func (c culture) households(count int) (all [][]sent) {
 				case channel < 3: // a chat
 					person.Name = []string{person.Name, p.given + " 🌻", pick("Yo Mami Bendecida ⚽"), p.given}[rng.IntN(4)]
 				case channel < 4:
-					person.Phone, person.Email = "", p.email
+					person.Phone = ""
+					person.Email = p.email
 				case channel < 7 && kind >= 2 && kind < 5:
-					person.Phone, person.Email = landline, []string{p.email, ""}[rng.IntN(2)]
+					person.Phone = landline
+					person.Email = []string{p.email, ""}[rng.IntN(2)]
 				default:
 					person.Email = p.email
 				}
@@ -111,7 +118,8 @@ func (c culture) households(count int) (all [][]sent) {
 }
 
 func (p madeUpPerson) writtenName(rng *rand.Rand, title string) string {
-	short, slipped := p.given+" "+p.surnames[0], []rune(p.surnames[0])
+	short := p.given + " " + p.surnames[0]
+	slipped := []rune(p.surnames[0])
 	switch rng.IntN(14) {
 	case 0:
 		return ""

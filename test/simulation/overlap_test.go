@@ -59,11 +59,14 @@ func TestEveryRequestOvertakenByEveryOtherAtEveryCall(t *testing.T) {
 func TestAnErasureByAMergedIDFollowsThatIDWhenTheMergeIsUndone(t *testing.T) {
 	atEveryCall(t, func(t *testing.T, position int) (reached bool) {
 		w := newWorld(t, 1)
-		apiKey, on := w.NewAgency(), w.newInstance(0)
-		l, isUndone := w.newTwoLeads(apiKey, on), false
+		apiKey := w.NewAgency()
+		on := w.newInstance(0)
+		l := w.newTwoLeads(apiKey, on)
+		isUndone := false
 		absorbed := "/v1/leads/" + l.absorbed
 		erasure := w.try(erasureOf(apiKey, "slow", absorbed), on, w.beforeLeadsCall(position, func() {
-			reached, isUndone = true, w.retry(splitOf(apiKey, "undo", l.first, l.absorbed), on.withoutFaults).succeeded()
+			reached = true
+			isUndone = w.retry(splitOf(apiKey, "undo", l.first, l.absorbed), on.withoutFaults).succeeded()
 		}))
 		if !isUndone {
 			w.wantStatus(erasure, 400)
@@ -81,7 +84,8 @@ func TestAnErasureByAMergedIDFollowsThatIDWhenTheMergeIsUndone(t *testing.T) {
 func TestAMergedIDAnswersWhileItsMergeIsUndoneAndItsSurvivorErased(t *testing.T) {
 	atEveryCall(t, func(t *testing.T, position int) (reached bool) {
 		w := newWorld(t, 1)
-		apiKey, on := w.NewAgency(), w.newInstance(0)
+		apiKey := w.NewAgency()
+		on := w.newInstance(0)
 		l := w.newTwoLeads(apiKey, on)
 		w.wantStatus(w.try(request{apiKey: apiKey, path: "/v1/leads/" + l.absorbed}, on, w.beforeLeadsCall(position, func() {
 			reached = true
@@ -120,7 +124,8 @@ func (w *world) beforeLeadsCall(position int, interrupt func()) plan {
 // reports whether slow made that many calls.
 func overtake(t *testing.T, slow, quick func(twoLeads, string) request, position int) (reached bool) {
 	w := newWorld(t, 1)
-	apiKey, on := w.NewAgency(), w.newInstance(0)
+	apiKey := w.NewAgency()
+	on := w.newInstance(0)
 	l := w.newTwoLeads(apiKey, on)
 
 	first := w.try(slow(l, "slow"), on, w.beforeLeadsCall(position, func() {
@@ -145,7 +150,8 @@ func (w *world) newTwoLeads(apiKey accounts.NewKey, on *instance) twoLeads {
 		return w.retry(r, on.withoutFaults)
 	}
 	cursor := bodyOf[api.Changes](send(request{apiKey: apiKey, path: "/v1/changes"})).NextCursor
-	first, second := send(relativeOf(apiKey, "lead 1", 1)), send(relativeOf(apiKey, "lead 2", 2))
+	first := send(relativeOf(apiKey, "lead 1", 1))
+	second := send(relativeOf(apiKey, "lead 2", 2))
 	send(relativeOf(apiKey, "lead 1 again", 1)) // so that both sides of a split have given the contacts
 	third := send(ingestOf(apiKey, "lead 3", 3)).header("Location")
 	w.wantStatus(send(mergeOf(apiKey, "earlier merge", first.header("Location"), third)), 200)

@@ -40,7 +40,8 @@ var firstNames = strings.Fields(`José/Pepe Francisco/Paco Guadalupe/Lupe Ignaci
 func eventsOf(n, market int, rng *rand.Rand) []client.Event {
 	m := markets[market]
 	first, nickname, _ := strings.Cut(firstNames[n%len(firstNames)], "/")
-	name, email := first+" Prueba", fmt.Sprintf("persona%d@peña.example", n)
+	name := first + " Prueba"
+	email := fmt.Sprintf("persona%d@peña.example", n)
 	mobile := func(line int) string { return fmt.Sprintf(m.mobile[rng.IntN(len(m.mobile))], line*1000+n) }
 	form := client.Person{Name: name, Phone: mobile(0), Email: email}
 	call := client.Person{Name: strings.ToUpper(name), Phone: mobile(0)}
@@ -50,9 +51,11 @@ func eventsOf(n, market int, rng *rand.Rand) []client.Event {
 	case n < 20: // nobody's email
 		form.Email = "notiene@example.com"
 	case n < 40: // families of four
-		call.Phone, call.Phones = fmt.Sprintf(m.landline, n/4), []string{mobile(0)}
+		call.Phone = fmt.Sprintf(m.landline, n/4)
+		call.Phones = []string{mobile(0)}
 	case n < 55: // an office
-		form.Phone, form.Phones = fmt.Sprintf(m.landline, 999), []string{mobile(0)}
+		form.Phone = fmt.Sprintf(m.landline, 999)
+		form.Phones = []string{mobile(0)}
 	case n < 75: // a second mobile
 		call.Phones = []string{mobile(1)}
 	}
@@ -75,7 +78,7 @@ func eventsOf(n, market int, rng *rand.Rand) []client.Event {
 }
 
 // The people come to ten agencies in five countries.
-func TestAThousandPeopleAreNeverFused(t *testing.T) {
+func TestAThousandPeopleAreNeverWronglyMatched(t *testing.T) {
 	var splits struct{ noCommonContact, otherName int }
 	events := 0
 	for agency := range 10 {
@@ -88,12 +91,14 @@ func TestAThousandPeopleAreNeverFused(t *testing.T) {
 		results := ingestAtOnce(t, markets[agency%len(markets)].country, queue)
 		events += len(results)
 
-		personOf, leadsOf := map[string]string{}, map[string][]client.Ingested{}
+		personOf := map[string]string{}
+		leadsOf := map[string][]client.Ingested{}
 		for _, r := range results {
 			if other, known := personOf[r.Lead.ID]; known && other != r.Activity.Message {
-				t.Errorf("agency %d: people %s and %s are fused", agency, other, r.Activity.Message)
+				t.Errorf("agency %d: people %s and %s are on one lead", agency, other, r.Activity.Message)
 			}
-			if personOf[r.Lead.ID] = r.Activity.Message; r.Created {
+			personOf[r.Lead.ID] = r.Activity.Message
+			if r.Created {
 				leadsOf[r.Activity.Message] = append(leadsOf[r.Activity.Message], r)
 			}
 		}
@@ -125,7 +130,8 @@ func ingestAtOnce(t *testing.T, country string, events []client.Event) []client.
 		wg.Go(func() {
 			for i := channel; i < len(events); i += channels {
 				var err error
-				if results[i], err = api.Ingest(t.Context(), events[i]); err != nil {
+				results[i], err = api.Ingest(t.Context(), events[i])
+				if err != nil {
 					t.Errorf("%+v: %v", events[i].Person, err)
 				}
 			}

@@ -136,10 +136,11 @@ func (d *desk) work(clerk int) {
 		default:
 			r = erasureOf(d.apiKey, id, d.recentLead())
 		}
-		r.addsNoActivity = true                             // it may be refused or erased, so checkRecords accounts for it instead
-		if r.method == http.MethodDelete && d.intN(3) > 0 { // the caller gives up after one try, on an instance that may die
-			on, dyingAt := d.instances[0], 4+d.intN(6)
-			d.try(r, on, func(n int, _ call) *fault { return map[int]*fault{dyingAt: faultNamed("instance dies before")}[n] })
+		// The request may be refused, or its person erased, so checkRecords accounts for its activity instead.
+		r.addsNoActivity = true
+		if r.method == http.MethodDelete && d.intN(3) > 0 {
+			// The caller gives up after one try, on an instance that may die.
+			d.try(r, d.instances[0], dieAt(4+d.intN(6)))
 		} else {
 			d.remember(d.retry(r, d.anywhere))
 		}
@@ -183,7 +184,8 @@ func (f *follower) read(w *world, limit int, next func() (*instance, plan)) (mor
 		return false
 	}
 	for _, change := range page.Data {
-		f.types, f.entries = append(f.types, change.Type), append(f.entries, change.ID+change.Type+change.LeadID)
+		f.types = append(f.types, change.Type)
+		f.entries = append(f.entries, change.ID+change.Type+change.LeadID)
 	}
 	return f.Apply(page)
 }
@@ -202,7 +204,8 @@ func (w *world) checkRecords(f *follower, on *instance) {
 
 // checkNoActivityIsLost requires every activity that was confirmed to be listed, unless a lead that had it is gone.
 func (w *world) checkNoActivityIsLost(agencyID string, listed map[string]api.Activity) {
-	agency, isErased := w.Leads(agencyID), false
+	agency := w.Leads(agencyID)
+	isErased := false
 	isGone := func(leadID string) bool {
 		_, err := agency.Get(w.t.Context(), leadID)
 		return errors.Is(err, lead.ErrNotFound)

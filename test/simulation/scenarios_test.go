@@ -198,7 +198,8 @@ func (s *stage) duplicates() []api.Duplicate {
 
 // The OpenAPI document is made from the route table, so a new route that writes fails here until it has a scenario.
 func TestEveryRouteThatWritesHasAScenario(t *testing.T) {
-	routes, hasScenario := http.NewServeMux(), map[string]bool{}
+	routes := http.NewServeMux()
+	hasScenario := map[string]bool{}
 	synctest.Test(t, func(t *testing.T) {
 		document := bodyOf[struct{ Paths map[string]map[string]any }](newStage(t).send(request{path: "/openapi.json"}))
 		for path, operations := range document.Paths {

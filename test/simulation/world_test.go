@@ -31,15 +31,15 @@ type world struct {
 	mu       sync.Mutex
 	rng      *rand.Rand
 	attempts []*attempt
-	holders  map[string]*attempt // by record: who last claimed it
+	owners   map[string]*attempt // by record: who last claimed it
 	tokens   map[string]bool     // ClientRequestTokens that have been applied
-	waiting  map[string][]send   // by Idempotency-Key: writes held back for its next holder
+	waiting  map[string][]send   // by Idempotency-Key: writes held back for the lease's next owner
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
 	return &world{
 		Deployment: apitest.New(t, testdb.Embedded(t), time.Now), t: t, rng: rand.New(rand.NewPCG(seed, 0)),
-		holders: map[string]*attempt{}, tokens: map[string]bool{}, waiting: map[string][]send{},
+		owners: map[string]*attempt{}, tokens: map[string]bool{}, waiting: map[string][]send{},
 	}
 }
 
@@ -80,7 +80,8 @@ func (w *world) newInstance(skew time.Duration) *instance {
 // network delays each request and injects its attempt's faults.
 func (w *world) network(c call, s send) (reply, error) {
 	a := attemptOf(c.Context)
-	if a.cutOffIfOverdue(); a.dead {
+	a.cutOffIfOverdue()
+	if a.dead {
 		time.Sleep(w.upTo(time.Millisecond))
 		return reply{}, io.ErrUnexpectedEOF
 	}
@@ -114,22 +115,31 @@ func (w *world) network(c call, s send) (reply, error) {
 	return f.inject(a, c, s)
 }
 
-// dynamoDB adds the one behaviour that the engine lacks, ClientRequestToken, and
-// watches that only the holder of a record ever commits or releases it.
-func (w *world) dynamoDB(c call, s send) (reply, error) {
-	var input struct {
-		ClientRequestToken string
-		Key, Item          struct{ PK struct{ S string } }
-		TransactItems      []struct {
-			Put struct {
-				Item struct{ PK struct{ S string } }
-			}
+// A write is the part of a call's body that the world looks at.
+type write struct {
+	ClientRequestToken string
+	Key, Item          struct{ PK struct{ S string } }
+	TransactItems      []struct {
+		Put struct {
+			Item struct{ PK struct{ S string } }
 		}
 	}
+}
+
+// record is the key of the idempotency record that the call writes. A commit has it as its first action.
+func (in write) record() string {
+	if len(in.TransactItems) > 0 {
+		return in.TransactItems[0].Put.Item.PK.S
+	}
+	return cmp.Or(in.Key.PK.S, in.Item.PK.S)
+}
+
+// dynamoDB adds ClientRequestToken, which the engine lacks, and checks each write of an idempotency record.
+func (w *world) dynamoDB(c call, s send) (reply, error) {
+	var input write
 	if err := json.Unmarshal(c.Body, &input); err != nil {
 		return reply{}, err
 	}
-	a := attemptOf(c.Context)
 	w.mu.Lock()
 	if w.tokens[input.ClientRequestToken] {
 		w.mu.Unlock()
@@ -137,25 +147,12 @@ func (w *world) dynamoDB(c call, s send) (reply, error) {
 	}
 	r, err := s()
 	var heldBack []send
-	if r.Status == http.StatusOK && input.ClientRequestToken != "" {
-		w.tokens[input.ClientRequestToken] = true
-	}
-	isErasing := c.Op == "UpdateItem" && strings.Contains(string(c.Body), "SET #d = :d REMOVE")
-	isClearingExpired := c.Op == "DeleteItem" && strings.Contains(string(c.Body), `"#expiry <= :seconds"`)
-	needsLease := c.Op != "GetItem" && !isErasing && !isClearingExpired
-	if r.Status == http.StatusOK && needsLease && c.Touches(w.Tables.Idempotency) {
-		record := cmp.Or(input.Key.PK.S, input.Item.PK.S)
-		if c.Op == "TransactWriteItems" {
-			record = input.TransactItems[0].Put.Item.PK.S
+	if r.Status == http.StatusOK {
+		if input.ClientRequestToken != "" {
+			w.tokens[input.ClientRequestToken] = true
 		}
-		if isClaim := c.Op == "UpdateItem" && strings.Contains(string(c.Body), "attribute_not_exists"); isClaim {
-			if w.holders[record] != a {
-				heldBack = w.waiting[a.key]
-				delete(w.waiting, a.key)
-			}
-			w.holders[record] = a
-		} else if w.holders[record] != a {
-			w.t.Errorf("an old holder's %s was applied: %s", c.Op, a)
+		if needsLease(c) && c.Touches(w.Tables.Idempotency) {
+			heldBack = w.checkLease(c, input.record())
 		}
 	}
 	w.mu.Unlock()
@@ -163,6 +160,32 @@ func (w *world) dynamoDB(c call, s send) (reply, error) {
 		_, _ = write()
 	}
 	return r, err
+}
+
+// needsLease tells whether only the lease's owner may make this call on an idempotency record.
+func needsLease(c call) bool {
+	body := string(c.Body)
+	emptiesResponse := c.Op == "UpdateItem" && strings.Contains(body, "SET #d = :d REMOVE")
+	clearsExpired := c.Op == "DeleteItem" && strings.Contains(body, `"#expiry <= :seconds"`)
+	return c.Op != "GetItem" && !emptiesResponse && !clearsExpired
+}
+
+// checkLease notes the owner that an applied claim gives a record, and fails any other write that is not the owner's.
+// When the owner changes, it returns the writes that were held back for that moment.
+func (w *world) checkLease(c call, record string) (heldBack []send) {
+	a := attemptOf(c.Context)
+	if w.owners[record] == a {
+		return nil
+	}
+	isClaim := c.Op == "UpdateItem" && strings.Contains(string(c.Body), "attribute_not_exists")
+	if !isClaim {
+		w.t.Errorf("an old holder's %s was applied: %s", c.Op, a)
+		return nil
+	}
+	w.owners[record] = a
+	heldBack = w.waiting[a.key]
+	delete(w.waiting, a.key)
+	return heldBack
 }
 
 func (w *world) applyAfter(delay time.Duration, a *attempt, s send) {
@@ -181,8 +204,8 @@ func after(group *sync.WaitGroup, delay time.Duration, f func()) {
 	})
 }
 
-// applyUnderNextHolder picks the worst moment: just after another request has claimed the key.
-func (w *world) applyUnderNextHolder(a *attempt, s send) {
+// applyUnderNextOwner picks the worst moment: just after another request has claimed the key.
+func (w *world) applyUnderNextOwner(a *attempt, s send) {
 	var sent atomic.Bool
 	once := func() (reply, error) {
 		if sent.Swap(true) {
