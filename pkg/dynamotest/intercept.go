@@ -105,7 +105,8 @@ func InProcess(handler http.Handler) RoundTripFunc {
 		recorder := httptest.NewRecorder()
 		handler.ServeHTTP(recorder, received)
 		response := recorder.Result()
-		response.Request, response.Header = r, http.Header{}
+		response.Request = r
+		response.Header = http.Header{}
 		for name, values := range recorder.Header() {
 			response.Header[http.CanonicalHeaderKey(name)] = values
 		}

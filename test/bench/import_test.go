@@ -52,7 +52,8 @@ func textExport(b *testing.B, name, header, row string, rows int) string {
 }
 
 func workbookExport(b *testing.B, rows int) string {
-	book, file := excelize.NewFile(), filepath.Join(b.TempDir(), "export.xlsx")
+	book := excelize.NewFile()
+	file := filepath.Join(b.TempDir(), "export.xlsx")
 	err := book.SetSheetRow("Sheet1", "A1", new(strings.Split(strings.TrimSpace(csvHeader), ";")))
 	for n := 0; n < rows && err == nil; n++ {
 		err = book.SetSheetRow("Sheet1", fmt.Sprint("A", n+2), &[]any{

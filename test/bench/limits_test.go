@@ -65,7 +65,9 @@ func (l baseline) allow(ctx context.Context, key string, now time.Time) {
 }
 
 func burstAndMinute(db *dynamodb.Client, cfg limits.Config, sliding bool, scale int) *limits.Limiter {
-	cfg.Client, cfg.Table, cfg.Policies = db, dynamo.LocalTables().Limits, []limits.Policy{
+	cfg.Client = db
+	cfg.Table = dynamo.LocalTables().Limits
+	cfg.Policies = []limits.Policy{
 		{Name: "burst", Quota: 10 * scale, Window: time.Second, Sliding: sliding},
 		{Name: "minute", Quota: 300 * scale, Window: time.Minute, Sliding: sliding},
 	}

@@ -27,7 +27,8 @@ func BenchmarkMemoryOverDistinctCallers(b *testing.B) {
 	service := must(
 		app.New(app.Config{DB: db, Tables: tables, Now: now, Log: func(context.Context, telemetry.Request) {}}),
 	)
-	store, handler := service.Accounts, must(service.Handler())
+	store := service.Accounts
+	handler := must(service.Handler())
 	// With a quota of one, every caller also leaves an exhausted window to remember.
 	strict := must(limits.New(limits.Config{
 		Budget: "api", Client: db, Table: tables.Limits, Now: now,

@@ -36,7 +36,8 @@ func clientOf(tables http.Handler) *dynamodb.Client {
 func BenchmarkRestartWithData(b *testing.B) {
 	binary := bundle(b, "./cmd/letsrealty")
 	restart := func(count int) (seconds float64) {
-		folder, now := b.TempDir(), time.Now()
+		folder := b.TempDir()
+		now := time.Now()
 		dir := must(datadir.Open(b.Context(), folder, now))
 		db := clientOf(dir)
 		secret := must(dev.Seed(b.Context(), db, false)).Secret
@@ -49,10 +50,12 @@ func BenchmarkRestartWithData(b *testing.B) {
 		handler := must(service.Handler())
 		for n := range count {
 			now = now.Add(time.Second)
-			w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, api.IngestPath, strings.NewReader(fmt.Sprintf(
+			body := fmt.Sprintf(
 				`{"source":"bench","type":"call","person":{"name":"Cliente %d","phone":"88%06[1]d","email":"c%[1]d@example.com"}}`,
 				n,
-			)))
+			)
+			w := httptest.NewRecorder()
+			r := httptest.NewRequest(http.MethodPost, api.IngestPath, strings.NewReader(body))
 			r.Header = http.Header{
 				"Authorization": {"Bearer " + secret}, "Content-Type": {"application/json"}, "Idempotency-Key": {fmt.Sprint(n)},
 			}
@@ -66,7 +69,8 @@ func BenchmarkRestartWithData(b *testing.B) {
 		}
 		args := []string{"dev", "--addr", "127.0.0.1:0", "--dynamodb-addr", "127.0.0.1:0", "--data", folder}
 		cmd := exec.CommandContext(b.Context(), binary, args...)
-		out, start := must(cmd.StdoutPipe()), time.Now()
+		out := must(cmd.StdoutPipe())
+		start := time.Now()
 		if err := cmd.Start(); err != nil {
 			b.Fatal(err)
 		}
@@ -82,10 +86,13 @@ func BenchmarkRestartWithData(b *testing.B) {
 }
 
 func BenchmarkExportMemory(b *testing.B) {
-	binary, tables := bundle(b, "./cmd/letsrealty"), engine.Handler()
-	server, db := httptest.NewServer(tables), clientOf(tables)
+	binary := bundle(b, "./cmd/letsrealty")
+	tables := engine.Handler()
+	server := httptest.NewServer(tables)
+	db := clientOf(tables)
 	defer server.Close()
-	agencyID, stored := must(dev.Seed(b.Context(), db, false)).AgencyID, 0
+	agencyID := must(dev.Seed(b.Context(), db, false)).AgencyID
+	stored := 0
 	book := must(app.New(app.Config{DB: db, Tables: dynamo.LocalTables(), Now: time.Now})).Leads.Agency(agencyID, "CR")
 	peakAt := func(count int) float64 {
 		for ; stored < count; stored++ {

@@ -130,7 +130,8 @@ func BenchmarkReplay(b *testing.B) {
 	handler := must(service.IngestHandler())
 	m.compare(func() time.Duration {
 		clock.Advance(time.Second)
-		w, r := httptest.NewRecorder(), ingestRequest(dev.SampleSecret)
+		w := httptest.NewRecorder()
+		r := ingestRequest(dev.SampleSecret)
 		took := timed(func() { handler.ServeHTTP(w, r) })()
 		if w.Code != http.StatusCreated {
 			b.Fatal(w.Body)

@@ -146,7 +146,8 @@ func BenchmarkFunction(b *testing.B) {
 	empty := bundle(b, "./test/bench/testdata/empty")
 	for _, name := range []string{"ingest", "api"} {
 		b.Run(name, func(b *testing.B) {
-			binary, endpoint := bundle(b, "./functions/"+name), startEngine(b)
+			binary := bundle(b, "./functions/"+name)
+			endpoint := startEngine(b)
 			start := func(binary string) func() time.Duration {
 				return func() time.Duration {
 					ready, _ := runFunction(b, binary, endpoint, nil)

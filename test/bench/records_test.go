@@ -13,7 +13,8 @@ import (
 )
 
 func writeUnits[T any](b *testing.B, job func(context.Context) (T, error)) float64 {
-	db, units := dynamotest.New(b, idempotency.TableDefinition("idempotency")), 0
+	db := dynamotest.New(b, idempotency.TableDefinition("idempotency"))
+	units := 0
 	client := db.Client(testdb.CountWriteUnits(b, db.Client(), &units))
 	guard := must(idempotency.New(idempotency.Config{Client: client, Table: "idempotency"}))
 	must(idempotency.Do(b.Context(), guard, idempotency.Operation{Scope: "jobs", Key: "k"}, job))
@@ -26,7 +27,8 @@ func BenchmarkWriteUnitsOfARecord(b *testing.B) {
 		Price, Rooms int
 	}
 	// About 20 KB of JSON, with random ids and prices.
-	random, listings := rand.New(rand.NewPCG(1, 1)), make([]listing, 215)
+	random := rand.New(rand.NewPCG(1, 1))
+	listings := make([]listing, 215)
 	for i := range listings {
 		listings[i] = listing{
 			fmt.Sprintf("%016x", random.Uint64()),

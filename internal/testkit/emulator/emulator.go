@@ -30,7 +30,8 @@ func StartEngine(ctx context.Context) (endpoint string, stop func(), err error) 
 	if err != nil {
 		return "", nil, err
 	}
-	endpoint, stop = "http://"+listener.Addr().String(), engine.Serve(listener, engine.Handler())
+	endpoint = "http://" + listener.Addr().String()
+	stop = engine.Serve(listener, engine.Handler())
 	if _, err := dev.Seed(ctx, dynamo.NewClient(dynamo.LocalConfig(endpoint)), true); err != nil {
 		stop()
 		return "", nil, err

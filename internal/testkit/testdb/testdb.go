@@ -41,7 +41,8 @@ func New(t testing.TB) *DB {
 	cfg := dynamo.LocalConfig(endpoint)
 	if !dynamo.IsLocal(endpoint) {
 		var err error
-		if cfg, err = config.LoadDefaultConfig(t.Context(), config.WithBaseEndpoint(endpoint)); err != nil {
+		cfg, err = config.LoadDefaultConfig(t.Context(), config.WithBaseEndpoint(endpoint))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -50,7 +50,9 @@ func checkExpression(expression string) error {
 	if len(expression) <= 2*maxOperators {
 		return nil
 	}
-	count, previous, isUpdate := 0, language.Token{}, false
+	count := 0
+	previous := language.Token{}
+	isUpdate := false
 	for _, token := range tokensOf(expression) {
 		switch token.Type {
 		case language.SET:
@@ -88,7 +90,8 @@ func (a action) removed() (attributes []string) {
 	if !strings.Contains(strings.ToUpper(aws.ToString(a.update)), "REMOVE") {
 		return nil
 	}
-	tokens, inClause := append(tokensOf(*a.update), language.Token{}), false
+	tokens := append(tokensOf(*a.update), language.Token{})
+	inClause := false
 	for i, token := range tokens {
 		switch token.Type {
 		case language.SET, language.ADD, language.DELETE, language.REMOVE:

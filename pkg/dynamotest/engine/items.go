@@ -53,7 +53,8 @@ func onItems[In, Out any](
 		}
 	}
 	for _, c := range changes {
-		if e.tables[c.Table].set(c.Key, c.Item); e.watch != nil {
+		e.tables[c.Table].set(c.Key, c.Item)
+		if e.watch != nil {
 			e.watch(c)
 		}
 	}

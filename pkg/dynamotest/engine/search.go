@@ -36,8 +36,11 @@ const (
 // spanOf may return more than the query matches, because minidyn still applies the condition.
 func (t *table) spanOf(in *server.QueryInput) (s span) {
 	for _, term := range keyTerm.FindAllStringSubmatch(aws.ToString(in.KeyConditionExpression), -1) {
-		name, value := term[1]+term[5], in.ExpressionAttributeValues[term[3]+term[6]]
-		name, text := cmp.Or(in.ExpressionAttributeNames[name], name), textOf(value)
+		// A term matches only one of the pattern's two alternatives, so the other's groups are empty.
+		alias := term[1] + term[5]
+		name := cmp.Or(in.ExpressionAttributeNames[alias], alias)
+		value := in.ExpressionAttributeValues[term[3]+term[6]]
+		text := textOf(value)
 		operator := strings.ToUpper(strings.TrimSpace(term[2]))
 		if name == t.partitionKey && operator == "=" {
 			s.partition = text
@@ -67,9 +70,11 @@ func (t *table) spanOf(in *server.QueryInput) (s span) {
 
 // walk yields the items of the span that come after the start key.
 func (t *table) walk(s span, start item, backwards bool) iter.Seq[item] {
-	from, visit := position{partition: s.partition, sort: s.low}, t.entries.Ascend
+	from := position{partition: s.partition, sort: s.low}
+	visit := t.entries.Ascend
 	if backwards {
-		from, visit = position{partition: cmp.Or(s.partition, afterAll), sort: cmp.Or(s.high, afterAll)}, t.entries.Descend
+		from = position{partition: cmp.Or(s.partition, afterAll), sort: cmp.Or(s.high, afterAll)}
+		visit = t.entries.Descend
 	}
 	if len(start) > 0 {
 		from = t.positionOf(start)
@@ -99,14 +104,16 @@ func (e *Engine) search(
 	collect := func() error {
 		found, err := find()
 		e.scratch.ClearAllTables()
-		out.Items, out.Count = append(out.Items, found...), out.Count+int32(len(found))
+		out.Items = append(out.Items, found...)
+		out.Count = out.Count + int32(len(found))
 		return err
 	}
 	for next := range items {
 		if err := e.load(ctx, t, next); err != nil {
 			return nil, err
 		}
-		if out.ScannedCount++; out.ScannedCount == aws.ToInt32(limit) {
+		out.ScannedCount++
+		if out.ScannedCount == aws.ToInt32(limit) {
 			out.LastEvaluatedKey = t.keyOf(next)
 			break
 		}

@@ -41,7 +41,8 @@ func run() error {
 		fmt.Fprintln(os.Stderr, "Using a new, empty engine. With `make run` going, each invocation sees the earlier ones.")
 		var stop func()
 		var err error
-		if endpoint, stop, err = emulator.StartEngine(ctx); err != nil {
+		endpoint, stop, err = emulator.StartEngine(ctx)
+		if err != nil {
 			return err
 		}
 		defer stop()

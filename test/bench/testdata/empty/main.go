@@ -17,7 +17,8 @@ func main() {
 	cfg := aws.Config{Region: "us-east-1", BaseEndpoint: aws.String(os.Getenv("AWS_ENDPOINT_URL_DYNAMODB"))}
 	if *cfg.BaseEndpoint == "" {
 		var err error
-		if cfg, err = config.LoadDefaultConfig(context.Background()); err != nil {
+		cfg, err = config.LoadDefaultConfig(context.Background())
+		if err != nil {
 			log.Fatal(err)
 		}
 	}
