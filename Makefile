@@ -13,16 +13,18 @@ MODULES = $(patsubst %/go.mod,%,$(wildcard pkg/*/*/go.mod examples/*/go.mod))
 
 # `make lint` runs the whole of go vet, so the tests need not run a part of it again.
 GO_TEST = go test -vet=off
-QUICK_PACKAGES = ./cmd/... ./internal/... ./pkg/... ./test/layout ./test/template
+# These folders have targets of their own. Every other test is quick.
+SLOW_SUITES = ./test/simulation ./test/compat ./test/emulator ./test/bench ./test/mutants
+QUICK_PACKAGES = ./cmd/... ./internal/... ./pkg/... $(filter-out $(SLOW_SUITES),$(wildcard ./test/*))
 # The packages whose tests can run on another DynamoDB engine.
 STORAGE_PACKAGES = ./internal/api ./pkg/limits ./pkg/idempotency ./internal/cli/restore ./internal/webhooks \
 	./internal/accounts ./pkg/dynamotest/engine
 
 # The race detector makes a test about eight times slower, so `make test` uses it only where goroutines share memory:
 # in all of RACE_PACKAGES, and in the tests of MIXED_PACKAGES that match RACE_TESTS. `make test-race` uses it everywhere.
-RACE_PACKAGES = ./pkg/idempotency ./internal/webhooks ./internal/worker ./internal/cli/dev/... ./internal/cli/check
-MIXED_PACKAGES = ./internal/api ./pkg/limits ./pkg/client ./internal/cli/importer/sheet ./internal/cli/export
-RACE_TESTS = Concurrent|InARace|Burst|NinetyIngests|InALoop|OfThousands|EveryPair|HotKey|CancelledCaller|ShareWrites|FailOpen|EveryMethod|BulkCaller|Workbook
+RACE_PACKAGES = ./pkg/idempotency ./internal/webhooks ./internal/worker ./internal/cli/dev/...
+MIXED_PACKAGES = ./internal/api ./pkg/limits ./pkg/client ./internal/cli/importer/sheet
+RACE_TESTS = Concurrent|InARace|Burst|NinetyIngests|InALoop|OfThousands|EveryPair|HotKey|CancelledCaller|ShareWrites|FailOpen|ShareAnAgency|Workbook
 
 SEED ?= 1
 REQUESTS ?= 100000
@@ -121,6 +123,8 @@ lint: ## build, vet and lint; needs golangci-lint and cfn-lint
 	golangci-lint run
 	for module in $(MODULES); do (cd $$module && go build ./... && go vet ./... && golangci-lint run) || exit 1; done
 	$(CFN_LINT) template.yaml
+	@for name in $(subst |, ,$(RACE_TESTS)); do grep -rq "^func Test.*$$name" $(MIXED_PACKAGES) || \
+		{ echo "no test matches $$name: correct RACE_TESTS in the Makefile" >&2; exit 1; }; done
 
 invoke: $(EMULATOR) ## send EVENT=events/NAME.json to a function's binary
 	@test -n "$(EVENT)" || { echo "make invoke needs EVENT=events/NAME.json" >&2; exit 2; }
