@@ -1,5 +1,5 @@
-// Package dynamotest tests code that uses DynamoDB, with no AWS account, container or socket. It has an
-// embedded engine, a clock that moves only when told, and interceptors that watch or break chosen calls.
+// Package dynamotest helps to test code that uses DynamoDB, without an AWS account, a container or a socket. It has
+// an in-memory engine, a fake clock, and interceptors that record chosen calls or make them fail.
 //
 //	db := dynamotest.New(t, idempotency.TableDefinition("idempotency"), ordersTable)
 //	client := db.Client(dynamotest.Once("TransactWriteItems", dynamotest.LoseReply))
@@ -31,7 +31,7 @@ import (
 // A DB is an embedded engine with its tables. It uses no socket, so it works inside a testing/synctest bubble.
 type DB struct{ transport http.RoundTripper }
 
-// New returns a new engine that has the tables.
+// New starts an engine and creates the tables in it. It fails the test if a table cannot be created.
 func New(t testing.TB, tables ...*dynamodb.CreateTableInput) *DB {
 	t.Helper()
 	db, err := start(tables)
@@ -54,7 +54,8 @@ func Table(name, partitionKey, sortKey string) *dynamodb.CreateTableInput {
 	return table
 }
 
-// Start is New for runnable examples and demos, which have no testing.TB. It panics if a table cannot be created.
+// Start is like [New], for examples and demos that have no testing.TB.
+// It panics if a table cannot be created.
 func Start(tables ...*dynamodb.CreateTableInput) *DB {
 	db, err := start(tables)
 	if err != nil {
@@ -91,13 +92,13 @@ func (db *DB) Client(interceptors ...Interceptor) *dynamodb.Client {
 	})
 }
 
-// Items returns everything that a table holds.
+// Items returns all the items of a table.
 func (db *DB) Items(t testing.TB, table string) []map[string]types.AttributeValue {
 	t.Helper()
 	return Scan(t, db.Client(), table)
 }
 
-// Scan returns everything that a table holds, on any engine.
+// Scan returns all the items of a table, through a client of any engine.
 func Scan(t testing.TB, client *dynamodb.Client, table string) []map[string]types.AttributeValue {
 	t.Helper()
 	var items []map[string]types.AttributeValue

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 )
 
-// Failure is the reply with which DynamoDB raises the named exception, such as "ThrottlingException".
+// Failure returns the reply with which DynamoDB raises the named exception, such as "ThrottlingException".
 func Failure(exception string) Reply {
 	status := http.StatusBadRequest
 	if exception == "InternalServerError" {
@@ -18,14 +18,14 @@ func Failure(exception string) Reply {
 	return Reply{Status: status, Body: body}
 }
 
-// Cancelled is the reply to a transaction whose last action fails for the reason, such as "ThrottlingError".
+// Cancelled returns the reply to a transaction whose last action fails for the given reason, such as "ThrottlingError".
 func Cancelled(c Call, reason string) Reply {
 	reasons := strings.Repeat(`{"Code":"None"},`, len(c.Actions())-1) + `{"Code":"` + reason + `"}`
 	body := `{"__type":"TransactionCanceledException","message":"injected","CancellationReasons":[` + reasons + `]}`
 	return Reply{Status: http.StatusBadRequest, Body: []byte(body)}
 }
 
-// Conflict is the reply to a write that meets another caller's running transaction.
+// Conflict returns the reply to a write whose item is part of another caller's running transaction.
 func Conflict(c Call) Reply {
 	if c.Op != "TransactWriteItems" {
 		return Failure("TransactionConflictException")
@@ -33,7 +33,7 @@ func Conflict(c Call) Reply {
 	return Cancelled(c, "TransactionConflict")
 }
 
-// FailWhen answers the calls that match with a 500, without passing them on.
+// FailWhen returns an interceptor that answers each matching call with a 500. Those calls never reach the engine.
 func FailWhen(match func(Call) bool) Interceptor {
 	return func(c Call, send Send) (Reply, error) {
 		if match(c) {
@@ -43,7 +43,7 @@ func FailWhen(match func(Call) bool) Interceptor {
 	}
 }
 
-// Once applies the interceptor to the first call of the operation only.
+// Once applies the interceptor only to the first call of an operation, such as "PutItem".
 func Once(op string, interceptor Interceptor) Interceptor {
 	var used atomic.Bool
 	return func(c Call, send Send) (Reply, error) {
@@ -54,7 +54,8 @@ func Once(op string, interceptor Interceptor) Interceptor {
 	}
 }
 
-// Before calls f just before the first call of the operation reaches the engine. Use it to stage a race.
+// Before returns an interceptor that runs f just before the first call of an operation reaches the engine. Use it to
+// make another request win a race.
 func Before(op string, f func()) Interceptor {
 	return Once(op, func(_ Call, send Send) (Reply, error) {
 		f()
@@ -62,7 +63,8 @@ func Before(op string, f func()) Interceptor {
 	})
 }
 
-// LoseReply applies a call, and then fails like a connection that broke before the reply arrived.
+// LoseReply is an interceptor that lets a call take effect, and then fails as if the connection had broken before the
+// reply arrived.
 func LoseReply(_ Call, send Send) (Reply, error) {
 	_, _ = send()
 	return Reply{}, io.ErrUnexpectedEOF
@@ -79,7 +81,7 @@ type Death struct {
 	Applied bool
 }
 
-// Die returns the interceptor of a death.
+// Die returns an interceptor that simulates a crash. It fails the call that death describes, and every later call.
 func Die(death Death) Interceptor {
 	var seen atomic.Int64
 	var dead atomic.Bool

@@ -20,7 +20,7 @@ type Call struct {
 	Body []byte
 }
 
-// A Reply is DynamoDB's answer.
+// A Reply is DynamoDB's HTTP response to a [Call].
 type Reply struct {
 	Status int
 	Body   []byte
@@ -29,10 +29,11 @@ type Reply struct {
 // Send passes a call on to the engine. An interceptor may use it late or more than once, like a faulty network.
 type Send func() (Reply, error)
 
-// An Interceptor stands between the SDK and the engine.
+// An Interceptor sees each call on its way from the SDK to the engine. It can pass the call on with send, or return
+// a reply or an error of its own.
 type Interceptor func(Call, Send) (Reply, error)
 
-// An Action is what IAM would check: an operation on an item of a table.
+// An Action is an operation on a table, which is the unit that IAM permissions are checked for.
 type Action struct{ Op, Table string }
 
 // Actions lists the call's actions. For a transaction these are the writes and checks inside it.
@@ -63,13 +64,13 @@ func (c Call) Touches(table string) bool {
 	return slices.ContainsFunc(c.Actions(), func(a Action) bool { return a.Table == table })
 }
 
-// A Recorder notes the calls that pass through it. Its zero value is ready to use.
+// A Recorder records the calls that pass through it. Its zero value is ready to use.
 type Recorder struct {
 	mu    sync.Mutex
 	calls []Call
 }
 
-// Intercept is the Recorder's Interceptor.
+// Intercept records a call and passes it on. It is an [Interceptor].
 func (r *Recorder) Intercept(c Call, send Send) (Reply, error) {
 	r.mu.Lock()
 	r.calls = append(r.calls, c)
@@ -77,7 +78,7 @@ func (r *Recorder) Intercept(c Call, send Send) (Reply, error) {
 	return send()
 }
 
-// Take returns the calls since it was last used.
+// Take returns the calls that have been recorded since the previous Take.
 func (r *Recorder) Take() []Call {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -86,13 +87,13 @@ func (r *Recorder) Take() []Call {
 	return calls
 }
 
-// RoundTripFunc is an http.RoundTripper.
+// RoundTripFunc lets a function serve as an http.RoundTripper.
 type RoundTripFunc func(*http.Request) (*http.Response, error)
 
 // RoundTrip calls f.
 func (f RoundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-// InProcess serves requests without a socket.
+// InProcess returns a transport that hands each request straight to the handler, without a socket.
 func InProcess(handler http.Handler) RoundTripFunc {
 	return func(r *http.Request) (*http.Response, error) {
 		if err := r.Context().Err(); err != nil {

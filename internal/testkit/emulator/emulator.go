@@ -39,7 +39,7 @@ func StartEngine(ctx context.Context) (endpoint string, stop func(), err error) 
 	return endpoint, stop, nil
 }
 
-// A Function is one running instance. It takes one invocation at a time.
+// A Function is one running instance of a Lambda function. It takes one invocation at a time.
 type Function struct {
 	url string
 	cmd *exec.Cmd

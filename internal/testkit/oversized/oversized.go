@@ -1,4 +1,4 @@
-// Package oversized writes small files that would take an importer without limits much memory or time.
+// Package oversized writes small files that would use much memory or time if the importer had no limits.
 package oversized
 
 import (
@@ -13,13 +13,13 @@ import (
 	"testing"
 )
 
-// A File is written on demand. Want is part of what a dry run must say of it.
+// A File is one such file. Want is text that a dry run of the file must print.
 type File struct {
 	Name, Want string
 	write      func(w io.Writer)
 }
 
-// Write returns the file's path.
+// Write creates the file in a temporary folder, and returns its path.
 func (f File) Write(t testing.TB) string {
 	t.Helper()
 	file, err := os.Create(filepath.Join(t.TempDir(), f.Name))
@@ -85,7 +85,7 @@ func workbook(given parts) func(io.Writer) {
 	}
 }
 
-// Files lists them.
+// Files lists the oversized files.
 func Files() []File {
 	kilobyte := strings.Repeat("x", 1000)
 	styles := func(count int) parts {

@@ -1,5 +1,5 @@
-// Package samtemplate reads template.yaml, so that tests can hold it against the code.
-// An intrinsic reads as its argument: !Ref KeysTable is "KeysTable", as under sam local.
+// Package samtemplate reads template.yaml, so that tests can compare it with the code.
+// An intrinsic function is read as its argument: !Ref KeysTable is "KeysTable", as under sam local.
 // A choice between the stack's own table and an existing one reads as the stack's own.
 package samtemplate
 
@@ -33,7 +33,7 @@ type Template struct {
 	} `yaml:"Outputs"`
 }
 
-// A Resource has the properties of all the types in use.
+// A Resource is one resource of the template. It has the properties of every resource type that the template uses.
 type Resource struct {
 	Type           string         `yaml:"Type"`
 	DeletionPolicy string         `yaml:"DeletionPolicy"`
@@ -56,7 +56,7 @@ type Resource struct {
 	} `yaml:"Properties"`
 }
 
-// Load reads the template, once.
+// Load returns the template. It reads the file only once.
 var Load = sync.OnceValues(func() (Template, error) {
 	var template Template
 	text, err := os.ReadFile(repo.Path("template.yaml"))

@@ -18,7 +18,7 @@ func OnBothShapes(run func() int) int {
 	return max(code, run())
 }
 
-// Shape returns what to put in a library's Config for this run.
+// Shape returns the key and TTL attributes of the libraries' tables in this run of [OnBothShapes].
 func Shape() (partitionKey, sortKey, ttlAttribute string) {
 	if isAdoptersShape {
 		return "PK", "SK", "ttl"

@@ -20,8 +20,8 @@ import (
 	"letsrealty.io/api/pkg/dynamotest/engine"
 )
 
-// EndpointVariable names another engine for New. An https:// one is taken to be AWS,
-// and is the only case in which tests use the machine's credentials.
+// EndpointVariable is the environment variable that gives [New] the URL of another engine. An https:// URL is taken
+// to be AWS, and is the only case in which tests use the machine's credentials.
 const EndpointVariable = "LETSREALTY_TEST_ENDPOINT"
 
 // A DB is a set of throw-away tables.
@@ -31,7 +31,7 @@ type DB struct {
 	transport http.RoundTripper
 }
 
-// New returns tables on the engine that EndpointVariable names, or else on an embedded one.
+// New creates tables on the engine that [EndpointVariable] names, or on an embedded engine if it is not set.
 func New(t testing.TB) *DB {
 	t.Helper()
 	endpoint := os.Getenv(EndpointVariable)
@@ -103,7 +103,7 @@ func (db *DB) QuickClient(interceptors ...dynamotest.Interceptor) *dynamodb.Clie
 	})
 }
 
-// Items returns all that a table holds.
+// Items returns all the items of a table.
 func (db *DB) Items(t testing.TB, table string) []dynamo.Item {
 	t.Helper()
 	return dynamotest.Scan(t, db.Client(), table)

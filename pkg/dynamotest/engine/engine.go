@@ -1,8 +1,9 @@
 // Package engine runs the embedded, in-memory DynamoDB engine of local runs and tests.
 // It wraps github.com/truora/minidyn, and production code should never import it.
 //
-// minidyn decides what every request means, but it copies or walks whole tables to do so. So the items wait here, in
-// key order, and each request runs in a minidyn that holds only the items that the request can touch.
+// minidyn evaluates every request, but it copies or scans whole tables to do so, which is slow for a large table. So
+// this package stores the items itself, in key order. For each request it loads into minidyn only the items that the
+// request can touch, and then stores what minidyn made of them.
 package engine
 
 import (
@@ -18,10 +19,10 @@ import (
 	"github.com/truora/minidyn/server"
 )
 
-// An Engine serves DynamoDB's HTTP protocol.
+// An Engine is an in-memory database that serves DynamoDB's HTTP protocol. It is safe for concurrent use.
 type Engine struct {
 	mu sync.Mutex
-	// scratch has every table, and between requests no item.
+	// scratch is the minidyn in which requests run. It has every table's definition, but no items between requests.
 	scratch *server.Client
 	tables  map[string]*table
 	watch   func(Change)
@@ -30,10 +31,11 @@ type Engine struct {
 // New returns an empty engine.
 func New() *Engine { return &Engine{scratch: server.NewClient(), tables: map[string]*table{}} }
 
-// Handler returns a new, empty engine.
+// Handler returns a new, empty engine as an http.Handler.
 func Handler() http.Handler { return New() }
 
-// ServeHTTP answers one request. The network stays outside the lock, so that a stalled client holds up no other.
+// ServeHTTP answers one DynamoDB request. Requests run one at a time, but the body is read and the reply is written
+// outside the lock, so that a stalled client cannot block the others.
 func (e *Engine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {

@@ -19,7 +19,8 @@ type action struct {
 	names             map[string]string
 }
 
-// onItems runs a request in minidyn, beside the items that it names. If it succeeds, what it wrote is stored.
+// onItems loads the items that a request names into minidyn, and runs the request there. If the request succeeds, the
+// items that it wrote are stored.
 func onItems[In, Out any](
 	ctx context.Context,
 	e *Engine,
@@ -61,7 +62,7 @@ func onItems[In, Out any](
 	return out, nil
 }
 
-// stored returns nil for a missing table too, which minidyn then reports.
+// stored returns an item, or nil if the item or its table is missing. minidyn reports a missing table later.
 func (e *Engine) stored(name *string, key item) item {
 	if t := e.tables[aws.ToString(name)]; t != nil {
 		return t.get(key)
@@ -69,7 +70,7 @@ func (e *Engine) stored(name *string, key item) item {
 	return nil
 }
 
-// takeBack returns what minidyn has made of an item.
+// takeBack reads an item back from minidyn after a write.
 func (e *Engine) takeBack(ctx context.Context, a action) (Change, error) {
 	t := e.tables[*a.table]
 	after, err := e.scratch.GetItem(ctx, &server.GetItemInput{TableName: a.table, Key: t.keyOf(a.key)})

@@ -10,20 +10,21 @@ import (
 // An Item is a stored item, or a key. Its JSON is that of DynamoDB's protocol. It must not be changed.
 type Item = map[string]*server.AttributeValue
 
-// A Change is what a request has done to one item. Item is empty if it was deleted.
+// A Change is the new state of one item after a write. Item is empty if the item was deleted.
 type Change struct {
 	Table     string
 	Key, Item Item
 }
 
-// Watch has f told of each change as it is made, for a caller who keeps the tables somewhere. f must not call the engine.
+// Watch makes the engine call f with each change, so that the caller can save the tables. f must not call the engine.
 func (e *Engine) Watch(f func(Change)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.watch = f
 }
 
-// Apply makes a change without any check, and much faster than a request. Its Key may be the whole item.
+// Apply stores a change directly, which is much faster than a request. It checks only that the table and the key
+// exist. The change's Key may be the whole item.
 func (e *Engine) Apply(c Change) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -38,7 +39,7 @@ func (e *Engine) Apply(c Change) error {
 	return nil
 }
 
-// Items returns a table's items as they are now. Later changes do not show in the sequence, nor wait for it.
+// Items returns a snapshot of a table's items. Later writes neither show in the snapshot nor wait for its reader.
 func (e *Engine) Items(table string) iter.Seq[Item] {
 	e.mu.Lock()
 	defer e.mu.Unlock()
