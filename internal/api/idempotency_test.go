@@ -46,7 +46,8 @@ func TestWhileTheFirstRunsItsKeyGives409Or422(t *testing.T) {
 	f := setUp(t)
 	var same, different response
 	first := f.via(dynamotest.Before("TransactWriteItems", func() {
-		same, different = f.ingest("k", ownersBody), f.ingest("k", event(personNumber(1)))
+		same = f.ingest("k", ownersBody)
+		different = f.ingest("k", event(personNumber(1)))
 	})).ingest("k", ownersBody).want(201)
 	same.wantProblem(409, "idempotency_key_in_flight", "Retry-After", "1", "RateLimit", `"ingest";r=58;t=60`)
 	different.wantProblem(422, "idempotency_key_reused")

@@ -23,10 +23,13 @@ func TestASlowWriteCostsAtMostTwice(t *testing.T) {
 		err   error
 	}{{spent: 1}, {spent: 2}, {spent: 2, err: limits.ErrUnavailable}} {
 		var clock dynamotest.Clock
-		db, cfg, others := testdb.New(t), slidingConfig(20, 10*time.Second, clock.Now), 0
+		db := testdb.New(t)
+		cfg := slidingConfig(20, 10*time.Second, clock.Now)
+		others := 0
 		other := configured(t, db, cfg)
 		slow := configured(t, db, cfg, func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-			if clock.Advance(1600 * time.Millisecond); others < overtakings {
+			clock.Advance(1600 * time.Millisecond)
+			if others < overtakings {
 				others++
 				_, _ = other.Allow(t.Context(), "customer")
 			}
@@ -43,7 +46,8 @@ func TestASlowWriteCostsAtMostTwice(t *testing.T) {
 func TestAWriteWhoseCountersWereRemovedIsNoAdmission(t *testing.T) {
 	t.Parallel()
 	var clock dynamotest.Clock
-	db, cfg := testdb.New(t), slidingConfig(1, time.Second, clock.Now)
+	db := testdb.New(t)
+	cfg := slidingConfig(1, time.Second, clock.Now)
 	other := configured(t, db, cfg)
 	_, _ = other.Allow(t.Context(), "customer")
 	slow := configured(t, db, cfg, dynamotest.Before("UpdateItem", func() {
@@ -71,7 +75,8 @@ func TestAClockThatIsAheadLeavesTheCountersOfOneBehind(t *testing.T) {
 	t.Parallel()
 	for _, sliding := range []bool{true, false} {
 		var clock dynamotest.Clock
-		db, cfg := testdb.New(t), limits.Config{Now: clock.Now, Policies: []limits.Policy{
+		db := testdb.New(t)
+		cfg := limits.Config{Now: clock.Now, Policies: []limits.Policy{
 			{Name: "second", Quota: 2, Window: time.Second, Sliding: sliding}, {Name: "hour", Quota: 99, Window: time.Hour},
 		}}
 		ahead := configured(t, db, cfg)
@@ -127,11 +132,16 @@ func TestWriteUnitsOfTwoSlidingPoliciesOnTwentyProcesses(t *testing.T) {
 		220 * time.Millisecond: 2, time.Second: 2, 3 * time.Second: 2, 10 * time.Second: 2.3, time.Hour: 2.8,
 	} {
 		var clock dynamotest.Clock
-		db, units, writes, size := testdb.Embedded(t), 0, 0, 0
+		db := testdb.Embedded(t)
+		units := 0
+		writes := 0
+		size := 0
 		bill := func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
 			reply, err := send()
 			after := dynamotest.Size(db.Items(t, db.Tables.Limits)[0])
-			units, writes, size = units+(max(size, after)+1023)/1024, writes+1, after
+			units += (max(size, after) + 1023) / 1024
+			writes++
+			size = after
 			return reply, err
 		}
 		var instances []*limits.Limiter
@@ -148,7 +158,8 @@ func TestWriteUnitsOfTwoSlidingPoliciesOnTwentyProcesses(t *testing.T) {
 			_, _ = instances[random.IntN(20)].Allow(t.Context(), "customer")
 		}
 		average := float64(units) / decisions
-		if t.Logf("every %s: %.2f write units, %.2f calls", gap, average, float64(writes)/decisions); average > atMost {
+		t.Logf("every %s: %.2f write units, %.2f calls", gap, average, float64(writes)/decisions)
+		if average > atMost {
 			t.Errorf("every %s: want at most %g", gap, atMost)
 		}
 	}

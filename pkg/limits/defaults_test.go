@@ -79,12 +79,14 @@ func TestFailOpenGoesOnCountingAndSeldomWaitsForAHungStore(t *testing.T) {
 		next(1)
 		hangs = true
 		start := time.Now()
-		if next(3); time.Since(start) > 3*time.Second {
+		next(3)
+		if time.Since(start) > 3*time.Second {
 			t.Errorf("three requests waited %s", time.Since(start))
 		}
 		hangs = false
 		time.Sleep(time.Minute)
-		if next(2); strings.Join(got, " ") != "204/4 204/3 204/2 204/1 204/0 429/0" {
+		next(2)
+		if strings.Join(got, " ") != "204/4 204/3 204/2 204/1 204/0 429/0" {
 			t.Errorf("got %s", got)
 		}
 		if d, err := m.Limiter.Peek(t.Context(), "customer"); d.Remaining != 3 {
@@ -137,7 +139,8 @@ func TestMissingCredentialsAreNoOutageAndAreLogged(t *testing.T) {
 func TestWhatAGuardAnswersGivesItsEstimateBack(t *testing.T) {
 	t.Parallel()
 	for _, isDown := range []bool{false, true} {
-		db, clock := testdb.Embedded(t), new(dynamotest.Clock)
+		db := testdb.Embedded(t)
+		clock := new(dynamotest.Clock)
 		guard, _ := idempotency.New(idempotency.Config{
 			Client: dynamotest.Example(idempotency.TableDefinition("records")), Table: "records",
 			Scope: func(*http.Request) string { return "customer" },
@@ -145,7 +148,8 @@ func TestWhatAGuardAnswersGivesItsEstimateBack(t *testing.T) {
 		var handler http.Handler
 		var got []string
 		post := func(body string) {
-			w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body))
+			w := httptest.NewRecorder()
+			r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body))
 			r.Header.Set(idempotency.KeyHeader, "k")
 			handler.ServeHTTP(w, r)
 			got = append(got, fmt.Sprint(w.Code, w.Header().Get("RateLimit")))

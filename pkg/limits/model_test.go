@@ -21,7 +21,8 @@ type admissions []struct {
 // fullest returns the most that was admitted in any window that contains the instant. A sliding window is made
 // longer by the slack.
 func (list admissions) fullest(p limits.Policy, instant time.Time, slack time.Duration) (most int) {
-	starts, length := []time.Time{instant}, p.Window+slack
+	starts := []time.Time{instant}
+	length := p.Window + slack
 	for _, a := range list {
 		if !a.at.After(instant) && instant.Sub(a.at) < length {
 			starts = append(starts, a.at)
@@ -45,7 +46,8 @@ func (list admissions) fullest(p limits.Policy, instant time.Time, slack time.Du
 
 func TestEveryKindMatchesAListOfAdmissions(t *testing.T) {
 	t.Parallel()
-	db, runs := testdb.Embedded(t), 0
+	db := testdb.Embedded(t)
+	runs := 0
 	rapid.Check(t, func(t *rapid.T) {
 		var clock dynamotest.Clock
 		var policies []limits.Policy
@@ -84,14 +86,16 @@ func TestEveryKindMatchesAListOfAdmissions(t *testing.T) {
 		}
 		for range 20 {
 			clock.Advance(time.Duration(rapid.IntRange(0, 700).Draw(t, "gap")) * time.Millisecond)
-			which, cost := rapid.IntRange(0, len(instances)-1).Draw(t, "instance"), rapid.IntRange(1, 3).Draw(t, "cost")
+			which := rapid.IntRange(0, len(instances)-1).Draw(t, "instance")
+			cost := rapid.IntRange(1, 3).Draw(t, "cost")
 			now := clock.Now().Add(time.Duration(skews[which]))
 			losing = rapid.IntRange(0, 5).Draw(t, "fault") == 0
 			d, err := instances[which].AllowN(t.Context(), "customer", cost)
 			if err != nil {
 				t.Fatal(err)
 			}
-			mayAdmit, mustAdmit := true, true
+			mayAdmit := true
+			mustAdmit := true
 			for _, p := range policies {
 				mayAdmit = mayAdmit && list.fullest(p, now, 0)+cost <= p.Quota
 				mustAdmit = mustAdmit && list.fullest(p, now, p.Window/20)+cost <= p.Quota
@@ -102,9 +106,12 @@ func TestEveryKindMatchesAListOfAdmissions(t *testing.T) {
 			if len(instances) == 1 && !d.Allowed && cost <= promised.cost && !now.Before(promised.from) {
 				t.Fatalf("a lone caller who obeyed the last decision was refused: %+v", d)
 			}
-			switch promised.from, promised.cost = now, 1; {
+			promised.from = now
+			promised.cost = 1
+			switch {
 			case !d.Allowed:
-				promised.from, promised.cost = now.Add(d.Reset), cost
+				promised.from = now.Add(d.Reset)
+				promised.cost = cost
 			case d.Remaining == 0:
 				promised.from = now.Add(d.Reset)
 			}

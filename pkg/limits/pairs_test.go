@@ -70,7 +70,9 @@ func planOf(has func(string) bool) (map[string]int, error) {
 }
 
 func checkFeatures(t *testing.T, has func(string) bool) {
-	db, cost, quota := testdb.Embedded(t), 1, 6
+	db := testdb.Embedded(t)
+	cost := 1
+	quota := 6
 	if has("costs") {
 		cost = 2
 	}
@@ -146,7 +148,8 @@ func checkFeatures(t *testing.T, has func(string) bool) {
 	got := map[int]int{}
 	for _, w := range responses {
 		got[w.Code]++
-		listed, wait := w.Header().Get("RateLimit-Policy"), w.Header().Get("Retry-After")
+		listed := w.Header().Get("RateLimit-Policy")
+		wait := w.Header().Get("Retry-After")
 		isCounted := want[429] > 0
 		if strings.Contains(listed, "address") != has("stacking") || (w.Code == 429 && (wait == "" || wait == "0")) ||
 			(isCounted && strings.Contains(listed, "hour") == has("an unlimited policy")) {

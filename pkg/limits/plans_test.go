@@ -23,7 +23,8 @@ func configured(
 	interceptors ...dynamotest.Interceptor,
 ) *limits.Limiter {
 	t.Helper()
-	cfg.Client, cfg.Table = db.Client(interceptors...), db.Tables.Limits
+	cfg.Client = db.Client(interceptors...)
+	cfg.Table = db.Tables.Limits
 	limiter, err := newShaped(cfg)
 	if err != nil {
 		t.Fatal(err)
@@ -82,7 +83,8 @@ func TestAHotKeySharesWritesAndStaysExact(t *testing.T) {
 				time.Sleep(4 * time.Millisecond)
 				return send()
 			}
-			db, cfg := testdb.Embedded(t), limits.Config{
+			db := testdb.Embedded(t)
+			cfg := limits.Config{
 				Policies: []limits.Policy{{Name: "hour", Quota: 9001, Window: time.Hour, Sliding: sliding}},
 			}
 			instances := []*limits.Limiter{
@@ -157,7 +159,8 @@ func TestACancelledCallerFailsNobodyElse(t *testing.T) {
 
 func TestStackedLimitersListAllPoliciesAndReportTheTightest(t *testing.T) {
 	t.Parallel()
-	db, now := testdb.New(t), new(dynamotest.Clock).Now
+	db := testdb.New(t)
+	now := new(dynamotest.Clock).Now
 	wrap := func(p limits.Policy, next http.Handler) http.Handler {
 		return limits.Middleware{
 			Limiter: configured(t, db, limits.Config{Policies: []limits.Policy{p}, Now: now}),
@@ -182,7 +185,8 @@ func TestStackedLimitersListAllPoliciesAndReportTheTightest(t *testing.T) {
 		}
 	}
 	w := httptest.NewRecorder()
-	if handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/too-costly", nil)); w.Code != 400 ||
+	handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/too-costly", nil))
+	if w.Code != 400 ||
 		w.Header().Get("Retry-After") != "" {
 		t.Errorf("a cost that can never fit got %d %v", w.Code, w.Header())
 	}
@@ -214,7 +218,8 @@ func TestItemsStaySmall(t *testing.T) {
 		{policies: sliding, gap: time.Hour, writes: 20, instances: 20, maxBytes: 2 << 10},
 	} {
 		var clock dynamotest.Clock
-		db, largest := testdb.New(t), 0
+		db := testdb.New(t)
+		largest := 0
 		var instances []*limits.Limiter
 		for range c.instances {
 			instances = append(instances, configured(t, db, limits.Config{Policies: c.policies, Now: clock.Now}))
@@ -226,7 +231,8 @@ func TestItemsStaySmall(t *testing.T) {
 			}
 			largest = max(largest, dynamotest.Size(db.Items(t, db.Tables.Limits)[0]))
 		}
-		if t.Logf("%+v: %d bytes", c, largest); largest > c.maxBytes {
+		t.Logf("%+v: %d bytes", c, largest)
+		if largest > c.maxBytes {
 			t.Errorf("%+v: the item grew to %d bytes", c, largest)
 		}
 	}

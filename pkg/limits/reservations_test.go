@@ -52,8 +52,10 @@ func TestReserveAndSettle(t *testing.T) {
 	for sliding, recovery := range map[bool]time.Duration{false: time.Minute, true: 63 * time.Second} {
 		var clock dynamotest.Clock
 		var calls dynamotest.Recorder
-		db, cfg := testdb.New(t), meteredConfig(sliding, clock.Now)
-		limiter, other := configured(t, db, cfg, calls.Intercept), configured(t, db, cfg)
+		db := testdb.New(t)
+		cfg := meteredConfig(sliding, clock.Now)
+		limiter := configured(t, db, cfg, calls.Intercept)
+		other := configured(t, db, cfg)
 		settle := func(r *limits.Reservation, actual limits.Costs, wantCalls int, want error) {
 			t.Helper()
 			calls.Take()
@@ -129,9 +131,11 @@ type charged struct {
 
 // counted is what a request at the instant must find spent.
 func counted(p limits.Policy, list []charged, instant time.Time) (most int) {
-	slot, reach := p.Window, 0
+	slot := p.Window
+	reach := 0
 	if p.Sliding {
-		slot, reach = p.Window/20, 20
+		slot = p.Window / 20
+		reach = 20
 	}
 	slotOf := func(at time.Time) int { return int(at.UnixNano() / int64(slot)) }
 	for end := slotOf(instant); end <= slotOf(instant)+reach; end++ {
@@ -148,7 +152,8 @@ func counted(p limits.Policy, list []charged, instant time.Time) (most int) {
 
 func TestReservationsMatchAListOfCharges(t *testing.T) {
 	t.Parallel()
-	db, runs := testdb.Embedded(t), 0
+	db := testdb.Embedded(t)
+	runs := 0
 	rapid.Check(t, func(t *rapid.T) {
 		var clock dynamotest.Clock
 		policy := limits.Policy{Name: "tokens", Quota: 60, Window: 2 * time.Second, Sliding: rapid.Bool().Draw(t, "sliding")}
@@ -161,7 +166,7 @@ func TestReservationsMatchAListOfCharges(t *testing.T) {
 		var fault string
 		var instances []*limits.Limiter
 		network := func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-			switch current := fault; current {
+			switch fault {
 			case "reply":
 				fault = ""
 				reply, err := dynamotest.LoseReply(c, send)
@@ -177,9 +182,7 @@ func TestReservationsMatchAListOfCharges(t *testing.T) {
 		skews := rapid.SliceOfN(rapid.Int64Range(0, int64(time.Second)), 1, 3).Draw(t, "skews")
 		for _, skew := range skews {
 			limiter, err := newShaped(limits.Config{
-				Client: db.QuickClient(
-					network,
-				),
+				Client:    db.QuickClient(network),
 				Table:     db.Tables.Limits,
 				Budget:    fmt.Sprint(runs),
 				Policies:  policies,
@@ -199,10 +202,12 @@ func TestReservationsMatchAListOfCharges(t *testing.T) {
 		}
 		var list []charged
 		var reservations []open
-		faults, isExact := rapid.SampledFrom([][]string{{""}, {"", "", "reply", "request"}}).Draw(t, "faults"), true
+		faults := rapid.SampledFrom([][]string{{""}, {"", "", "reply", "request"}}).Draw(t, "faults")
+		isExact := true
 		for range 12 {
 			clock.Advance(time.Duration(rapid.IntRange(0, 500).Draw(t, "gap")) * time.Millisecond)
-			which, cost := rapid.IntRange(0, len(instances)-1).Draw(t, "instance"), rapid.IntRange(0, 25).Draw(t, "cost")
+			which := rapid.IntRange(0, len(instances)-1).Draw(t, "instance")
+			cost := rapid.IntRange(0, 25).Draw(t, "cost")
 			fault = rapid.SampledFrom(faults).Draw(t, "fault")
 			isExact = isExact && fault == ""
 			if len(reservations) > 0 && rapid.Bool().Draw(t, "settles") {
@@ -257,7 +262,8 @@ func TestReservationsShareWritesAndFollowPlans(t *testing.T) {
 		for i := range reservations {
 			callers.Go(func() { reservations[i], _, _ = limiter.Reserve(t.Context(), "customer", tokens(10)) })
 		}
-		if callers.Wait(); len(calls.Take()) > 3 {
+		callers.Wait()
+		if len(calls.Take()) > 3 {
 			t.Error("the reservations were not batched")
 		}
 		for _, r := range reservations {
@@ -272,12 +278,14 @@ func TestTheMiddlewareSettlesWhatTheHandlerReports(t *testing.T) {
 	t.Parallel()
 	var clock dynamotest.Clock
 	db := testdb.New(t)
-	limiter, key := configured(t, db, meteredConfig(false, clock.Now)), func(*http.Request) string { return "customer" }
+	limiter := configured(t, db, meteredConfig(false, clock.Now))
+	key := func(*http.Request) string { return "customer" }
 	serve := func(m limits.Middleware, handler http.HandlerFunc) (w *httptest.ResponseRecorder, requestCtx context.Context) {
 		defer func() { _ = recover() }()
 		ctx, hangUp := context.WithCancel(t.Context())
 		defer hangUp()
-		m.Key, w = key, httptest.NewRecorder()
+		m.Key = key
+		w = httptest.NewRecorder()
 		m.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			requestCtx = r.Context()
 			handler(w, r)
@@ -337,7 +345,8 @@ func TestANameThatDoesNotMatchTheTableIsNamed(t *testing.T) {
 		`PartitionKey is "PK" and SortKey is ""`:   {Client: db.Client(), Table: "app", PartitionKey: "PK"},
 		`PartitionKey is "pk" and SortKey is ""`:   {Client: db.Client(), Table: "app"},
 	} {
-		cfg.Budget, cfg.Policies = "api", burstAndMinute
+		cfg.Budget = "api"
+		cfg.Policies = burstAndMinute
 		limiter, _ := limits.New(cfg)
 		_, historyErr := limiter.History(t.Context(), db.Client(), "customer")
 		var observed error

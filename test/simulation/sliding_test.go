@@ -61,7 +61,8 @@ func TestSimulationOfSlidingWindowsAndBatches(t *testing.T) {
 							deadline: time.Now().Add(3 * time.Second),
 							hangUp:   cancel,
 						}
-						from, cost := now(), 1+e.intN(3)
+						from := now()
+						cost := 1+e.intN(3)
 						if d, _ := limiter.AllowN(context.WithValue(ctx, attemptKey{}, a), "hot", cost); d.Allowed {
 							mu.Lock()
 							defer mu.Unlock()
