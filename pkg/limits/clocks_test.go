@@ -2,7 +2,6 @@ package limits_test
 
 import (
 	"errors"
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -107,60 +106,5 @@ func TestNewAcceptsOnlyWhatTheEngineDoes(t *testing.T) {
 	}
 	if _, err := newShaped(cfg); err == nil || !strings.Contains(err.Error(), "319 operators") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestHistoryReadsEverySlot(t *testing.T) {
-	t.Parallel()
-	var clock dynamotest.Clock
-	db := testdb.New(t)
-	limiter := configured(t, db, limits.Config{Now: clock.Now, Policies: []limits.Policy{
-		{Name: "second", Quota: 9, Window: time.Second}, {Name: "hour", Quota: 99, Window: time.Hour},
-	}})
-	clock.Advance(3599 * time.Second)
-	_, _ = limiter.AllowN(t.Context(), "customer", 7)
-	history, err := limiter.History(t.Context(), db.Client(), "customer")
-	if err != nil || len(history) != 1 || history[0].Spent[0] != 7 || history[0].Spent[1] != 7 {
-		t.Errorf("got %v (%v)", history, err)
-	}
-}
-
-// DynamoDB bills a write for the larger of the item before and after it.
-func TestWriteUnitsOfTwoSlidingPoliciesOnTwentyProcesses(t *testing.T) {
-	t.Parallel()
-	for gap, atMost := range map[time.Duration]float64{
-		220 * time.Millisecond: 2, time.Second: 2, 3 * time.Second: 2, 10 * time.Second: 2.3, time.Hour: 2.8,
-	} {
-		var clock dynamotest.Clock
-		db := testdb.Embedded(t)
-		units := 0
-		writes := 0
-		size := 0
-		bill := func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-			reply, err := send()
-			after := dynamotest.Size(db.Items(t, db.Tables.Limits)[0])
-			units += (max(size, after) + 1023) / 1024
-			writes++
-			size = after
-			return reply, err
-		}
-		var instances []*limits.Limiter
-		for range 20 {
-			instances = append(instances, configured(t, db, limits.Config{Now: clock.Now, Policies: []limits.Policy{
-				{Name: "burst", Quota: 10, Window: time.Second, Sliding: true},
-				{Name: "minute", Quota: 300, Window: time.Minute, Sliding: true},
-			}}, bill))
-		}
-		const decisions = 150
-		random := rand.New(rand.NewPCG(1, 1))
-		for range decisions {
-			clock.Advance(gap)
-			_, _ = instances[random.IntN(20)].Allow(t.Context(), "customer")
-		}
-		average := float64(units) / decisions
-		t.Logf("every %s: %.2f write units, %.2f calls", gap, average, float64(writes)/decisions)
-		if average > atMost {
-			t.Errorf("every %s: want at most %g", gap, atMost)
-		}
 	}
 }

@@ -7,10 +7,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"net/netip"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -54,68 +52,6 @@ func TestAnEmptyKeyIsAnErrorUnlessTheRequestIsFree(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "the key is empty") {
 			t.Errorf("got %v", err)
 		}
-	}
-}
-
-func TestFailOpenGoesOnCountingAndSeldomWaitsForAHungStore(t *testing.T) {
-	t.Parallel()
-	synctest.Test(t, func(t *testing.T) {
-		hangs := false
-		m := limits.Middleware{FailOpen: true, Observe: ignore, Limiter: configured(t, testdb.Embedded(t),
-			limits.Config{Policies: fiveAnHour}, func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-				if hangs {
-					<-c.Context.Done()
-					return dynamotest.Reply{}, c.Context.Err()
-				}
-				return send()
-			})}
-		var got []string
-		next := func(count int) {
-			for range count {
-				w := serve(t.Context(), m)
-				got = append(got, fmt.Sprint(w.Code, "/", w.Header().Get("X-RateLimit-Remaining")))
-			}
-		}
-		next(1)
-		hangs = true
-		start := time.Now()
-		next(3)
-		if time.Since(start) > 3*time.Second {
-			t.Errorf("three requests waited %s", time.Since(start))
-		}
-		hangs = false
-		time.Sleep(time.Minute)
-		next(2)
-		if strings.Join(got, " ") != "204/4 204/3 204/2 204/1 204/0 429/0" {
-			t.Errorf("got %s", got)
-		}
-		if d, err := m.Limiter.Peek(t.Context(), "customer"); d.Remaining != 3 {
-			t.Errorf("DynamoDB was not used again: %+v (%v)", d, err)
-		}
-	})
-}
-
-func TestAThrottledKeyCostsNoOtherItsExactCount(t *testing.T) {
-	t.Parallel()
-	throttles := true
-	limiter := configured(t, testdb.New(t), limits.Config{Policies: fiveAnHour, Now: new(dynamotest.Clock).Now},
-		func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
-			if throttles {
-				return dynamotest.Failure("ThrottlingException"), nil
-			}
-			return send()
-		})
-	var local []bool
-	handler := limits.Middleware{
-		Limiter: limiter, FailOpen: true, Key: func(r *http.Request) string { return r.URL.Path },
-		Observe: func(_ *http.Request, d limits.Decision, _ error) { local = append(local, d.Local) },
-	}.Wrap(http.NotFoundHandler())
-	for _, key := range []string{"/hot", "/other", "/hot"} {
-		handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, key, nil))
-		throttles = false
-	}
-	if fmt.Sprint(local) != "[true false true]" {
-		t.Errorf("counted locally: %v", local)
 	}
 }
 
@@ -171,32 +107,5 @@ func TestWhatAGuardAnswersGivesItsEstimateBack(t *testing.T) {
 		if fmt.Sprint(got) != want {
 			t.Errorf("in an outage %t: got %s", isDown, got)
 		}
-	}
-}
-
-func TestByAddress(t *testing.T) {
-	t.Parallel()
-	key := limits.ByAddress(netip.MustParsePrefix("10.0.0.0/8"))
-	for _, c := range []struct{ remote, forwarded, want string }{
-		{"192.0.2.1:5000", "", "192.0.2.1"},
-		{"192.0.2.1", "198.51.100.1", "192.0.2.1"},
-		{"[::ffff:192.0.2.1]:5000", "", "192.0.2.1"},
-		{"10.0.0.1:5000", "203.0.113.9, 198.51.100.1:443, 10.0.0.2", "198.51.100.1"},
-		{"10.0.0.1:5000", "198.51.100.1, unknown", "10.0.0.1"},
-		{"10.0.0.1:5000", "[2001:db8:0:1:a:b:c:d]", "2001:db8:0:1::/64"},
-		{"[fe80::1%eth0]:5000", "", "fe80::/64"},
-		{"", "203.0.113.9, 198.51.100.1", "198.51.100.1"}, // Lambda behind a load balancer
-		{"", "198.51.100.1, 10.0.0.2", "198.51.100.1"},
-		{"@", "198.51.100.1", "198.51.100.1"}, // a proxy on a Unix socket
-		{"", "", ""},
-	} {
-		r := &http.Request{RemoteAddr: c.remote, Header: http.Header{"X-Forwarded-For": {c.forwarded}}}
-		if got := key(r); got != c.want {
-			t.Errorf("%+v: got %q", c, got)
-		}
-	}
-	forwarded := &http.Request{Header: http.Header{"X-Forwarded-For": {"198.51.100.1"}}}
-	if got := limits.ByAddress()(forwarded); got != "" {
-		t.Errorf("with no trusted proxy, the header gave the key %q", got)
 	}
 }

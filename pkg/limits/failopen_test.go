@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -72,5 +73,93 @@ func TestFailOpenTakesOnlyALongWaitForAnOutage(t *testing.T) {
 				t.Errorf("with a deadline of %s, counted locally: %v, want %s", deadline, local, want)
 			}
 		})
+	}
+}
+
+func TestFailOpenGoesOnCountingAndSeldomWaitsForAHungStore(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		hangs := false
+		m := limits.Middleware{FailOpen: true, Observe: ignore, Limiter: configured(t, testdb.Embedded(t),
+			limits.Config{Policies: fiveAnHour}, func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+				if hangs {
+					<-c.Context.Done()
+					return dynamotest.Reply{}, c.Context.Err()
+				}
+				return send()
+			})}
+		var got []string
+		next := func(count int) {
+			for range count {
+				w := serve(t.Context(), m)
+				got = append(got, fmt.Sprint(w.Code, "/", w.Header().Get("X-RateLimit-Remaining")))
+			}
+		}
+		next(1)
+		hangs = true
+		start := time.Now()
+		next(3)
+		if time.Since(start) > 3*time.Second {
+			t.Errorf("three requests waited %s", time.Since(start))
+		}
+		hangs = false
+		time.Sleep(time.Minute)
+		next(2)
+		if strings.Join(got, " ") != "204/4 204/3 204/2 204/1 204/0 429/0" {
+			t.Errorf("got %s", got)
+		}
+		if d, err := m.Limiter.Peek(t.Context(), "customer"); d.Remaining != 3 {
+			t.Errorf("DynamoDB was not used again: %+v (%v)", d, err)
+		}
+	})
+}
+
+func TestAThrottledKeyCostsNoOtherItsExactCount(t *testing.T) {
+	t.Parallel()
+	throttles := true
+	limiter := configured(t, testdb.New(t), limits.Config{Policies: fiveAnHour, Now: new(dynamotest.Clock).Now},
+		func(_ dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+			if throttles {
+				return dynamotest.Failure("ThrottlingException"), nil
+			}
+			return send()
+		})
+	var local []bool
+	handler := limits.Middleware{
+		Limiter: limiter, FailOpen: true, Key: func(r *http.Request) string { return r.URL.Path },
+		Observe: func(_ *http.Request, d limits.Decision, _ error) { local = append(local, d.Local) },
+	}.Wrap(http.NotFoundHandler())
+	for _, key := range []string{"/hot", "/other", "/hot"} {
+		handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, key, nil))
+		throttles = false
+	}
+	if fmt.Sprint(local) != "[true false true]" {
+		t.Errorf("counted locally: %v", local)
+	}
+}
+
+func TestFailsClosedUnlessAskedToFailOpen(t *testing.T) {
+	t.Parallel()
+	down := dynamotest.FailWhen(func(dynamotest.Call) bool { return true })
+	limiter := newLimiter(t, testdb.New(t), nil, down)
+	for failOpen, want := range map[bool]int{false: 503, true: 204} {
+		var observed error
+		w := serve(t.Context(), limits.Middleware{
+			Limiter: limiter, FailOpen: failOpen,
+			Observe: func(_ *http.Request, _ limits.Decision, err error) { observed = err },
+		})
+		if w.Code != want || observed == nil || (w.Header().Get("RateLimit") != "") != failOpen ||
+			w.Header().Get("RateLimit-Policy") == "" {
+			t.Errorf("FailOpen %t: %d %v, observed %v", failOpen, w.Code, w.Header(), observed)
+		}
+	}
+}
+
+func TestHangingUpIsNoWayToFailOpen(t *testing.T) {
+	t.Parallel()
+	gone, cancel := context.WithCancel(t.Context())
+	cancel()
+	if w := serve(gone, limits.Middleware{Limiter: newLimiter(t, testdb.New(t), nil), FailOpen: true}); w.Code != 503 {
+		t.Errorf("status %d", w.Code)
 	}
 }

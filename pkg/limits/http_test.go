@@ -3,12 +3,15 @@ package limits_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/dynamotest"
@@ -40,32 +43,6 @@ func TestRefusalIsAProblemUnlessTheCallerWritesItsOwn(t *testing.T) {
 	}
 }
 
-func TestFailsClosedUnlessAskedToFailOpen(t *testing.T) {
-	t.Parallel()
-	down := dynamotest.FailWhen(func(dynamotest.Call) bool { return true })
-	limiter := newLimiter(t, testdb.New(t), nil, down)
-	for failOpen, want := range map[bool]int{false: 503, true: 204} {
-		var observed error
-		w := serve(t.Context(), limits.Middleware{
-			Limiter: limiter, FailOpen: failOpen,
-			Observe: func(_ *http.Request, _ limits.Decision, err error) { observed = err },
-		})
-		if w.Code != want || observed == nil || (w.Header().Get("RateLimit") != "") != failOpen ||
-			w.Header().Get("RateLimit-Policy") == "" {
-			t.Errorf("FailOpen %t: %d %v, observed %v", failOpen, w.Code, w.Header(), observed)
-		}
-	}
-}
-
-func TestHangingUpIsNoWayToFailOpen(t *testing.T) {
-	t.Parallel()
-	gone, cancel := context.WithCancel(t.Context())
-	cancel()
-	if w := serve(gone, limits.Middleware{Limiter: newLimiter(t, testdb.New(t), nil), FailOpen: true}); w.Code != 503 {
-		t.Errorf("status %d", w.Code)
-	}
-}
-
 func TestAnUploadLeavesNoTemporaryFile(t *testing.T) {
 	folder := t.TempDir()
 	t.Setenv("TMPDIR", folder)
@@ -89,5 +66,67 @@ func TestAnUploadLeavesNoTemporaryFile(t *testing.T) {
 	})).ServeHTTP(httptest.NewRecorder(), r)
 	if countFiles() > 0 {
 		t.Error("the upload's temporary file is still on disk")
+	}
+}
+
+func TestStackedLimitersListAllPoliciesAndReportTheTightest(t *testing.T) {
+	t.Parallel()
+	db := testdb.New(t)
+	now := new(dynamotest.Clock).Now
+	wrap := func(p limits.Policy, next http.Handler) http.Handler {
+		return limits.Middleware{
+			Limiter: configured(t, db, limits.Config{Policies: []limits.Policy{p}, Now: now}),
+			Key:     func(*http.Request) string { return "k" },
+			Cost:    func(r *http.Request) int { return len(r.URL.Path) },
+		}.Wrap(next)
+	}
+	handler := wrap(limits.Policy{Name: "address", Quota: 6, Window: time.Hour},
+		wrap(limits.Policy{Name: "customer", Quota: 3, Window: time.Minute}, http.NotFoundHandler()))
+	for _, step := range []struct{ path, want string }{
+		{path: "/a", want: `404 "address";r=4;t=3600 `},
+		{path: "/", want: `404 "customer";r=0;t=60 `},
+		{path: "/", want: `429 "customer";r=0;t=60 60`},
+		{path: "/a", want: `429 "address";r=0;t=3600 3600`},
+	} {
+		w := httptest.NewRecorder()
+		handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, step.path, nil))
+		got := fmt.Sprint(w.Code, " ", w.Header().Get("RateLimit"), " ", w.Header().Get("Retry-After"))
+		if policies := w.Header().Get("RateLimit-Policy"); got != step.want ||
+			policies != `"address";q=6;w=3600, "customer";q=3;w=60` {
+			t.Errorf("got %s with %s, want %s", got, policies, step.want)
+		}
+	}
+	w := httptest.NewRecorder()
+	handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/too-costly", nil))
+	if w.Code != 400 ||
+		w.Header().Get("Retry-After") != "" {
+		t.Errorf("a cost that can never fit got %d %v", w.Code, w.Header())
+	}
+}
+
+func TestByAddress(t *testing.T) {
+	t.Parallel()
+	key := limits.ByAddress(netip.MustParsePrefix("10.0.0.0/8"))
+	for _, c := range []struct{ remote, forwarded, want string }{
+		{"192.0.2.1:5000", "", "192.0.2.1"},
+		{"192.0.2.1", "198.51.100.1", "192.0.2.1"},
+		{"[::ffff:192.0.2.1]:5000", "", "192.0.2.1"},
+		{"10.0.0.1:5000", "203.0.113.9, 198.51.100.1:443, 10.0.0.2", "198.51.100.1"},
+		{"10.0.0.1:5000", "198.51.100.1, unknown", "10.0.0.1"},
+		{"10.0.0.1:5000", "[2001:db8:0:1:a:b:c:d]", "2001:db8:0:1::/64"},
+		{"[fe80::1%eth0]:5000", "", "fe80::/64"},
+		{"", "203.0.113.9, 198.51.100.1", "198.51.100.1"}, // Lambda behind a load balancer
+		{"", "198.51.100.1, 10.0.0.2", "198.51.100.1"},
+		{"@", "198.51.100.1", "198.51.100.1"}, // a proxy on a Unix socket
+		{"", "", ""},
+	} {
+		r := &http.Request{RemoteAddr: c.remote, Header: http.Header{"X-Forwarded-For": {c.forwarded}}}
+		if got := key(r); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+	forwarded := &http.Request{Header: http.Header{"X-Forwarded-For": {"198.51.100.1"}}}
+	if got := limits.ByAddress()(forwarded); got != "" {
+		t.Errorf("with no trusted proxy, the header gave the key %q", got)
 	}
 }

@@ -1,6 +1,8 @@
 package limits_test
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -191,4 +193,62 @@ func TestAnyPoliciesMatchTheirDefinition(t *testing.T) {
 			}
 		}
 	})
+}
+
+func configured(
+	t *testing.T,
+	db *testdb.DB,
+	cfg limits.Config,
+	interceptors ...dynamotest.Interceptor,
+) *limits.Limiter {
+	t.Helper()
+	cfg.Client = db.Client(interceptors...)
+	cfg.Table = db.Tables.Limits
+	limiter, err := newShaped(cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return limiter
+}
+
+func TestCostsPeeksAndAChangeOfPlan(t *testing.T) {
+	t.Parallel()
+	for _, sliding := range []bool{false, true} {
+		var calls dynamotest.Recorder
+		quota := 10
+		limiter := configured(t, testdb.New(t), limits.Config{
+			Policies: []limits.Policy{{Name: "minute", Quota: 1, Window: time.Minute, Sliding: sliding}},
+			Quotas:   func(context.Context, string) (map[string]int, error) { return map[string]int{"minute": quota}, nil },
+			Now:      new(dynamotest.Clock).Now,
+		}, calls.Intercept)
+		const peek = -100
+		for _, step := range []struct {
+			quota, cost, remaining, calls int
+			allowed, invalid              bool
+		}{
+			{quota: 10, cost: peek, allowed: true, remaining: 10, calls: 1},
+			{quota: 10, cost: 7, allowed: true, remaining: 3, calls: 1},
+			{quota: 10, cost: 4, remaining: 3},
+			{quota: 10, cost: 3, allowed: true, calls: 1},
+			{quota: 10, cost: peek, calls: 1},
+			{quota: 10, cost: 11, invalid: true},
+			{quota: 10, cost: -1, invalid: true},
+			{quota: 15, cost: 1, allowed: true, remaining: 4, calls: 1},
+			{quota: 5, cost: 1},
+		} {
+			quota = step.quota
+			var d limits.Decision
+			var err error
+			if step.cost == peek {
+				d, err = limiter.Peek(t.Context(), "customer")
+			} else {
+				d, err = limiter.AllowN(t.Context(), "customer", step.cost)
+			}
+			made := len(calls.Take())
+			if d.Allowed != step.allowed || d.Remaining != step.remaining || made != step.calls ||
+				errors.Is(err, limits.ErrInvalidCost) != step.invalid || (err != nil) != step.invalid {
+				t.Errorf("sliding %t, %+v: got %+v (%v) in %d calls", sliding, step, d, err, made)
+			}
+		}
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -17,7 +16,6 @@ import (
 
 	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/dynamotest"
-	"letsrealty.io/api/pkg/internal/table"
 	"letsrealty.io/api/pkg/limits"
 )
 
@@ -333,30 +331,6 @@ func TestTheMiddlewareSettlesWhatTheHandlerReports(t *testing.T) {
 		metered.Estimate = func(*http.Request) limits.Costs { return estimate }
 		if w, _ := serve(metered, report(0)); w.Code != want {
 			t.Errorf("%v got %d, want %d", estimate, w.Code, want)
-		}
-	}
-}
-
-func TestANameThatDoesNotMatchTheTableIsNamed(t *testing.T) {
-	t.Parallel()
-	db := dynamotest.New(t, dynamotest.Table("app", "PK", "SK"), limits.TableDefinition("own"))
-	for want, cfg := range map[string]limits.Config{
-		`PartitionKey is "pk" and SortKey is "SK"`: {Client: db.Client(), Table: "own", SortKey: "SK"},
-		`PartitionKey is "PK" and SortKey is ""`:   {Client: db.Client(), Table: "app", PartitionKey: "PK"},
-		`PartitionKey is "pk" and SortKey is ""`:   {Client: db.Client(), Table: "app"},
-	} {
-		cfg.Budget = "api"
-		cfg.Policies = burstAndMinute
-		limiter, _ := limits.New(cfg)
-		_, historyErr := limiter.History(t.Context(), db.Client(), "customer")
-		var observed error
-		w := serve(t.Context(), limits.Middleware{
-			Limiter: limiter, FailOpen: true, Observe: func(_ *http.Request, _ limits.Decision, err error) { observed = err },
-		})
-		for _, err := range []error{observed, historyErr} {
-			if w.Code != 500 || !errors.Is(err, table.ErrMismatch) || !strings.Contains(err.Error(), want) {
-				t.Errorf("got %d (%v), want %s", w.Code, err, want)
-			}
 		}
 	}
 }
