@@ -34,8 +34,8 @@ type leadQuery struct {
 	Paging
 	Phone           string `query:"phone" doc:"Finds the lead with this phone, however it is written."`
 	Email           string `query:"email" doc:"Finds the lead with this email, in any case."`
-	Shared          bool   `query:"shared" doc:"With phone or email, lists all the leads that have it."`
-	Name            string `query:"name" doc:"Only leads whose name, or the fullest name that they have been sent, has all these words, whatever their order, case and accents."`
+	Shared          bool   `query:"shared" doc:"Use with phone or email. Lists the leads that share that contact, as well as its owner."`
+	Name            string `query:"name" doc:"Only leads whose name has all these words, in any order, ignoring case and accents. The fullest name that was ever sent for the lead counts too."`
 	UpdatedAfter    string `query:"updated_after" doc:"Only leads changed after this RFC 3339 time."`
 	Source          string `query:"source" doc:"Only leads with exactly this source."`
 	CreatedAfter    string `query:"created_after" doc:"Only leads created after this RFC 3339 time."`
@@ -120,8 +120,8 @@ type agencyActivityQuery struct {
 	Paging
 	Source         string `query:"source" doc:"Only events with exactly this source."`
 	KeyID          string `query:"key_id" doc:"Only activities that this API key made."`
-	ImportID       string `query:"import_id" doc:"Only the events of this load."`
-	Imported       string `query:"imported" enum:"true,false" doc:"Only the activities that have an import_id, or only those that have none."`
+	ImportID       string `query:"import_id" doc:"Only events with this import_id."`
+	Imported       string `query:"imported" enum:"true,false" doc:"With true, only activities that have an import_id. With false, only those that have none."`
 	OccurredAfter  string `query:"occurred_after" doc:"Only activities that occurred after this RFC 3339 time."`
 	OccurredBefore string `query:"occurred_before" doc:"Only activities that occurred before this RFC 3339 time."`
 }
@@ -157,7 +157,7 @@ func (s *server) listErasedIDs(ctx context.Context, in *Paging) (*reply[List[Era
 
 type duplicateQuery struct {
 	Paging
-	Likely bool `query:"likely" doc:"Only the entries whose leads may be one person."`
+	Likely bool `query:"likely" doc:"With true, only entries whose leads may be the same person."`
 }
 
 func (s *server) listDuplicates(ctx context.Context, in *duplicateQuery) (*reply[List[Duplicate]], error) {

@@ -18,32 +18,32 @@ import (
 type NewWebhook struct {
 	URL         string   `json:"url" doc:"An https URL of a public host, of up to 2,000 characters."`
 	Types       []string `json:"types,omitempty" doc:"The types of change to send. By default, all."`
-	SkipImports bool     `json:"skip_imports,omitempty" doc:"Leaves out the changes that have an import_id."`
+	SkipImports bool     `json:"skip_imports,omitempty" doc:"With true, changes that come from an import are not sent."`
 }
 
 // A WebhookEdit replaces the fields that it has.
 type WebhookEdit struct {
 	URL         *string   `json:"url,omitempty"`
-	Types       *[]string `json:"types,omitempty" doc:"Empty or null for all."`
+	Types       *[]string `json:"types,omitempty" doc:"The types of change to send. An empty list or null means all."`
 	SkipImports *bool     `json:"skip_imports,omitempty"`
 	Enabled     *bool     `json:"enabled,omitempty"`
-	Cursor      *string   `json:"cursor,omitempty" doc:"Where to go on from: now, or a cursor of GET /v1/changes."`
+	Cursor      *string   `json:"cursor,omitempty" doc:"Where delivery goes on from: the word now, or a next_cursor of GET /v1/changes."`
 }
 
 // A Webhook is an endpoint.
 type Webhook struct {
 	ID            string     `json:"id"`
 	URL           string     `json:"url"`
-	Types         []string   `json:"types" nullable:"false" doc:"Empty for all."`
+	Types         []string   `json:"types" nullable:"false" doc:"The types of change that are sent. An empty list means all."`
 	SkipImports   bool       `json:"skip_imports"`
 	Enabled       bool       `json:"enabled"`
 	Status        string     `json:"status"`
-	Cursor        string     `json:"cursor" doc:"Its place in GET /v1/changes."`
+	Cursor        string     `json:"cursor" doc:"How far delivery has got, as a cursor of GET /v1/changes."`
 	LastSuccessAt *time.Time `json:"last_success_at"`
-	LastError     *string    `json:"last_error" doc:"Why it is failing or was disabled."`
+	LastError     *string    `json:"last_error" doc:"Why delivery is failing, or why the endpoint was disabled."`
 	NextAttemptAt *time.Time `json:"next_attempt_at"`
 	CreatedAt     time.Time  `json:"created_at"`
-	Secret        string     `json:"secret,omitempty" doc:"Only when it has just been made."`
+	Secret        string     `json:"secret,omitempty" doc:"The secret that signs deliveries. It is shown only when it is created or rolled."`
 }
 
 // TransformSchema lists the statuses in the document.
