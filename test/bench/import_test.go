@@ -21,7 +21,15 @@ func dryRunCommand(b *testing.B, binary, file string) *exec.Cmd {
 	return cmd
 }
 
-func dryRun(b *testing.B, binary, file string, rows int) (seconds, peakMB float64) {
+// A cost is what a dry run took. Runs are compared by processor time, which other work on the machine affects least.
+type cost struct{ seconds, cpuSeconds, peakMB float64 }
+
+func (c cost) report(b *testing.B) {
+	report(b, c.seconds, "s")
+	report(b, c.peakMB, "MB-peak")
+}
+
+func dryRun(b *testing.B, binary, file string, rows int) cost {
 	var out strings.Builder
 	cmd := dryRunCommand(b, binary, file)
 	cmd.Stdout = &out
@@ -29,7 +37,8 @@ func dryRun(b *testing.B, binary, file string, rows int) (seconds, peakMB float6
 	if !strings.Contains(out.String(), fmt.Sprint(rows, " records")) {
 		b.Fatalf("%v: %.1000s", err, &out)
 	}
-	return seconds, peakMB
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return cost{seconds: seconds, cpuSeconds: cpu.Seconds(), peakMB: peakMB}
 }
 
 const (
@@ -71,28 +80,26 @@ func BenchmarkDryRun(b *testing.B) {
 	const rows = 20_000
 	binary := bundle(b, "./cmd/letsrealty")
 	csv := textExport(b, "a.csv", csvHeader, csvRow, rows)
-	csvSeconds, csvPeak := dryRun(b, binary, csv, rows)
-	// compare reports a dry run of the file, and limits its time to a multiple of the CSV's.
+	base := dryRun(b, binary, csv, rows)
+	// compare reports a dry run of the file, and limits its processor time to a multiple of the CSV's.
 	compare := func(b *testing.B, file string, rows int, limit float64) (peakMB float64) {
-		seconds, peakMB := dryRun(b, binary, file, rows)
-		report(b, seconds, "s")
-		report(b, peakMB, "MB-peak")
-		wantAtMost(b, seconds/csvSeconds, "x-csv-20k", limit)
-		return peakMB
+		run := dryRun(b, binary, file, rows)
+		run.report(b)
+		wantAtMost(b, run.cpuSeconds/base.cpuSeconds, "x-cpu-csv-20k", limit)
+		return run.peakMB
 	}
 	b.Run("csv-20k", func(b *testing.B) {
 		releases := repo.Releases(b)
-		releasedSeconds, _ := dryRun(b, repo.ReleasedCommand(b, releases[len(releases)-1]), csv, rows)
-		report(b, csvSeconds, "s")
-		report(b, csvPeak, "MB-peak")
-		wantAtMost(b, csvSeconds/releasedSeconds, "x-last-release", 2)
+		released := dryRun(b, repo.ReleasedCommand(b, releases[len(releases)-1]), csv, rows)
+		base.report(b)
+		wantAtMost(b, base.cpuSeconds/released.cpuSeconds, "x-cpu-last-release", 1.75)
 	})
 	b.Run("csv-100k", func(b *testing.B) {
 		// Linear growth gives 5, and quadratic growth 25.
 		peakMB := compare(b, textExport(b, "a.csv", csvHeader, csvRow, 5*rows), 5*rows, 10)
-		wantAtMost(b, peakMB/csvPeak, "x-memory-20k", 2.5)
+		wantAtMost(b, peakMB/base.peakMB, "x-memory-20k", 2.5)
 	})
-	b.Run("xlsx-20k", func(b *testing.B) { compare(b, workbookExport(b, rows), rows, 6) })
+	b.Run("xlsx-20k", func(b *testing.B) { compare(b, workbookExport(b, rows), rows, 8) })
 	b.Run("jsonl-20k", func(b *testing.B) { compare(b, textExport(b, "a.jsonl", "", jsonRow, rows), rows, 4) })
 	b.Run("json-20k", func(b *testing.B) {
 		page := `{"results":[` + strings.TrimSpace(jsonRow) + "]}"
