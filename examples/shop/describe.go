@@ -9,7 +9,7 @@ import (
 	"letsrealty.io/api/pkg/limits"
 )
 
-// maxWords is the longest description, and so the estimate of each.
+// maxWords is the length of the longest description, and so the estimate for every description.
 const maxWords = 200
 
 // metered reserves the longest description before one is written, because its length is known only afterwards.
@@ -24,7 +24,8 @@ func (s *Shop) metered(next http.Handler) http.Handler {
 // serveDescription stands for a language model, which streams its answer and is paid by the word.
 func serveDescription(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	words, sent := strings.Fields("Our "+r.PathValue("product")+" is the best in town."), 0
+	words := strings.Fields("Our " + r.PathValue("product") + " is the best in town.")
+	sent := 0
 	for ; sent < min(len(words), maxWords) && r.Context().Err() == nil; sent++ {
 		fmt.Fprint(w, words[sent], " ")
 		_ = http.NewResponseController(w).Flush() // a writer that cannot flush sends it all at the end

@@ -18,13 +18,11 @@ func TestDescriptionsArePaidByTheWord(t *testing.T) {
 		}
 		// Each takes 100 words, and needs room for 200 of the 500.
 		for n, want := range []int{200, 200, 200, 200, 429} {
-			w, r := httptest.NewRecorder(), httptest.NewRequest(
-				http.MethodGet,
-				"/descriptions/"+strings.Repeat("tea%20", 94),
-				nil,
-			)
+			r := httptest.NewRequest(http.MethodGet, "/descriptions/"+strings.Repeat("tea%20", 94), nil)
 			r.Header.Set("X-Customer", "customer-7")
-			if s.NetHTTP().ServeHTTP(w, r); w.Code != want {
+			w := httptest.NewRecorder()
+			s.NetHTTP().ServeHTTP(w, r)
+			if w.Code != want {
 				t.Errorf("request %d got %d %v, want %d", n+1, w.Code, w.Header(), want)
 			}
 		}

@@ -6,6 +6,7 @@ replace (
 	letsrealty.io/api => ../..
 	letsrealty.io/api/pkg/idempotency/echoguard => ../../pkg/idempotency/echoguard
 	letsrealty.io/api/pkg/idempotency/ginguard => ../../pkg/idempotency/ginguard
+	letsrealty.io/api/pkg/limits/ginlimit => ../../pkg/limits/ginlimit
 )
 
 require (
@@ -18,6 +19,7 @@ require (
 	letsrealty.io/api v0.0.0-00010101000000-000000000000
 	letsrealty.io/api/pkg/idempotency/echoguard v0.0.0-00010101000000-000000000000
 	letsrealty.io/api/pkg/idempotency/ginguard v0.0.0-00010101000000-000000000000
+	letsrealty.io/api/pkg/limits/ginlimit v0.0.0-00010101000000-000000000000
 )
 
 require (

@@ -13,37 +13,44 @@ import (
 	"letsrealty.io/api/pkg/idempotency/echoguard"
 	"letsrealty.io/api/pkg/idempotency/ginguard"
 	"letsrealty.io/api/pkg/limits"
+	"letsrealty.io/api/pkg/limits/ginlimit"
 )
 
 // NetHTTP serves POST /orders with the standard library, and the metered GET /descriptions/{product}. An order
-// that loses a race runs again at once. Under the routers below it gets a 503, and the caller's retry places it.
+// that loses a race runs again at once. Under the other routers it gets a 503, and the caller's retry places it.
 func (s *Shop) NetHTTP() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("POST /orders", s.admit(s.guard.WrapWithReruns(s.serveOrder)))
+	mux.Handle("POST /orders", authenticated(s.orderLimit().Wrap(s.guard.WrapWithReruns(s.serveOrder))))
 	mux.Handle("GET /descriptions/{product}", authenticated(s.metered(http.HandlerFunc(serveDescription))))
 	return mux
 }
 
-// Chi serves it with chi.
+// Chi serves POST /orders with chi.
 func (s *Shop) Chi() http.Handler {
 	router := chi.NewRouter()
-	router.Use(s.admit, s.guard.Wrap)
+	router.Use(authenticated, s.orderLimit().Wrap, s.guard.Wrap)
 	router.Route("/orders", func(orders chi.Router) { orders.Post("/", s.serveOrder) })
 	return router
 }
 
-// Gin serves it with gin.
+// Gin serves POST /orders with gin.
 func (s *Shop) Gin() http.Handler {
+	authenticate := func(c *gin.Context) {
+		if customerOf(c.Request) == "" {
+			c.String(http.StatusUnauthorized, "Send X-Customer.")
+			c.Abort()
+		}
+	}
 	engine := gin.New()
-	engine.Use(ginguard.Middleware(s.guard))
+	engine.Use(authenticate, ginlimit.Middleware(s.orderLimit()), ginguard.Middleware(s.guard))
 	engine.POST("/orders", func(c *gin.Context) { c.JSON(s.answer(c.Request)) })
-	return s.admit(engine)
+	return engine
 }
 
-// Echo serves it with echo.
+// Echo serves POST /orders with echo. The limiter needs no adapter, because echo can wrap standard middleware.
 func (s *Shop) Echo() http.Handler {
 	e := echo.New()
-	e.Use(echo.WrapMiddleware(s.admit), echoguard.Middleware(s.guard))
+	e.Use(echo.WrapMiddleware(authenticated), echo.WrapMiddleware(s.orderLimit().Wrap), echoguard.Middleware(s.guard))
 	e.POST("/orders", func(c echo.Context) error {
 		status, body := s.answer(c.Request())
 		if status >= http.StatusBadRequest {
@@ -55,9 +62,9 @@ func (s *Shop) Echo() http.Handler {
 	return e
 }
 
-// admit authenticates first, so that the limit and the keys are each customer's own.
-func (s *Shop) admit(next http.Handler) http.Handler {
-	return authenticated(limits.Middleware{Limiter: s.limiter, Key: customerOf}.Wrap(next))
+// orderLimit goes after authentication, like the guard, so that each customer has their own quota and their own keys.
+func (s *Shop) orderLimit() limits.Middleware {
+	return limits.Middleware{Limiter: s.limiter, Key: customerOf}
 }
 
 func authenticated(next http.Handler) http.Handler {

@@ -19,7 +19,7 @@ type Message struct {
 	Order    json.RawMessage `json:"order"`
 }
 
-// A Notify tells a customer of a receipt, or of why there is none. It can be called more than once for an order.
+// A Notify sends a customer their receipt, or the reason for a refusal. It may be called twice for one order.
 type Notify func(m Message, receipt Receipt, refusal error)
 
 var errOverLimit = errors.New("the customer is over the rate limit")
@@ -30,8 +30,8 @@ func (s *Shop) Consumer(notify Notify) func(context.Context, events.SQSEvent) (e
 	return func(ctx context.Context, batch events.SQSEvent) (response events.SQSEventResponse, _ error) {
 		for _, record := range batch.Records {
 			m, receipt, err := s.consume(ctx, record.Body)
-			if _, isRefusal := errors.AsType[*idempotency.Error](err); err == nil || isRefusal ||
-				errors.Is(err, idempotency.ErrKeyReused) {
+			_, isRefusal := errors.AsType[*idempotency.Error](err)
+			if err == nil || isRefusal || errors.Is(err, idempotency.ErrKeyReused) {
 				notify(m, receipt, err)
 				continue
 			}

@@ -17,7 +17,7 @@ import (
 	"letsrealty.io/api/pkg/limits"
 )
 
-// Table holds the stock, the orders and the last order's number.
+// Table is the name of the table that holds the stock, the orders and the last order's number.
 const Table = "shop"
 
 // Tables describes the shop's table and those of the libraries. All three have a string key named "pk".
@@ -107,6 +107,7 @@ func (s *Shop) place(ctx context.Context, order Order) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
+	// The writes are staged after the step, because a later run skips the step.
 	last, err := s.count(ctx, "last-order")
 	if err != nil {
 		return Receipt{}, err
