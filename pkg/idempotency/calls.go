@@ -23,21 +23,16 @@ import (
 func (s store) getItem(ctx context.Context, action string, key item) (item, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	out, err := s.client.GetItem(
-		ctx,
-		&dynamodb.GetItemInput{TableName: &s.table.Name, Key: key, ConsistentRead: new(true)},
-	)
+	input := &dynamodb.GetItemInput{TableName: &s.table.Name, Key: key, ConsistentRead: aws.Bool(true)}
+	out, err := s.client.GetItem(ctx, input)
 	if err != nil {
 		return nil, cmp.Or(s.table.Mismatch(err), explain(action, err))
 	}
 	return out.Item, nil
 }
 
-func (s store) updateItem(
-	ctx context.Context,
-	action string,
-	input *dynamodb.UpdateItemInput,
-) (returned item, _ error) {
+func (s store) updateItem(ctx context.Context, action string, input *dynamodb.UpdateItemInput) (item, error) {
+	var returned item
 	err := s.write(ctx, action, func(ctx context.Context) error {
 		out, err := s.client.UpdateItem(ctx, input)
 		if err == nil {

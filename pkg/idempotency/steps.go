@@ -158,21 +158,11 @@ func (s *steps) write(ctx context.Context, l *lease, key string, result []byte) 
 	s.mu.Unlock()
 
 	if isSmall {
-		return s.store.update(
-			ctx,
-			"record a step",
-			*s.claim,
-			progressAttributes(*s.claim, map[string][]byte{key: result}, nil),
-		)
+		return s.store.recordSteps(ctx, *s.claim, map[string][]byte{key: result}, nil)
 	}
 	// Listing one large step is enough to make a later attempt look for all of them, so the others cost one write each.
 	if !recordHasItems {
-		if err := s.store.update(
-			ctx,
-			"record a step",
-			*s.claim,
-			progressAttributes(*s.claim, nil, s.itemKeys()),
-		); err != nil {
+		if err := s.store.recordSteps(ctx, *s.claim, nil, s.itemKeys()); err != nil {
 			return err
 		}
 		s.mu.Lock()

@@ -92,11 +92,7 @@ func (s store) claim(ctx context.Context, c claim, leaseEnd time.Time) (previous
 	return record{}, false, ErrInFlight
 }
 
-func (s store) tryClaim(
-	ctx context.Context,
-	c claim,
-	leaseEnd, now time.Time,
-) (previous record, claimed bool, err error) {
+func (s store) tryClaim(ctx context.Context, c claim, leaseEnd, now time.Time) (record, bool, error) {
 	attributes := s.leaseAttributes(leaseEnd)
 	attributes["fingerprint"] = text(c.fingerprint)
 	input := s.updateInput(c, attributes)
@@ -114,7 +110,7 @@ func (s store) tryClaim(
 	var sends table.SendCounter
 	out, err := s.client.UpdateItem(ctx, input, sends.Install)
 	if taken, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
-		previous, err = parseRecord(taken.Item)
+		previous, err := parseRecord(taken.Item)
 		return previous, false, err
 	}
 	// A conflict is another attempt's commit. But if the SDK sent the claim twice, the first copy may have landed.
@@ -124,7 +120,7 @@ func (s store) tryClaim(
 	if err != nil {
 		return record{}, false, cmp.Or(s.table.Mismatch(err), explain("claim", err))
 	}
-	previous, err = parseRecord(out.Attributes)
+	previous, err := parseRecord(out.Attributes)
 	return previous, true, err
 }
 
@@ -236,6 +232,10 @@ func (s store) read(ctx context.Context, id string) (record, error) {
 		return record{}, err
 	}
 	return parseRecord(withExpiry(stored, s.table.TTL))
+}
+
+func (s store) recordSteps(ctx context.Context, c claim, results map[string][]byte, largeSteps []string) error {
+	return s.update(ctx, "record a step", c, progressAttributes(c, results, largeSteps))
 }
 
 // saveStepItem stores a large step in an item of its own. The first result stays, so an attempt that has lost its lease
