@@ -77,13 +77,14 @@ func Once[T any](ctx context.Context, name string, step func(ctx context.Context
 func (r *run) beginStep(name string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.closed {
+	switch {
+	case r.closed:
 		return ErrNotGuarded
-	}
-	if errors.Is(r.err, errStageInStep) { // this step would run and not be recorded
+	case r.steps.belongToAnother:
+		return ErrKeyReused
+	case errors.Is(r.err, errStageInStep): // this step would run and not be recorded
 		return errStageInStep
-	}
-	if slices.Contains(r.stepNames, name) || !r.steps.begin(name) {
+	case slices.Contains(r.stepNames, name) || !r.steps.begin(name):
 		return ErrDuplicateStep
 	}
 	r.stepNames = append(r.stepNames, name)

@@ -33,8 +33,9 @@ type record struct {
 
 	// LeaseUntil is in Unix milliseconds.
 	LeaseUntil int64 `dynamodbav:"lease_until,omitempty"`
-	// Origin is the owner of the request's first attempt.
-	Origin string `dynamodbav:"origin,omitempty"`
+	// Origin and FirstFingerprint come from the attempt that created the record.
+	Origin           string `dynamodbav:"origin,omitempty"`
+	FirstFingerprint string `dynamodbav:"first,omitempty"`
 	// Bound is the fingerprint of a request that has begun a step. No other request may claim the key.
 	Bound string `dynamodbav:"bound,omitempty"`
 	// steps has the small steps' results by key. Each is an attribute, named by stepPrefix and the key.

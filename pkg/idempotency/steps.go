@@ -29,7 +29,9 @@ type steps struct {
 	origin string
 	// isInherited tells that an earlier attempt left the record, and hasInheritedItems that it left large steps too.
 	isInherited, hasInheritedItems bool
-	active                         sync.WaitGroup
+	// belongToAnother tells that a different request died under the key. It may have been inside its first step.
+	belongToAnother bool
+	active          sync.WaitGroup
 
 	mu       sync.Mutex
 	running  map[string]bool
@@ -53,6 +55,7 @@ func newSteps(s store, c *claim) *steps {
 func (s *steps) inherit(previous record) {
 	s.origin = cmp.Or(previous.Origin, s.claim.owner)
 	s.isInherited = s.origin != s.claim.owner
+	s.belongToAnother = previous.FirstFingerprint != "" && previous.FirstFingerprint != s.claim.fingerprint
 	for key, result := range previous.steps {
 		s.results[key] = result
 		s.bytesInRecord += len(result)

@@ -154,6 +154,28 @@ func TestAStepThatTimedOutBindsItsKeyEvenAfterA4xx(t *testing.T) {
 	}
 }
 
+func TestAfterADeathInsideAStepAChangedRequestRunsNoStep(t *testing.T) {
+	s := newService(t)
+	var providerKeys []string
+	s.handle = func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = idempotency.Once(r.Context(), "charge", func(_ context.Context, key string) (bool, error) {
+			providerKeys = append(providerKeys, key)
+			return true, nil
+		})
+	}
+	s.post("k", dynamotest.Die(dynamotest.Death{Skip: 1})) // only the claim reaches the table
+	s.clock.Advance(time.Minute)
+	s.before = func(r *http.Request) { r.URL.RawQuery = "changed" }
+	for range 2 {
+		s.want(s.post("k"), answer{status: 422})
+	}
+	s.before = nil
+	s.want(s.post("k"), answer{status: 200})
+	if len(providerKeys) != 2 || providerKeys[0] != providerKeys[1] {
+		t.Errorf("the provider got the keys %q", providerKeys)
+	}
+}
+
 func TestTheSamePartsAreTheSameBody(t *testing.T) {
 	s := newService(t)
 	upload := func(content string, fields ...string) {

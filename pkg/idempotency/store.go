@@ -96,10 +96,11 @@ func (s store) tryClaim(ctx context.Context, c claim, leaseEnd, now time.Time) (
 	attributes := s.leaseAttributes(leaseEnd)
 	attributes["fingerprint"] = text(c.fingerprint)
 	input := s.updateInput(c, attributes)
-	*input.UpdateExpression += ", #status = :in_flight, #owner = :owner, #origin = if_not_exists(#origin, :owner)"
+	*input.UpdateExpression += ", #status = :in_flight, #owner = :owner, " +
+		"#origin = if_not_exists(#origin, :owner), #first = if_not_exists(#first, :fingerprint)"
 	input.ConditionExpression = aws.String(claimable)
 	maps.Copy(input.ExpressionAttributeNames, map[string]string{
-		"#expiry": "expires_at", "#lease": "lease_until", "#origin": "origin", "#bound": "bound",
+		"#expiry": "expires_at", "#lease": "lease_until", "#origin": "origin", "#first": "first", "#bound": "bound",
 	})
 	maps.Copy(input.ExpressionAttributeValues, item{
 		":seconds": number(now.Unix()), ":millis": number(now.UnixMilli()), ":fingerprint": text(c.fingerprint),
