@@ -96,7 +96,9 @@ func (p *purchase) try(body string, fails bool, interceptors ...dynamotest.Inter
 	}
 	cfg := shaped(idempotency.Config{
 		Client: p.db.Client(interceptors...), Table: p.db.Tables.Idempotency,
-		Scope: func(*http.Request) string { return "customer" },
+		Scope:            func(*http.Request) string { return "customer" },
+		Observe:          func(*http.Request, idempotency.Report) {},
+		ObserveOperation: func(idempotency.Operation, idempotency.Report) {},
 	})
 	if p.has("another TTLAttribute") && fails {
 		cfg.TTLAttribute = "mistyped"

@@ -149,8 +149,12 @@ func TestAStepThatTimedOutBindsItsKeyEvenAfterA4xx(t *testing.T) {
 		query         string
 		handler, want int
 	}{{"a", 402, 402}, {"b", 200, 422}, {"a", 500, 500}, {"b", 200, 422}, {"a", 200, 200}} {
-		status, s.before = c.handler, func(r *http.Request) { r.URL.RawQuery = c.query }
+		status = c.handler
+		s.before = func(r *http.Request) { r.URL.RawQuery = c.query }
 		s.want(s.post("k"), answer{status: c.want})
+	}
+	if s.runs != 3 {
+		t.Errorf("the handler ran for a changed request: %d runs, want 3", s.runs)
 	}
 }
 

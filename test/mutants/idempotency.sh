@@ -1,25 +1,31 @@
 # shellcheck shell=sh
 suite ./test/simulation 'TestSimulation$'
-without "the holder check" pkg/idempotency/store.go \
-	's/stillHeld = "#s = :s AND #h = :h"/stillHeld = "#s = :s AND (#h = :h OR #h <> :h)"/' "an old holder's"
-without "the expiry check" pkg/idempotency/store.go \
-	's/#e <= :sec/(#e <= :sec AND #e > :sec)/' "effects once the record had expired"
+without "the guard's owner check" pkg/idempotency/store.go \
+	's/stillOwned = "#status = :in_flight AND #owner = :owner"/stillOwned = "#status = :in_flight AND (#owner = :owner OR #owner <> :owner)"/' "an old [a-z]*'s"
+without "the guard's expiry check" pkg/idempotency/store.go \
+	's/#expiry <= :seconds/(#expiry <= :seconds AND #expiry > :seconds)/' "once the record had expired"
 suite ./test/simulation TestSimulationOfJobs
-without "the steps in a claimed record" pkg/idempotency/steps.go \
-	's/s.results\[key\] = decodeStep(stored)/_, _ = key, stored/' "a recorded step ran again"
-without "the writes of a recorded step" pkg/idempotency/stepcall.go \
-	's/r.add(recorded.writes, /r.add(nil, /' "a job had"
-without "the kept result of Do" pkg/idempotency/attempt.go \
-	's/a.store.commit(ctx, a.completed(res), staged)/a.store.commit(ctx, nil, staged)/' "a job had"
-without "the renewal of a lease" pkg/idempotency/lease.go \
-	's/firstRenewal = 500 \* time.Millisecond/firstRenewal = time.Hour/' "a job ran twice at once"
-suite ./pkg/idempotency  'TestAStep|TestEveryPair'
-without "the limit on a step's result" pkg/idempotency/once.go \
-	's/len(result.value) > MaxStepBytes/false/' "a result of"
-without "the unsaved steps in a release" pkg/idempotency/once.go \
-	's/remember(result, err != nil)/remember(result, false)/' "the card was charged"
-without "the binding of a key to its request" pkg/idempotency/store.go \
-	's/OR #b = :b/OR #b = :b OR #b <> :b/' "status 200, want 422"
+without "the guard's steps in a claimed record" pkg/idempotency/steps.go \
+	's/range previous.steps/range s.unsaved/' "a recorded step ran again"
+without "the guard's stored result of Do" pkg/idempotency/attempt.go \
+	's/a.store.commit(ctx, a.store.completion(.*), writes)/a.store.commit(ctx, nil, writes)/' "a job had"
+without "the guard's renewal of a lease" pkg/idempotency/lease.go \
+	's/renewalMargin *= 4 \* time.Second/renewalMargin = -time.Hour/' "a job ran twice at once"
+suite ./pkg/idempotency 'TestAStep|TestStageInside|TestAfterADeath|TestForget'
+without "the guard's limit on a step's result" pkg/idempotency/once.go \
+	's/len(stored) > maxStepBytes/false/' "a result of"
+without "the guard's unsaved steps in a release" pkg/idempotency/steps.go \
+	's/s.unsaved\[key\] = result/_ = result/' "the card was charged"
+without "the guard's binding of a key to its request" pkg/idempotency/steps.go \
+	's/if s.hasBegun {/if false {/' "ran for a changed request"
+without "the guard's refusal of Stage inside a step" pkg/idempotency/stage.go \
+	's/case r.steps.anyRunning():/case false:/' "stage after Once has returned"
+without "the guard's refusal of steps after another request died" pkg/idempotency/once.go \
+	's/case r.steps.belongToAnother:/case false:/' "the provider got the keys"
+without "the guard's wait for a step that outlives its handler" pkg/idempotency/attempt.go \
+	's/if a.steps.anyRunning() {/if false {/' "a retry during the step"
+without "the guard's deletion of large steps" pkg/idempotency/forget.go \
+	's/range forgotten.LargeSteps/range forgotten.LargeSteps[:0]/' "items are left"
 suite ./test/compat TestResponses
-without "the stored fingerprint" pkg/idempotency/fingerprint.go \
+without "the guard's stored fingerprint" pkg/idempotency/fingerprint.go \
 	"s/(head), 'J')/(head), 'K')/" "status 422"
