@@ -1,80 +1,100 @@
-// Package idempotency makes work safe to retry: HTTP requests with an Idempotency-Key header through [Guard.Wrap],
-// and messages, events and jobs through [Do]. It keeps its records in DynamoDB, and commits the work's writes in one
-// transaction with its result, so that no crash can leave an effect without the record of it.
+// Package idempotency makes work safe to retry. A caller sends a key with its request. The first request with that key
+// runs, and its response is stored in DynamoDB. A retry gets the stored response and runs nothing.
+//
+// # First use
+//
+// Create a table from [TableDefinition], and put a [Guard] around a handler:
 //
 //	guard, err := idempotency.New(idempotency.Config{
 //		Client: dynamodb.NewFromConfig(cfg),
 //		Table:  "idempotency",
-//		Scope:  customerID, // so authenticate before the guard
+//		Scope:  customerID, // who sent the request, so authenticate before the guard
 //	})
 //	mux.Handle("POST /orders", guard.Wrap(placeOrder))
 //
-//	// In the handler:
-//	receipt, err := idempotency.Once(ctx, "charge", chargeCard)
-//	err = idempotency.Stage(ctx, types.TransactWriteItem{Put: order})
+// In the handler, give your DynamoDB writes to [Stage] and do not send them yourself. The guard commits them in one
+// transaction with the response, so no crash can leave an order without the response that reports it:
 //
-// Wrap is ordinary middleware for net/http and chi. Gin and echo have adapters, each a module of its own:
+//	err := idempotency.Stage(r.Context(), types.TransactWriteItem{Put: order})
+//
+// Wrap is ordinary middleware for net/http and chi. Gin and echo need the adapters
 // [letsrealty.io/api/pkg/idempotency/ginguard] and [letsrealty.io/api/pkg/idempotency/echoguard].
 //
-// # Answers
+// # Features
 //
-//	                                 Wrap                                   Do
-//	first request with a key         runs; a success is kept for 24 hours   runs; its result is kept
-//	same key, same request           the kept response, marked as replayed  the kept result
-//	same key while the first runs    409 with Retry-After                   ErrInFlight
-//	same key, another request        422                                    ErrKeyReused
-//	an error, a 307 or a 308         nothing is written, the key is free    the same
-//	a changed request after that     422 if a step may have acted           ErrKeyReused if a step may have acted
-//	a staged condition fails         503; WrapWithReruns runs again         runs again
-//	the first attempt died           409 until its lease ends, then runs    ErrInFlight, then runs
-//	no key                           runs; staged writes commit together    an error
-//	a key and no scope               500, and nothing runs                  ErrEmptyScope
-//	DynamoDB fails or throttles      503 with Retry-After                   ErrUnavailable, ErrThrottled
+// Each of these has a runnable example.
 //
-// Failures are logged with log/slog, unless you set [Config.Observe].
+//   - [Once] runs a step with an effect outside DynamoDB, such as a payment, and keeps a retry from repeating it.
+//   - [Do] guards a queue message, an event or a job, without HTTP.
+//   - [Guard.WrapWithReruns] calls the handler again when another request has changed what it read.
+//   - [StageOr] turns a failed condition into an answer, such as "out of stock".
+//   - [Guard.Forget] removes a stored response that holds personal data.
+//   - [Guard.Inspect] shows an operator what became of a key.
+//   - [Config] can store chosen error responses, and use a table that you already have.
 //
-// A request is its method, path, query and body, as the caller sent them. JSON bodies are compared as values, with
-// numbers as written, multipart bodies by their parts, and others byte for byte. Mount the guard before middleware that
-// reads the body: it compares a form that has been parsed, fails with [ErrBodyAlreadyRead] for any other body, and
-// cannot tell a chunked body that was read and left open from an empty one.
+// Package [letsrealty.io/api/pkg/dynamotest] lets you test all this without AWS, with faults such as a lost reply.
 //
-// A replay has the headers that the handler set, except cookies and those of one response, such as Date, request ids
-// and rate limits. Responses are buffered, so a handler cannot stream. One over [MaxResponseBytes] is committed and
-// sent as usual. Its retries get 410 with its Location, and run nothing. [Guard.Forget] does the same to a response
-// that must be erased.
+// # The protocol
 //
-// # What runs how often
+// Each key has one record in the table. Each try of a request is an attempt, and does this:
 //
-// Writes given to [Stage] take effect exactly once for a key, whatever fails. Use [StageOr] when a failed condition is
-// an answer, such as "out of stock".
+//  1. Claim the key with a conditional write, which gives the attempt a lease. If the key is taken, the record decides
+//     between a replay, 409 and 422.
+//  2. Run the work. The lease lasts 12 s, and is renewed while the work runs, up to [Config.MaxLease].
+//  3. If the work succeeded, commit its staged writes and its response together.
+//  4. If the work failed, write nothing and release the key, so that a retry runs.
 //
-// An outside effect inside [Once] is not repeated after it has been recorded. Between the effect and its record, the
-// key that Once passes to the provider covers it.
+// Every write after the claim is conditional on still owning the lease. So when a process dies or stalls, a retry can
+// take the key over once the lease has run out, and the first attempt can no longer commit.
 //
-// Any other effect is repeated by a rerun, and by a retry if the process dies or DynamoDB fails before the result is
-// saved. Set [Config.KeepServerErrors] if such a handler can fail half way.
+// A request makes two calls to DynamoDB, and a replay makes one. Each step adds a call, and the first step with a result
+// over 512 bytes adds two. Work that lasts over 8 s adds a call every 8 s.
 //
-// # Time
+// # What a caller gets
 //
-// A request has until its context's deadline or [Config.Timeout], and its lease ends 2 s later. A handler is not
-// cancelled when the caller hangs up: it finishes, so that the retry finds a result. A job has its context's time, and
-// a dead job frees its key within 32 s. Work that overruns keeps its key, up to [Config.MaxLease]. An attempt that has
-// lost its key cannot commit.
+//	                                  Wrap                                  Do
+//	first request with a key          runs; a success is stored for 24 h    runs; its result is stored
+//	same key, same request            the stored response                   the stored result
+//	same key while the first runs     409 with Retry-After                  ErrInFlight
+//	same key, another request         422                                   ErrKeyReused
+//	the work fails; a 307 or a 308    nothing is written; a retry runs      the same
+//	a changed request after that      runs; 422 if a step had begun         runs; ErrKeyReused if a step had begun
+//	a staged condition fails          503; WrapWithReruns runs again        runs again
+//	the first attempt died            409 for up to 12 s, then runs         ErrInFlight for up to 12 s, then runs
+//	no key                            runs; staged writes commit together   an error
+//	a key and no scope                500, and nothing runs                 ErrEmptyScope
+//	DynamoDB fails or throttles       503 with Retry-After                  ErrUnavailable, ErrThrottled
+//
+// The guard logs failures with log/slog, unless you set [Config.Observe].
+//
+// # What can run twice
+//
+// Staged writes take effect at most once for a key, whatever fails. A step of [Once] is not repeated after it has been
+// recorded. Any other effect is repeated by a rerun, and by a retry if the process dies or DynamoDB fails before the
+// response is stored. Set [Config.KeepServerErrors] if a handler with such an effect can fail half way.
+//
+// # Rules for HTTP
+//
+// Two requests are the same if they have the same method, path, query and body. JSON bodies are compared as values, with
+// numbers as written. Multipart bodies are compared by their parts, and other bodies byte for byte.
+//
+// Mount the guard before middleware that reads the body. The guard can compare a form that has been parsed, but fails
+// with [ErrBodyAlreadyRead] for any other body that has been read. An empty body of unknown length gets 411.
+//
+// Mount compression before the guard too. Behind the guard, a request with a key has "Accept-Encoding: identity", so that
+// every retry can read the stored response. If one guard is mounted twice for a route, only the outer mount acts.
+//
+// The guard holds a response back until the commit, so a handler cannot stream. A replay has the headers that the handler
+// set, except cookies and standard headers about one response, such as Date, X-Request-Id and RateLimit. A response over
+// [MaxResponseBytes] is committed and sent as usual, but its retries get 410 with its Location.
+//
+// A handler is not cancelled when the caller hangs up. It finishes, so that the retry finds a result. It has a deadline
+// only if the request has one or [Config.Timeout] is set, and is then cancelled early enough to leave time for the commit.
 //
 // # The table
 //
-// [TableDefinition] describes a table of its own. For one that you already have, set [Config.PartitionKey], SortKey and
-// TTLAttribute. The records' partition keys then begin with "idempotency#", and staged writes can be to that table too.
-// Records have the attributes "status" and "expires_at", so they appear in an index on either.
+// To use a table that you already have, set [Config.PartitionKey], SortKey and TTLAttribute. The records' partition keys
+// then begin with "idempotency#". Records have the attributes "status" and "expires_at", so an index on either lists them.
 //
-// Grant dynamodb:UpdateItem, PutItem, DeleteItem and GetItem, and the actions that the work stages.
-//
-// A request makes two calls, and a replay one. Each step adds one. A step of over 512 bytes gets an item of its own,
-// which stays for the retention, and a second call if it is the first such step or stages writes. Large responses are
-// compressed.
-//
-// # Testing
-//
-// Package [letsrealty.io/api/pkg/dynamotest] has an embedded engine, a clock, and faults such as a lost reply or a
-// death at a chosen call. The example of [Once] uses it.
+// Grant dynamodb:UpdateItem, PutItem, DeleteItem and GetItem on the table, and the actions that the work stages.
 package idempotency

@@ -2,14 +2,18 @@ package idempotency_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"letsrealty.io/api/pkg/dynamotest"
@@ -32,7 +36,7 @@ func Example() {
 	handler := guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		orders++
 		id := fmt.Sprint("order-", orders)
-		// The order is written if, and only if, this response is kept.
+		// The order is written if, and only if, this response is stored.
 		err := idempotency.Stage(r.Context(), types.TransactWriteItem{Put: &types.Put{
 			TableName: aws.String("orders"),
 			Item:      map[string]types.AttributeValue{"pk": &types.AttributeValueMemberS{Value: id}},
@@ -44,16 +48,143 @@ func Example() {
 		fmt.Fprint(w, id)
 	}))
 
-	for range 2 {
-		r := httptest.NewRequest(http.MethodPost, "/orders", strings.NewReader(`{"item":"tea"}`))
-		r.Header.Set("Idempotency-Key", "checkout-42")
-		w := httptest.NewRecorder()
-		handler.ServeHTTP(w, r)
-		fmt.Printf("%s replayed=%q\n", w.Body, w.Header().Get("Idempotent-Replayed"))
-	}
+	send(handler, "checkout-42", `{"item":"tea"}`)
+	send(handler, "checkout-42", `{"item":"tea"}`)
+	send(handler, "checkout-42", `{"item":"coffee"}`)
 	// Output:
-	// order-1 replayed=""
-	// order-1 replayed="true"
+	// 200 order-1
+	// 200 order-1 (replayed)
+	// 422 idempotency_key_reused
+}
+
+// send posts a body under a key, and prints the status with the response's text or error code.
+func send(handler http.Handler, key, body string) {
+	r := httptest.NewRequest(http.MethodPost, "/orders", strings.NewReader(body))
+	r.Header.Set("Idempotency-Key", key)
+	w := httptest.NewRecorder()
+	handler.ServeHTTP(w, r)
+
+	text := strings.TrimSpace(w.Body.String())
+	var problem idempotency.Error
+	if json.Unmarshal(w.Body.Bytes(), &problem) == nil {
+		text = problem.Code
+	}
+	if w.Header().Get("Idempotent-Replayed") == "true" {
+		text += " (replayed)"
+	}
+	fmt.Println(strings.TrimSpace(fmt.Sprint(w.Code, " ", text)))
+}
+
+// exampleGuard adds the required fields to cfg. It also returns the client, which has an empty table named "orders".
+func exampleGuard(cfg idempotency.Config) (*idempotency.Guard, *dynamodb.Client) {
+	db := dynamotest.Example(idempotency.TableDefinition("idempotency"), idempotency.TableDefinition("orders"))
+	cfg.Client = db
+	cfg.Table = "idempotency"
+	cfg.Scope = func(*http.Request) string { return "customer-7" }
+	guard, err := idempotency.New(cfg)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return guard, db
+}
+
+func keyOf(id string) map[string]types.AttributeValue {
+	return map[string]types.AttributeValue{"pk": &types.AttributeValueMemberS{Value: id}}
+}
+
+// Each order takes the first free number. When a rival takes that number first, the handler runs again.
+func ExampleGuard_WrapWithReruns() {
+	guard, db := exampleGuard(idempotency.Config{})
+	isTaken := func(ctx context.Context, id string) bool {
+		out, err := db.GetItem(ctx, &dynamodb.GetItemInput{TableName: aws.String("orders"), Key: keyOf(id)})
+		return err == nil && out.Item != nil
+	}
+	rival := sync.OnceFunc(func() {
+		_, _ = db.PutItem(context.Background(), &dynamodb.PutItemInput{TableName: aws.String("orders"), Item: keyOf("1")})
+	})
+	handler := guard.WrapWithReruns(func(w http.ResponseWriter, r *http.Request) {
+		number := 1
+		for isTaken(r.Context(), strconv.Itoa(number)) {
+			number++
+		}
+		fmt.Println("trying", number)
+		rival()
+		// The condition states what the handler read. If Stage fails, the guard answers 500.
+		_ = idempotency.Stage(r.Context(), types.TransactWriteItem{Put: &types.Put{
+			TableName:           aws.String("orders"),
+			Item:                keyOf(strconv.Itoa(number)),
+			ConditionExpression: aws.String("attribute_not_exists(pk)"),
+		}})
+		fmt.Fprint(w, "order ", number)
+	})
+	send(handler, "checkout-42", "")
+	// Output:
+	// trying 1
+	// trying 2
+	// 200 order 2
+}
+
+func ExampleStageOr() {
+	guard, _ := exampleGuard(idempotency.Config{})
+	seatTaken := &idempotency.Error{Status: http.StatusConflict, Code: "seat_taken", Detail: "Choose another seat."}
+	handler := guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = idempotency.StageOr(r.Context(), seatTaken, types.TransactWriteItem{Put: &types.Put{
+			TableName:           aws.String("orders"),
+			Item:                keyOf("seat-12A"),
+			ConditionExpression: aws.String("attribute_not_exists(pk)"),
+		}})
+		fmt.Fprint(w, "booked") // sent only if the write commits
+	}))
+	send(handler, "first booking", "")
+	send(handler, "second booking", "")
+	// Output:
+	// 200 booked
+	// 409 seat_taken
+}
+
+func ExampleGuard_Forget() {
+	guard, _ := exampleGuard(idempotency.Config{})
+	var keyHash string
+	var ranAt time.Time
+	handler := guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		keyHash = idempotency.RecordOf(r.Context()) // yours: stage these two with the person's item
+		ranAt = time.Now()
+		fmt.Fprint(w, "Welcome, Ana")
+	}))
+	send(handler, "sign-up-1", "")
+
+	// Ana asks to be erased.
+	if err := guard.Forget(context.Background(), keyHash, ranAt); err != nil {
+		log.Fatal(err)
+	}
+	send(handler, "sign-up-1", "")
+	// Output:
+	// 200 Welcome, Ana
+	// 410 response_not_kept (replayed)
+}
+
+func ExampleGuard_Inspect() {
+	guard, _ := exampleGuard(idempotency.Config{})
+	send(guard.Wrap(http.RedirectHandler("/orders/1", http.StatusSeeOther)), "checkout-42", "")
+
+	status, err := guard.Inspect(context.Background(), "customer-7", "checkout-42")
+	fmt.Println(status.State, status.Header.Get("Location"), err)
+	// Output:
+	// 303
+	// completed /orders/1 <nil>
+}
+
+// An error response is normally not stored, so its retry runs again. Here a declined card stays declined.
+func ExampleConfig_storedErrors() {
+	guard, _ := exampleGuard(idempotency.Config{KeepStatuses: []int{http.StatusPaymentRequired}})
+	handler := guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "declined", http.StatusPaymentRequired)
+	}))
+	send(handler, "checkout-42", "")
+	send(handler, "checkout-42", "")
+	// Output:
+	// 402 declined
+	// 402 declined (replayed)
 }
 
 // The first process dies after it has charged the card. The retry does not charge it again.
