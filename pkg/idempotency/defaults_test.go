@@ -30,7 +30,8 @@ func TestAJobWithNoScopeRunsNothing(t *testing.T) {
 func TestWrapCallsItsHandlerOnceAndCommitsNothingWithoutAResponse(t *testing.T) {
 	s := newService(t)
 	succeeding := s.handle
-	s.mount, s.handle = plainWrap, func(w http.ResponseWriter, r *http.Request) {
+	s.mount = plainWrap
+	s.handle = func(w http.ResponseWriter, r *http.Request) {
 		s.stage(r, "attribute_exists(pk)")
 		w.WriteHeader(http.StatusCreated)
 	}
@@ -69,7 +70,8 @@ func TestTheRequestIsTheOneThatTheCallerSent(t *testing.T) {
 func TestARedirectOfTheSameRequestKeepsNothing(t *testing.T) {
 	s := newService(t)
 	for status, redirected := range map[int]int{303: 422, 307: 200, 308: 200} {
-		s.before, s.handle = nil, func(w http.ResponseWriter, r *http.Request) {
+		s.before = nil
+		s.handle = func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/" {
 				http.Redirect(w, r, "/new", status)
 			}
@@ -81,9 +83,11 @@ func TestARedirectOfTheSameRequestKeepsNothing(t *testing.T) {
 }
 
 func TestARecordedStepBindsItsKeyWhateverTheStatus(t *testing.T) {
-	s, charges := newService(t), 0
+	s := newService(t)
+	charges := 0
 	for _, status := range []int{307, 400, 429} {
-		s.before, s.handle = nil, func(w http.ResponseWriter, r *http.Request) {
+		s.before = nil
+		s.handle = func(w http.ResponseWriter, r *http.Request) {
 			_ = step(r.Context(), "charge", func(context.Context) error { charges++; return nil })
 			w.WriteHeader(status)
 		}
@@ -115,7 +119,8 @@ func TestKeysOutliveAChangeOfTTLAttributeAndStillExpire(t *testing.T) {
 	clock.Advance(time.Minute)
 	got := run("ttl", "done", "second") + " " + run("ttl", "dead", "second")
 	clock.Advance(25 * time.Hour)
-	if got += " " + run("ttl", "done", "third"); got != "first second third" {
+	got += " " + run("ttl", "done", "third")
+	if got != "first second third" {
 		t.Errorf("got %s", got)
 	}
 }

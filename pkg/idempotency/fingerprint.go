@@ -15,14 +15,15 @@ import (
 
 const byteOrderMark = "\uFEFF"
 
-// fingerprintOf is equal for two requests exactly when they are the same request. Stored records hold it, so its
+// fingerprintOf returns a hash that two requests share exactly when they are the same. Stored records hold it, so its
 // encoding must not change.
 func fingerprintOf(head, body []byte) string {
 	text := bytes.TrimPrefix(body, []byte(byteOrderMark))
 	if !utf8.Valid(text) || !json.Valid(text) {
 		return bytewiseFingerprint(head, body)
 	}
-	return digest((&jsonWalker{rest: text}).appendValue(append(slices.Clip(head), 'J')))
+	walker := &jsonWalker{rest: text}
+	return digest(walker.appendValue(append(slices.Clip(head), 'J')))
 }
 
 func bytewiseFingerprint(head, body []byte) string {
@@ -107,7 +108,8 @@ func (j *jsonWalker) text() []byte {
 			return text
 		}
 		if escape := j.take(1)[0]; escape != 'u' {
-			text = append(text, "\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, escape)])
+			const escapes, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
+			text = append(text, meanings[strings.IndexByte(escapes, escape)])
 			continue
 		}
 		unit := hexRune(j.take(4))

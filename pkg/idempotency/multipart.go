@@ -41,7 +41,7 @@ func encodeParts(contentType string, body []byte) (encoded []byte, ok bool) {
 		}
 		parts = append(parts, part{name: next.FormName(), digest: content.Sum(nil)})
 	}
-	// A form's fields often come from a map. Only the order within one name reaches a handler's form.
+	// A form's fields often come from a map. A handler sees only the order of the fields that share a name.
 	slices.SortStableFunc(parts, func(a, b part) int { return strings.Compare(a.name, b.name) })
 	encoded = appendText(nil, mediaType)
 	for _, p := range parts {
@@ -60,7 +60,8 @@ func encodeParsedForm(form *multipart.Form) ([]byte, error) {
 				return nil, ErrBodyAlreadyRead
 			}
 			content := sha256.New()
-			if _, err := io.Copy(content, file); errors.Join(err, file.Close()) != nil {
+			_, err = io.Copy(content, file)
+			if errors.Join(err, file.Close()) != nil {
 				return nil, ErrBodyAlreadyRead
 			}
 			encoded = content.Sum(appendText(appendText(encoded, name), header.Filename))

@@ -107,7 +107,8 @@ func (r *record) setResponse(res response) {
 	if len(res.header) > 0 {
 		r.Header = res.header
 	}
-	if r.GzipBody = compressed(res.body); r.GzipBody != nil {
+	r.GzipBody = compressed(res.body)
+	if r.GzipBody != nil {
 		r.GzipStatus = res.status
 		return
 	}

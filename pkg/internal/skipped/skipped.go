@@ -11,7 +11,7 @@ func Listen(ctx context.Context, f func()) context.Context {
 	return context.WithValue(ctx, listenerKey{}, f)
 }
 
-// Report says that the request's handler will not run.
+// Report calls the function given to Listen, to say that the request's handler will not run.
 func Report(ctx context.Context) {
 	if f, ok := ctx.Value(listenerKey{}).(func()); ok {
 		f()

@@ -1,4 +1,5 @@
-// Package table is what the libraries know of the DynamoDB table that holds their items.
+// Package table has what pkg/limits and pkg/idempotency share about DynamoDB: the key schema of their table, and the
+// meaning of its errors.
 package table
 
 import (
@@ -33,16 +34,17 @@ func Definition(name string) *dynamodb.CreateTableInput {
 	}
 }
 
-// A Table is where a library's items are, and what its attributes are called.
+// A Table names the table that holds a library's items, and its key and time-to-live attributes.
 type Table struct {
 	Name, PartitionKey, SortKey, TTL string
-	// Namespace keeps the items apart from the others in a table that has keys of its own.
+	// Namespace prefixes the library's keys in a table that it shares with the adopter's items.
 	Namespace string
 }
 
 // Checked fills in the defaults, and refuses names that the library's items use for something else.
 func (t Table) Checked(isTaken func(attribute string) bool) (Table, error) {
-	t.PartitionKey, t.TTL = cmp.Or(t.PartitionKey, defaultPartitionKey), cmp.Or(t.TTL, DefaultTTL)
+	t.PartitionKey = cmp.Or(t.PartitionKey, defaultPartitionKey)
+	t.TTL = cmp.Or(t.TTL, DefaultTTL)
 	if t.PartitionKey == t.SortKey || t.PartitionKey == t.TTL || t.SortKey == t.TTL {
 		return t, errors.New("PartitionKey, SortKey and TTLAttribute must differ")
 	}
@@ -54,7 +56,7 @@ func (t Table) Checked(isTaken func(attribute string) bool) (Table, error) {
 	return t, nil
 }
 
-// Key returns the key of the item with an id.
+// Key returns the DynamoDB key of the library's item with the given id.
 func (t Table) Key(id string) map[string]types.AttributeValue {
 	if t.PartitionKey != defaultPartitionKey || t.SortKey != "" {
 		id = t.Namespace + "#" + id
@@ -72,8 +74,8 @@ func (t Table) Mismatch(failure error) error {
 	if !ok || answer.ErrorCode() != "ValidationException" {
 		return nil
 	}
-	if message := strings.ToLower(answer.ErrorMessage()); !strings.Contains(message, "key") ||
-		strings.Contains(message, "index") {
+	message := strings.ToLower(answer.ErrorMessage())
+	if !strings.Contains(message, "key") || strings.Contains(message, "index") {
 		return nil
 	}
 	return fmt.Errorf("%w %s: PartitionKey is %q and SortKey is %q, and each must be of type S: %w",
@@ -92,7 +94,7 @@ type SendCounter struct {
 	next  dynamodb.HTTPClient
 }
 
-// Install is an option of the call.
+// Install makes the counter count a call's sends. Pass it to the call as an option.
 func (c *SendCounter) Install(o *dynamodb.Options) { c.next, o.HTTPClient = o.HTTPClient, c }
 
 // Do implements dynamodb.HTTPClient.
