@@ -10,12 +10,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"letsrealty.io/api/internal/platform/dynamo"
@@ -33,9 +35,10 @@ func defaultGuard(t *testing.T) *idempotency.Guard {
 	})
 }
 
-func postTo(handler http.Handler, key string) *httptest.ResponseRecorder {
+// postTo sends the same request, with the same key, on every call.
+func postTo(handler http.Handler) *httptest.ResponseRecorder {
 	r := httptest.NewRequest(http.MethodPost, "/", nil)
-	r.Header.Set(idempotency.KeyHeader, key)
+	r.Header.Set(idempotency.KeyHeader, "k")
 	w := httptest.NewRecorder()
 	handler.ServeHTTP(w, r)
 	return w
@@ -48,10 +51,10 @@ func TestASlowHandlerHasNoDeadlineAndKeepsItsKey(t *testing.T) {
 		handler := guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			time.Sleep(2 * time.Minute)
 			_, hasDeadline := r.Context().Deadline()
-			rival := postTo(guard.Wrap(http.NotFoundHandler()), "k")
+			rival := postTo(guard.Wrap(http.NotFoundHandler()))
 			fmt.Fprint(w, hasDeadline, r.Context().Err(), rival.Code)
 		}))
-		if got := postTo(handler, "k").Body.String(); got != "false <nil> 409" {
+		if got := postTo(handler).Body.String(); got != "false <nil> 409" {
 			t.Errorf("the deadline, the context's error and a rival's status are %s", got)
 		}
 	})
@@ -209,15 +212,15 @@ func TestAStepThatOutlivesATimeoutHandlerKeepsTheKey(t *testing.T) {
 		}
 		handler := defaultGuard(t).Wrap(http.TimeoutHandler(http.HandlerFunc(slow), time.Second, "too slow"))
 		start := time.Now()
-		if w := postTo(handler, "k"); w.Code != 503 || time.Since(start) != time.Second {
+		if w := postTo(handler); w.Code != 503 || time.Since(start) != time.Second {
 			t.Errorf("the first request got %d after %s", w.Code, time.Since(start))
 		}
 		time.Sleep(45 * time.Second)
-		if w := postTo(handler, "k"); w.Code != 409 {
+		if w := postTo(handler); w.Code != 409 {
 			t.Errorf("a retry during the step got %d", w.Code)
 		}
 		time.Sleep(15 * time.Second)
-		if w := postTo(handler, "k"); w.Body.String() != "receipt" || charges.Load() != 1 {
+		if w := postTo(handler); w.Body.String() != "receipt" || charges.Load() != 1 {
 			t.Errorf("a retry after the step got %d %s, with %d charges", w.Code, w.Body, charges.Load())
 		}
 	})
@@ -296,5 +299,43 @@ func TestAnItemIsCommittedAsItWasStaged(t *testing.T) {
 		if got := dynamo.TextOf(item["tags"].(*types.AttributeValueMemberL).Value[0]); got != "staged" {
 			t.Errorf("the tag is %q", got)
 		}
+	}
+}
+
+// A commitCatcher keeps a transaction's input in place of sending it.
+type commitCatcher struct {
+	idempotency.Client
+	input *dynamodb.TransactWriteItemsInput
+}
+
+func (c *commitCatcher) TransactWriteItems(
+	_ context.Context,
+	input *dynamodb.TransactWriteItemsInput,
+	_ ...func(*dynamodb.Options),
+) (*dynamodb.TransactWriteItemsOutput, error) {
+	c.input = input
+	return &dynamodb.TransactWriteItemsOutput{}, nil
+}
+
+// DynamoDB refuses an empty map of names, which the local engine accepts, and stores empty values that it does not.
+func TestTheCopyOfAStagedWriteTellsNilFromEmpty(t *testing.T) {
+	t.Parallel()
+	write := types.TransactWriteItem{Put: &types.Put{TableName: new("orders"), Item: dynamo.Item{
+		"list":   &types.AttributeValueMemberL{Value: []types.AttributeValue{}},
+		"map":    &types.AttributeValueMemberM{Value: dynamo.Item{}},
+		"binary": &types.AttributeValueMemberB{Value: []byte{}},
+		"set":    &types.AttributeValueMemberBS{Value: [][]byte{{1}, {2}}},
+		"null":   &types.AttributeValueMemberNULL{Value: true},
+	}}}
+	client := &commitCatcher{Client: dynamotest.Example(idempotency.TableDefinition("idempotency"))}
+	guard := newGuard(t, idempotency.Config{Client: client})
+	_, err := idempotency.Do(t.Context(), guard, job, func(ctx context.Context) (bool, error) {
+		return true, idempotency.Stage(ctx, write)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := client.input.TransactItems[1]; !reflect.DeepEqual(got, write) {
+		t.Errorf("got %#v", got.Put)
 	}
 }

@@ -40,7 +40,7 @@ func (g *Guard) wrap(f http.HandlerFunc, maxRuns int) http.Handler {
 	if g.cfg.Scope == nil {
 		panic("idempotency: Wrap needs Config.Scope")
 	}
-	next := func(w http.ResponseWriter, r *http.Request) error {
+	next := func(w http.ResponseWriter, r *http.Request) error { //nolint:unparam // serve needs this signature
 		f(w, r)
 		return nil
 	}

@@ -22,7 +22,7 @@ type run struct {
 }
 
 func withRun(ctx context.Context, r *run) context.Context {
-	return context.WithValue(ctx, runkey.Key, r) //nolint:staticcheck,revive // runkey says why it is a string
+	return context.WithValue(ctx, runkey.Key, r) //nolint:staticcheck // runkey says why it is a string
 }
 
 // runOf returns nil outside guarded work.

@@ -59,27 +59,29 @@ func TestASecondStepOfOneNameFailsTheRequestUnlessTheFirstFailed(t *testing.T) {
 func TestStageInsideAStepFailsEveryRunAndBindsTheKey(t *testing.T) {
 	s := newService(t)
 	stage := func(ctx context.Context) { _ = idempotency.Stage(ctx, (&purchase{db: s.db}).put("receipt")) }
-	for name, body := range map[string]func(stepCtx, handlerCtx context.Context) error{
-		"the step's context":    func(ctx, _ context.Context) error { stage(ctx); return nil },
-		"the handler's context": func(_, ctx context.Context) error { stage(ctx); return nil },
-		"then declined":         func(ctx, _ context.Context) error { stage(ctx); return errors.New("declined") },
-		"in an inner step": func(ctx, _ context.Context) error {
+	for name, c := range map[string]struct {
+		body    func(stepCtx, handlerCtx context.Context)
+		failure error
+	}{
+		"the step's context":    {body: func(ctx, _ context.Context) { stage(ctx) }},
+		"the handler's context": {body: func(_, ctx context.Context) { stage(ctx) }},
+		"then declined":         {body: func(ctx, _ context.Context) { stage(ctx) }, failure: errors.New("declined")},
+		"in an inner step": {body: func(ctx, _ context.Context) {
 			_ = step(ctx, "inner", func(ctx context.Context) error { stage(ctx); return nil })
-			return nil
-		},
-		"in a goroutine": func(_, ctx context.Context) error {
+		}},
+		"in a goroutine": {body: func(_, ctx context.Context) {
 			var staging sync.WaitGroup
 			staging.Go(func() { stage(ctx) })
 			staging.Wait()
-			return nil
-		},
+		}},
 	} {
 		charges, laterSteps := 0, 0
 		s.before = nil
 		s.handle = func(w http.ResponseWriter, r *http.Request) {
 			_ = step(r.Context(), "charge", func(ctx context.Context) error {
 				charges++
-				return body(ctx, r.Context())
+				c.body(ctx, r.Context())
+				return c.failure
 			})
 			_ = step(r.Context(), "mail", counting(&laterSteps))
 			w.WriteHeader(http.StatusAccepted)

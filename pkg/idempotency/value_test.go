@@ -92,9 +92,10 @@ func TestAMapFromAStepSurvivesARerun(t *testing.T) {
 
 func wantRefusedType[T any](t *testing.T, guard *idempotency.Guard) {
 	t.Helper()
-	work := func(context.Context) (none T, _ error) {
+	work := func(context.Context) (T, error) { //nolint:unparam // Do needs this signature
+		var none T
 		t.Errorf("work that returns a %T ran", none)
-		return none, nil
+		return none, errors.New("it ran")
 	}
 	_, jobErr := idempotency.Do(t.Context(), guard, job, work)
 	_, stepErr := idempotency.Do(t.Context(), guard, job, func(ctx context.Context) (bool, error) {
