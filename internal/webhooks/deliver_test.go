@@ -130,15 +130,87 @@ func TestAnErasedPersonIsNeitherSentNorKeptInAnError(t *testing.T) {
 	}
 }
 
-func TestBothSecretsSignForADayAfterARoll(t *testing.T) {
+func TestEachOldSecretSignsForADayAfterItsOwnRoll(t *testing.T) {
 	f := setUp(t)
 	e := f.create(`,"types":["lead.created"]`)
-	rolled := call[api.Webhook](f, 200, "POST", "/v1/webhooks/"+e.ID+"/roll", "")
-	for i, want := range []string{"true true", "false true"} {
-		f.clock.Advance(23 * time.Hour)
+	roll := func(status int) string {
+		return call[api.Webhook](f, status, "POST", "/v1/webhooks/"+e.ID+"/roll", "").Secret
+	}
+	second := roll(200)
+	f.clock.Advance(12 * time.Hour)
+	third := roll(200)
+	for i, want := range []string{"true true true", "false true true", "false false true"} {
+		f.clock.Advance(11 * time.Hour)
 		f.ingest(i, "")
 		d := f.wantTurn(fmt.Sprint(2*i + 1))[0]
-		wantSame(t, want, fmt.Sprint(d.isSignedWith(e.Secret), d.isSignedWith(rolled.Secret)))
+		wantSame(t, want, fmt.Sprint(d.isSignedWith(e.Secret), d.isSignedWith(second), d.isSignedWith(third)))
+	}
+
+	// A caller that rolls in a loop is stopped before it can push the live secret out.
+	for range 20 {
+		roll(200)
+	}
+	roll(400)
+	f.ingest(9, "")
+	wantSame(t, true, f.wantTurn("7")[0].isSignedWith(third))
+}
+
+func TestRetryAfterIsObeyedUpToAnHour(t *testing.T) {
+	f := setUp(t)
+	e := f.create("")
+	f.ingest(1, "")
+	for _, c := range []struct {
+		status int
+		header string
+		want   time.Duration
+	}{
+		{429, "120", 2 * time.Minute},
+		{503, "120", 2 * time.Minute},
+		{503, "in ten minutes", 10 * time.Minute},
+		{429, "86400", time.Hour},
+		{429, "99999999999999999999999", time.Hour},
+		{429, "1", 5 * time.Second},
+		{429, "-60", 5 * time.Second},
+		{429, "soon", 5 * time.Second},
+		{500, "120", 5 * time.Second},
+	} {
+		f.edit(e, `{"cursor":"`+e.Cursor+`"}`)
+		f.clock.Advance(time.Second - time.Duration(f.clock.Now().Nanosecond()))
+		now := f.clock.Now()
+		if c.header == "in ten minutes" {
+			c.header = now.Add(10 * time.Minute).UTC().Format(http.TimeFormat)
+		}
+		f.answer = func(w http.ResponseWriter, _ delivery) {
+			w.Header().Set("Retry-After", c.header)
+			w.WriteHeader(c.status)
+		}
+		f.wantTurn("1")
+		if got := f.get(e).NextAttemptAt.Sub(now); got != c.want {
+			t.Errorf("%d with Retry-After: %s waits %s, want %s", c.status, c.header, got, c.want)
+		}
+	}
+}
+
+func TestEndpointsThatFailTogetherDoNotRetryTogether(t *testing.T) {
+	f := setUp(t)
+	for range 5 {
+		f.create("")
+	}
+	f.ingest(1, "")
+	f.answer = answerWith(500)
+	f.wantTurn("1 1 1 1 1")
+	f.clock.Advance(5 * time.Second)
+	f.wantTurn("1 1 1 1 1")
+	now, waits := f.clock.Now(), map[time.Duration]bool{}
+	for _, e := range call[api.List[api.Webhook]](f, 200, "GET", "/v1/webhooks", "").Data {
+		wait := e.NextAttemptAt.Sub(now)
+		waits[wait] = true
+		if wait <= 5*time.Second || wait > 10*time.Second {
+			t.Errorf("the second retry comes after %s", wait)
+		}
+	}
+	if len(waits) == 1 {
+		t.Error("all five endpoints retry at the same moment")
 	}
 }
 

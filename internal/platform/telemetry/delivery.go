@@ -17,18 +17,13 @@ type Delivery struct {
 
 // LogDelivery writes an attempt's line.
 func (l *Logger) LogDelivery(ctx context.Context, d Delivery) {
-	l.log.LogAttrs(
-		ctx,
-		slog.LevelInfo,
-		"delivery",
+	attrs := []slog.Attr{
 		slog.String("agency", d.AgencyID),
 		slog.String("endpoint", d.EndpointID),
 		slog.String("change", d.ChangeID),
-		slog.Int(
-			"status",
-			d.Status,
-		),
+		slog.Int("status", d.Status),
 		slog.Int64("duration_ms", d.Duration.Milliseconds()),
 		slog.Int64("age_ms", d.Age.Milliseconds()),
-	)
+	}
+	l.log.LogAttrs(ctx, slog.LevelInfo, "delivery", attrs...)
 }
