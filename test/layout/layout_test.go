@@ -1,10 +1,12 @@
-// Package layout_test checks that imports only point down the list in docs/architecture.md.
+// Package layout_test checks the layers of docs/architecture.md: imports only point down, and only internal/app
+// constructs stores.
 package layout_test
 
 import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -56,8 +58,8 @@ var forbidden = []struct {
 
 const importer = "internal/cli/importer/"
 
-// importerRooms says which of the importer's packages each may import.
-var importerRooms = map[string][]string{
+// importerImports says which of the importer's packages each may import.
+var importerImports = map[string][]string{
 	"sheet":    nil,
 	"cell":     nil,
 	"columns":  {"cell"},
@@ -66,13 +68,13 @@ var importerRooms = map[string][]string{
 	"earlier":  {"cell", "columns", "identity"},
 }
 
-func checkImporterRooms(from, to string) error {
-	room, isInRoom := strings.CutPrefix(from, importer)
-	target, isToRoom := strings.CutPrefix(to, importer)
-	isPure := room == "cell" || room == "columns"
+func checkImporterImport(from, to string) error {
+	name, isFromImporter := strings.CutPrefix(from, importer)
+	target, isToImporter := strings.CutPrefix(to, importer)
+	isPure := name == "cell" || name == "columns"
 	switch {
-	case isInRoom && isToRoom && !slices.Contains(importerRooms[room], target),
-		isInRoom && isPure && slices.Contains([]string{"os", "io", "io/fs", "net/http"}, to):
+	case isFromImporter && isToImporter && !slices.Contains(importerImports[name], target),
+		isFromImporter && isPure && slices.Contains([]string{"os", "io", "io/fs", "net/http"}, to):
 		return fmt.Errorf("%s may not import %s", from, to)
 	}
 	return nil
@@ -108,7 +110,7 @@ func checkImport(from, to string) error {
 	case toLayer >= 0 && toFolder != fromFolder && toLayer <= fromLayer:
 		return fmt.Errorf("%s imports %s, which is not below it", from, to)
 	}
-	return checkImporterRooms(from, to)
+	return checkImporterImport(from, to)
 }
 
 func goList(t *testing.T, args ...string) string {
@@ -177,6 +179,11 @@ func TestWhatIsNeverLinked(t *testing.T) {
 			never:    []string{"minidyn", "api/internal/cli/"},
 		},
 		{
+			packages: []string{"./functions/ingest"},
+			needed:   []string{"internal/app"},
+			never:    []string{"service/lambda", "service/cloudformation"},
+		},
+		{
 			packages: []string{"./pkg/limits", "./pkg/idempotency", "./pkg/client"},
 			needed:   []string{"dynamodb"},
 			never:    []string{"minidyn", "dynamotest"},
@@ -193,5 +200,34 @@ func TestWhatIsNeverLinked(t *testing.T) {
 				t.Errorf("%s links %s: %t, want %t", c.packages, name, !want, want)
 			}
 		}
+	}
+}
+
+func TestOnlyAppConstructsStores(t *testing.T) {
+	constructor := regexp.MustCompile(`\b((accounts|leads|webhooks)\.NewStore|idempotency\.New|limits\.New)\(`)
+	files := goList(
+		t,
+		"-f",
+		`{{range .GoFiles}}{{$.ImportPath}}/{{.}} {{end}}`,
+		"./cmd/...",
+		"./functions/...",
+		"./internal/...",
+	)
+	callsInApp := 0
+	for file := range strings.FieldsSeq(files) {
+		source, err := os.ReadFile(repo.Path(file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, call := range constructor.FindAll(source, -1) {
+			if within(file, "internal/app") {
+				callsInApp++
+			} else {
+				t.Errorf("%s calls %s...): get the store from internal/app", file, call)
+			}
+		}
+	}
+	if callsInApp == 0 {
+		t.Error("internal/app calls none of the constructors, so this test looks for the wrong names")
 	}
 }
