@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// An erasure counts as abandoned after api.Timeout, so this finishes one within 15 s.
+	// An unfinished erasure counts as interrupted after api.Timeout, so this interval finishes it within 15 s.
 	scheduleInterval   = 2 * time.Second
 	compactionInterval = 15 * time.Second
 )
@@ -24,7 +24,8 @@ func every(
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		for ticks := time.Tick(interval); ; {
+		ticks := time.Tick(interval)
+		for {
 			select {
 			case <-ctx.Done():
 				return

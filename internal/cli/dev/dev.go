@@ -1,4 +1,5 @@
-// Package dev serves the whole API on a local DynamoDB engine.
+// Package dev is `letsrealty dev`: it runs the whole service, webhooks and schedule included, in one process on a
+// local DynamoDB engine.
 package dev
 
 import (
@@ -32,7 +33,7 @@ type Options struct {
 	Data string
 }
 
-// Run serves until ctx ends. It writes how to call the API to out, and request lines to log.
+// Run serves until ctx ends. It writes instructions for calling the API to out, and a line for each request to log.
 func Run(ctx context.Context, opts Options, out, log io.Writer) (err error) {
 	if opts.Data != "" && opts.DynamoDBEndpoint != "" {
 		return errors.New("--data is for the embedded engine, so it cannot go with --dynamodb-endpoint")
@@ -47,18 +48,15 @@ func Run(ctx context.Context, opts Options, out, log io.Writer) (err error) {
 			return fmt.Errorf("--data %s: %w", opts.Data, openErr)
 		}
 		if dir.CutEntry > 0 {
-			fmt.Fprintf(
-				log,
-				"letsrealty: --data %s: dropped the log's last entry, line %d, which was cut short\n",
-				opts.Data,
-				dir.CutEntry,
-			)
+			const notice = "letsrealty: --data %s: dropped the log's last entry, line %d, which was cut short\n"
+			fmt.Fprintf(log, notice, opts.Data, dir.CutEntry)
 		}
 		defer func() { err = errors.Join(err, dir.Close()) }()
-		defer every(ctx, compactionInterval, log, func(context.Context) error {
+		stopCompacting := every(ctx, compactionInterval, log, func(context.Context) error {
 			dir.DropExpired(time.Now())
 			return dir.Compact()
-		})()
+		})
+		defer stopCompacting()
 		tables = dir
 	}
 	return run(ctx, opts, tables, out, log)
@@ -74,10 +72,12 @@ func run(ctx context.Context, opts Options, tables http.Handler, out, log io.Wri
 	endpoint, embedded := opts.DynamoDBEndpoint, opts.DynamoDBEndpoint == ""
 	if embedded {
 		var engineListener net.Listener
-		if engineListener, endpoint, err = listen(ctx, opts.DynamoDBAddr, "--dynamodb-addr"); err != nil {
+		engineListener, endpoint, err = listen(ctx, opts.DynamoDBAddr, "--dynamodb-addr")
+		if err != nil {
 			return err
 		}
-		defer engine.Serve(engineListener, tables)()
+		stopEngine := engine.Serve(engineListener, tables)
+		defer stopEngine()
 	} else if u, err := url.Parse(endpoint); err != nil || u.Host == "" || !dynamo.IsLocal(endpoint) {
 		return fmt.Errorf("--dynamodb-endpoint must be a local engine's URL, such as http://127.0.0.1:8000, not %q", endpoint)
 	}
@@ -114,12 +114,14 @@ func run(ctx context.Context, opts Options, tables http.Handler, out, log io.Wri
 	if err != nil {
 		return err
 	}
-	defer every(ctx, scheduleInterval, log, func(ctx context.Context) error {
-		if result := hooks.worker.RunSchedule(ctx); ctx.Err() == nil {
+	stopSchedule := every(ctx, scheduleInterval, log, func(ctx context.Context) error {
+		result := hooks.worker.RunSchedule(ctx)
+		if ctx.Err() == nil {
 			logger.LogSchedule(ctx, result)
 		}
 		return nil
-	})()
+	})
+	defer stopSchedule()
 	if opts.EnvFile != "" {
 		env := append([]string{"LETSREALTY_API_URL=" + apiURL, "LETSREALTY_API_KEY=" + key.Secret},
 			dynamo.LocalTables().LocalEnv(endpoint)...)

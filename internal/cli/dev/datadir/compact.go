@@ -40,18 +40,27 @@ func (d *Dir) DropExpired(now time.Time) {
 			if item[attribute] == nil {
 				continue
 			}
-			if expiry, _ := strconv.ParseInt(aws.ToString(item[attribute].N), 10, 64); expiry > 0 && expiry <= now.Unix() {
-				d.holdsDeleted = d.engine.Apply(engine.Change{Table: table, Key: item}) == nil || d.holdsDeleted
+			expiry, _ := strconv.ParseInt(aws.ToString(item[attribute].N), 10, 64)
+			if expiry <= 0 || expiry > now.Unix() {
+				continue
+			}
+			if err := d.engine.Apply(engine.Change{Table: table, Key: item}); err == nil {
+				d.needsCompaction = true
 			}
 		}
 	}
 }
 
-// noteDeletion passes over the feed's items, which go all the time and hold only ids.
+// noteDeletion asks for a compaction if the change deletes an item that may hold personal data. Pending changes and the
+// webhooks' slots and queue are deleted all the time, and hold only ids.
 func (d *Dir) noteDeletion(c engine.Change) {
-	if len(c.Item) == 0 && c.Table == dynamo.LocalTables().Leads && c.Key["sk"] != nil &&
-		!strings.HasPrefix(aws.ToString(c.Key["sk"].S), string(ids.Pending)) {
-		d.holdsDeleted = true
+	if len(c.Item) > 0 || c.Table != dynamo.LocalTables().Leads || c.Key["pk"] == nil || c.Key["sk"] == nil {
+		return
+	}
+	isPendingChange := strings.HasPrefix(aws.ToString(c.Key["sk"].S), string(ids.Pending))
+	isWebhookJob := strings.HasPrefix(aws.ToString(c.Key["pk"].S), "webhook_")
+	if !isPendingChange && !isWebhookJob {
+		d.needsCompaction = true
 	}
 }
 
@@ -61,7 +70,7 @@ func (d *Dir) Compact() (err error) {
 	d.compacting.Lock()
 	defer d.compacting.Unlock()
 	d.mu.Lock()
-	if !d.holdsDeleted || d.failure != nil {
+	if !d.needsCompaction || d.failure != nil {
 		d.mu.Unlock()
 		return nil
 	}
@@ -70,7 +79,7 @@ func (d *Dir) Compact() (err error) {
 		items[table] = d.engine.Items(table)
 	}
 	covered, err := d.log.Seek(0, io.SeekEnd)
-	d.holdsDeleted = false
+	d.needsCompaction = false
 	d.mu.Unlock()
 
 	var next *os.File
@@ -83,7 +92,7 @@ func (d *Dir) Compact() (err error) {
 	if err == nil {
 		err = d.switchTo(next, covered)
 	}
-	d.holdsDeleted = d.holdsDeleted || err != nil
+	d.needsCompaction = d.needsCompaction || err != nil
 	return err
 }
 
@@ -105,7 +114,8 @@ func writeSnapshot(
 			err = cmp.Or(err, encoder.Encode(entryOf(engine.Change{Table: table, Item: item})))
 		}
 	}
-	if err = cmp.Or(err, buffer.Flush(), file.Sync()); err != nil {
+	err = cmp.Or(err, buffer.Flush(), file.Sync())
+	if err != nil {
 		return nil, errors.Join(err, file.Close(), os.Remove(path))
 	}
 	return file, nil
@@ -114,12 +124,14 @@ func writeSnapshot(
 // switchTo makes a snapshot the log, after adding the entries that it does not cover.
 func (d *Dir) switchTo(next *os.File, covered int64) error {
 	_, err := io.Copy(next, io.NewSectionReader(d.log, covered, math.MaxInt64-covered))
-	if err = cmp.Or(err, next.Sync()); err == nil {
+	err = cmp.Or(err, next.Sync())
+	if err == nil {
 		err = os.Rename(next.Name(), d.logPath)
 	}
 	if err != nil {
 		return errors.Join(err, next.Close(), os.Remove(next.Name()))
 	}
-	d.log, next = next, d.log
-	return next.Close()
+	previous := d.log
+	d.log = next
+	return previous.Close()
 }

@@ -25,7 +25,8 @@ import (
 
 // A Dir is an open data folder, and the engine that holds its tables.
 type Dir struct {
-	// CutEntry is the line of the log that was incomplete and has been dropped, or 0.
+	// CutEntry is the number of the log's last line if a crash left it incomplete, so that Open dropped it. Otherwise it
+	// is 0.
 	CutEntry int
 
 	lock    *flock.Flock
@@ -38,11 +39,11 @@ type Dir struct {
 	log *os.File
 	// tables has the request that created each table.
 	tables map[string]json.RawMessage
-	// changes are those of the request that is being served.
+	// changes collects what the current request has written.
 	changes []engine.Change
-	// holdsDeleted tells that the log has the text of something that has been erased or has expired.
-	holdsDeleted bool
-	// failure is a write that the engine took and the log did not. From then on the two differ, so nothing is served.
+	// needsCompaction is true while the log still has the text of an item that has been deleted or has expired.
+	needsCompaction bool
+	// failure is set when a write could not be logged. The engine and the log then differ, so every request fails.
 	failure error
 }
 
@@ -67,7 +68,7 @@ func Open(ctx context.Context, path string, now time.Time) (*Dir, error) {
 	return d, nil
 }
 
-// Close frees the folder. It cannot lose anything, because every write has been synced.
+// Close compacts the log and unlocks the folder. It cannot lose anything, because every write has been synced.
 func (d *Dir) Close() error {
 	err := d.Compact()
 	d.mu.Lock()
@@ -75,7 +76,7 @@ func (d *Dir) Close() error {
 	return errors.Join(err, d.log.Close(), d.lock.Unlock())
 }
 
-// ServeHTTP is the engine, except that it confirms a write only once that is on disk.
+// ServeHTTP answers DynamoDB requests as the engine does, but confirms a write only after it is on disk.
 func (d *Dir) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
@@ -122,7 +123,8 @@ func (d *Dir) send(operation string, body []byte) *httptest.ResponseRecorder {
 	r, _ := http.NewRequest(http.MethodPost, "/", bytes.NewReader(body)) // a constant method and URL
 	r.Header.Set("X-Amz-Target", "DynamoDB_20120810."+operation)
 	reply := httptest.NewRecorder()
-	if d.engine.ServeHTTP(reply, r); reply.Code == http.StatusOK && strings.HasSuffix(operation, "Table") {
+	d.engine.ServeHTTP(reply, r)
+	if reply.Code == http.StatusOK && strings.HasSuffix(operation, "Table") {
 		var request struct{ TableName string }
 		_ = json.Unmarshal(body, &request) // the engine has read it
 		switch operation {

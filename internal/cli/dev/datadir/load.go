@@ -87,7 +87,7 @@ func (d *Dir) replay(e entry[plainWrite], line []byte) error {
 	default:
 		var request entry[json.RawMessage]
 		_ = json.Unmarshal(line, &request) // it has just been read
-		d.holdsDeleted = d.holdsDeleted || e.Operation != "CreateTable"
+		d.needsCompaction = d.needsCompaction || e.Operation != "CreateTable"
 		return d.interpret(e.Operation, request.Body)
 	}
 	for _, a := range actions {
