@@ -14,14 +14,14 @@ import (
 	"letsrealty.io/api/internal/webhooks"
 )
 
-// NewWebhook is the body that adds an endpoint.
+// NewWebhook is the body of a request that adds an endpoint.
 type NewWebhook struct {
 	URL         string   `json:"url" doc:"An https URL of a public host, of up to 2,000 characters."`
 	Types       []string `json:"types,omitempty" doc:"The types of change to send. By default, all."`
 	SkipImports bool     `json:"skip_imports,omitempty" doc:"With true, changes that come from an import are not sent."`
 }
 
-// A WebhookEdit replaces the fields that it has.
+// A WebhookEdit is the body of a request that changes an endpoint. A nil field is left as it is.
 type WebhookEdit struct {
 	URL         *string   `json:"url,omitempty"`
 	Types       *[]string `json:"types,omitempty" doc:"The types of change to send. An empty list or null means all."`
@@ -30,7 +30,7 @@ type WebhookEdit struct {
 	Cursor      *string   `json:"cursor,omitempty" doc:"Where delivery goes on from: the word now, or a next_cursor of GET /v1/changes."`
 }
 
-// A Webhook is an endpoint.
+// A Webhook is an endpoint as the API shows it.
 type Webhook struct {
 	ID            string     `json:"id"`
 	URL           string     `json:"url"`
@@ -46,7 +46,7 @@ type Webhook struct {
 	Secret        string     `json:"secret,omitempty" doc:"The secret that signs deliveries. It is shown only when it is created or rolled."`
 }
 
-// TransformSchema lists the statuses in the document.
+// TransformSchema lists the possible statuses in the OpenAPI document.
 func (Webhook) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
 	return withEnum(schema, "status", []string{webhooks.Active, webhooks.Failing, webhooks.Disabled})
 }
@@ -60,9 +60,17 @@ func orNull[T comparable](value T) *T {
 
 func wireWebhook(e webhooks.Endpoint) Webhook {
 	return Webhook{
-		ID: e.ID, URL: e.URL, Types: append([]string{}, e.Types...), SkipImports: e.SkipImports, Enabled: !e.IsDisabled,
-		Status: e.Status(), Cursor: e.Cursor, CreatedAt: e.CreatedAt,
-		LastSuccessAt: orNull(e.LastSuccessAt), LastError: orNull(e.LastError), NextAttemptAt: orNull(e.NextAttemptAt),
+		ID:            e.ID,
+		URL:           e.URL,
+		Types:         append([]string{}, e.Types...),
+		SkipImports:   e.SkipImports,
+		Enabled:       e.Enabled(),
+		Status:        e.Status(),
+		Cursor:        e.Cursor,
+		LastSuccessAt: orNull(e.LastSuccessAt),
+		LastError:     orNull(e.LastError),
+		NextAttemptAt: orNull(e.NextAttemptAt),
+		CreatedAt:     e.CreatedAt,
 	}
 }
 
@@ -72,14 +80,14 @@ func withSecret(e webhooks.Endpoint) Webhook {
 	return wire
 }
 
-// EncodeChange returns the body of a delivery.
+// EncodeChange returns the body of a webhook delivery: the change as GET /v1/changes shows it.
 func EncodeChange(c feed.Change) ([]byte, error) {
 	var body bytes.Buffer
 	err := huma.DefaultJSONFormat.Marshal(&body, wireChange(c))
 	return bytes.TrimSpace(body.Bytes()), err
 }
 
-// WebhookPath is the parameter of the routes under an endpoint.
+// WebhookPath holds the id in the path of a route under /v1/webhooks.
 type WebhookPath struct {
 	ID string `path:"id"`
 }
@@ -97,7 +105,8 @@ func (s *server) createWebhook(ctx context.Context, in *struct{ Payload }) (*cre
 		return nil, err
 	}
 	settings := webhooks.Edit{URL: &body.URL, Types: &body.Types, SkipImports: &body.SkipImports}
-	if faults = append(faults, settings.Validate(s.reach())...); len(faults) > 0 {
+	faults = append(faults, settings.Validate(s.reach())...)
+	if len(faults) > 0 {
 		return nil, invalid(faults...)
 	}
 	e, writes, err := s.webhooks.Create(ctx, callerOf(ctx).Agency.ID, settings)
@@ -112,10 +121,8 @@ func (s *server) listWebhooks(ctx context.Context, in *Paging) (*reply[List[Webh
 	}
 	endpoints, err := s.webhooks.List(ctx, list.AgencyID)
 	endpoints = slices.DeleteFunc(endpoints, func(e webhooks.Endpoint) bool { return e.ID > newest })
-	return listReply(
-		page.New(list, endpoints, in.Limit, "", func(e webhooks.Endpoint) string { return e.ID }),
-		wireWebhook,
-	), err
+	onePage := page.New(list, endpoints, in.Limit, "", func(e webhooks.Endpoint) string { return e.ID })
+	return listReply(onePage, wireWebhook), err
 }
 
 func (s *server) getWebhook(ctx context.Context, in *WebhookPath) (*reply[Webhook], error) {
@@ -133,7 +140,8 @@ func (s *server) editWebhook(ctx context.Context, in *editWebhookRequest) (*repl
 	if err != nil {
 		return nil, err
 	}
-	if faults = append(faults, webhooks.Edit(body).Validate(s.reach())...); len(faults) > 0 {
+	faults = append(faults, webhooks.Edit(body).Validate(s.reach())...)
+	if len(faults) > 0 {
 		return nil, invalid(faults...)
 	}
 	e, writes, err := s.webhooks.Update(ctx, callerOf(ctx).Agency.ID, in.ID, webhooks.Edit(body))

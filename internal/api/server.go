@@ -1,6 +1,11 @@
-// Package api serves the LetsRealty routes as a plain http.Handler:
+// Package api serves the LetsRealty routes as a plain http.Handler. A request passes through these stages in order:
 //
-//	request id, log, recover -> route -> auth -> limits -> idempotency -> handler
+//	observe.go    gives it an id, logs it, and recovers from a panic
+//	route.go      finds its route, which routes.go or webhook_routes.go declares
+//	auth.go       finds the API key and its agency
+//	budgets.go    charges the agency's rate limits
+//	guard.go      replays the stored response, if the Idempotency-Key has one
+//	handle_*.go   reads the body, calls the domain, and stages the writes that it returns
 package api
 
 import (
@@ -30,13 +35,15 @@ const (
 	Timeout = 10 * time.Second
 	// MaxBodyBytes is the largest body that a request may have.
 	MaxBodyBytes = 64 << 10
-	// IngestPath is the one path whose POSTs have their own budget and function.
+	// IngestPath is the path that takes in leads. A POST to it has its own rate limit and its own Lambda function.
 	IngestPath = "/v1/leads:ingest"
-	// FunctionHeader names the function that served a request: ingest or api, or dev for a local run.
+	// FunctionHeader is the response header that names the function which served the request: ingest, api, or dev
+	// for a local run.
 	FunctionHeader = "X-Letsrealty-Function"
 )
 
-// Config is what a handler needs. All but LocalWebhooks is required.
+// Config holds the stores and the settings that a handler needs. Package app fills it in. Every field but LocalWebhooks
+// is required.
 type Config struct {
 	Accounts *accounts.Store
 	Leads    *leads.Store
@@ -67,12 +74,12 @@ type server struct {
 	openAPI func() ([]byte, error)
 }
 
-// New returns the handler of every route.
+// New returns a handler that serves every route.
 func New(cfg Config) (http.Handler, error) {
 	return build(cfg, "api", slices.Concat(routes, webhookRoutes))
 }
 
-// NewIngest returns the handler of the ingest route alone.
+// NewIngest returns a handler that serves only POST /v1/leads:ingest.
 func NewIngest(cfg Config) (http.Handler, error) { return build(cfg, "ingest", []route{ingestRoute}) }
 
 func build(cfg Config, function string, routes []route) (http.Handler, error) {

@@ -34,8 +34,8 @@ var (
 	privateName = regexp.MustCompile(`\.(localhost|localdomain|local|internal|arpa)$`)
 )
 
-// CheckURL refuses what no connection could be made to. It resolves no name: [Reach.Transport] checks each address
-// as it connects, which is the only moment at which that holds.
+// CheckURL returns an error for a URL that could never be delivered to. It does not resolve the host's name, because
+// the answer can change later. Instead, [Reach.Transport] checks the address each time that it connects.
 func (r Reach) CheckURL(text string) error {
 	if utf8.RuneCountInString(text) > MaxURLLength {
 		return fmt.Errorf("must have at most %d characters", MaxURLLength)
@@ -67,13 +67,14 @@ func (r Reach) CheckURL(text string) error {
 
 // CheckAddress refuses an address that is not public.
 func (r Reach) CheckAddress(address netip.Addr) error {
-	if address = address.Unmap(); (r.Loopback && address.IsLoopback()) || ssrf.New().SafeAddr(address) == nil {
+	address = address.Unmap()
+	if (r.Loopback && address.IsLoopback()) || ssrf.New().SafeAddr(address) == nil {
 		return nil
 	}
 	return errNotPublic
 }
 
-// Transport returns one that uses no proxy, and checks each address after its name has been resolved.
+// Transport returns an HTTP transport that uses no proxy, and checks each address after the name has been resolved.
 func (r Reach) Transport() *http.Transport {
 	dialer := net.Dialer{Control: r.Control}
 	return &http.Transport{
@@ -82,7 +83,7 @@ func (r Reach) Transport() *http.Transport {
 	}
 }
 
-// Control is for a net.Dialer.
+// Control refuses a connection to an address that is not public. It is meant for [net.Dialer.Control].
 func (r Reach) Control(_, address string, _ syscall.RawConn) error {
 	target, err := netip.ParseAddrPort(address)
 	if err != nil {

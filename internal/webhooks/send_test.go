@@ -79,7 +79,7 @@ func TestAHostileReceiverCostsBoundedTime(t *testing.T) {
 		"hangs":             {func(net.Conn) {}, "Timeout", 15 * time.Second},
 		"drips its headers": {forever("HTTP/1.1 200 OK\r\nA: ", "a", time.Second), "Timeout", 15 * time.Second},
 		"endless headers":   {forever("HTTP/1.1 200 OK\r\n", "A: a\r\n", 0), "No answer", 0},
-		"quotes a person": {forever("Zoila Ugalde\r\n", "", time.Second), "No answer", 0},
+		"quotes a person":   {forever("Zoila Ugalde\r\n", "", time.Second), "No answer", 0},
 		"drips a success":   {forever("HTTP/1.1 200 OK\r\n\r\n", "a", time.Second), "", time.Second},
 		"endless error":     {forever("HTTP/1.1 500 No\r\n\r\n", "aaaaaaaa", 0), "Status 500", 0},
 		"redirects":         {forever("HTTP/1.1 307 Go\r\nLocation: /b\r\n\r\n", "", time.Second), "Status 307", time.Second},
@@ -99,7 +99,8 @@ func TestAHostileReceiverCostsBoundedTime(t *testing.T) {
 			}()
 			start := time.Now()
 			got := webhooks.Send(t.Context(), transport, messageTo("http://example.com"))
-			if !strings.HasPrefix(got.Error, c.want) || (got.Error == "") != (c.want == "") || strings.Contains(got.Error, "Zoila") ||
+			if !strings.HasPrefix(got.Error, c.want) || (got.Error == "") != (c.want == "") ||
+				strings.Contains(got.Error, "Zoila") ||
 				time.Since(start) > c.within {
 				t.Errorf("one that %s gave %+v after %s on the fake clock", name, got, time.Since(start))
 			}

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// EndpointVariable points the functions and the command at another engine.
+	// EndpointVariable names the environment variable that points the functions and the command at another engine.
 	EndpointVariable = "AWS_ENDPOINT_URL_DYNAMODB"
 	// LocalRegion is the region of local engines.
 	LocalRegion = "us-east-1"
@@ -33,10 +33,11 @@ const (
 	CallTimeout = 3 * time.Second
 )
 
-// IsLocal tells whether endpoint is a local engine's. Those speak plain HTTP.
+// IsLocal reports whether endpoint is the URL of a local engine. Local engines use http, and AWS uses https.
 func IsLocal(endpoint string) bool { return strings.HasPrefix(endpoint, "http://") }
 
-// LocalConfig reaches endpoint with dummy credentials, and reads nothing from the machine.
+// LocalConfig returns the AWS configuration for a local engine. It has dummy credentials, and reads nothing from the
+// machine.
 func LocalConfig(endpoint string) aws.Config {
 	return aws.Config{
 		Region:       LocalRegion,

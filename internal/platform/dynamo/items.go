@@ -9,10 +9,10 @@ import (
 // An Item is a stored item or its key.
 type Item = map[string]types.AttributeValue
 
-// Text is a string attribute.
+// Text returns a string attribute.
 func Text(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
 
-// Number is a number attribute.
+// Number returns a number attribute.
 func Number(n int) types.AttributeValue { return &types.AttributeValueMemberN{Value: strconv.Itoa(n)} }
 
 // TextOf returns the value of a string attribute, or "" for anything else.

@@ -20,7 +20,8 @@ func newBackOff() *backoff.ExponentialBackOff {
 	}
 }
 
-// UntilDone repeats what the SDK does not retry by itself, such as a transaction that was cancelled. It waits longer
+// UntilDone calls try until it is done. It is for failures that the SDK does not retry, such as a cancelled transaction.
+// It waits longer
 // after each try, and gives up with ErrOverloaded.
 func UntilDone(ctx context.Context, try func() (done bool, err error)) error {
 	return UntilNoneLeft(ctx, 1, func() (int, error) {
@@ -32,16 +33,18 @@ func UntilDone(ctx context.Context, try func() (done bool, err error)) error {
 	})
 }
 
-// UntilNoneLeft is UntilDone for work that can be done in part, such as a batch that is throttled. Only tries in a
-// row that leave as much as before count towards giving up.
+// UntilNoneLeft repeats work that can succeed in part, such as a throttled batch, until try reports that none is left.
+// It gives up with ErrOverloaded only after several tries in a row have made no progress.
 func UntilNoneLeft(ctx context.Context, left int, try func() (left int, err error)) error {
 	waits, stalled := newBackOff(), 0
 	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
 		before := left
-		if left, err = try(); left == 0 || err != nil {
+		left, err = try()
+		if left == 0 || err != nil {
 			return none, backoff.Permanent(err)
 		}
-		if stalled++; left < before {
+		stalled++
+		if left < before {
 			stalled = 0
 			waits.Reset()
 		}

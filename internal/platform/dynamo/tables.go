@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
-// The variables that name the tables.
+// The environment variables that name the tables.
 const (
 	KeysVariable        = "LETSREALTY_KEYS_TABLE"
 	LeadsVariable       = "LETSREALTY_LEADS_TABLE"
@@ -19,7 +19,8 @@ const (
 	IdempotencyVariable = "LETSREALTY_IDEMPOTENCY_TABLE"
 )
 
-// Format is that of the stored data which this code reads. An agency's item says whether its data has it yet.
+// Format is the version of the leads' stored format that this code reads. An agency's item records the format that its
+// data has been migrated to.
 const Format = 4
 
 // Tables names a deployment's tables.
@@ -45,7 +46,7 @@ func TablesFromEnv(getenv func(string) string) (Tables, error) {
 	}, nil
 }
 
-// LocalEnv is the environment, as NAME=value, of a process that uses these tables on a local engine.
+// LocalEnv returns the environment, as NAME=value, of a process that uses these tables on a local engine.
 func (t Tables) LocalEnv(endpoint string) []string {
 	return []string{
 		EndpointVariable + "=" + endpoint,
@@ -86,7 +87,7 @@ func (t Tables) Create(ctx context.Context, db *dynamodb.Client) error {
 	return CreateTables(ctx, db, t.Definitions())
 }
 
-// CreateTables is Tables.Create for any definitions.
+// CreateTables creates those of the defined tables that are missing, and waits until they can be used.
 func CreateTables(ctx context.Context, db *dynamodb.Client, tables []*dynamodb.CreateTableInput) error {
 	var creating []*string
 	for _, table := range tables {

@@ -12,7 +12,7 @@ import (
 // A Kind is the prefix of an identifier.
 type Kind string
 
-// The kinds.
+// The kinds of identifier.
 const (
 	Agency   Kind = "agency_"
 	Key      Kind = "key_"
@@ -36,14 +36,14 @@ func (s Source) New(kind Kind, now time.Time) string {
 	return string(kind) + ulid.MustNew(ulid.Timestamp(now), s.entropy).String()
 }
 
-// Valid tells whether id has the form of this kind, so that other text never reaches a table.
+// Valid reports whether id is a well-formed identifier of this kind. Checking first keeps callers' text out of keys.
 func (k Kind) Valid(id string) bool {
 	text, ok := strings.CutPrefix(id, string(k))
 	parsed, err := ulid.ParseStrict(text)
 	return ok && err == nil && parsed.String() == text
 }
 
-// NewAfter is New, but the identifier also sorts after previous, which a faster clock may have made.
+// NewAfter returns an identifier that sorts after previous, even if previous was made by a clock that runs ahead.
 func (s Source) NewAfter(kind Kind, now time.Time, previous string) string {
 	if id := s.New(kind, now); id > previous {
 		return id

@@ -19,10 +19,10 @@ import (
 	"letsrealty.io/api/internal/platform/telemetry"
 )
 
-// StackVariable names the stack, which is the dimension of the metrics.
+// StackVariable is the environment variable that holds the stack's name, which is the dimension of the metrics.
 const StackVariable = "LETSREALTY_STACK"
 
-// Dependencies are what a function builds its handler from.
+// Dependencies are what a function finds in its environment. They convert to an app.Config.
 type Dependencies struct {
 	DB     *dynamodb.Client
 	Tables dynamo.Tables

@@ -9,9 +9,9 @@ import (
 // Delivery is what the log says about one attempt to send a change. It has no URL, secret or body.
 type Delivery struct {
 	AgencyID, EndpointID, ChangeID string
-	// Status is the receiver's, or 0 if it gave none.
+	// Status is the receiver's HTTP status, or 0 if it did not answer.
 	Status int
-	// Age is that of the change when the attempt began.
+	// Duration is how long the attempt took, and Age is how old the change was when the attempt began.
 	Duration, Age time.Duration
 }
 

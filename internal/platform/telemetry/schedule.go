@@ -15,14 +15,15 @@ const (
 // Schedule is what the log says about one turn of the schedule.
 type Schedule struct {
 	Start time.Time
-	// Finished and Overdue count erasures, and Migrated leads.
+	// Finished counts the interrupted erasures that the turn completed, and Overdue those that it could not complete
+	// in time. Migrated counts the leads that the migration looked at.
 	Finished, Overdue, Migrated int
 	// WebhookLag is the longest that any change has been waiting for a job. Waiting for a receiver does not count.
 	WebhookLag time.Duration
 	Error      error
 }
 
-// LogSchedule writes a line, unless there was nothing to do and no alarm is watching.
+// LogSchedule writes the line of one turn. On a local run, where no alarm waits for it, an idle turn writes none.
 func (l *Logger) LogSchedule(ctx context.Context, s Schedule) {
 	attrs := []slog.Attr{slog.Int("finished_erasures", s.Finished), slog.Int("migrated_leads", s.Migrated)}
 	attrs = append(attrs, l.embed(s.Start, slog.Int(scheduleTurns, 1), slog.Int(overdueErasures, s.Overdue),

@@ -1,5 +1,5 @@
-// Package telemetry writes the one log line of each request, which is also its
-// CloudWatch embedded metrics.
+// Package telemetry writes one JSON log line for each request, webhook attempt and turn of the schedule. The lines
+// also carry the service's metrics, in CloudWatch's embedded metric format.
 package telemetry
 
 import (
@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// Namespace holds the metrics in CloudWatch.
+	// Namespace is the CloudWatch namespace of the metrics.
 	Namespace = "LetsRealty"
 	// Dimension is the only dimension of the metrics, so that their number does not grow with traffic.
 	Dimension = "Stack"
@@ -42,7 +42,7 @@ type Request struct {
 	AgencyID  string
 	KeyID     string
 	IsIngest  bool
-	// Code is that of an error, and BadFields has the names that it gives.
+	// Code is the code of an error response, and BadFields lists the fields that the error names.
 	Code      string
 	BadFields []string
 	Limit     string
@@ -70,7 +70,7 @@ var metrics = []metric{
 	{"StoreErrors", func(r Request) bool { return r.StoreError != nil }},
 }
 
-// losesALead tells that an agency's own key was refused an ingest which no retry will get through.
+// losesALead reports whether an ingest with a valid API key was refused in a way that no retry can mend.
 func (r Request) losesALead() bool {
 	return r.IsIngest && r.KeyID != "" && r.Status/100 == 4 &&
 		!slices.Contains([]int{http.StatusConflict, http.StatusGone, http.StatusTooManyRequests}, r.Status)
@@ -91,7 +91,8 @@ type Logger struct {
 	stack string
 }
 
-// NewLogger returns a Logger whose metrics belong to the stack. With no stack there are none.
+// NewLogger returns a Logger that reports its metrics under the name of the stack. If stack is empty, the lines carry
+// no metrics.
 func NewLogger(w io.Writer, stack string) *Logger {
 	return &Logger{log: slog.New(slog.NewJSONHandler(w, nil)), stack: stack}
 }
@@ -146,7 +147,7 @@ func (l *Logger) embeddedMetrics(r Request) []slog.Attr {
 	return l.embed(r.Start, counts...)
 }
 
-// embed returns the attributes that make counts metrics.
+// embed returns the counts together with the attributes that tell CloudWatch to treat them as metrics.
 func (l *Logger) embed(at time.Time, attrs ...slog.Attr) []slog.Attr {
 	type definition struct{ Name, Unit string }
 	type directive struct {

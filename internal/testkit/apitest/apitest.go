@@ -32,7 +32,7 @@ const OwnersBody = `{ "source": "CRM anterior", "type": "registration", "person"
 type Deployment struct {
 	*testdb.DB
 	Accounts *accounts.Store
-	// LocalWebhooks is that of each new instance.
+	// LocalWebhooks lets the instances that are built from now on accept webhooks on this machine.
 	LocalWebhooks bool
 	t             testing.TB
 	now           func() time.Time
@@ -63,7 +63,7 @@ func (d *Deployment) NewKey(agencyID string) accounts.NewKey {
 	return d.NewKeyWith(agencyID, accounts.KeyOptions{Name: "test key"})
 }
 
-// NewKeyWith is NewKey with a scope or a source.
+// NewKeyWith adds a key with the given options, such as a scope or a source.
 func (d *Deployment) NewKeyWith(agencyID string, options accounts.KeyOptions) accounts.NewKey {
 	d.t.Helper()
 	key, err := d.Accounts.CreateKey(d.t.Context(), agencyID, options)
