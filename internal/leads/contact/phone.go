@@ -95,7 +95,9 @@ func ParsePhoneAsWritten(text, country string) (Contact, error) {
 		c.Spellings = []string{written.e164()}
 	}
 	current := written.current()
-	if !current.hasRightForm() || current.isImpossibleAbroad(country) {
+	isAbroad := country != "" && current.code != phonenumbers.GetCountryCodeForRegion(country)
+	isUnknownAbroad := isAbroad && !phonenumbers.IsValidNumber(number)
+	if !current.hasRightForm() || (isUnknownAbroad && current.isImpossibleAbroad(country)) {
 		c.Placeholder = isOneDigitRepeated(written.national)
 		return c, notANumberError{country}
 	}
@@ -190,7 +192,7 @@ func (l line) hasRightForm() bool {
 // assigned ranges is therefore refused if its digits are a number at home, or if it is shorter than both a typical
 // landline and a typical mobile of its country.
 func (l line) isImpossibleAbroad(home string) bool {
-	if home == "" || l.code == phonenumbers.GetCountryCodeForRegion(home) || IsAssigned(l.e164()) {
+	if IsAssigned(l.e164()) { // in its current spelling
 		return false
 	}
 	atHome, err := phonenumbers.Parse(strings.TrimPrefix(l.e164(), "+"), home)

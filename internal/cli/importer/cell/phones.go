@@ -57,7 +57,7 @@ func (r ContactReader) phones(text string) Contacts {
 // withoutDates puts a comma in the place of each date. It leaves digits that only look like a date inside a longer
 // number, as in +506 22-03-2024.
 func withoutDates(text string) string {
-	if !strings.ContainsAny(text, "-./") {
+	if strings.Count(text, "-")+strings.Count(text, ".")+strings.Count(text, "/") < 2 {
 		return text
 	}
 	for _, at := range slices.Backward(writtenDate.FindAllStringIndex(text, -1)) {

@@ -50,9 +50,11 @@ func (d *draft) mobilesFirst(all []Contact) []Contact {
 		return all
 	}
 	var mobiles, others []Contact
-	for _, phone := range all {
-		if phone.Column.Mobile || columns.IsMobileLabel(d.companion(phone.Column.Label)) ||
-			contact.IsMobile(phone.Value) {
+	for i, phone := range all {
+		// Asking the numbering plan is slow, and the last phone stays last if all before it are mobiles.
+		staysLast := i == len(all)-1 && others == nil
+		isLabelledMobile := phone.Column.Mobile || columns.IsMobileLabel(d.companion(phone.Column.Label))
+		if staysLast || isLabelledMobile || contact.IsMobile(phone.Value) {
 			mobiles = append(mobiles, phone)
 		} else {
 			others = append(others, phone)

@@ -12,6 +12,9 @@ import (
 
 // Plain drops the differences of white space, of control characters and of Unicode form.
 func Plain(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return text // most cells are one word of ASCII
+	}
 	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && !unicode.IsSpace(r) {
 			return -1

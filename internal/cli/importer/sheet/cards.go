@@ -6,8 +6,12 @@ import (
 	"strings"
 )
 
-// softBreak stays in an unfolded property wherever a line of quoted-printable text went on.
-const softBreak = "=\n"
+const (
+	beginningOfCard = "BEGIN:VCARD"
+	endOfCard = "END:VCARD"
+	// softBreak stays in an unfolded property wherever a line of quoted-printable text went on.
+	softBreak = "=\n"
+)
 
 // A card is the unfolded lines from one BEGIN:VCARD to its END, or the text between two cards.
 type card struct {
@@ -25,11 +29,11 @@ func cardsOf(lines iter.Seq2[line, error]) iter.Seq2[card, error] {
 				yield(card{}, err)
 				return
 			}
-			marker := strings.ToUpper(strings.Trim(l.text, " \t\uFEFF"))
-			if marker == "BEGIN:VCARD" || marker == "END:VCARD" {
+			marker := markerOf(l.text)
+			if marker == beginningOfCard || marker == endOfCard {
 				l.text = marker
 			}
-			if marker == "BEGIN:VCARD" && c.properties != nil {
+			if marker == beginningOfCard && c.properties != nil {
 				if !yield(c, nil) {
 					return
 				}
@@ -44,7 +48,7 @@ func cardsOf(lines iter.Seq2[line, error]) iter.Seq2[card, error] {
 				return
 			}
 			c.properties = append(c.properties, l.text)
-			if marker == "END:VCARD" {
+			if marker == endOfCard {
 				if !yield(c, nil) {
 					return
 				}
@@ -61,17 +65,18 @@ func errLongCard(line int) error {
 	return pastLimit("the card on line %d is longer than %s", line, mebibytes(maxCardBytes))
 }
 
-var cardsRunTogether = regexp.MustCompile(`(?i)^(END:VCARD)[ \t\x{FEFF}]*(BEGIN:VCARD)\s*$`)
+func markerOf(text string) string { return strings.ToUpper(strings.Trim(text, " \t\uFEFF")) }
 
 // separated splits the line that two files share if they were joined and the first had no final line break.
 func separated(lines iter.Seq2[line, error]) iter.Seq2[line, error] {
 	return func(yield func(line, error) bool) {
 		for l, err := range lines {
-			if parts := cardsRunTogether.FindStringSubmatch(l.text); parts != nil {
-				if !yield(line{number: l.number, text: parts[1]}, nil) {
+			isLongEnd := len(l.text) > len(endOfCard) && strings.EqualFold(l.text[:len(endOfCard)], endOfCard)
+			if isLongEnd && markerOf(l.text[len(endOfCard):]) == beginningOfCard {
+				if !yield(line{number: l.number, text: endOfCard}, nil) {
 					return
 				}
-				l.text = parts[2]
+				l.text = beginningOfCard
 			}
 			if !yield(l, err) {
 				return
@@ -92,7 +97,7 @@ func unfolded(lines iter.Seq2[line, error]) iter.Seq2[line, error] {
 			return strings.TrimSpace(string(property)) == "" || yield(line{number: start, text: string(property)}, nil)
 		}
 		for l, err := range lines {
-			if strings.EqualFold(previous, "BEGIN:VCARD") {
+			if strings.EqualFold(previous, beginningOfCard) {
 				isDoubled = l.text == ""
 			}
 			switch {
@@ -104,7 +109,7 @@ func unfolded(lines iter.Seq2[line, error]) iter.Seq2[line, error] {
 				return
 			// A file whose line ends were converted twice has an empty line after each, even inside a property.
 			case l.text == "" && (!isQuotedPrintable || previous != "" && isDoubled):
-			case isQuotedPrintable && property[len(property)-1] == '=' && !strings.EqualFold(l.text, "END:VCARD"):
+			case isQuotedPrintable && property[len(property)-1] == '=' && !strings.EqualFold(l.text, endOfCard):
 				property = append(append(property, '\n'), l.text...)
 			case len(property) > 0 && (strings.HasPrefix(l.text, " ") || strings.HasPrefix(l.text, "\t")):
 				property = append(property, l.text[1:]...)
@@ -143,7 +148,7 @@ func asMeant(property string) string {
 		}
 		property = literally(property)
 	}
-	if nameProperty.MatchString(property) {
+	if strings.Contains(property, ",") && nameProperty.MatchString(property) {
 		head, value, _ := strings.Cut(property, ":")
 		return head + ":" + listCommas.Replace(value)
 	}

@@ -91,6 +91,9 @@ func (c card) propertiesRead(read func(property string) string) []string {
 // library would drop the number.
 func withNamedParameters(property string) string {
 	head, value, _ := strings.Cut(property, ":")
+	if !strings.Contains(head, ";") {
+		return head + ":" + value
+	}
 	parts := strings.Split(head, ";")
 	for i := 1; i < len(parts) && !strings.Contains(head, `"`); i++ {
 		if strings.EqualFold(parts[i], "QUOTED-PRINTABLE") {
@@ -106,7 +109,8 @@ func withNamedParameters(property string) string {
 func cardValues(properties []string, opts Options) (map[string][]string, error) {
 	var text strings.Builder
 	for _, property := range properties {
-		text.WriteString(withNamedParameters(property) + "\n")
+		text.WriteString(withNamedParameters(property))
+		text.WriteByte('\n')
 	}
 	parsed, err := vcard.NewDecoder(strings.NewReader(text.String())).Decode()
 	if err != nil {
