@@ -8,7 +8,7 @@ import (
 
 const (
 	beginningOfCard = "BEGIN:VCARD"
-	endOfCard = "END:VCARD"
+	endOfCard       = "END:VCARD"
 	// softBreak stays in an unfolded property wherever a line of quoted-printable text went on.
 	softBreak = "=\n"
 )

@@ -11,7 +11,7 @@ const maxRecordBytes = 128 << 10
 
 var delimiters = []struct{ text, name string }{{",", "commas"}, {";", "semicolons"}, {"\t", "tabs"}, {"|", "bars"}}
 
-// openDelimited takes the delimiter that gives the best header.
+// openDelimited tries each delimiter, and keeps the one that gives the best header.
 func openDelimited(file textFile, opts Options) (*Table, error) {
 	var best *Table
 	var tooWide error
@@ -27,14 +27,14 @@ func openDelimited(file textFile, opts Options) (*Table, error) {
 			widest = missing
 		case err != nil && !noHeader:
 			return nil, err
-		case err == nil && (best == nil || table.score > best.score ||
-			(table.score == best.score && table.Header.width() > best.Header.width())):
+		case err == nil && (best == nil || table.hasBetterHeaderThan(best)):
 			known := dialect{
 				delimiter: delimiter.text,
 				columns:   len(table.Header.Cells),
 				isRecord:  opts.IsRecord(table.Header.Cells),
 			}
-			best, table.rows = table, known.rows(file.lines())
+			best = table
+			table.rows = known.rows(file.lines())
 		}
 	}
 	// With the wrong delimiter, a line of thousands of columns is one cell that may look like a header.
@@ -46,6 +46,10 @@ func openDelimited(file textFile, opts Options) (*Table, error) {
 		return orSplit(nil, widest, "text", dialect{delimiter: ","}.rows(file.lines()), opts)
 	}
 	return orSplit(best, nil, best.Format, best.rows, opts)
+}
+
+func (t *Table) hasBetterHeaderThan(other *Table) bool {
+	return t.score > other.score || (t.score == other.score && t.Header.width() > other.Header.width())
 }
 
 // A dialect splits text into rows. It does not use encoding/csv, which lets a stray quote swallow the rows after
@@ -68,7 +72,8 @@ func (d dialect) rows(lines iter.Seq2[line, error]) rows {
 			row.Cells, state = splitCells(w.lines[0].text, d.delimiter)
 			used := 1
 			if state == quoteOpen {
-				if used = w.recordLength(); used > 1 {
+				used = w.recordLength()
+				if used > 1 {
 					row.Cells, state = splitCells(w.join(used), d.delimiter)
 				}
 			}
@@ -82,7 +87,8 @@ func (d dialect) rows(lines iter.Seq2[line, error]) rows {
 			if len(row.Cells) > maxColumns {
 				row.Cells = withoutEmptyEnd(row.Cells)
 			}
-			if w.drop(used); !yield(row, nil) {
+			w.drop(used)
+			if !yield(row, nil) {
 				return
 			}
 		}
@@ -109,8 +115,10 @@ type window struct {
 func (w *window) has(index int) bool {
 	if index == len(w.lines) && w.err == nil {
 		l, err, ok := w.next()
-		if w.err = err; ok && err == nil {
-			w.lines, w.size = append(w.lines, l), w.size+len(l.text)+1
+		w.err = err
+		if ok && err == nil {
+			w.lines = append(w.lines, l)
+			w.size += len(l.text) + 1
 		}
 	}
 	return index < len(w.lines)
@@ -121,7 +129,8 @@ func (w *window) drop(count int) {
 		w.size -= len(l.text) + 1
 	}
 	w.noEnd = w.noEnd && count <= w.openThrough
-	w.lines, w.openThrough = w.lines[count:], max(w.openThrough-count, 0)
+	w.lines = w.lines[count:]
+	w.openThrough = max(w.openThrough-count, 0)
 }
 
 // recordLength returns the number of lines up to the one that closes the first line's quote, or 1 if it is stray.
@@ -140,7 +149,7 @@ func (w *window) recordLength() int {
 	return 1
 }
 
-// areRows tells whether lines that are one record by the rules of CSV are really rows between two stray quotes.
+// areRows reports whether lines that are one record by the rules of CSV are really rows between two stray quotes.
 // They are if the first is a whole row by itself, and at least half of the others have a person.
 func (w *window) areRows(lines []line) bool {
 	if w.columns < 2 || strings.Count(lines[0].text, w.delimiter)+1 < w.columns {

@@ -43,11 +43,13 @@ func openDocument(file textFile, opts Options) (*Table, error) {
 		return nil, err
 	}
 	var paths []string
-	best, missing := 0, &NoHeaderError{}
+	best := 0
+	missing := &NoHeaderError{}
 	for _, path := range slices.Sorted(maps.Keys(lists)) {
 		header := lists[path].names.header()
 		if score := opts.Score(header); (score > 0 || lists[path].isGrid) && (opts.Sheet == "" || opts.Sheet == path) {
-			paths, best = append(paths, path), max(best, score)
+			paths = append(paths, path)
+			best = max(best, score)
 		} else if len(header) > len(missing.First) {
 			missing.First = header
 		}
@@ -171,7 +173,8 @@ func (w *walker) item(path string) error {
 	if err := w.Decode(&item); err != nil {
 		return err
 	}
-	if w.items++; !utf8.Valid(item) {
+	w.items++
+	if !utf8.Valid(item) {
 		return notUTF8(fmt.Sprint("item ", w.items), string(item))
 	}
 	return w.visit(path, item)

@@ -11,7 +11,8 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// formulas collects those that a program wrote and no spreadsheet has calculated. excelize reads them as empty cells,
+// formulas collects the formulas that a program wrote and no spreadsheet has calculated.
+// excelize reads them as empty cells,
 // and would load a whole sheet to show one.
 type formulas struct {
 	// byPart has them by the file name of their sheet, and then by row.
@@ -55,7 +56,8 @@ func (f *formulas) see(token xml.Token, column int) {
 			f.cell.value += string(token)
 		}
 	case xml.EndElement:
-		if f.element = ""; token.Name.Local != "c" || !f.cell.isUncalculated() {
+		f.element = ""
+		if token.Name.Local != "c" || !f.cell.isUncalculated() {
 			return
 		}
 		if f.byPart[f.part] == nil {
@@ -66,7 +68,8 @@ func (f *formulas) see(token xml.Token, column int) {
 }
 
 func (f *formulas) start(element xml.StartElement) {
-	switch f.element = element.Name.Local; f.element {
+	f.element = element.Name.Local
+	switch f.element {
 	case "c":
 		f.cell = formulaCell{isText: attribute(element, "t") == "str"}
 	case "f":
@@ -134,14 +137,16 @@ func (r Row) with(uncalculated []formula) Row {
 	for _, f := range uncalculated {
 		r.Cells = append(r.Cells, make([]string, max(f.column+1-len(r.Cells), 0))...)
 		text, isLiteral := literalOf(f.text)
-		if r.Cells[f.column] = text; !isLiteral {
-			r.Cells[f.column], r.Uncalculated = "="+text, append(r.Uncalculated, f.column)
+		r.Cells[f.column] = text
+		if !isLiteral {
+			r.Cells[f.column] = "=" + text
+			r.Uncalculated = append(r.Uncalculated, f.column)
 		}
 	}
 	return r
 }
 
-// CellName is what a spreadsheet calls one of the row's cells, such as C2.
+// CellName returns what a spreadsheet calls one of the row's cells, such as C2.
 func (r Row) CellName(position int) string {
 	name, _ := excelize.CoordinatesToCellName(position+1, r.Line) // they came from a workbook
 	return name

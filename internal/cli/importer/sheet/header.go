@@ -10,7 +10,7 @@ import (
 // HeaderSearchRows is how many rows may come before the header, not counting empty ones.
 const HeaderSearchRows = 50
 
-// A NoHeaderError means that no row scored.
+// A NoHeaderError reports that none of the first rows of a file can be its header.
 type NoHeaderError struct {
 	// First is the file's first row that is not empty, if any.
 	First []string
@@ -22,12 +22,13 @@ type NoHeaderError struct {
 
 func (e *NoHeaderError) Error() string { return "no header row was found" }
 
-// withHeader takes the first row that scores for the header. A later row takes its place only if the first could
+// withHeader takes for the header the first row that can be one. A later row takes its place only if the first could
 // be a title: it is narrower, or it is as wide and no person has come under it yet.
 func withHeader(format string, all rows, opts Options) (*Table, error) {
 	table := &Table{Format: format, rows: all}
 	missing := &NoHeaderError{}
-	isRecord, hasRecords := func([]string) bool { return false }, false
+	isRecord := func([]string) bool { return false }
+	hasRecords := false
 	for row, err := range all {
 		if err != nil {
 			return nil, err
@@ -43,13 +44,16 @@ func withHeader(format string, all rows, opts Options) (*Table, error) {
 		}
 		table.Top = append(table.Top, row)
 		hasRecords = hasRecords || isRecord(row.Cells)
-		score, wider := opts.Score(row.Cells), row.width()-table.Header.width()
+		score := opts.Score(row.Cells)
+		wider := row.width() - table.Header.width()
 		isBetter := (wider > 0 && score >= table.score) || (wider == 0 && !hasRecords && score > table.score)
 		// With a wider title above it, the header still scores far more.
 		isBetter = isBetter || (!hasRecords && score > 2*table.score)
 		if score > 0 && row.Fault == "" && isBetter {
-			table.Header, table.score = row, score
-			isRecord, hasRecords = opts.IsRecord(row.Cells), false
+			table.Header = row
+			table.score = score
+			isRecord = opts.IsRecord(row.Cells)
+			hasRecords = false
 		}
 		if len(table.Top) > HeaderSearchRows {
 			break
@@ -63,14 +67,16 @@ func withHeader(format string, all rows, opts Options) (*Table, error) {
 		table.takeSecondHeaderRow(opts)
 		return table, nil
 	case len(table.Top) > 0:
-		missing.First, missing.Top = table.Top[0].Cells, cellsOf(table.Top)
+		missing.First = table.Top[0].Cells
+		missing.Top = cellsOf(table.Top)
 	}
 	return nil, missing
 }
 
 // numberColumns makes up a header. Its score is how well the rows fit it, which is what chooses a delimiter.
 func (t *Table) numberColumns(opts Options) {
-	t.Header, t.score = Row{}, 1
+	t.Header = Row{}
+	t.score = 1
 	for _, row := range t.Top {
 		for len(t.Header.Cells) < len(row.Cells) {
 			t.Header.Cells = append(t.Header.Cells, fmt.Sprint("column ", len(t.Header.Cells)+1))
@@ -101,9 +107,11 @@ func (t *Table) takeSecondHeaderRow(opts Options) {
 		return
 	}
 	// In a row of data, a word such as "WhatsApp" is under a header of its own.
-	merged, namesAContact := slices.Clone(t.Header.Cells), false
+	merged := slices.Clone(t.Header.Cells)
+	namesAContact := false
 	for i, text := range second.Cells {
-		if text = strings.TrimSpace(text); text != "" && !wholeAnswer.MatchString(text) {
+		text = strings.TrimSpace(text)
+		if text != "" && !wholeAnswer.MatchString(text) {
 			namesAContact = namesAContact || (strings.TrimSpace(merged[i]) == "" && opts.Score([]string{text}) > 0)
 			merged[i] = text
 		}

@@ -74,7 +74,8 @@ func (in *inspection) read(part *zip.File, kind partKind) error {
 	meter := &meteredReader{Reader: reader}
 	decoder := xml.NewDecoder(meter)
 	decoder.CharsetReader = charset.NewReaderLabel
-	in.row, in.inCell = "", false
+	in.row = ""
+	in.inCell = false
 	in.formulas.beginPart(nameOf(part))
 	for empty, depth := true, 0; ; {
 		if !in.inCell && depth < maxDepth {
@@ -89,7 +90,8 @@ func (in *inspection) read(part *zip.File, kind partKind) error {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			empty, depth = false, depth+1
+			empty = false
+			depth++
 			err = in.start(token, kind)
 		case xml.EndElement:
 			depth--
@@ -108,17 +110,25 @@ func (in *inspection) read(part *zip.File, kind partKind) error {
 const maxDepth = 32
 
 func (in *inspection) start(element xml.StartElement, kind partKind) (err error) {
-	switch in.element = element.Name.Local; {
+	in.element = element.Name.Local
+	switch {
 	case kind == otherPart:
-		if in.otherElements++; in.otherElements > maxOtherElements {
+		in.otherElements++
+		if in.otherElements > maxOtherElements {
 			return pastLimit("its styles and settings have more than %d elements", maxOtherElements)
 		}
 	case in.element == "si":
-		in.inCell, in.refersToText, in.textBytes = true, false, 0
+		in.inCell = true
+		in.refersToText = false
+		in.textBytes = 0
 	case in.element == "row":
-		in.row, in.column, in.lastWithValue = attribute(element, "r"), 0, 0
+		in.row = attribute(element, "r")
+		in.column = 0
+		in.lastWithValue = 0
 	case in.element == "c":
-		in.inCell, in.refersToText, in.textBytes = true, attribute(element, "t") == "s", 0
+		in.inCell = true
+		in.refersToText = attribute(element, "t") == "s"
+		in.textBytes = 0
 		in.column++
 		if name := attribute(element, "r"); name != "" {
 			in.column, _, err = excelize.CellNameToCoordinates(name)
@@ -146,17 +156,21 @@ func (in *inspection) text(text []byte) error {
 }
 
 func (in *inspection) end(element xml.EndElement, kind partKind) error {
-	switch in.element = ""; {
+	in.element = ""
+	switch {
 	case kind == sharedTextsPart && element.Name.Local == "si":
-		in.inCell, in.sharedLengths = false, append(in.sharedLengths, int32(in.textBytes))
+		in.inCell = false
+		in.sharedLengths = append(in.sharedLengths, int32(in.textBytes))
 		if len(in.sharedLengths) > maxSharedTexts {
 			return pastLimit("it has more than %d different texts", maxSharedTexts)
 		}
 	case kind == sheetPart && element.Name.Local == "c":
-		if in.inCell = false; in.textBytes == 0 {
+		in.inCell = false
+		if in.textBytes == 0 {
 			return nil
 		}
-		in.cellBytes, in.lastWithValue = in.cellBytes+in.textBytes+max(in.column-in.lastWithValue, 1), in.column
+		in.cellBytes += in.textBytes + max(in.column-in.lastWithValue, 1)
+		in.lastWithValue = in.column
 		if in.column > maxColumns {
 			return pastLimit("row %.10s has a value in column %d, and a file may have %d columns", in.row, in.column, maxColumns)
 		}

@@ -58,7 +58,8 @@ func (n numberReader) text(value, display string) string {
 		return value
 	}
 	if when, err := excelize.ExcelDateToTime(number, n.from1904); display == shownAsDate && err == nil {
-		switch when = when.Round(time.Second); {
+		when = when.Round(time.Second)
+		switch {
 		case number < 1:
 			return when.Format(time.TimeOnly)
 		case number == math.Trunc(number):

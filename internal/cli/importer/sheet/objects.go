@@ -88,7 +88,8 @@ func answersIn(value json.RawMessage) map[string]json.RawMessage {
 	}
 	answers := map[string]json.RawMessage{}
 	for _, item := range list {
-		question, answer := cmp.Or(item.Name, item.Question, item.Key), slices.Concat(item.Value, item.Values, item.Answer)
+		question := cmp.Or(item.Name, item.Question, item.Key)
+		answer := slices.Concat(item.Value, item.Values, item.Answer)
 		if question == "" || answers[question] != nil || !json.Valid(answer) {
 			return nil
 		}
@@ -148,9 +149,10 @@ func openLinesOrDocument(file textFile, opts Options) (*Table, error) {
 
 var errNotLines = errors.New("not JSON Lines")
 
-// openJSONLines reads the file once for its header. It also tells whether several lines are objects.
+// openJSONLines reads the file once for its header. It also reports whether several lines are objects.
 func openJSONLines(file textFile, opts Options) (table *Table, severalObjects bool, err error) {
-	names, objects := memberNames{}, 0
+	names := memberNames{}
+	objects := 0
 	for l, err := range file.lines() {
 		if err != nil {
 			return nil, objects > 1, err
@@ -179,7 +181,7 @@ func openJSONLines(file textFile, opts Options) (table *Table, severalObjects bo
 	}}, objects > 1, nil
 }
 
-// startsDocument tells whether a first line opens a value that goes on below it.
+// startsDocument reports whether a first line opens a value that goes on below it.
 func startsDocument(text string) bool {
 	return strings.HasPrefix(text, "[") || text == "{" || strings.HasSuffix(text, "[")
 }

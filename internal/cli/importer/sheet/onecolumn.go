@@ -52,16 +52,18 @@ func (p *packing) values(cells []string) []string {
 	return values
 }
 
-// fits tells whether the header's cell is a header by itself, or else a whole row, and most rows have as many values.
+// fits reports whether the header's cell is a header by itself, or else a whole row, and most rows have as many values.
 func (p *packing) fits(header []string, top [][]string, opts Options) bool {
 	if !strings.Contains(header[p.column], p.delimiter) {
 		return false
 	}
-	values, fitting := p.values(header), 0
+	values := p.values(header)
+	fitting := 0
 	isWholeRow := len(header) == 1 &&
 		slices.ContainsFunc(values, func(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }) &&
 		(opts.NoHeader || !slices.ContainsFunc(top, func(cells []string) bool { return opts.Score(cells) > 0 }))
-	if p.count = len(values); p.count < 2 || (!isWholeRow && (opts.NoHeader || opts.Score(values) == 0)) {
+	p.count = len(values)
+	if p.count < 2 || (!isWholeRow && (opts.NoHeader || opts.Score(values) == 0)) {
 		return false
 	}
 	for _, cells := range top {
@@ -97,7 +99,7 @@ func (p *packing) unpack(all rows) rows {
 	}
 }
 
-// IsInOneCell tells whether the row's only cell is a line of CSV with as many values as the header has columns.
+// IsInOneCell reports whether the row's only cell is a line of CSV with as many values as the header has columns.
 func (r Row) IsInOneCell(columns int) bool {
 	const fewest = 3
 	return columns >= fewest && len(r.Cells) > 0 && r.width() == 1 &&

@@ -37,7 +37,7 @@ func kindOf(part *zip.File) partKind {
 	return otherPart
 }
 
-// isStreamed tells whether excelize reads a part from a temporary file, and not from memory.
+// isStreamed reports whether excelize reads a part from a temporary file, and not from memory.
 func isStreamed(part *zip.File) bool {
 	name := nameOf(part)
 	return part.UncompressedSize64 > maxPartInMemory &&
@@ -48,11 +48,13 @@ func isStreamed(part *zip.File) bool {
 func checkSizes(archive *zip.Reader) error {
 	var total, inMemory uint64
 	for _, part := range archive.File {
-		kind, size := kindOf(part), part.UncompressedSize64
+		kind := kindOf(part)
+		size := part.UncompressedSize64
 		if kind == unneededPart {
 			continue
 		}
-		if total += size; !isStreamed(part) {
+		total += size
+		if !isStreamed(part) {
 			inMemory += size
 		}
 		switch {
@@ -84,7 +86,8 @@ const plainStyles = `<styleSheet xmlns="http://schemas.openxmlformats.org/spread
 // copyNeededParts leaves out pictures and the like, which excelize would load into memory.
 func copyNeededParts(to io.Writer, archive *zip.Reader, withStyles bool) error {
 	const stylesName = "xl/styles.xml"
-	out, hasStyles := zip.NewWriter(to), false
+	out := zip.NewWriter(to)
+	hasStyles := false
 	for _, part := range archive.File {
 		isStyles := strings.ReplaceAll(part.Name, `\`, "/") == stylesName
 		if kindOf(part) == unneededPart || (isStyles && !withStyles) {

@@ -26,7 +26,8 @@ func splitCells(record, delimiter string) (cells []string, state quoteState) {
 			return nil, quoteOpen
 		}
 		var after string
-		if after, record, more = strings.Cut(quoted[end+1:], delimiter); strings.Trim(after, " ") != "" {
+		after, record, more = strings.Cut(quoted[end+1:], delimiter)
+		if strings.Trim(after, " ") != "" {
 			return nil, quoteMisplaced
 		}
 		cells = append(cells, strings.ReplaceAll(quoted[:end], `""`, `"`))

@@ -14,20 +14,21 @@ import (
 
 // Options say how to read a file.
 type Options struct {
-	// Encoding is that of a text file with no byte-order mark. The default is UTF-8.
+	// Encoding names the encoding of a text file that has no byte-order mark. The default is UTF-8.
 	Encoding string
 	// Sheet names the worksheet of a workbook, or the list of a JSON document.
 	Sheet string
-	// NoHeader names the columns "column 1" and so on, unless the file begins with the cell OwnHeader, as a rejects file does.
-	NoHeader  bool
+	// NoHeader says that the file has no header. Its columns are then called "column 1", "column 2" and so on.
+	NoHeader bool
+	// OwnHeader is the first cell of a rejects file, which has a header even with NoHeader.
 	OwnHeader string
-	// Score tells how much a row looks like the header; 0 for not at all.
+	// Score returns how much a row looks like the header, or 0 if it cannot be the header.
 	Score func(cells []string) int
 	// IsRecord returns a test of whether a row has a person, given the header.
 	IsRecord func(header []string) func(cells []string) bool
-	// IsSummary tells whether a row's first text makes it a total or a footer. It may be nil.
+	// IsSummary reports whether a row's first text makes it a total or a footer. It may be nil.
 	IsSummary func(text string) bool
-	// IsOthersLabel tells whether the label of a card's phone or email says that it is someone else's. It may be nil.
+	// IsOthersLabel reports whether the label of a card's phone or email says that it is someone else's. It may be nil.
 	IsOthersLabel func(label string) bool
 }
 
@@ -93,7 +94,7 @@ type Table struct {
 	score   int
 }
 
-// Open reads a file, by its extension, as far as its header.
+// Open opens a file and finds its header. The extension decides the format.
 func Open(path string, opts Options) (table *Table, err error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -131,7 +132,8 @@ func Open(path string, opts Options) (table *Table, err error) {
 	if err != nil {
 		return nil, err
 	}
-	table.file, table.opts = file, opts
+	table.file = file
+	table.opts = opts
 	return table, nil
 }
 
@@ -140,7 +142,8 @@ func Open(path string, opts Options) (table *Table, err error) {
 func (t *Table) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		t.Skipped = Skipped{}
-		isRecord, held := t.opts.IsRecord(t.Header.Cells), footer{}
+		isRecord := t.opts.IsRecord(t.Header.Cells)
+		held := footer{}
 		yieldAll := func(rows []Row) bool {
 			return !slices.ContainsFunc(rows, func(row Row) bool { return !yield(row, nil) })
 		}

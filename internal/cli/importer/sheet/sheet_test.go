@@ -38,7 +38,8 @@ func save(t *testing.T, name, content string) string {
 
 // read gives a file's header and rows as text, a faulty row with "!", or else the error.
 func read(path string, opts Options) string {
-	if opts.Score = scoreTel; opts.IsRecord == nil {
+	opts.Score = scoreTel
+	if opts.IsRecord == nil {
 		opts.IsRecord = noRecords
 	}
 	table, err := Open(path, opts)
@@ -66,7 +67,8 @@ func utf16(order unicode.Endianness, bom unicode.BOMPolicy, text string) string 
 }
 
 func TestTextFiles(t *testing.T) {
-	const clean, want = "año,tel\nPeña,1\n", `["año" "tel"] 2["Peña" "1"]`
+	const clean = "año,tel\nPeña,1\n"
+	const want = `["año" "tel"] 2["Peña" "1"]`
 	for _, c := range []struct{ name, content, encoding, want string }{
 		{"a.csv", clean, "", want},
 		{"a.csv", "\uFEFFaño;tel\r\nPeña;1", "", want},
@@ -122,7 +124,8 @@ func TestAFileSavedOverWhileOpenIsAnErrorAndNeverHalfARow(t *testing.T) {
 	defer table.Close()
 	var last error
 	for r, err := range table.Rows() {
-		if last = err; err == nil && strings.Join(r.Cells, ",")+"\n" != row {
+		last = err
+		if err == nil && strings.Join(r.Cells, ",")+"\n" != row {
 			t.Fatalf("got the row %q", r.Cells)
 		}
 		if r.Line == 2 {

@@ -34,7 +34,8 @@ func spool(all rows) (spooled rows, file io.Closer, err error) {
 	buffer := bufio.NewWriter(scratch)
 	encoder := gob.NewEncoder(buffer)
 	for row, rowErr := range all {
-		if err = rowErr; err == nil {
+		err = rowErr
+		if err == nil {
 			err = encoder.Encode(row)
 		}
 		if err != nil {

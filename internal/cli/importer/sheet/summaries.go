@@ -18,7 +18,7 @@ type footer struct {
 	isApart, hasSummary bool
 }
 
-// isRemark tells whether a row is one text, or a label and its value.
+// isRemark reports whether a row is one text, or a label and its value.
 func (r Row) isRemark() bool {
 	width := r.width()
 	return width == 1 || (width == 2 && strings.HasSuffix(strings.TrimSpace(r.Cells[0]), ":"))
@@ -26,7 +26,8 @@ func (r Row) isRemark() bool {
 
 func (f *footer) setApart() {
 	if !f.isApart {
-		f.start, f.isApart = len(f.lines), true
+		f.start = len(f.lines)
+		f.isApart = true
 	}
 }
 
@@ -38,7 +39,7 @@ func (f *footer) split() (records, notes []Row) {
 	return f.lines[:f.start], f.lines[f.start:]
 }
 
-// isSummary tells whether a row is a total or says when the file was made. Its first text is not searched for a
+// isSummary reports whether a row is a total or says when the file was made. Its first text is not searched for a
 // contact, because a date or a sum can pass for a phone.
 func (t *Table) isSummary(row Row, isRecord func([]string) bool) bool {
 	first := slices.IndexFunc(row.Cells, func(text string) bool { return strings.TrimSpace(text) != "" })

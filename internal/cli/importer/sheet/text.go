@@ -33,7 +33,7 @@ type line struct {
 	text   string
 }
 
-// ReadAt refuses a file that was saved over: a load lasts hours, and would go on in the middle of another row.
+// ReadAt fails if the file has changed. An import lasts hours, and would otherwise go on in the middle of another row.
 func (f textFile) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := f.file.ReadAt(p, offset)
 	if now, statErr := f.file.Stat(); statErr == nil &&
@@ -102,7 +102,8 @@ func (f textFile) lines() iter.Seq2[line, error] {
 		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 			return scanLine(data, atEOF && errors.Is(source.last, io.EOF))
 		})
-		number, sawText := 1, false
+		number := 1
+		sawText := false
 		for ; scanner.Scan(); number++ {
 			text := scanner.Text()
 			// UTF-16 without its mark passes for UTF-8, but has NULs from the start. Later ones are padding.

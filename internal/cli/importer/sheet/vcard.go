@@ -23,7 +23,8 @@ var droppedProperties = []string{"PHOTO", "LOGO", "SOUND", "KEY", "VERSION", "PR
 
 // openCards reads the file once for its header, and gives one row for each card.
 func openCards(file textFile, opts Options) (*Table, error) {
-	others, count := map[string]bool{}, 0
+	others := map[string]bool{}
+	count := 0
 	for c, err := range cardsOf(file.lines()) {
 		if err != nil {
 			return nil, err
@@ -162,7 +163,7 @@ func cardValues(properties []string, opts Options) (map[string][]string, error) 
 	return values, nil
 }
 
-// otherEscapes are those that the library leaves.
+// otherEscapes undoes the escapes that the vCard library leaves in a value.
 var otherEscapes = strings.NewReplacer(`\;`, ";", `\:`, ":", `\N`, "\n", `\"`, `"`, `\'`, "'")
 
 const (
@@ -187,7 +188,7 @@ func labelsOf(field *vcard.Field, byGroup map[string]string) (labels []string) {
 	return labels
 }
 
-// isOthers leaves faxes to isFax, which knows a line that takes calls too.
+// isOthers reports whether a phone or an email is labelled as someone else's. Faxes are left to isFax.
 func isOthers(property string, field *vcard.Field, labels map[string]string, opts Options) bool {
 	if opts.IsOthersLabel == nil || (property != vcard.FieldTelephone && property != vcard.FieldEmail) {
 		return false

@@ -90,13 +90,15 @@ func chooseSheet(book workbook, opts Options) (*Table, error) {
 		if visible, _ := book.shown.GetSheetVisible(name); name != opts.Sheet && (opts.Sheet != "" || !visible) {
 			continue
 		}
-		format, all := fmt.Sprintf("xlsx, sheet %q", name), book.rows(name, numbers)
+		format := fmt.Sprintf("xlsx, sheet %q", name)
+		all := book.rows(name, numbers)
 		found, err := withHeader(format, all, opts)
 		found, err = orSplit(found, err, format, all, opts)
 		none, hasNoHeader := errors.AsType[*NoHeaderError](err)
 		switch {
 		case err == nil:
-			table, candidates = found, append(candidates, name)
+			table = found
+			candidates = append(candidates, name)
 		case !hasNoHeader:
 			return nil, fmt.Errorf("sheet %q: %w", name, err)
 		case missing.First == nil:
@@ -125,7 +127,8 @@ func (w workbook) rows(sheet string, numbers numberReader) rows {
 				}
 			}
 		}()
-		number, uncalculated := 0, w.ofSheet(sheet)
+		number := 0
+		uncalculated := w.ofSheet(sheet)
 		for values := range stored {
 			number++
 			displays := <-shown
