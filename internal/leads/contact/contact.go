@@ -7,10 +7,10 @@ import (
 	"strings"
 )
 
-// A Kind is what a contact is. Stored keys begin with it.
+// A Kind says whether a contact is a phone or an email. The sort keys of stored contacts begin with it.
 type Kind string
 
-// The kinds.
+// The kinds of contact.
 const (
 	Phone Kind = "phone"
 	Email Kind = "email"
@@ -21,10 +21,10 @@ type Contact struct {
 	Kind Kind
 	// Value is the form in which to store and show it. It is empty for digits that cannot be a number.
 	Value string
-	// Spellings are all the forms under which a lead may already have it, the closest to what was written first.
-	// Stored leads can have forms that Value never takes.
+	// Spellings lists every form under which a stored lead may have this contact, starting with the form closest to
+	// what was written. It includes forms that earlier releases stored and that Value no longer takes.
 	Spellings []string
-	// Twin is another form that Value can take for the same line, if there is one.
+	// Twin is a second current form of the same phone, such as an Argentine mobile without its 9. It is usually empty.
 	Twin string
 	// Identity is the same for every spelling of one line or mailbox.
 	Identity string
@@ -32,7 +32,7 @@ type Contact struct {
 	Placeholder bool
 }
 
-// Is tells whether a stored value is this contact.
+// Is reports whether a stored phone or email is a spelling of this contact.
 func (c Contact) Is(stored string) bool { return slices.Contains(c.Spellings, stored) }
 
 // Stored returns the contact behind a value that a lead has. Its Value is that same value, even if today's
@@ -45,7 +45,7 @@ func Stored(kind Kind, value string) Contact {
 	}
 }
 
-// KindOf tells a phone from an email, stored or as written.
+// KindOf returns whether a text is meant as a phone or as an email. A WhatsApp id is a phone.
 func KindOf(text string) Kind {
 	if strings.Contains(text, "@") && !whatsAppID.MatchString(strings.TrimSpace(text)) {
 		return Email
@@ -53,7 +53,7 @@ func KindOf(text string) Kind {
 	return Phone
 }
 
-// Parse reads a phone in the country, or an email.
+// Parse calls [ParsePhone] or [ParseEmail], according to the kind.
 func Parse(kind Kind, text, country string) (Contact, error) {
 	if kind == Phone {
 		return ParsePhone(text, country)

@@ -27,7 +27,7 @@ func (e notANumberError) Error() string {
 	return fmt.Sprintf("must be a whole phone number of %s, or start with + and its country code", e.country)
 }
 
-// Country returns the upper-case form of a country code in which phones can be read.
+// Country checks that phones can be read in the country of a two-letter code, and returns the code in upper case.
 func Country(code string) (string, error) {
 	country := strings.ToUpper(strings.TrimSpace(code))
 	if !phonenumbers.GetSupportedRegions()[country] {
@@ -101,19 +101,20 @@ func ParsePhoneAsWritten(text, country string) (Contact, error) {
 		c.Placeholder = isOneDigitRepeated(written.national)
 		return c, notANumberError{country}
 	}
-	c.Value, c.Twin = current.e164(), current.twin()
+	c.Value = current.e164()
+	c.Twin = current.twin()
 	c.Identity = min(c.Value, cmp.Or(c.Twin, c.Value))
 	c.Spellings = distinct(slices.Concat(c.Spellings, []string{c.Value, c.Twin}, current.formerSpellings()))
 	return c, nil
 }
 
-// IsMobile tells whether the numbering plan gives a stored phone to mobiles only.
+// IsMobile reports whether a phone is in a range that its country reserves for mobiles.
 func IsMobile(e164 string) bool {
 	number, err := phonenumbers.Parse(e164, "")
 	return err == nil && phonenumbers.GetNumberType(number) == phonenumbers.MOBILE
 }
 
-// A LineType says how personal a phone is.
+// A LineType says whether a phone is a landline or a mobile, and so how likely it is to belong to one person.
 type LineType int
 
 // The types, from the least personal to the most.
@@ -125,7 +126,7 @@ const (
 	Mobile
 )
 
-// LineType tells what the numbering plan says of a contact.
+// LineType returns the type that the country's numbering plan gives the contact.
 func (c Contact) LineType() LineType {
 	if c.Kind != Phone {
 		return NotAPhone
@@ -219,7 +220,8 @@ func isOneDigitRepeated(digits string) bool {
 	return digits == "" || strings.Trim(digits, digits[:1]) == ""
 }
 
-// IsAssigned tells whether the numbering plan knows a stored phone's range, which is more than its having the right form.
+// IsAssigned reports whether a phone is in a range that its country's numbering plan lists. [ParsePhone] also accepts
+// numbers that only have the right form.
 func IsAssigned(e164 string) bool {
 	number, err := phonenumbers.Parse(e164, "")
 	return err == nil && phonenumbers.IsValidNumber(number)

@@ -9,23 +9,23 @@ import (
 	"letsrealty.io/api/internal/leads/contact"
 )
 
-// A Contact is one phone or email.
+// A Contact is one phone or email that was found in a cell.
 type Contact struct {
 	Kind contact.Kind
 	// Text is what to send, and Value is what the API will store.
 	Text, Value string
 }
 
-// Contacts is what one cell holds.
+// Contacts is the result of reading one cell for phones and emails.
 type Contacts struct {
 	Found []Contact
 	// Fault says why all or part of the cell is not a contact.
 	Fault error
-	// Annotated tells that the cell also says something that is not sent, such as an extension.
+	// Annotated is true if the cell also says something that is not sent, such as an extension.
 	Annotated bool
 }
 
-// Has tells whether any contact is of the kind.
+// Has reports whether any contact is of the kind.
 func (c Contacts) Has(kind contact.Kind) bool {
 	return slices.ContainsFunc(c.Found, func(found Contact) bool { return found.Kind == kind })
 }
@@ -43,9 +43,9 @@ type ContactReader struct {
 	Country string
 	// AreaCode goes before a phone that is not whole without it.
 	AreaCode string
-	// IsOwnLabel tells whether a label before an email, such as "Personal:", is that of the person's own.
+	// IsOwnLabel reports whether a label before an email, such as "Personal:", is that of the person's own.
 	IsOwnLabel func(label string) bool
-	// IsOthersLabel tells whether a label, such as "asistente" or "fax", says that a contact does not reach the person.
+	// IsOthersLabel reports whether a label, such as "asistente" or "fax", says that a contact does not reach the person.
 	IsOthersLabel func(label string) bool
 }
 

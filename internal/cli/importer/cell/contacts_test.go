@@ -83,7 +83,8 @@ func TestEveryNumberInACellGetsOneLabel(t *testing.T) {
 			chosen = append(chosen, pieces[random.IntN(len(pieces))])
 		}
 		text := strings.Join(chosen, "")
-		labels, runs := labelsBetween(digitRun.Split(text, -1)), digitRun.FindAllString(text, -1)
+		labels := labelsBetween(digitRun.Split(text, -1))
+		runs := digitRun.FindAllString(text, -1)
 		if len(labels) != len(runs) {
 			t.Fatalf("%q has the numbers %q and the labels %q", text, runs, labels)
 		}

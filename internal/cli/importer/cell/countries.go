@@ -30,11 +30,13 @@ var countryByName = sync.OnceValue(func() map[string]string {
 		region := language.MustParseRegion(code)
 		for _, tag := range languages {
 			name := display.Regions(language.MustParse(tag)).Name(region)
-			byName[Fold(name)], byName[Fold(strings.ReplaceAll(name, "&", "and"))] = code, code
+			byName[Fold(name)] = code
+			byName[Fold(strings.ReplaceAll(name, "&", "and"))] = code
 		}
 	}
 	for code := range phonenumbers.GetSupportedRegions() {
-		byName[strings.ToLower(code)], byName[Fold(language.MustParseRegion(code).ISO3())] = code, code
+		byName[strings.ToLower(code)] = code
+		byName[Fold(language.MustParseRegion(code).ISO3())] = code
 	}
 	for line := range strings.Lines(otherCountryNames) {
 		code, names, _ := strings.Cut(line, ":")

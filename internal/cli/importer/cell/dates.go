@@ -15,7 +15,7 @@ import (
 // A DateOrder says whether 01/02/2024 is in February or January.
 type DateOrder string
 
-// The orders.
+// The possible orders of day and month.
 const (
 	UnknownOrder DateOrder = ""
 	DayFirst     DateOrder = "dmy"
@@ -28,7 +28,7 @@ const hoursWord = `(?:horas?|hours?|hrs?|hs?)`
 var (
 	errNotATime = errors.New("is not a time of day such as 14:30 or 2:30 pm")
 	errNotADate = errors.New("is not a date such as 2024-03-15, 15/03/2024 14:30 or 15 de marzo de 2024")
-	// ErrAmbiguous is the fault of a date that needs its order to be known.
+	// ErrAmbiguous is returned for a date such as 01/02/2024 when the order of day and month is unknown.
 	ErrAmbiguous = errors.New("can be read day first or month first")
 
 	timeOfDay = regexp.MustCompile(
@@ -92,10 +92,10 @@ type Moment struct {
 	day time.Time
 }
 
-// IsLocal tells that there is a moment, and that it named no zone.
+// IsLocal reports whether the moment is set and was written without a time zone.
 func (m Moment) IsLocal() bool { return !m.zoned && !m.IsZero() }
 
-// At returns the instant in UTC, taking a moment that named no zone to be in this one.
+// At returns the instant in UTC. A moment that was written without a time zone is taken to be in the given zone.
 func (m Moment) At(zone *time.Location) time.Time {
 	if m.zoned || m.IsZero() {
 		return m.UTC()
@@ -103,7 +103,8 @@ func (m Moment) At(zone *time.Location) time.Time {
 	return time.Date(m.Year(), m.Month(), m.Day(), m.Hour(), m.Minute(), m.Second(), m.Nanosecond(), zone).UTC()
 }
 
-// ParseMoment also returns the order that the text proves, as 25/12/2024 does.
+// ParseMoment reads a date, with or without a time. It also returns the order of day and month if the text proves
+// it, as 25/12/2024 does.
 func ParseMoment(text string, order DateOrder) (m Moment, proves DateOrder, err error) {
 	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
 	if serial.MatchString(text) {
@@ -260,11 +261,11 @@ func monthNamed(word string) int {
 	return 1 + slices.IndexFunc(monthNames, func(names string) bool { return strings.Contains(" "+names, " "+word) })
 }
 
-// IsDate tells whether a text is a date in either order.
+// IsDate reports whether a text is a date in either order.
 func IsDate(text string) bool {
 	_, _, err := ParseMoment(text, UnknownOrder)
 	return err == nil || errors.Is(err, ErrAmbiguous)
 }
 
-// IsWrittenDate leaves out serials and Unix times, which look like any other number.
+// IsWrittenDate is like [IsDate], but is false for spreadsheet serials and Unix times, which look like any number.
 func IsWrittenDate(text string) bool { return strings.ContainsAny(text, "/- ") && IsDate(text) }

@@ -34,14 +34,17 @@ func (r ContactReader) emails(text string) (in Contacts) {
 	}
 	for _, part := range emailSeparator.Split(text, -1) {
 		if label, rest, found := strings.Cut(part, ":"); found && r.IsOwnLabel(label) {
-			part, in.Annotated = strings.TrimSpace(rest), true
+			part = strings.TrimSpace(rest)
+			in.Annotated = true
 		}
 		if _, label, found := strings.Cut(part, " ("); found && r.IsOthersLabel(label) {
-			in.Annotated, wholeErr = true, errOthersLabel
+			in.Annotated = true
+			wholeErr = errOthersLabel
 			continue
 		}
 		if unwrapped := emailWrapper.ReplaceAllString(part, "$1$2$3"); unwrapped != part {
-			part, in.Annotated = unwrapped, true
+			part = unwrapped
+			in.Annotated = true
 		}
 		// In "ana perez@example.com" the space is a slip, and the second half is someone else's address.
 		texts := strings.FieldsFunc(part, func(r rune) bool { return r == ' ' || r == '/' })

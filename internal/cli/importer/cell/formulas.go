@@ -12,7 +12,8 @@ var (
 	escapedStart = regexp.MustCompile(`(^|[;\t\r\n])'([' "]*[=+\-@])`)
 )
 
-// Escape keeps a spreadsheet from running a text. It drops the white space at the cell's ends, which importing would drop too.
+// Escape puts an apostrophe before any text that a spreadsheet would run as a formula. It also trims white space, as
+// importing would.
 func Escape(cell string) string {
 	return formulaStart.ReplaceAllString(strings.TrimSpace(cell), "$1'$2")
 }

@@ -22,17 +22,19 @@ var (
 	surnameMembers     = strings.Fields("familyname lastname family last surname apellido apellidos sobrenome")
 )
 
-// IsStructured tells whether a text starts and ends as a list or an object does.
+// IsStructured reports whether a text starts and ends as a list or an object does.
 func IsStructured(text string) bool {
 	return len(text) > 1 && slices.Contains([]string{"[]", "{}"}, text[:1]+text[len(text)-1:])
 }
+
+var pythonToJSON = strings.NewReplacer("'", `"`, "True", "true", "False", "false", "None", "null")
 
 // decode reads a list or an object. It also takes the lists that Python and PostgreSQL write.
 func decode(text string) (value any, ok bool) {
 	if !IsStructured(text) {
 		return nil, false
 	}
-	for _, candidate := range []string{text, strings.NewReplacer("'", `"`, "True", "true", "False", "false", "None", "null").Replace(text)} {
+	for _, candidate := range []string{text, pythonToJSON.Replace(text)} {
 		decoder := json.NewDecoder(strings.NewReader(candidate))
 		decoder.UseNumber()
 		if json.Valid([]byte(candidate)) && decoder.Decode(&value) == nil {
@@ -57,9 +59,11 @@ func textOf(value any) string {
 func memberOf(object map[string]any, names []string) (text string) {
 	best := len(names)
 	for name, value := range object {
-		rank, candidate := slices.Index(names, Fold(name)), textOf(value)
+		rank := slices.Index(names, Fold(name))
+		candidate := textOf(value)
 		if rank >= 0 && candidate != "" && (rank < best || (rank == best && candidate < text)) {
-			best, text = rank, candidate
+			best = rank
+			text = candidate
 		}
 	}
 	return text
@@ -96,7 +100,7 @@ func (r ContactReader) contactTexts(value any) (texts []string) {
 	return texts
 }
 
-// NameIn returns the name that a list or an object holds, and tells whether the text is one of those.
+// NameIn returns the name in a JSON list or object. If the text is neither, isStructured is false.
 func NameIn(text string) (name string, isStructured bool) {
 	// A name can be in brackets without being a list.
 	if !strings.ContainsAny(text, `"'`) {

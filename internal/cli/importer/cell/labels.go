@@ -17,7 +17,8 @@ func (r ContactReader) ownRuns(text string) (own []string, hasOthers bool) {
 	if !strings.ContainsFunc(text, unicode.IsLetter) {
 		return digitRun.FindAllString(text, -1), false
 	}
-	runs, labels := digitRun.FindAllString(text, -1), labelsBetween(digitRun.Split(text, -1))
+	runs := digitRun.FindAllString(text, -1)
+	labels := labelsBetween(digitRun.Split(text, -1))
 	for i, run := range runs {
 		if r.IsOthersLabel(labels[i]) {
 			hasOthers = true
@@ -45,7 +46,8 @@ func labelsBetween(gaps []string) []string {
 		} else if labelsFollow {
 			end = len(gaps[i])
 		}
-		labels[i-1], labels[i] = labels[i-1]+" "+gaps[i][:end], gaps[i][end:]
+		labels[i-1] = labels[i-1] + " " + gaps[i][:end]
+		labels[i] = gaps[i][end:]
 	}
 	labels[last-1] += " " + gaps[last]
 	return labels

@@ -33,23 +33,24 @@ func WithoutPlaceholders(name string) string {
 		return ""
 	}
 	words := strings.Fields(name)
-	count := len(words)
-	if words = slices.DeleteFunc(words, func(word string) bool { return missingParts[word] }); len(words) == count {
+	isMissing := func(word string) bool { return missingParts[word] }
+	if !slices.ContainsFunc(words, isMissing) {
 		return name
 	}
-	return strings.Join(words, " ")
+	return strings.Join(slices.DeleteFunc(words, isMissing), " ")
 }
 
-// HasWordsOf tells whether text has every word of part.
+// HasWordsOf reports whether text has every word of part.
 func HasWordsOf(text, part string) bool {
 	if strings.Contains(" "+text+" ", " "+part+" ") {
 		return true
 	}
-	all, wanted := Words(norm.NFKC.String(text)), Words(norm.NFKC.String(part))
+	all := Words(norm.NFKC.String(text))
+	wanted := Words(norm.NFKC.String(part))
 	return !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(all, word) })
 }
 
-// NotRepeating drops the start of a surname that the name has already.
+// NotRepeating returns a surname without those of its first words that the name already has.
 func NotRepeating(name, surname string) string {
 	parts := strings.Fields(surname)
 	for n := len(parts); n > 0; n-- {
@@ -62,7 +63,7 @@ func NotRepeating(name, surname string) string {
 
 var yesOrNo = NewWordSet("yes no si sim nao true false verdadero falso y n x")
 
-// CouldBeName rules out numbers, addresses and answers of yes or no.
+// CouldBeName reports whether a text can be a name. Numbers, email addresses and answers of yes or no cannot.
 func CouldBeName(text string) bool {
 	if name, isStructured := NameIn(text); isStructured {
 		text = name
@@ -73,7 +74,7 @@ func CouldBeName(text string) bool {
 // maxNameWords is the most words of a text that is taken for a name by its looks.
 const maxNameWords = 6
 
-// HasKnownGivenName tells whether a text is a few words that start with a given name, or have one after a comma.
+// HasKnownGivenName reports whether a text is a few words that start with a given name, or have one after a comma.
 func HasKnownGivenName(text string) bool {
 	if !CouldBeName(text) || len(Words(text)) > maxNameWords {
 		return false
@@ -82,7 +83,7 @@ func HasKnownGivenName(text string) bool {
 	return match.StartsWithGivenName(text) || match.StartsWithGivenName(afterComma)
 }
 
-// HasKnownName also accepts a rare given name before a known surname.
+// HasKnownName is like [HasKnownGivenName], but also accepts a rare given name before a known surname.
 func HasKnownName(text string) bool {
 	return HasKnownGivenName(text) || (HasShapeOfName(text) && slices.ContainsFunc(Words(text)[1:], match.IsSurname))
 }
@@ -90,9 +91,10 @@ func HasKnownName(text string) bool {
 // placeStarts begin the names of places, which often end in a surname.
 var placeStarts = NewWordSet("san santa santo sao el la las los dos tres villa vila casa residencial condominio")
 
-// HasShapeOfName tells whether a text is two or a few words, of which the first and the last have capitals.
+// HasShapeOfName reports whether a text is two or a few words, of which the first and the last have capitals.
 func HasShapeOfName(text string) bool {
-	words, folded := strings.Fields(text), Words(text)
+	words := strings.Fields(text)
+	folded := Words(text)
 	hasCapital := func(word string) bool { return strings.IndexFunc(word, unicode.IsUpper) == 0 }
 	return len(words) >= 2 && len(folded) >= 2 && len(folded) <= maxNameWords && !placeStarts[folded[0]] &&
 		CouldBeName(text) && hasCapital(words[0]) && hasCapital(words[len(words)-1])
@@ -120,7 +122,7 @@ func WithoutEntities(text string) string {
 	})
 }
 
-// IsErrorValue tells whether a text is what a spreadsheet shows for a formula that failed.
+// IsErrorValue reports whether a text is what a spreadsheet shows for a formula that failed.
 func IsErrorValue(text string) bool {
 	return (strings.HasPrefix(text, "#") || strings.HasPrefix(text, "Err:")) && errorValue.MatchString(text)
 }
@@ -133,8 +135,10 @@ func SplitAddress(text string) (name, email string) {
 	text = WithoutEntities(text)
 	if parts := namedAddress.FindStringSubmatch(text); parts != nil {
 		name, email = parts[1], parts[2]
-	} else if parts := commented.FindStringSubmatch(text); parts != nil && (HasKnownName(parts[2]) || HasShapeOfName(parts[2])) {
-		name, email = parts[2], parts[1]
+	} else if parts := commented.FindStringSubmatch(text); parts != nil {
+		if comment := parts[2]; HasKnownName(comment) || HasShapeOfName(comment) {
+			name, email = comment, parts[1]
+		}
 	}
 	if decoded, err := new(mime.WordDecoder).DecodeHeader(name); err == nil {
 		name = decoded
@@ -142,7 +146,7 @@ func SplitAddress(text string) (name, email string) {
 	return strings.Trim(name, `"' `), email
 }
 
-// AddsGeneration tells whether a suffix is one such as Jr. or III, and the name has none yet.
+// AddsGeneration reports whether a suffix is one such as Jr. or III, and the name has none yet.
 func AddsGeneration(name, suffix string) bool {
 	return !match.HasGeneration(name) && match.HasGeneration(name+" "+suffix)
 }

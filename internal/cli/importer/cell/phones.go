@@ -85,7 +85,8 @@ func (r ContactReader) phonesAtHomeOrAbroad(text string) Contacts {
 }
 
 func (r ContactReader) phonesIn(text string, parse phoneParser) (in Contacts) {
-	runs, hasOthers := []string{text}, false
+	runs := []string{text}
+	hasOthers := false
 	if !strings.Contains(text, "@") && !isDigits(text) {
 		bare := phoneExtension.ReplaceAllString(text, "$1,")
 		runs, hasOthers = r.ownRuns(bare)
@@ -124,7 +125,8 @@ func splitRun(run string, parse phoneParser) Contacts {
 			break
 		}
 		if phone, err := parse(strings.TrimLeft(run[start:group[1]], " -")); err == nil {
-			phones, start = append(phones, phone), group[1]
+			phones = append(phones, phone)
+			start = group[1]
 		}
 	}
 	if start < len(run) {

@@ -17,7 +17,7 @@ var translatedTypes = map[string]client.EventType{
 	"otro": client.Other, "otra": client.Other, "otros": client.Other,
 }
 
-// ParseType reads the type of an event, or its translation.
+// ParseType reads the type of an event, in English, Spanish or Portuguese. An empty text is a registration.
 func ParseType(text string) (client.EventType, error) {
 	if text == "" {
 		return client.Registration, nil

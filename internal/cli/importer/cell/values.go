@@ -18,7 +18,7 @@ var (
 // placeholders are what exports write for "no value".
 var placeholders = []string{"-", "--", "—", "n/a", "#n/a", "na", "n/d", "null", "none", "nan", `\n`, "[]", "{}"}
 
-// IsPlaceholder tells whether a text stands for no value.
+// IsPlaceholder reports whether a text stands for no value.
 func IsPlaceholder(value string) bool {
 	return slices.ContainsFunc(placeholders, func(p string) bool { return strings.EqualFold(p, value) })
 }
@@ -44,7 +44,8 @@ func MentionsPhone(text string) bool {
 	return numberInText.MatchString(withoutDates(text)) && !exampleWord.MatchString(text)
 }
 
-// RestoreDigits undoes a spreadsheet's number formatting, or says that digits are gone.
+// RestoreDigits undoes what a spreadsheet does to a phone or an id that it takes for a number, as in 88880001.0. It
+// returns an error if digits have been lost, as in 5.06889E+10.
 func RestoreDigits(text string) (string, error) {
 	if isDigits(text) {
 		return text, nil
@@ -68,5 +69,5 @@ func RestoreDigits(text string) (string, error) {
 	return zeroDecimals.ReplaceAllString(text, "$1$2"), nil
 }
 
-// IsRounded tells whether a text is a number as a spreadsheet writes one that is too long for its column.
+// IsRounded reports whether a text is a number as a spreadsheet writes one that is too long for its column.
 func IsRounded(text string) bool { return scientific.MatchString(text) }

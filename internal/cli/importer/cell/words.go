@@ -11,7 +11,7 @@ import (
 // A WordSet holds words in Spanish, English and Portuguese, in lower case and without accents.
 type WordSet map[string]bool
 
-// NewWordSet takes lists of words that spaces separate.
+// NewWordSet returns the set of the words in the lists, each of which is separated by white space.
 func NewWordSet(lists ...string) WordSet {
 	set := WordSet{}
 	for word := range strings.FieldsSeq(strings.Join(lists, " ")) {
@@ -37,5 +37,5 @@ func Words(text string) []string {
 	return kept
 }
 
-// Fold makes "Número de Teléfono" equal "numero_telefono".
+// Fold joins the [Words] of a text, so that "Número de Teléfono" and "numero_telefono" compare equal.
 func Fold(text string) string { return strings.Join(Words(text), "") }

@@ -8,8 +8,8 @@ import (
 //go:embed zones.txt
 var zones string
 
-// MainZone names a country's time zone, or is empty if there is no country, or no zone that serves most of it. It also tells whether the country has
-// others.
+// MainZone returns the name of the time zone that serves most of a country's people, or "" if there is none. It also
+// reports whether the country has several zones.
 func MainZone(country string) (name string, isOneOfSeveral bool) {
 	for line := range strings.Lines(zones) {
 		if fields := strings.Fields(line); fields[0] == country {
