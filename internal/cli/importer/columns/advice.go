@@ -8,7 +8,7 @@ import (
 	"letsrealty.io/api/internal/cli/importer/cell"
 )
 
-// Advice says which flags would load a file whose first rows these are, and names none that cannot.
+// Advice suggests flags for a file in which no phone or email column was recognised, given its first rows.
 func Advice(top [][]string, country string) string {
 	e := Evidence{Country: country}
 	hasContact := func(text string) bool { return len(text) <= maxHeaderBytes && (e.hasEmail(text) || e.hasPhone(text)) }
@@ -16,7 +16,8 @@ func Advice(top [][]string, country string) string {
 	if first < 0 {
 		return "no phone or email was found in its first rows"
 	}
-	records, header := top[first:], []string(nil)
+	records := top[first:]
+	header := []string(nil)
 	sampler := NewSampler(slices.MaxFunc(records, func(a, b []string) int { return len(a) - len(b) }))
 	for _, row := range records {
 		sampler.Add(row)
@@ -25,16 +26,19 @@ func Advice(top [][]string, country string) string {
 		header = top[first-1]
 	}
 	var byHeader, byNumber []string
-	hasName, hasContacts := false, false
+	hasName := false
+	hasContacts := false
 	for i, s := range sampler.Samples {
 		field := e.lookalike(s)
 		if field == "" && !hasName && s.atLeastOneIn(2, cell.HasKnownName) {
-			field, hasName = Name, true
+			field = Name
+			hasName = true
 		}
 		if field == "" || field == Date {
 			continue
 		}
-		byNumber, hasContacts = append(byNumber, fmt.Sprintf("--map %d=%s", i+1, field)), hasContacts || field != Name
+		byNumber = append(byNumber, fmt.Sprintf("--map %d=%s", i+1, field))
+		hasContacts = hasContacts || field != Name
 		if i < len(header) && strings.TrimSpace(header[i]) != "" {
 			byHeader = append(byHeader, MapFlag(Column{Header: strings.TrimSpace(header[i])}, field))
 		}

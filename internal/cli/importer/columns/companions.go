@@ -54,7 +54,8 @@ func companionsOf(columns []Column, i int) (found companions) {
 	} else if !isPhone(i+2) && !isPhone(i+3) {
 		takeCode(i + 1)
 	}
-	found.Label, found.Country = labelBeside(columns, i), countryNearest(columns, i)
+	found.Label = labelBeside(columns, i)
+	found.Country = countryNearest(columns, i)
 	return found
 }
 
@@ -80,7 +81,8 @@ func timeBeside(columns []Column, date int) (position int) {
 	return slices.IndexFunc(columns, isTime) + 1
 }
 
-// countryNearest passes over a country of birth, of a company or of a property.
+// countryNearest returns the position of the person's country that is nearest to a phone column, or 0. A country of
+// birth, of a company or of a property does not count.
 func countryNearest(columns []Column, phone int) (position int) {
 	distance := func(i int) int { return max(i-phone, phone-i) }
 	for i, c := range columns {
@@ -93,7 +95,7 @@ func countryNearest(columns []Column, phone int) (position int) {
 	return position
 }
 
-// isFree tells that neither its header nor --map has given the column a use.
+// isFree reports that neither its header nor --map has given the column a use.
 func (c Column) isFree() bool { return c.Field == Metadata && !c.Chosen }
 
 func labelBeside(columns []Column, phone int) int {
@@ -114,7 +116,7 @@ func labelBeside(columns []Column, phone int) int {
 	return 0
 }
 
-// CompletedBy returns the column whose values a column completes, if there is one.
+// CompletedBy returns the phone or date column that c is a part of, as a calling code or a time of day is.
 func (m Mapping) CompletedBy(c Column) (Column, bool) {
 	i := slices.IndexFunc(m.Columns, func(other Column) bool {
 		return slices.Contains([]int{other.CallingCode, other.AreaCode, other.Country, other.TimeOfDay}, c.Index+1)

@@ -9,18 +9,18 @@ import (
 	"letsrealty.io/api/internal/leads/contact"
 )
 
-// Evidence is all that a mapping is made from.
+// Evidence is what a [Mapping] is made from: the header, a sample of each column, and the user's --map flags.
 type Evidence struct {
 	Header    []string
 	Samples   []Sample
 	Overrides []Override
-	// Country is that of the phones, and may be empty.
+	// Country is where phones without a calling code are. It may be empty.
 	Country string
-	// Now tells the dates that are still to come.
+	// Now decides which dates are in the future.
 	Now time.Time
 }
 
-// confirm returns a header's guess if the column's cells bear it out, and otherwise what they do show.
+// confirm checks a header's guess against the column's cells. If they contradict it, it returns a better guess.
 func (e Evidence) confirm(g guess, s Sample) guess {
 	holds := true
 	switch g.Field {
@@ -89,8 +89,10 @@ func (e Evidence) hasEmail(text string) bool {
 }
 
 func (e Evidence) hasPhone(text string) bool {
-	return hasDigits(text) &&
-		(cell.IsRounded(text) || (!cell.IsWrittenDate(text) && ContactReader(e.Country).Read(text, contact.Phone).Has(contact.Phone)))
+	if !hasDigits(text) || cell.IsWrittenDate(text) {
+		return false
+	}
+	return cell.IsRounded(text) || ContactReader(e.Country).Read(text, contact.Phone).Has(contact.Phone)
 }
 
 // earliestReading returns a text's date in the order that makes it earliest, or zero.
@@ -103,7 +105,7 @@ func earliestReading(text string) (earliest time.Time) {
 	return earliest
 }
 
-// isFuture allows a day for time zones.
+// isFuture reports whether a text is a date after tomorrow. The extra day allows for time zones.
 func (e Evidence) isFuture(text string) bool {
 	return earliestReading(text).After(e.Now.Add(24 * time.Hour))
 }

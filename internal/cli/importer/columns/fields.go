@@ -1,4 +1,4 @@
-// Package columns turns a file's headers and a sample of its cells into a mapping. It reads no file.
+// Package columns decides what each column of a file is, from its header and a sample of its cells. It reads no file.
 package columns
 
 // A Field is where a column's values go.
@@ -24,7 +24,7 @@ var fields = []Field{
 	Metadata, Ignore,
 }
 
-// The ranks of the columns of a name.
+// The ranks of name columns. Where several columns can give the same part of a name, the lowest rank wins.
 const (
 	RankFirstName = iota
 	// RankBareName is a header such as "Nombre", which can hold a first name or a whole one.
@@ -52,7 +52,7 @@ const (
 	RejectReasonHeader = "import_reason"
 )
 
-// IsRejectColumn tells whether a header is one of those.
+// IsRejectColumn reports whether a header is one of the two that a rejects file adds.
 func IsRejectColumn(header string) bool {
 	return header == RejectLineHeader || header == RejectReasonHeader
 }

@@ -25,7 +25,7 @@ type guess struct {
 	Mixed bool
 	// Mobile marks a column of mobile phones.
 	Mobile bool
-	// settled metadata is known not to be the lead's phone, email or date, and needs no warning.
+	// settled marks a metadata column that is known not to be the lead's phone, email or date, and so needs no warning.
 	settled bool
 	// isLeadsOwn marks contacts that are known to be the lead's, even if several rows share them.
 	isLeadsOwn bool
@@ -55,8 +55,11 @@ var wholeWords = strings.NewReplacer("WhatsApp", "Whatsapp", "iPhone", "iphone",
 const maxHeaderBytes = 500
 
 func headerOf(text string) header {
-	text = wholeWords.Replace(wrapperName.ReplaceAllString(text[:min(len(text), maxHeaderBytes)], ""))
-	return cell.Words(digitsInWord.ReplaceAllString(camelCase.ReplaceAllString(text, "$1 $2"), "$1 $2"))
+	text = wrapperName.ReplaceAllString(text[:min(len(text), maxHeaderBytes)], "")
+	text = wholeWords.Replace(text)
+	text = camelCase.ReplaceAllString(text, "$1 $2")
+	text = digitsInWord.ReplaceAllString(text, "$1 $2")
+	return cell.Words(text)
 }
 
 func (h header) includes(word string) bool { return slices.Contains(h, word) }
@@ -67,7 +70,7 @@ func (h header) has(set cell.WordSet) bool {
 	return slices.ContainsFunc(h, func(word string) bool { return set[word] })
 }
 
-// hasOnly tells whether every word is a number, a filler or in one of the sets.
+// hasOnly reports whether every word is a number, a filler or in one of the sets.
 func (h header) hasOnly(sets ...cell.WordSet) bool {
 	return !slices.ContainsFunc(h, func(word string) bool {
 		return !fillerWords[word] && strings.Trim(word, "0123456789") != "" &&
@@ -89,8 +92,7 @@ func guessFrom(text string) guess {
 		return guess{Field: Email, eitherKind: h.has(phoneWords), unsure: !h.hasOnly(emailWords, contactLabels)}
 	case h.has(phoneWords) && !h.has(dateWords):
 		return guess{Field: Phone, Mobile: h.has(mobileWords), unsure: !h.hasOnly(phoneWords, contactLabels)}
-	case h.has(firstTimeWords) && h.has(encounterWords) && !h.has(nameWords) && !h.has(surnameWords) && !h.has(changeWords) && !h.has(numberWords),
-		h.has(sinceWords) && (h.includes("joined") || h.has(personWords) || h.has(doubtfulRoles)):
+	case h.namesFirstContact():
 		return guess{Field: Date, Rank: rankFirstContact, unsure: true}
 	case h.has(contactWords) && h.hasOnly(detailWords):
 		return guess{Field: Phone, unsure: true, eitherKind: true, otherwise: new(h.name())}
@@ -114,9 +116,18 @@ func guessFrom(text string) guess {
 	return h.name()
 }
 
+// namesFirstContact recognises headers such as "First seen" and "Cliente desde".
+func (h header) namesFirstContact() bool {
+	isSomethingElse := h.has(nameWords) || h.has(surnameWords) || h.has(changeWords) || h.has(numberWords)
+	isFirstTime := h.has(firstTimeWords) && h.has(encounterWords) && !isSomethingElse
+	isSince := h.has(sinceWords) && (h.includes("joined") || h.has(personWords) || h.has(doubtfulRoles))
+	return isFirstTime || isSince
+}
+
 var participle = regexp.MustCompile(`^\pL{3,}[ai]d[oa]$`)
 
-// namesSomeoneElse also knows a co-buyer, and whoever did something to the lead.
+// namesSomeoneElse reports whether the header is about another person, such as an agent, a co-buyer or whoever
+// referred the lead.
 func (h header) namesSomeoneElse() bool {
 	for i := 1; i < len(h); i++ {
 		if h.namesDoerAt(i) || (h[i-1] == "co" && personWords[h[i]]) {
@@ -222,13 +233,13 @@ func (h header) spelledOutName() guess {
 	return guess{Field: Metadata}
 }
 
-// isEmailLabel tells whether a label inside a cell, such as "Correo laboral", is that of the person's own email.
+// isEmailLabel reports whether a label inside a cell, such as "Correo laboral", is that of the person's own email.
 func isEmailLabel(label string) bool { return headerOf(label).hasOnly(emailWords, contactLabels) }
 
-// IsLabel tells whether a text beside a contact says what kind it is, or whose, and so is not a name.
+// IsLabel reports whether a text beside a contact says what kind it is, or whose, and so is not a name.
 func IsLabel(text string) bool { return isEmailLabel(text) || IsOthersLabel(text) }
 
-// IsOthersLabel tells whether the label of one phone or email, such as "asistente" or "Work Fax", says that it does not
+// IsOthersLabel reports whether the label of one phone or email, such as "asistente" or "Work Fax", says that it does not
 // reach the lead. A longer text is a remark, and "Tel/Fax" takes calls too.
 func IsOthersLabel(label string) bool {
 	const maxWords = 3
@@ -237,10 +248,10 @@ func IsOthersLabel(label string) bool {
 	return len(h) <= maxWords && (h.has(otherLabelWords) || (isFax && !h.has(voiceWords)))
 }
 
-// ContactReader returns a reader of cells that knows the labels.
+// ContactReader returns a reader of phones and emails for a country, which knows this package's words for labels.
 func ContactReader(country string) cell.ContactReader {
 	return cell.ContactReader{Country: country, IsOwnLabel: isEmailLabel, IsOthersLabel: IsOthersLabel}
 }
 
-// IsMobileLabel tells whether a label says that its phone is a mobile.
+// IsMobileLabel reports whether a label says that its phone is a mobile.
 func IsMobileLabel(label string) bool { return header(cell.Words(label)).has(mobileWords) }

@@ -12,21 +12,21 @@ import (
 	"letsrealty.io/api/internal/cli/importer/cell"
 )
 
-// A Column is what one column of a file is taken for.
+// A Column describes one column of a file, and the field that its cells go to.
 type Column struct {
 	guess
 	Index  int
 	Header string
 	// Name is the header made unique, and the column's name in metadata.
 	Name string
-	// Chosen tells that --map names the column.
+	// Chosen is true if --map names the column.
 	Chosen bool
 	companions
-	// Zone is the one that a date column's header names, if any.
+	// Zone is the time zone that a date column's header names, or nil.
 	Zone *time.Location
 	// Lookalike is, for a metadata column, the field that its cells look like.
 	Lookalike Field
-	// HeaderNamesPhones does not depend on the cells or on --map.
+	// HeaderNamesPhones is true if the header has a word for a phone, whatever the cells and --map say.
 	HeaderNamesPhones bool
 	// CouldBeID marks a column that a user is likely to choose as the id with --map.
 	CouldBeID bool
@@ -35,8 +35,10 @@ type Column struct {
 
 	words  header
 	sample Sample
-	// note tells the user of a doubtful choice, and othersBecause why the column's contacts are not the lead's.
-	note, othersBecause string
+	// note warns the user of a doubtful choice.
+	note string
+	// othersBecause says why the column's contacts are not the lead's.
+	othersBecause string
 }
 
 // A Mapping says what each column of a file is.
@@ -128,7 +130,8 @@ func NewMapping(e Evidence) (Mapping, error) {
 	return m, nil
 }
 
-// questionBareNumbers allows for the number of an order, a house or a document, which can have a phone's digits.
+// questionBareNumbers moves a column such as "Número" to metadata if the file has other phones. It may be the number
+// of an order, a house or a document, which can have as many digits as a phone.
 func (m *Mapping) questionBareNumbers() {
 	hasOthers := slices.ContainsFunc(
 		m.Columns,
@@ -141,7 +144,7 @@ func (m *Mapping) questionBareNumbers() {
 	}
 }
 
-// Listed quotes the start of a row for a message.
+// Listed quotes the first cells of a row, for an error message.
 func Listed(cells []string) string {
 	const most = 40
 	if len(cells) > most {
@@ -173,7 +176,7 @@ func (m *Mapping) index() {
 	}
 }
 
-// where yields the columns that are of one of the fields, for changing.
+// where yields pointers to the columns of the given fields, so that the caller can change them.
 func (m Mapping) where(fields ...Field) iter.Seq[*Column] {
 	return func(yield func(*Column) bool) {
 		for i := range m.Columns {
@@ -184,7 +187,7 @@ func (m Mapping) where(fields ...Field) iter.Seq[*Column] {
 	}
 }
 
-// uses tells whether a column of the field has values.
+// uses reports whether a column of the field has values.
 func (m Mapping) uses(f Field) bool {
 	return slices.ContainsFunc(m.Columns, func(c Column) bool { return c.Field == f && len(c.sample) > 0 })
 }
@@ -195,7 +198,7 @@ func (m Mapping) isFlagged(f Field) bool {
 
 func (c *Column) leaveOut() { c.guess = guess{Field: Metadata, settled: true} }
 
-// Warnings name the doubtful choices, each with the --map that settles it.
+// Warnings describes the doubtful choices of the mapping, each with the --map flag that settles it.
 func (m Mapping) Warnings() (warnings []string) {
 	for _, c := range m.Columns {
 		if c.note != "" {
@@ -218,7 +221,7 @@ func (m Mapping) Warnings() (warnings []string) {
 	return warnings
 }
 
-// Has tells whether any column is of the field.
+// Has reports whether any column goes to the field.
 func (m Mapping) Has(f Field) bool { return len(m.ByField[f]) > 0 }
 
 // A Value is a cell that is not empty, and its column.

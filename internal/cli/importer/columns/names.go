@@ -20,7 +20,8 @@ func (m *Mapping) findNames() {
 	}
 	// A list or an object with the contacts can have the name too.
 	for c := range m.where(Phone, Email) {
-		if c.HasName = c.sample.atLeastOneIn(2, hasNameInside); c.HasName {
+		c.HasName = c.sample.atLeastOneIn(2, hasNameInside)
+		if c.HasName {
 			return
 		}
 	}
@@ -56,7 +57,7 @@ func hasNameInside(text string) bool {
 	return cell.CouldBeName(name) && hasLetters(name)
 }
 
-// holdsPeople tells whether a column's cells look like the names of the rows' own people.
+// holdsPeople reports whether a column's cells look like the names of the rows' own people.
 func (m *Mapping) holdsPeople(c *Column, isName func(string) bool) bool {
 	h := c.words
 	if h.has(nameWords) && (h.has(leadRoles) || h.has(doubtfulRoles)) {

@@ -9,7 +9,7 @@ import (
 	"letsrealty.io/api/internal/cli/importer/cell"
 )
 
-// An Override is one --map.
+// An Override is one --map flag: the user's choice of a field for a column.
 type Override struct {
 	header string
 	Field  Field
@@ -43,7 +43,8 @@ func overrideFor(header string, overrides []Override) (g guess, found bool) {
 	return guess{Field: overrides[i].Field, Rank: i, settled: true, Mobile: headerOf(header).has(mobileWords)}, true
 }
 
-// FlagsToAdd returns the flags that add a column to a field, and keep the columns that the field has already.
+// FlagsToAdd returns the --map flags that add a column to a field. They also name the columns that the field has
+// already, because a field that is mapped takes only the named columns.
 func (m Mapping) FlagsToAdd(c Column, f Field) string {
 	var flags []string
 	for _, mapped := range m.ByField[f] {
@@ -54,7 +55,7 @@ func (m Mapping) FlagsToAdd(c Column, f Field) string {
 	return strings.Join(append(flags, MapFlag(c, f)), " ")
 }
 
-// MapFlag quotes for a shell, since people paste the flag, and a header can hold anything.
+// MapFlag returns the --map flag that gives a column to a field. It is quoted for a shell, because people paste it.
 func MapFlag(c Column, f Field) string {
 	value := strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {

@@ -27,13 +27,14 @@ func (p party) isTheLead() bool {
 	return p.words.has(leadRoles) || slices.ContainsFunc(p.contacts, func(c *Column) bool { return c.Chosen })
 }
 
-// leaveOutOthers keeps the contacts of other people from the lead. It fails where the file does not tell who is who.
+// leaveOutOthers moves other people's contacts to metadata. It fails if the file does not show which person is the lead.
 func (m *Mapping) leaveOutOthers() error {
 	if err := m.leaveOutRepeated(); err != nil {
 		return err
 	}
 	parties, plain := m.parties()
-	if leads := slices.DeleteFunc(slices.Clone(parties), func(p party) bool { return !p.isTheLead() }); len(leads) > 0 {
+	leads := slices.DeleteFunc(slices.Clone(parties), func(p party) bool { return !p.isTheLead() })
+	if len(leads) > 0 {
 		for _, p := range parties {
 			if !p.isTheLead() {
 				m.leaveOutParty(p)
@@ -43,7 +44,8 @@ func (m *Mapping) leaveOutOthers() error {
 	}
 	var kept []party
 	for _, p := range parties {
-		if p.isTheLead() || len(plain) == 0 || (rivalOf(p, plain) == nil && (len(p.names) == 0 || !m.uses(Name))) {
+		isSecondPerson := rivalOf(p, plain) != nil || (len(p.names) > 0 && m.uses(Name))
+		if p.isTheLead() || len(plain) == 0 || !isSecondPerson {
 			kept = append(kept, p)
 		} else {
 			m.leaveOutParty(p)
@@ -73,14 +75,15 @@ func (m *Mapping) leaveOutOthers() error {
 	return nil
 }
 
-// parties groups the contact columns by the person whom their headers name. The plain ones name nobody.
+// parties groups the contact columns by the person whom their headers name. Plain columns, such as "Phone", name nobody.
 func (m *Mapping) parties() (parties []party, plain []*Column) {
 	for c := range m.where(Phone, Email) {
 		if len(c.sample) == 0 || c.isLeadsOwn {
 			continue
 		}
 		p := party{words: partyOf(c), contacts: []*Column{c}}
-		if i := slices.IndexFunc(parties, func(other party) bool { return slices.Equal(other.words, p.words) }); i >= 0 {
+		i := slices.IndexFunc(parties, func(other party) bool { return slices.Equal(other.words, p.words) })
+		if i >= 0 {
 			parties[i].contacts = append(parties[i].contacts, c)
 			continue
 		}
@@ -135,7 +138,8 @@ func (m *Mapping) leaveOutParty(p party) {
 }
 
 func (m *Mapping) leaveOutContact(c *Column, why string) {
-	c.othersBecause, c.Lookalike = why, c.Field
+	c.othersBecause = why
+	c.Lookalike = c.Field
 	c.leaveOut()
 }
 
@@ -175,8 +179,8 @@ func (r repetition) describe() string {
 	return fmt.Sprintf("repeats: at least %d rows share %.60q", r.people, r.commonest)
 }
 
-// isSomeoneElses needs more proof of a column whose header names nobody. A household or an office does share a
-// phone, and a row must not lose its only contact.
+// isSomeoneElses reports whether a column's repeated values show that it is not the lead's. A header that names nobody
+// needs more proof, because a household or an office does share a phone, and a row must not lose its only contact.
 func isSomeoneElses(c, other *Column, r repetition) bool {
 	if len(partyOf(c)) > 0 {
 		return r.isMostly()

@@ -8,10 +8,11 @@ import (
 	"letsrealty.io/api/internal/cli/importer/cell"
 )
 
-// ScoreHeader tells how much a row looks like the header. A header must have a phone or an email column, and a
-// row that holds an actual phone or email is a person or a letterhead.
+// ScoreHeader returns how much a row looks like the header, or 0 if it cannot be the header. A header names a phone or
+// an email column. A row with an actual phone or email in it is a person or a letterhead.
 func ScoreHeader(cells []string, overrides []Override) int {
-	points, hasContact := 0, false
+	points := 0
+	hasContact := false
 	clean := cleanerOf(cells)
 	for _, raw := range cells {
 		text := clean(raw)
@@ -45,7 +46,7 @@ func ScoreHeader(cells []string, overrides []Override) int {
 // isSeparator matches the separators of CSV. While the right one is being sought, a cell can be a whole line.
 func isSeparator(r rune) bool { return strings.ContainsRune(",;\t|", r) }
 
-// IsRecordUnder tells whether cells have a phone or an email in a column that the header says has one.
+// IsRecordUnder returns a test of whether a row has a phone or an email in one of the header's contact columns.
 func IsRecordUnder(header []string, overrides []Override) func(cells []string) bool {
 	var contactColumns []int
 	for i, text := range header {
@@ -76,7 +77,7 @@ var summaryStart = regexp.MustCompile(`(?i)^\W*(?:` +
 	`(?:page|p[aá]gina|p[aá]g\.) \d|copyright|confidential|confidencial|` +
 	`(?:filters?|filtros?)(?: applied| aplicados?)?:|applied filters|(?:end of|fin del?|fim do) (?:report|informe|relat|listado))|^©`)
 
-// IsSummary tells whether a cell starts as a report's total or its "generated on" line does.
+// IsSummary reports whether a cell starts as a report's total or its "generated on" line does.
 func IsSummary(text string) bool {
 	// Most rows start with an id or a phone, and are spared the search.
 	return (hasLetters(text) || strings.HasPrefix(text, "©")) && summaryStart.MatchString(text[:min(len(text), 60)])

@@ -31,13 +31,13 @@ func (s Sample) count(test func(string) bool) (passed int) {
 	return passed
 }
 
-// atLeastOneIn tells whether one in every n cells passes the test.
+// atLeastOneIn reports whether at least one in every n cells passes the test.
 func (s Sample) atLeastOneIn(n int, test func(string) bool) bool {
 	passed := s.count(test)
 	return passed > 0 && passed*n >= len(s)
 }
 
-// A repetition says how far a column's values stand beside different people.
+// A repetition measures how often a column has the same value in the rows of different people.
 type repetition struct {
 	// cells counts those that could be compared, and repeated those whose value is beside several people.
 	cells, repeated int
@@ -46,13 +46,14 @@ type repetition struct {
 	people    int
 }
 
-// repetitionBeside takes the different values of another column for different people.
+// repetitionBeside measures a column's repetition. Rows count as different people if they differ in the other column.
 func (s Sample) repetitionBeside(other Sample) (r repetition) {
 	beside := map[int]string{}
 	for _, c := range other {
 		beside[c.row] = cell.Fold(c.text)
 	}
-	people, uses := map[string]map[string]bool{}, map[string]int{}
+	people := map[string]map[string]bool{}
+	uses := map[string]int{}
 	for _, c := range s {
 		person, found := beside[c.row]
 		if !found {
@@ -63,9 +64,11 @@ func (s Sample) repetitionBeside(other Sample) (r repetition) {
 			people[value] = map[string]bool{}
 		}
 		people[value][person] = true
-		r.cells, uses[value] = r.cells+1, uses[value]+1
+		r.cells++
+		uses[value]++
 		if len(people[value]) > r.people {
-			r.commonest, r.people = c.text, len(people[value])
+			r.commonest = c.text
+			r.people = len(people[value])
 		}
 	}
 	for value, count := range uses {
@@ -91,20 +94,22 @@ func NewSampler(header []string) *Sampler {
 	return &Sampler{Samples: make([]Sample, len(header)), clean: cleanerOf(header)}
 }
 
-// Add takes a row's cells, and tells whether further rows can add anything.
+// Add samples a row's cells. It returns false once the samples are full.
 func (s *Sampler) Add(cells []string) (wantsMore bool) {
 	s.rows++
 	for i, text := range cells[:min(len(cells), len(s.Samples))] {
 		if len(s.Samples[i]) == sampleSize {
 			continue
 		}
-		if text = s.clean(text); text == "" || cell.IsPlaceholder(text) {
+		text = s.clean(text)
+		if text == "" || cell.IsPlaceholder(text) {
 			continue
 		}
 		if !cell.IsStructured(text) || len(text) > cell.MaxContactsBytes {
 			text = text[:min(len(text), maxSampledLength)]
 		}
-		s.Samples[i], s.size = append(s.Samples[i], sampled{row: s.rows, text: strings.Clone(text)}), s.size+len(text)
+		s.Samples[i] = append(s.Samples[i], sampled{row: s.rows, text: strings.Clone(text)})
+		s.size += len(text)
 		if len(s.Samples[i]) == sampleSize {
 			s.full++
 		}

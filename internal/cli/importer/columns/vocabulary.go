@@ -110,8 +110,10 @@ var (
 	idWords      = cell.NewWordSet(`id`)
 	idLabels     = cell.NewWordSet(`record registro external externo`)
 	messageWords = cell.NewWordSet(`message mensaje mensagem comment comments comentario comentarios`)
-	noteWords    = cell.NewWordSet(`note notes nota notas remark remarks obs observacion observaciones observacao observacoes
-		anotaciones anotacoes`)
+	noteWords    = cell.NewWordSet(
+		`note notes nota notas remark remarks obs observacion observaciones observacao observacoes
+		anotaciones anotacoes`,
+	)
 	// keyWords head a column that is not taken for the id, but that a user may well have chosen as the id with --map.
 	keyWords        = cell.NewWordSet(`id uid uuid guid code codigo cod folio ref key clave identifier identificador`)
 	typeWords       = cell.NewWordSet(`type tipo`)

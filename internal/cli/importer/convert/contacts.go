@@ -74,7 +74,7 @@ func firstAndFurther(contacts []Contact) (string, []string) {
 	return texts[0], texts[1:]
 }
 
-// companion returns the row's text at a position from 1.
+// companion returns the text of a column that completes another. Positions count from 1, and 0 means no column.
 func (d *draft) companion(position int) string {
 	if position == 0 || position > len(d.row) {
 		return ""
@@ -111,19 +111,17 @@ func (d *draft) countryOf(phone columns.Value) string {
 		return d.Country
 	}
 	country := cmp.Or(contact.CountryOfCallingCode(columns.CodeIn(text)), cell.CountryIn(text))
-	if column := &d.Columns[phone.Country-1]; country == "" &&
-		!slices.ContainsFunc(d.BadCells, func(bad BadCell) bool { return bad.Column == column }) {
+	column := &d.Columns[phone.Country-1]
+	isReported := slices.ContainsFunc(d.BadCells, func(bad BadCell) bool { return bad.Column == column })
+	if country == "" && !isReported {
 		d.keepBad(columns.Value{Column: column, Text: text}, errNoCountry)
 	}
 	return cmp.Or(country, d.Country)
 }
 
 func areAssigned(in cell.Contacts) bool {
-	return in.Fault == nil &&
-		!slices.ContainsFunc(
-			in.Found,
-			func(c cell.Contact) bool { return c.Kind == contact.Phone && !contact.IsAssigned(c.Value) },
-		)
+	isUnassigned := func(c cell.Contact) bool { return c.Kind == contact.Phone && !contact.IsAssigned(c.Value) }
+	return in.Fault == nil && !slices.ContainsFunc(in.Found, isUnassigned)
 }
 
 func (d *draft) phonesFrom(country string, reader cell.ContactReader, text string) cell.Contacts {

@@ -114,7 +114,8 @@ func joinName(names, surnames []columns.Value) (name string, unused []columns.Va
 	}
 	// A first name of one word has no surname in it, so that Martín Martín keeps both.
 	if name != given || len(strings.Fields(name)) > 1 {
-		middle, last = cell.NotRepeating(name, middle), cell.NotRepeating(name, last)
+		middle = cell.NotRepeating(name, middle)
+		last = cell.NotRepeating(name, last)
 	}
 	name = strings.Join(strings.Fields(name+" "+middle+" "+last), " ")
 	if len(names)+len(surnames) > 1 {

@@ -36,13 +36,13 @@ type Contact struct {
 	Column *columns.Column
 }
 
-// A BadCell is not what its column should hold.
+// A BadCell is a cell that cannot be read as its column requires, such as "no tiene" among phones.
 type BadCell struct {
 	columns.Value
 	Cause error
 }
 
-// A Converter makes records by the rules that the API will apply to them.
+// A Converter turns rows into records. It applies the API's own rules, so that a dry run finds the same refusals.
 type Converter struct {
 	columns.Mapping
 	Source string

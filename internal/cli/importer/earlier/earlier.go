@@ -88,7 +88,8 @@ func (im *Imports) IsEmpty() bool { return im.count+len(im.journal.keys) == 0 }
 // Add takes an activity of the source that has no external id.
 func (im *Imports) Add(e identity.Event) {
 	a := &activity{Event: e, reading: identity.ReadingOf(e)}
-	content, id := e.Content(), im.idOf(e)
+	content := e.Content()
+	id := im.idOf(e)
 	im.count++
 	im.byContent[content] = append(im.byContent[content], a)
 	im.byID[id] = append(im.byID[id], a)
@@ -173,7 +174,8 @@ func (im *Imports) candidates(r Row) (found []*activity) {
 
 func (im *Imports) byItsCells(r Row) Verdict {
 	said := identity.Event{}
-	said.Message, said.Metadata = r.Message, r.Metadata
+	said.Message = r.Message
+	said.Metadata = r.Metadata
 	for _, a := range im.candidates(r) {
 		// The date can have been read in another zone, or not at all.
 		gap := r.OccurredAt.Sub(a.OccurredAt).Abs()
@@ -210,7 +212,7 @@ func (im *Imports) byItsTraces(r Row) Verdict {
 	return NotImported
 }
 
-// comesFrom tells whether the row has all that the activity says.
+// comesFrom reports whether the row has all that the activity says.
 func (im *Imports) comesFrom(a *activity, r Row) bool {
 	words := r.Words()
 	for i, text := range r.Cells[:min(len(r.Cells), len(im.Columns))] {

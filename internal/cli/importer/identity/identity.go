@@ -1,5 +1,5 @@
-// Package identity decides what makes a row the same row. Servers keep its external ids for ever, so the way they are
-// made must not change.
+// Package identity decides whether a row is one that has already been imported. It makes external ids, and compares
+// rows with stored activities. Servers keep external ids for ever, so the way in which they are made must not change.
 package identity
 
 import (
@@ -18,10 +18,10 @@ import (
 	"letsrealty.io/api/pkg/client"
 )
 
-// A Digest stands for some texts in memory.
+// A Digest is a 64-bit hash of some texts, which takes less memory than they do.
 type Digest uint64
 
-// Sum hashes texts, each after its length.
+// Sum returns the SHA-256 of start and the texts. Each text is preceded by its length, so that different lists differ.
 func Sum(start string, texts []string) [sha256.Size]byte {
 	buffer := append(make([]byte, 0, 512), start...)
 	for _, text := range texts {
@@ -30,7 +30,7 @@ func Sum(start string, texts []string) [sha256.Size]byte {
 	return sha256.Sum256(buffer)
 }
 
-// DigestOf shortens the Sum of the texts.
+// DigestOf returns the first 64 bits of the [Sum] of the texts.
 func DigestOf(texts ...string) Digest {
 	sum := Sum("", texts)
 	return Digest(binary.BigEndian.Uint64(sum[:]))
@@ -41,7 +41,8 @@ const (
 	updateSuffixLength = len("#0123456789abcdef")
 )
 
-// Cells lists a row's cells after their headers, whatever the order of the columns, and without the empty ones.
+// Cells returns a row's non-empty cells, each joined to its header and normalised by plain. They are sorted, so the
+// order of the columns does not matter.
 func Cells(m columns.Mapping, cells []string, plain func(c *columns.Column, text string) string) (texts []string) {
 	for i, text := range cells[:min(len(cells), len(m.Columns))] {
 		if c := &m.Columns[i]; m.Clean(text) != "" && !columns.IsRejectColumn(c.Header) {
@@ -79,10 +80,10 @@ func OfCells(m columns.Mapping, cells []string) string {
 	})))
 }
 
-// IsOfCells tells whether an external id is a hash of a row's cells, and so cannot be another person's.
+// IsOfCells reports whether an external id is a hash of a row's cells, and so cannot be another person's.
 func IsOfCells(externalID string) bool { return strings.HasPrefix(externalID, rowPrefix) }
 
-// UpdateID is the external id of a row that is sent again with other content.
+// UpdateID returns the external id under which --update sends a row whose content has changed.
 func UpdateID(externalID string, content Digest) string {
 	return fmt.Sprintf("%s#%016x", externalID, uint64(content))
 }
@@ -90,7 +91,7 @@ func UpdateID(externalID string, content Digest) string {
 // An Event is a row or an activity, in the form in which the two can be compared.
 type Event struct {
 	client.Event
-	// Contacts are as the API stores them, in order.
+	// Contacts has the phones and emails as the API stores them, sorted.
 	Contacts []string
 }
 
@@ -126,7 +127,8 @@ func OfActivity(a client.Activity, country string) Event {
 	return e
 }
 
-// Content is all that the event says but its source. It stays the same when the file is saved in another way.
+// Content returns a digest of everything in the event except its source. Saving the file in another format does not
+// change it.
 func (e Event) Content() Digest {
 	var pairs []string
 	for name, value := range e.Metadata {
@@ -137,7 +139,7 @@ func (e Event) Content() Digest {
 	return DigestOf(slices.Concat(start, e.Contacts, pairs)...)
 }
 
-// Words are those of all its texts, in order and once each. They stay the same when cells go to other fields.
+// Words returns the distinct words of all the event's texts, sorted. Moving a cell to another field does not change them.
 func (e Event) Words() (words []string) {
 	p := e.Person
 	texts := slices.Concat([]string{p.Name, e.Message, p.Phone, p.Email}, p.Phones, p.Emails)

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Plain drops the differences of white space, of control characters and of Unicode form.
+// Plain normalises a text for comparison: single spaces, no control characters, and Unicode form NFC.
 func Plain(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return text // most cells are one word of ASCII
@@ -30,15 +30,16 @@ var (
 	longNumber  = regexp.MustCompile(`^'?\+?((?:[ ()-]*\d){7,})(?:\.0)?$`)
 )
 
-// MayBeNumeric spares most cells the regular expressions.
+// MayBeNumeric is a quick test of whether a text can be a number or a numeric date.
 func MayBeNumeric(text string) bool {
 	return text != "" && len(text) <= 40 && strings.ContainsAny(text[:1], "0123456789'+(")
 }
 
-// PlainValue also undoes what saving in a spreadsheet does to whole numbers and to dates. It keeps a number's
+// PlainValue is like [Plain], and also undoes what a spreadsheet does to whole numbers and dates. It keeps a number's
 // separators, which can tell two plots or accounts apart.
 func PlainValue(text string) string {
-	if text = Plain(text); !MayBeNumeric(text) {
+	text = Plain(text)
+	if !MayBeNumeric(text) {
 		return text
 	}
 	if parts := wholeNumber.FindStringSubmatch(text); parts != nil {
@@ -50,7 +51,7 @@ func PlainValue(text string) string {
 	return text
 }
 
-// PlainDate puts the year first in a text that begins with three numbers, if their order is certain.
+// PlainDate rewrites a numeric date as year, month and day, if the order of its three numbers is certain.
 func PlainDate(text string) (plain string, isDate bool) {
 	parts := numericDate.FindStringSubmatch(text)
 	if parts == nil {
