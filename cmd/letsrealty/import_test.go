@@ -20,7 +20,8 @@ func TestAnImportKilledTwiceOnALossyConnectionLoadsEachRowOnce(t *testing.T) {
 	const rows = 30
 	var clock dynamotest.Clock
 	d := apitest.New(t, testdb.Embedded(t), clock.Now)
-	key, api := d.NewAgency(), d.Handler()
+	key := d.NewAgency()
+	api := d.Handler()
 	var posts atomic.Int64
 	running := make(chan *os.Process, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -66,7 +67,8 @@ func TestAnImportKilledTwiceOnALossyConnectionLoadsEachRowOnce(t *testing.T) {
 		if wantExit != 0 {
 			running <- cmd.Process
 		}
-		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != wantExit || !strings.Contains(out.String(), wantOutput) {
+		_ = cmd.Wait()
+		if cmd.ProcessState.ExitCode() != wantExit || !strings.Contains(out.String(), wantOutput) {
 			t.Fatalf("%v, want exit %d and %q:\n%s", cmd.ProcessState, wantExit, wantOutput, &out)
 		}
 	}

@@ -34,13 +34,16 @@ func TestALoadThatAReleaseBeganResumesWithNoRowTwice(t *testing.T) {
 }
 
 func (o *office) resume(agency frozen.Agency, meanwhile string) {
-	o.key, o.dir, o.options = o.NewKey(agency.ID), o.t.TempDir(), Options{Source: "crm"}
+	o.key = o.NewKey(agency.ID)
+	o.dir = o.t.TempDir()
+	o.options = Options{Source: "crm"}
 	for name, text := range agency.Files {
 		if meanwhile != "the journal was lost" {
 			save(o.t, o.dir, name, text)
 		}
 	}
-	file, want := save(o.t, o.dir, "export.csv", agency.Files["export.csv"]), 5
+	file := save(o.t, o.dir, "export.csv", agency.Files["export.csv"])
+	want := 5
 	if meanwhile == "an erasure" {
 		o.erase("8888 0102")
 		want--
@@ -126,7 +129,10 @@ func TestAJournalThatCannotBeUsedStopsTheImport(t *testing.T) {
 // These releases' journals name a row only by its content, so the rows of erased people are found by counting.
 func TestAnIDColumnDoesNotBringBackAPersonWhomAJournalCounts(t *testing.T) {
 	inOffice(t, func(t *testing.T, o *office) {
-		journal := fmt.Sprintf(`{"agency":%q,"source":"CRM anterior"}`+"\n"+`{"key":"a","state":"loaded"}`+"\n", o.key.AgencyID)
+		journal := fmt.Sprintf(
+			`{"agency":%q,"source":"CRM anterior"}`+"\n"+`{"key":"a","state":"loaded"}`+"\n",
+			o.key.AgencyID,
+		)
 		o.options = Options{Journal: save(t, o.dir, "journal", journal), Map: []string{"Código=id"}}
 		o.wantStop(save(t, o.dir, "a.csv", "Código,Nombre,Celular\n1,Ana,8888 0001\n"), "lines [2]")
 	})

@@ -50,6 +50,7 @@ func TestARowCountsAsErasedOnlyOnGoodEvidence(t *testing.T) {
 			file: header + "4,51,Eva Soto,8888 0004,3\n5,52,Iris Paz,8888 0005,3\n", want: Counts{Refused: 1, Created: 1},
 			refusal: `in the column ""Habitaciones""`,
 		},
+		"her row is continued":      {file: header + ana + ",,,2222 0001,\n", want: Counts{Erased: 2}},
 		"her row is repeated":       {file: header + ana + ana, want: Counts{Erased: 2}},
 		"her row has a wrong phone": {file: header + "3,50,Ana Mora,12,1\n", want: Counts{Erased: 1}},
 	} {

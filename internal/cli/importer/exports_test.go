@@ -66,7 +66,8 @@ func (o *office) parseFlags(args []string) {
 var causeOfStop = regexp.MustCompile("damaged|no header")
 
 func (o *office) loadAndCheck(file string, want expectation) {
-	t, ctx := o.t, o.t.Context()
+	t := o.t
+	ctx := o.t.Context()
 	agency, err := o.Accounts.CreateAgency(ctx, "Agencia", want.Country)
 	if err != nil {
 		t.Fatal(err)

@@ -53,7 +53,8 @@ func TestARowInFlightIsLoadedOnceAlthoughItsMappingChanges(t *testing.T) {
 				if _, err := o.load(path); !errors.Is(err, context.Canceled) {
 					t.Fatal(err)
 				}
-				o.network, o.options.Map = nil, []string{"Zona=message"}
+				o.network = nil
+				o.options.Map = []string{"Zona=message"}
 				o.want(path, Counts{AlreadyLoaded: 1})
 				o.wantActivityCount(1)
 			})
@@ -81,7 +82,8 @@ func TestTotalsAndFootersAreSkippedAndCounted(t *testing.T) {
 		}
 		var out strings.Builder
 		plan, _ := im.Plan(t.Context(), io.Discard)
-		if plan.WriteSummary(&out); !strings.Contains(out.String(), want) {
+		plan.WriteSummary(&out)
+		if !strings.Contains(out.String(), want) {
 			t.Errorf("%q: got %s, want %s", rest, &out, want)
 		}
 		im.Close()

@@ -91,8 +91,9 @@ type judge struct {
 	*Import
 	// seen has the rows so far that were not refused, by their record.key.
 	seen map[identity.Digest]firstUse
-	// lastWithID is the line of the latest row that had an id.
-	lastWithID int
+	// lastWithID is the line of the latest row that had an id, and isLastErased is true if its person was erased.
+	lastWithID   int
+	isLastErased bool
 }
 
 type firstUse struct {
@@ -112,6 +113,7 @@ func (r record) key() identity.Digest {
 func (j *judge) remember(r record, v verdict) {
 	if r.ID != "" {
 		j.lastWithID = r.Line
+		j.isLastErased = v == erased
 	}
 	key := r.key()
 	if _, isSeen := j.seen[key]; !isSeen && v != refused && r.Refusal == "" {
@@ -132,6 +134,9 @@ func (j *judge) decide(r *record) verdict {
 	// correcting it from the rejects file would import it twice.
 	if v := j.lookUp(*r); v != toSend {
 		return v
+	}
+	if j.isLastErased && j.continuesRowAbove(*r) {
+		return erased
 	}
 	isChanged := j.hasImportedID(*r)
 	switch doubt := j.history.erasures[r.Line].doubt; {
@@ -176,7 +181,8 @@ func (im *Import) lookUp(r record) verdict {
 
 func (im *Import) hasImportedID(r record) bool {
 	h := &im.history
-	return h.withoutIDs[r.Line] == earlier.Changed || (len(h.byID) > 0 && h.byID[idKey(r.Event.Source, r.externalID)] != nil)
+	return h.withoutIDs[r.Line] == earlier.Changed ||
+		(len(h.byID) > 0 && h.byID[idKey(r.Event.Source, r.externalID)] != nil)
 }
 
 // continuesRowAbove recognises how some CRMs export a person's second phone or email: on a row of its own, with the

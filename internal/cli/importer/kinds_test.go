@@ -65,7 +65,8 @@ func TestOrdinaryFilesLoadAsTheyWereMeant(t *testing.T) {
 
 // workbook takes a cell that begins with = for a formula, which it does not calculate.
 func workbook(t *testing.T, rows ...[]string) string {
-	book, path := excelize.NewFile(), filepath.Join(t.TempDir(), "a.xlsx")
+	book := excelize.NewFile()
+	path := filepath.Join(t.TempDir(), "a.xlsx")
 	_, err := book.NewSheet("Clientes")
 	for r, row := range rows {
 		for c, text := range row {

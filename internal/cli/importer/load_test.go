@@ -190,7 +190,8 @@ func TestTheRowInFlightIsLoadedOnceWhateverHappensBeforeTheResume(t *testing.T) 
 
 func TestRejectsHoldNoFormulaAndCanBeCorrectedAndImported(t *testing.T) {
 	inOffice(t, func(t *testing.T, o *office) {
-		const header, good = "Nombre;Teléfono;Correo;=Nota;\n", "Ana;8888 0001;;;\n"
+		const header = "Nombre;Teléfono;Correo;=Nota;\n"
+		const good = "Ana;8888 0001;;;\n"
 		const bad = `=1+1;+506 8888;sin arroba;"'-a;@b` + "\n" + `- c";x` + "\n"
 		file := save(t, o.dir, "export.csv", header+bad+good+good)
 		path := o.want(file, Counts{Created: 1, Repeated: 1, Refused: 1}).RejectsPath
@@ -232,7 +233,8 @@ func TestARevokedKeyStopsTheLoadAndRefusesNoRow(t *testing.T) {
 		if problem, ok := errors.AsType[*client.Problem](err); !ok || problem.Status != 401 || got.Refused != 0 {
 			t.Fatalf("%+v (%v)", got, err)
 		}
-		o.network, o.key = nil, o.NewKey(o.key.AgencyID)
+		o.network = nil
+		o.key = o.NewKey(o.key.AgencyID)
 		o.want(o.export(70), Counts{Matched: 10, AlreadyLoaded: 60})
 	})
 }

@@ -94,8 +94,8 @@ func TestAPlanAccountsForEveryRowAndWarns(t *testing.T) {
 			t.Errorf("no %q in:\n%s", want, got)
 		}
 	}
-	if got := report("Teléfono=phone", "Dato=phone", "Cuándo=date", "Correo=metadata"); strings.Contains(got,
-		"pass --map") {
+	got = report("Teléfono=phone", "Dato=phone", "Cuándo=date", "Correo=metadata")
+	if strings.Contains(got, "pass --map") {
 		t.Errorf("the flags did not settle the warnings:\n%s", got)
 	}
 }

@@ -19,7 +19,7 @@ import (
 	"letsrealty.io/api/internal/cli/importer/sheet"
 )
 
-// rejects collects refused rows in a temporary file until the load ends.
+// rejects collects refused rows in a temporary file until the import ends.
 type rejects struct {
 	mapping columns.Mapping
 	path    string
@@ -60,7 +60,7 @@ func (r *rejects) write(line, reason string, cells []string) error {
 	return r.writer.Write(texts)
 }
 
-// publish never overwrites: an earlier rejects file may hold the user's corrections.
+// publish gives the rejects file its name. It never overwrites a different file, which may hold the user's corrections.
 func (r *rejects) publish() (path string, err error) {
 	r.writer.Flush()
 	written, err := io.ReadAll(io.NewSectionReader(r.file, 0, math.MaxInt64))

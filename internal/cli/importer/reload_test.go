@@ -79,7 +79,9 @@ func TestAnErasedPersonIsNeverLoadedAgain(t *testing.T) {
 		o.want(file(ana, beto), Counts{Created: 2})
 		o.erase("8888 0001")
 		time.Sleep(48 * time.Hour)
-		o.key, o.posts, o.options.Update = o.NewKey(o.key.AgencyID), 0, true
+		o.key = o.NewKey(o.key.AgencyID)
+		o.posts = 0
+		o.options.Update = true
 		o.want(file(ana, beto), Counts{AlreadyLoaded: 1, Erased: 1})
 		if o.posts != 0 || o.plan != (Counts{AlreadyLoaded: 1, Erased: 1}) {
 			t.Errorf("%d POSTs, and the plan %+v", o.posts, o.plan)
@@ -89,7 +91,8 @@ func TestAnErasedPersonIsNeverLoadedAgain(t *testing.T) {
 		if got, err := o.load(file(ana, beto)); err != nil || got.Created != 1 || got.Erased+got.Refused != 1 {
 			t.Errorf("under another source: %+v (%v)", got, err)
 		}
-		o.key, o.options = o.NewKeyWith(o.key.AgencyID, accounts.KeyOptions{Scope: accounts.Ingest}), Options{}
+		o.key = o.NewKeyWith(o.key.AgencyID, accounts.KeyOptions{Scope: accounts.Ingest})
+		o.options = Options{}
 		o.want(file(ana), Counts{Accepted: 1})
 		o.WantNoTrace("Ana Mora", "88880001")
 		o.WantSound(o.key.AgencyID)
@@ -157,7 +160,8 @@ func TestAChangedRowIsRefusedOrWithUpdateSentOnce(t *testing.T) {
 
 func TestTwoLoadsOfOneFileAtOnceLoadEachRowOnce(t *testing.T) {
 	inOffice(t, func(_ *testing.T, o *office) {
-		file, rival := o.export(3), *o
+		file := o.export(3)
+		rival := *o
 		rival.key = o.NewKey(o.key.AgencyID)
 		o.network = func(r *http.Request, _ func()) (*http.Response, error) {
 			if o.posts == 2 {
@@ -189,24 +193,14 @@ func TestALoadAndItsUndoKilledAnywhereLeaveTheEarlierLeadsAsTheyWere(t *testing.
 				pick := func(texts ...string) string { return texts[rng.IntN(len(texts))] }
 				person := func() client.Person {
 					return client.Person{
-						Name: pick("", "Ana", "Ana Mora", "Ana Mora Rojas", "Luis Mora", "Eva Cruz"),
-						Phone: pick(
-							"8888 0001",
-							"8888 0002",
-							"8888 0003",
-							"2222 0001",
-							"2222 0002",
-						),
+						Name:  pick("", "Ana", "Ana Mora", "Ana Mora Rojas", "Luis Mora", "Eva Cruz"),
+						Phone: pick("8888 0001", "8888 0002", "8888 0003", "2222 0001", "2222 0002"),
 						Email: pick("", "", "a@example.com", "b@example.com"),
 					}
 				}
 				for range 6 {
-					if _, err := o.client(
-						nil,
-					).Ingest(
-						t.Context(),
-						client.Event{Source: "web", Type: client.Call, Person: person()},
-					); err != nil {
+					event := client.Event{Source: "web", Type: client.Call, Person: person()}
+					if _, err := o.client(nil).Ingest(t.Context(), event); err != nil {
 						t.Fatal(err)
 					}
 				}

@@ -58,7 +58,8 @@ func (im *Import) mapColumns(ctx context.Context, overrides []columns.Override) 
 	if hasValues && !im.Has(columns.Phone) && !im.Has(columns.Email) {
 		top := [][]string{im.table.Header.Cells}
 		for row, err := range im.table.Rows() {
-			if top = append(top, row.Cells); err != nil || len(top) > sheet.HeaderSearchRows {
+			top = append(top, row.Cells)
+			if err != nil || len(top) > sheet.HeaderSearchRows {
 				break
 			}
 		}
@@ -98,7 +99,7 @@ func (im *Import) requireZones(ctx context.Context) error {
 	return nil
 }
 
-// findDateOrder returns the order that the file's own dates prove. It never guesses.
+// findDateOrder returns the order of day and month that the file's own dates prove. It never guesses.
 func (im *Import) findDateOrder(ctx context.Context) (cell.DateOrder, error) {
 	proven := map[cell.DateOrder]bool{}
 	var doubt error

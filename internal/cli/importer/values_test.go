@@ -49,7 +49,11 @@ func TestAStrayPlusSignMakesNoForeignNumber(t *testing.T) {
 		{"tel\n+98830101", "line 2: phone: must be"},
 		{"tel\n+34612345678", "phone:+34612345678"},
 	})
-	wantEvents(t, Options{}, [][2]string{{"tel\n+8888 0001 / +1 415 555 0101", "phone:8888 0001,phones:[+1 415 555 0101]"}})
+	wantEvents(
+		t,
+		Options{},
+		[][2]string{{"tel\n+8888 0001 / +1 415 555 0101", "phone:8888 0001,phones:[+1 415 555 0101]"}},
+	)
 }
 
 func TestAWhatsAppIDIsNeverAnEmail(t *testing.T) {
@@ -106,7 +110,10 @@ func TestATimeIsReadOrReported(t *testing.T) {
 	wantEvents(t, Options{}, [][2]string{
 		{"Hora;tel;Fecha\n14:30;88880001;15/03/2024", "2024-03-15T20:30:00Z"},
 		{"Fecha;tel;Fecha de cita;Hora\n15/03/2024;88880001;20/03/2024;14:30", "2024-03-15T06:00:00Z"},
-		{start + "15/03/2024;25:70", `line 2: date: is not a time of day such as 14:30 or 2:30 pm ("25:70" in the column "Hora")`},
+		{
+			start + "15/03/2024;25:70",
+			`line 2: date: is not a time of day such as 14:30 or 2:30 pm ("25:70" in the column "Hora")`,
+		},
 		{start + "15/03/2024;de 2 a 4", "line 2: date: is not a time of day"},
 	})
 	_, records := converted(t, start+"15/03/2024;tarde\n88880002;15/03/2024;9:00", Options{})
@@ -117,7 +124,10 @@ func TestATimeIsReadOrReported(t *testing.T) {
 
 func TestARowThatContinuesAnotherIsRefused(t *testing.T) {
 	wantEvents(t, Options{}, [][2]string{
-		{"ID,Nombre,tel\n1,Ana,88880001\n,,22220001\n,,22220002", "line 4: the row has no id and no name, so it seems to continue line 2"},
+		{
+			"ID,Nombre,tel\n1,Ana,88880001\n,,22220001\n,,22220002",
+			"line 4: the row has no id and no name, so it seems to continue line 2",
+		},
 		{"ID,Nombre,tel\n1,Ana,88880001\n2,,22220001", "person:{phone:22220001}"},
 		{"Nombre,tel\nAna,88880001\n,22220001", "person:{phone:22220001}"},
 		{`{"id":1,"name":"Ana","tel":88880001}` + "\n" + `{"tel":22220001}`, "person:{phone:22220001}"},
@@ -172,7 +182,12 @@ func TestOurOwnExportComesBackWhole(t *testing.T) {
 					}
 				}
 				var file bytes.Buffer
-				if err := export.Run(t.Context(), &file, export.FromAPI(o.client(nil)), export.Options{Format: format}); err != nil {
+				if err := export.Run(
+					t.Context(),
+					&file,
+					export.FromAPI(o.client(nil)),
+					export.Options{Format: format},
+				); err != nil {
 					t.Fatal(err)
 				}
 				want := o.people()

@@ -20,10 +20,10 @@ const (
 	maxSharedWarnings = 10
 )
 
-// findings collects, over a whole file, what its user should know although no row is refused for it.
+// findings collects the facts behind the warnings: problems that refuse no row, but that the user should know of.
 type findings struct {
 	seed maphash.Seed
-	// uses is by hash, to stay small on a file of a million rows.
+	// uses is keyed by a hash of each contact, to stay small on a file of a million rows.
 	uses   map[uint64]contactUse
 	shared map[uint64]convert.Contact
 	bad    map[int]*badColumn
