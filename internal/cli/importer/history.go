@@ -25,7 +25,7 @@ type history struct {
 	byContact map[identity.Digest][]*importedRow
 	// contents has a digest of each row's source and content.
 	contents map[identity.Digest]bool
-	// sourceOf is keyed both by a row's content and by its personOf.
+	// sourceOf is keyed by personOf.
 	sourceOf map[identity.Digest]unique.Handle[string]
 	sources  map[string]bool
 	// idColumns has, for each source, the names of the columns that its imports took for the id.
@@ -88,9 +88,7 @@ func (h *history) add(e identity.Event) {
 		key := identity.DigestOf(contact)
 		h.byContact[key] = append(h.byContact[key], row)
 	}
-	content := e.Content()
-	h.contents[contentKey(e.Source, content)] = true
-	h.sourceOf[content] = row.source
+	h.contents[contentKey(e.Source, e.Content())] = true
 	h.sourceOf[personOf(e, e.ExternalID)] = row.source
 	h.sources[e.Source] = true
 	h.noteIDColumn(e)
@@ -307,7 +305,7 @@ func (im *Import) checkOtherSources(ctx context.Context) error {
 func (im *Import) otherSourceOf(r record) string {
 	h := &im.history
 	own := unique.Make(identity.Plain(r.Event.Source))
-	source := cmp.Or(h.sourceOf[r.content], h.sourceOf[personOf(identity.OfRecord(r.Record), r.externalID)], own)
+	source := cmp.Or(h.sourceOf[personOf(identity.OfRecord(r.Record), r.externalID)], own)
 	if source != own {
 		return source.Value()
 	}
