@@ -5,7 +5,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/feed"
 	"letsrealty.io/api/internal/leads/lead"
 )
@@ -180,8 +179,8 @@ type Duplicate struct {
 	Likely  bool   `json:"likely" doc:"True unless all their names differ."`
 }
 
-func wireDuplicate(d leads.Duplicate) Duplicate {
-	duplicate := Duplicate{ID: d.ID, Contact: d.Contact, Likely: d.Likely}
+func wireDuplicate(d lead.Duplicate) Duplicate {
+	duplicate := Duplicate{ID: d.ID, Contact: d.Contact, Likely: d.IsLikely()}
 	for _, l := range d.Leads {
 		duplicate.Leads = append(duplicate.Leads, WireLead(l))
 	}

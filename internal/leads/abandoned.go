@@ -6,18 +6,22 @@ import (
 	"fmt"
 	"time"
 
-	"letsrealty.io/api/internal/leads/internal/table"
-	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
 )
 
-// ErasureDeadline is how soon an erasure that nobody retries must be finished.
+// ErasureDeadline is how soon an erasure must be finished, even if nobody retries it.
 const ErasureDeadline = 15 * time.Minute
 
-// Erasures counts what FinishErasures did. Overdue are those that it could not finish, and are past ErasureDeadline.
-type Erasures struct{ Finished, Overdue int }
+// Erasures counts what [Store.FinishErasures] did.
+type Erasures struct {
+	Finished int
+	// Overdue counts the erasures that could not be finished and are past [ErasureDeadline].
+	Overdue int
+}
 
-// FinishErasures finishes the erasures that began at least abandonedAfter ago. One that fails, or is too large for the
-// time that ctx leaves, holds up no other, and the next call goes on with it.
+// FinishErasures finishes the erasures that began at least abandonedAfter ago. An erasure that fails, or is too large
+// for the time that ctx allows, does not hold up the others. The next call continues it.
 func (s *Store) FinishErasures(ctx context.Context, abandonedAfter time.Duration) (result Erasures, err error) {
 	var failure error
 	for e, err := range s.table.Erasures(ctx) {
@@ -28,9 +32,11 @@ func (s *Store) FinishErasures(ctx context.Context, abandonedAfter time.Duration
 		if age < abandonedAfter {
 			continue
 		}
-		if err := s.Agency(e.AgencyID, "").finishAbandoned(ctx, e.LeadID); err == nil {
+		err := s.Agency(e.AgencyID, "").finishAbandoned(ctx, e.LeadID)
+		switch {
+		case err == nil:
 			result.Finished++
-		} else if age > ErasureDeadline {
+		case age > ErasureDeadline:
 			result.Overdue++
 			failure = fmt.Errorf("erase %s of %s: %w", e.LeadID, e.AgencyID, err)
 		}
@@ -40,30 +46,27 @@ func (s *Store) FinishErasures(ctx context.Context, abandonedAfter time.Duration
 
 var errHalfErased = errors.New("the lead still exists: run letsrealty audit")
 
+// finishAbandoned uses at most half of the time that is left, so that the next erasure gets a turn.
 func (a Agency) finishAbandoned(ctx context.Context, leadID string) error {
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
 		defer cancel()
 	}
-	stored, err := a.table.ReadAtOnce(ctx, []string{leadID, table.FormerKey(leadID)})
+	stored, err := a.table.Items.ReadAtOnce(ctx, []string{leadID, item.FormerKey(leadID)})
 	if err != nil {
 		return err
 	}
-	formers, err := table.DecodeItems[table.FormerItem](stored, []string{table.FormerKey(leadID)})
+	marker, err := partition.Decode[item.Former](stored[item.FormerKey(leadID)])
 	if err != nil {
 		return err
 	}
-	t := a.table.Begin()
-	switch marker := formers[table.FormerKey(leadID)]; {
-	case marker.Erasing == nil: // a retry has finished it meanwhile
-		t.UnlistErasure(leadID)
-	case stored[leadID] != nil:
+	if marker.Erasing != nil && stored[leadID] != nil {
 		return errHalfErased
-	default:
-		if err := t.FinishErasure(ctx, marker); err != nil {
-			return err
-		}
 	}
-	return dynamo.UntilDone(ctx, func() (bool, error) { return t.Commit(ctx) })
+	writes, err := a.table.FinishErasure(ctx, leadID, marker)
+	if err != nil {
+		return err
+	}
+	return a.table.Items.Apply(ctx, writes...)
 }

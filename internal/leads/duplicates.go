@@ -3,143 +3,85 @@ package leads
 import (
 	"context"
 	"regexp"
-	"slices"
 	"strings"
 
-	"letsrealty.io/api/internal/leads/contact"
-	"letsrealty.io/api/internal/leads/internal/table"
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/leads/lead"
-	"letsrealty.io/api/internal/leads/match"
 	"letsrealty.io/api/internal/leads/page"
 	"letsrealty.io/api/internal/platform/each"
 )
 
-// A Duplicate is a contact that several leads have.
-type Duplicate struct {
-	ID, Contact string
-	// Leads begin with the owner.
-	Leads []lead.Lead
-	// Likely is true unless all their names differ.
-	Likely bool
+var duplicateID = regexp.MustCompile("^" + lead.DuplicatePrefix + "[0-9a-f]{32}$")
 
-	list table.SharersItem
+// sharersKeyOf is the inverse of [item.DuplicateID].
+func sharersKeyOf(duplicateID string) string {
+	return item.SharersPrefix + strings.TrimPrefix(duplicateID, lead.DuplicatePrefix)
 }
 
-var duplicateID = regexp.MustCompile("^" + table.DuplicatePrefix + "[0-9a-f]{32}$")
-
-func listKeyOf(duplicateID string) string {
-	return table.SharersPrefix + strings.TrimPrefix(duplicateID, table.DuplicatePrefix)
-}
-
-func (d Duplicate) leadIDs() []string {
-	return each.Map(d.Leads, func(l lead.Lead) string { return l.ID })
-}
-
-func (d Duplicate) isDismissed() bool {
-	return !slices.ContainsFunc(d.leadIDs(), func(id string) bool { return !slices.Contains(d.list.Dismissed, id) })
-}
-
-// Duplicates returns a page of the contacts that several leads have, in an order that is stable and means nothing.
-// The lists of sharers are the entries, so it reads no other lead.
+// Duplicates returns a page of the contacts that several leads have, without those that the agency has dismissed. The
+// order is stable, and has no meaning. It reads the lists of sharers, and only the leads that have those contacts.
 func (a Agency) Duplicates(
 	ctx context.Context,
 	onlyLikely bool,
 	limit int,
 	cursor string,
-) (page.Page[Duplicate], error) {
-	l, keys := page.List{AgencyID: a.table.AgencyID, Prefix: table.SharersPrefix}, table.Under(table.SharersPrefix)
+) (page.Page[lead.Duplicate], error) {
+	list := page.List{AgencyID: a.table.ID, Prefix: item.SharersPrefix}
+	keys := partition.Under(item.SharersPrefix)
 	if cursor != "" {
-		id, err := l.Position(cursor)
+		id, err := list.Position(cursor)
 		if err != nil || !duplicateID.MatchString(id) {
-			return page.Page[Duplicate]{}, page.ErrBadCursor
+			return page.Page[lead.Duplicate]{}, page.ErrBadCursor
 		}
-		keys.Low = listKeyOf(id)
+		keys.Low = sharersKeyOf(id)
 	}
-	var found []Duplicate
-	next := ""
-	for reads, size := 0, limit; reads < maxReadsPerPage && len(found) < limit && (reads == 0 || next != ""); reads++ {
-		items, more, err := a.table.Query(ctx, keys, size+1)
+	var found []lead.Duplicate
+	var next string
+	size := limit
+	for range maxReadsPerPage {
+		// The extra item starts the next read.
+		items, more, err := a.table.Items.Query(ctx, keys, size+1)
 		if err != nil {
-			return page.Page[Duplicate]{}, err
+			return page.Page[lead.Duplicate]{}, err
 		}
-		listKeys := each.Map(items, table.SortKeyOf)
-		if next = ""; more {
-			listKeys, keys.Low = listKeys[:len(items)-1], listKeys[len(items)-1]
-			next = table.DuplicateID(keys.Low)
+		next = ""
+		if more {
+			keys.Low = partition.SortKeyOf(items[len(items)-1])
+			next = item.DuplicateID(keys.Low)
+			items = items[:len(items)-1]
 		}
-		entries, err := a.readDuplicates(ctx, listKeys)
+		_, duplicates, err := a.table.LookUpDuplicates(ctx, each.Map(items, partition.SortKeyOf))
 		if err != nil {
-			return page.Page[Duplicate]{}, err
+			return page.Page[lead.Duplicate]{}, err
 		}
-		found = append(found, slices.DeleteFunc(entries, func(d Duplicate) bool {
-			return d.isDismissed() || (onlyLikely && !d.Likely)
-		})...)
+		for _, d := range duplicates {
+			if !d.IsDismissed() && (!onlyLikely || d.IsLikely()) {
+				found = append(found, d)
+			}
+		}
+		if !more || len(found) >= limit {
+			break
+		}
 		size = wholeListPageSize
 	}
-	return page.New(l, found, limit, next, func(d Duplicate) string { return d.ID }), nil
+	return page.New(list, found, limit, next, func(d lead.Duplicate) string { return d.ID }), nil
 }
 
-// readDuplicates reads the sharers first, because only they say which contact a list is for, and then the owners.
-func (a Agency) readDuplicates(ctx context.Context, listKeys []string) ([]Duplicate, error) {
-	known, err := a.table.ReadContacts(ctx, nil, listKeys)
-	if err != nil {
-		return nil, err
-	}
-	contacts := map[string]contact.Contact{}
-	var copyKeys []string
-	for _, sharer := range known.ContactIndex {
-		for _, c := range lead.StoredContacts(sharer.Shared...) {
-			if key := a.table.SharersKey(c); slices.Contains(listKeys, key) && c.Value > contacts[key].Value {
-				contacts[key] = c
-				copyKeys = append(copyKeys, table.SpellingKeys(c)...)
-			}
-		}
-	}
-	owners, err := a.table.ReadLeads(ctx, copyKeys)
-	for id, owner := range owners {
-		if owner.Revision > known.ContactIndex[id].Revision {
-			known.ContactIndex[id] = owner
-		}
-	}
-	var entries []Duplicate
-	for _, key := range listKeys {
-		if holders := known.Holders(contacts[key]); len(holders) > 1 {
-			entries = append(entries, Duplicate{
-				ID: table.DuplicateID(key), Contact: contacts[key].Value,
-				Leads: holders, Likely: mayBeOnePerson(holders), list: known.Lists[key],
-			})
-		}
-	}
-	return entries, err
-}
-
-func mayBeOnePerson(leads []lead.Lead) bool {
-	for i, a := range leads {
-		for _, b := range leads[:i] {
-			if match.CompareAll(a.Names(), b.Names()) != match.Differ {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// Dismiss hides a duplicate until another lead joins it. It fails with ErrNoDuplicate.
+// Dismiss hides a duplicate until another lead joins it. It fails with [lead.ErrNoDuplicate].
 func (a Agency) Dismiss(ctx context.Context, id string) (Writes, error) {
 	if !duplicateID.MatchString(id) {
 		return nil, lead.ErrNoDuplicate
 	}
-	entries, err := a.readDuplicates(ctx, []string{listKeyOf(id)})
-	if err == nil && len(entries) == 0 { // the reads may have seen half a transaction
-		entries, err = a.readDuplicates(ctx, []string{listKeyOf(id)})
+	// The first reading may see half of a transaction, so a duplicate counts as missing only after a second.
+	for range 2 {
+		known, duplicates, err := a.table.LookUpDuplicates(ctx, []string{sharersKeyOf(id)})
+		if err != nil {
+			return nil, err
+		}
+		if len(duplicates) > 0 {
+			return a.table.Writes(ctx, known, duplicates[0].Dismiss(a.newRequest()))
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	if len(entries) == 0 {
-		return nil, lead.ErrNoDuplicate
-	}
-	t, entry := a.table.Begin(), entries[0]
-	t.ReplaceSharers(listKeyOf(id), entry.list, table.SharersItem{Leads: entry.list.Leads, Dismissed: entry.leadIDs()})
-	return t.Writes, t.Err
+	return nil, lead.ErrNoDuplicate
 }

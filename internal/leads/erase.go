@@ -1,67 +1,76 @@
 package leads
 
 import (
+	"cmp"
 	"context"
 
-	"letsrealty.io/api/internal/leads/internal/table"
+	"letsrealty.io/api/internal/leads/internal/item"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
-// Erase deletes a lead, the leads merged into it and all their activities. That can be more than a transaction
-// takes, so it works in three steps:
+// Erase deletes a lead, the leads merged into it, and all their activities. That can be more than one transaction
+// holds, so it works in three steps:
 //
-//  1. One transaction deletes the lead and its copies, and leaves a marker. From then on nothing can be added,
-//     because whatever adds to a lead has a condition on it.
-//  2. It sweeps the activities, and the bodies of the kept responses that show the person.
-//  3. The returned writes turn the marker into a receipt. Until they commit, Erase again or FinishErasures finishes the work.
+//  1. One transaction deletes the lead and its copies, and leaves a marker. From then on nothing can be added to the
+//     lead, because every write that adds to a lead has a condition on the lead.
+//  2. Erase empties the stored responses that show the person, and deletes the activities.
+//  3. The returned writes turn the marker into a receipt.
 //
-// It fails with lead.ErrNotFound, ErrStale or a *MergedError.
+// If the work is cut short, another call of Erase or [Store.FinishErasures] finishes it.
+//
+// It fails with [lead.ErrNotFound], [lead.ErrStale] or a *[lead.MergedError].
 func (a Agency) Erase(ctx context.Context, id string, ok lead.Precondition) (Writes, error) {
-	return a.erase(ctx, id, ok, table.FormerItem{})
+	return a.erase(ctx, id, ok, nil)
 }
 
-func (a Agency) erase(ctx context.Context, id string, ok lead.Precondition, receipt table.FormerItem) (Writes, error) {
-	marker, err := a.detach(ctx, id, ok, receipt)
+// erase leaves a new receipt, unless it is given the receipt of an erasure that it repeats.
+func (a Agency) erase(ctx context.Context, id string, ok lead.Precondition, repeated *lead.Receipt) (Writes, error) {
+	var marker item.Former
+	err := dynamo.UntilDone(ctx, func() (done bool, err error) {
+		marker, done, err = a.beginErasure(ctx, id, ok, repeated)
+		return done, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	t := a.table.Begin()
-	err = t.FinishErasure(ctx, marker)
-	return t.Writes, err
+	return a.table.FinishErasure(ctx, marker.Erasing[0], marker)
 }
 
-// detach is the first step.
-func (a Agency) detach(
+// beginErasure makes one try at the first step, or finds that the step has been taken already.
+func (a Agency) beginErasure(
 	ctx context.Context,
 	id string,
 	ok lead.Precondition,
-	receipt table.FormerItem,
-) (marker table.FormerItem, err error) {
-	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
-		lookups, err := a.table.Resolve(ctx, id)
-		l := lookups[id].Lead
-		switch {
-		case err != nil:
-			return false, err
-		case lookups[id].Erased.Erasing != nil:
-			marker = lookups[id].Erased
-			return true, nil
-		case l == nil:
-			return false, lookups[id].Missing()
-		case l.ID != id:
-			return false, &lead.MergedError{SurvivorID: l.ID}
-		case !ok(*l):
-			return false, lead.ErrStale
-		}
-		known, err := a.table.LookUpSharers(ctx, l.Contacts())
-		if err != nil {
-			return false, err
-		}
-		t := a.table.Begin()
-		marker = t.BeginErasure(*l, receipt)
-		t.Change(known, []table.ChangeItem{{Type: table.LeadErased, LeadID: l.ID}}, lead.Edit{Before: *l})
-		return t.Commit(ctx)
-	})
-	return marker, err
+	repeated *lead.Receipt,
+) (marker item.Former, done bool, err error) {
+	lookups, err := a.table.Resolve(ctx, id)
+	if err != nil {
+		return marker, false, err
+	}
+	if lookups[id].Erased.Erasing != nil {
+		return lookups[id].Erased, true, nil
+	}
+	l, err := lookups[id].Found()
+	switch {
+	case err != nil:
+		return marker, false, err
+	case l.ID != id:
+		return marker, false, &lead.MergedError{SurvivorID: l.ID}
+	case !ok(l):
+		return marker, false, lead.ErrStale
+	}
+	known, err := a.table.LookUpSharers(ctx, l.Contacts())
+	if err != nil {
+		return marker, false, err
+	}
+	r := a.newRequest()
+	receipt := cmp.Or(repeated, &lead.Receipt{At: r.At, KeyID: r.KeyID})
+	change := l.Erase(r, *receipt)
+	writes, err := a.table.Writes(ctx, known, change)
+	if err != nil {
+		return marker, false, err
+	}
+	done, err = a.table.Items.Commit(ctx, writes)
+	return item.FromErasure(*change.Erasure), done, err
 }

@@ -8,18 +8,19 @@ import (
 	"time"
 
 	"letsrealty.io/api/internal/leads/contact"
-	"letsrealty.io/api/internal/leads/internal/table"
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/leads/page"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// A Filter selects leads. The zero value selects all of them.
+// A Filter selects leads. The zero value selects every lead.
 type Filter struct {
 	Source string
-	// Name selects the leads whose name has all of its words.
+	// Name selects the leads whose name, or the fullest name that they have been sent, has all of its words.
 	Name string
-	// No bound is included.
+	// A lead whose time equals one of these bounds is left out.
 	CreatedAfter, CreatedBefore, UpdatedAfter *time.Time
 	FirstSeenAfter, FirstSeenBefore           *time.Time
 }
@@ -27,23 +28,29 @@ type Filter struct {
 func (f Filter) matches(l lead.Lead) bool {
 	return (f.Source == "" || l.Source == f.Source) &&
 		(f.Name == "" || l.IsCalled(f.Name)) &&
-		(f.UpdatedAfter == nil || l.UpdatedAt.After(*f.UpdatedAfter)) &&
-		(f.FirstSeenAfter == nil || l.FirstSeenAt.After(*f.FirstSeenAfter)) &&
-		(f.FirstSeenBefore == nil || l.FirstSeenAt.Before(*f.FirstSeenBefore)) &&
-		(f.CreatedAfter == nil || l.CreatedAt.After(*f.CreatedAfter)) &&
-		(f.CreatedBefore == nil || l.CreatedAt.Before(*f.CreatedBefore))
+		isBetween(l.CreatedAt, f.CreatedAfter, f.CreatedBefore) &&
+		isBetween(l.UpdatedAt, f.UpdatedAfter, nil) &&
+		isBetween(l.FirstSeenAt, f.FirstSeenAfter, f.FirstSeenBefore)
 }
 
-// A filtered page ends after this many reads, with a cursor, however few leads have matched.
+// isBetween excludes both bounds. A nil bound excludes nothing.
+func isBetween(t time.Time, after, before *time.Time) bool {
+	return (after == nil || t.After(*after)) && (before == nil || t.Before(*before))
+}
+
 const (
+	// maxReadsPerPage ends a filtered page, with a cursor, however few items have matched.
 	maxReadsPerPage = 5
-	leadsPerRead    = 500
+	// wholeListPageSize is how many items a reader of a whole list holds in memory.
+	wholeListPageSize = 100
 )
+
+func idOfLead(l lead.Lead) string { return l.ID }
 
 // List returns a page of the leads that pass the filter, newest first.
 func (a Agency) List(ctx context.Context, filter Filter, limit int, cursor string) (page.Page[lead.Lead], error) {
-	l := page.List{AgencyID: a.table.AgencyID, Kind: ids.Lead}
-	next, err := l.FirstID(cursor)
+	list := page.List{AgencyID: a.table.ID, Kind: ids.Lead}
+	newest, err := list.FirstID(cursor)
 	if err != nil {
 		return page.Page[lead.Lead]{}, err
 	}
@@ -53,34 +60,34 @@ func (a Agency) List(ctx context.Context, filter Filter, limit int, cursor strin
 		oldest = ids.Lead.FirstAt(*filter.CreatedAfter)
 	}
 	if filter.CreatedBefore != nil {
-		next = min(next, ids.Lead.FirstAt(filter.CreatedBefore.Add(time.Millisecond)))
+		newest = min(newest, ids.Lead.FirstAt(filter.CreatedBefore.Add(time.Millisecond)))
 	}
-	var matched []lead.Lead
-	for reads, size := 0, limit; next != "" && len(matched) < limit && reads < maxReadsPerPage; reads++ {
-		var items []table.LeadItem
-		if items, next, err = readNewest[table.LeadItem](ctx, a.table, l, oldest, next, size); err != nil {
+	// An item of an earlier format passes, so that it fails below and is not silently left out.
+	matches := func(stored item.Lead) bool { return stored.CheckFormat() != nil || filter.matches(stored.Value()) }
+	matched, next, err := readMatching(ctx, a, list, oldest, newest, limit, matches)
+	if err != nil {
+		return page.Page[lead.Lead]{}, err
+	}
+	var found []lead.Lead
+	for _, stored := range matched {
+		if err := stored.CheckFormat(); err != nil {
 			return page.Page[lead.Lead]{}, err
 		}
-		for _, item := range items {
-			if err := item.CheckFormat(); err != nil {
-				return page.Page[lead.Lead]{}, err
-			}
-			if filter.matches(item.Lead()) {
-				matched = append(matched, item.Lead())
-			}
-		}
-		size = leadsPerRead
+		found = append(found, stored.Value())
 	}
-	return page.New(l, matched, limit, next, func(found lead.Lead) string { return found.ID }), nil
+	return page.New(list, found, limit, next, idOfLead), nil
 }
 
-// Find returns a page with the owner of the contact, if it passes the filter. Where two stored leads have
-// one line under two spellings, the closer spelling decides. A contact that has no owner finds its first sharer.
+// Find returns a page with the owner of the contact, if the owner passes the filter. If two stored leads have one phone
+// under two spellings, the closer spelling decides. A contact that has no owner finds its first sharer.
 func (a Agency) Find(ctx context.Context, c contact.Contact, filter Filter) (page.Page[lead.Lead], error) {
 	known, err := a.table.LookUp(ctx, []contact.Contact{c})
-	holders := known.Holders(c)
-	if err != nil || len(holders) == 0 || !filter.matches(holders[0]) {
+	if err != nil {
 		return page.Page[lead.Lead]{}, err
+	}
+	holders := known.Holders(c)
+	if len(holders) == 0 || !filter.matches(holders[0]) {
+		return page.Page[lead.Lead]{}, nil
 	}
 	return page.Page[lead.Lead]{Items: holders[:1]}, nil
 }
@@ -93,48 +100,79 @@ func (a Agency) FindAll(
 	limit int,
 	cursor string,
 ) (page.Page[lead.Lead], error) {
-	l := page.List{AgencyID: a.table.AgencyID, Kind: ids.Lead}
-	newest, err := l.FirstID(cursor)
+	list := page.List{AgencyID: a.table.ID, Kind: ids.Lead}
+	newest, err := list.FirstID(cursor)
 	if err != nil {
 		return page.Page[lead.Lead]{}, err
 	}
 	known, err := a.table.LookUp(ctx, []contact.Contact{c})
-	holders := known.Holders(c)
-	holders = slices.DeleteFunc(holders, func(found lead.Lead) bool { return found.ID > newest || !filter.matches(found) })
-	slices.SortFunc(holders, func(a, b lead.Lead) int { return strings.Compare(b.ID, a.ID) })
-	return page.New(l, holders, limit, "", func(found lead.Lead) string { return found.ID }), err
+	if err != nil {
+		return page.Page[lead.Lead]{}, err
+	}
+	found := slices.DeleteFunc(known.Holders(c), func(l lead.Lead) bool { return l.ID > newest || !filter.matches(l) })
+	slices.SortFunc(found, func(a, b lead.Lead) int { return strings.Compare(b.ID, a.ID) })
+	return page.New(list, found, limit, "", idOfLead), nil
 }
 
-// AllLeads yields every lead, newest first, holding one page in memory. An error ends the sequence.
+// AllLeads yields every lead, newest first. It holds one page in memory at a time. An error ends the sequence.
 func (a Agency) AllLeads(ctx context.Context) iter.Seq2[lead.Lead, error] {
 	return page.All(func(cursor string) (page.Page[lead.Lead], error) {
 		return a.List(ctx, Filter{}, wholeListPageSize, cursor)
 	})
 }
 
-const wholeListPageSize = 100
-
-// readNewest returns up to limit items of a list, from the id newest down to oldest, and the id that follows them.
-func readNewest[T any](
+// readMatching reads a list from the position newest down to oldest, until it has at least limit items that match or has
+// made maxReadsPerPage reads. next is the position of the first unread item, or empty at the end of the list.
+func readMatching[T any](
 	ctx context.Context,
-	p table.Partition,
-	l page.List,
+	a Agency,
+	list page.List,
 	oldest, newest string,
 	limit int,
-) ([]T, string, error) {
-	// The extra item starts the next page, and proves that there is one.
-	raw, more, err := p.Query(
-		ctx,
-		table.KeyRange{Low: l.Prefix + oldest, High: l.Prefix + newest, Descending: true},
-		limit+1,
-	)
+	matches func(T) bool,
+) (matched []T, next string, err error) {
+	next = newest
+	size := limit
+	for range maxReadsPerPage {
+		var items []T
+		items, next, err = readNewest[T](ctx, a, list, oldest, next, size)
+		if err != nil {
+			return nil, "", err
+		}
+		for _, stored := range items {
+			if matches(stored) {
+				matched = append(matched, stored)
+			}
+		}
+		if next == "" || len(matched) >= limit {
+			break
+		}
+		// The filter has left items out, so read further ahead.
+		size = partition.PageSize
+	}
+	return matched, next, nil
+}
+
+// readNewest returns up to limit items of a list, from the position newest down to oldest. next is the position of the
+// item that follows them, or empty at the end of the list.
+func readNewest[T any](
+	ctx context.Context,
+	a Agency,
+	list page.List,
+	oldest, newest string,
+	limit int,
+) (items []T, next string, err error) {
+	keys := partition.Range{Low: list.Prefix + oldest, High: list.Prefix + newest, Descending: true}
+	// The extra item starts the next page, and proves that there is a next page.
+	stored, more, err := a.table.Items.Query(ctx, keys, limit+1)
 	if err != nil {
 		return nil, "", err
 	}
-	next := ""
-	if last := len(raw) - 1; more {
-		raw, next = raw[:last], strings.TrimPrefix(table.SortKeyOf(raw[last]), l.Prefix)
+	if more {
+		last := len(stored) - 1
+		next = strings.TrimPrefix(partition.SortKeyOf(stored[last]), list.Prefix)
+		stored = stored[:last]
 	}
-	items, err := table.Decode[T](raw)
+	items, err = partition.DecodeAll[T](stored)
 	return items, next, err
 }

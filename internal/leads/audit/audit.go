@@ -1,16 +1,17 @@
-// Package audit checks an agency's stored data against the rules of the leads, and repairs what has one right answer.
+// Package audit checks an agency's stored data against the rules of the leads. It can repair the faults that have only
+// one right answer.
 package audit
 
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/leads/internal/table"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
-	"letsrealty.io/api/internal/platform/each"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
@@ -18,47 +19,56 @@ import (
 type Fault struct {
 	// Kind is a stable name, such as missing_copy.
 	Kind string `json:"kind"`
-	// IDs are those of the leads, activities and duplicates concerned.
+	// IDs identify the leads, activities and duplicates concerned.
 	IDs      []string `json:"ids"`
 	Detail   string   `json:"detail"`
 	Repaired bool     `json:"repaired"`
-	// Advice says why there is no automatic repair, and what a person can do.
+	// Advice is set if there is no automatic repair. It says why, and what an operator can do.
 	Advice string `json:"unclear,omitempty"`
 
-	// repair adds the writes that put it right.
-	repair func(context.Context, *table.Transaction) error
+	// repair returns the writes that correct the fault.
+	repair func(context.Context) (partition.Writes, error)
 }
 
-// Options say how to audit. The zero value only reads.
+// Options say how to audit. With the zero value, an audit only reads.
 type Options struct {
-	// Country is the agency's, in which its activities' phones are read.
+	// Country is the agency's country, in which the phones of its activities are parsed.
 	Country string
-	Repair  bool
-	// ErasureTime is how long an erasure that is under way gets to finish before it counts as abandoned.
+	// Repair makes the audit correct the faults that it can.
+	Repair bool
+	// ErasureTime is how long a running erasure gets to finish before it counts as abandoned.
 	ErasureTime time.Duration
-	// Progress, if set, is told of each page of items that has been checked.
+	// Progress, if set, is called with the size of each page of items that has been checked.
 	Progress func(items int)
 }
 
-// A rule checks one item against those that it refers to. It returns its first fault, or nil.
+// A rule checks one item against the items that it refers to. It returns the first fault, or nil.
 type rule func(v *view, sortKey string) *Fault
 
-// Run checks every item of the agency, and reports each fault as it finds it. It is safe beside live traffic: it
-// confirms a fault in one transactional read, and repairs it on condition that nothing in that read has changed.
-func Run(ctx context.Context, p table.Partition, options Options, report func(Fault)) error {
-	a := &auditor{Partition: p, Options: options, report: report, placeOf: map[string]string{}, lost: map[string]bool{}}
-	// The copies come first, because a lead whose own item is lost can be restored from one. Then come the leads, which
-	// say which of the other items should exist.
+// Run checks the agency's items, and calls report for each fault as it is found.
+//
+// It is safe beside live traffic. It confirms a fault with one transactional read, and repairs the fault on condition
+// that nothing in that read has changed.
+func Run(ctx context.Context, agency table.Agency, options Options, report func(Fault)) error {
+	a := &auditor{Options: options, table: agency, report: report, placeOf: map[string]string{}, lost: map[string]bool{}}
+	checkActivity := func(v *view, key string) *Fault {
+		return cmp.Or(a.checkActivity(v, key), checkExternalIDOfActivity(v, key))
+	}
+	// The copies come first, because a lead whose own item is lost can be restored from a copy. The leads come next,
+	// because they say which of the other items should exist.
 	for _, pass := range []struct {
 		prefix string
 		rule   rule
 	}{
-		{"email#", a.checkCopy}, {"phone#", a.checkCopy}, {string(ids.Lead), checkLead},
-		{table.FormerKey(""), a.checkFormer}, {table.SharersPrefix, checkSharers},
-		{table.ActivitiesPrefix, func(v *view, key string) *Fault { return cmp.Or(a.checkActivity(v, key), checkSpends(v, key)) }},
-		{table.ExternalPrefix, checkExternalID},
+		{"email#", a.checkCopy},
+		{"phone#", a.checkCopy},
+		{string(ids.Lead), checkLead},
+		{item.FormerKey(""), a.checkFormer},
+		{item.SharersPrefix, checkSharers},
+		{item.ActivitiesPrefix, checkActivity},
+		{item.ExternalPrefix, checkExternalID},
 	} {
-		if err := a.checkAll(ctx, table.Under(pass.prefix), pass.rule); err != nil {
+		if err := a.checkAll(ctx, partition.Under(pass.prefix), pass.rule); err != nil {
 			return err
 		}
 	}
@@ -66,50 +76,35 @@ func Run(ctx context.Context, p table.Partition, options Options, report func(Fa
 }
 
 // RepairSharers makes each list of sharers name the leads that share its contact now.
-func RepairSharers(ctx context.Context, p table.Partition) error {
-	a := &auditor{Partition: p, Options: Options{Repair: true}, report: func(Fault) {}}
-	return a.checkAll(ctx, table.Under(table.SharersPrefix), checkSharers)
+func RepairSharers(ctx context.Context, agency table.Agency) error {
+	a := &auditor{Options: Options{Repair: true}, table: agency, report: func(Fault) {}}
+	return a.checkAll(ctx, partition.Under(item.SharersPrefix), checkSharers)
 }
 
 type auditor struct {
-	table.Partition
-	// lost has the leads whose own item is missing, and that a copy can restore.
-	lost map[string]bool
 	Options
+	table  table.Agency
 	report func(Fault)
-	// placeOf has the lead under which each activity was first seen.
+	// lost has the ids of the leads whose own item is missing, and that a copy can restore.
+	lost map[string]bool
+	// placeOf has, by activity id, the lead under which the activity was first seen.
 	placeOf map[string]string
 }
 
-func (a *auditor) checkAll(ctx context.Context, keys table.KeyRange, check rule) error {
-	for page, err := range a.Pages(ctx, keys) {
+func (a *auditor) checkAll(ctx context.Context, keys partition.Range, check rule) error {
+	for page, err := range a.table.Items.Pages(ctx, keys) {
 		if err != nil {
 			return err
 		}
 		readAt := time.Now()
-		v := newView(a.Partition, nil)
-		for _, item := range page {
-			v.items[table.SortKeyOf(item)] = item
-			// Every rule would misread such a lead, and a repair could destroy it.
-			if leads, err := table.Decode[table.LeadItem]([]dynamo.Item{item}); err == nil && leads[0].Revision > 0 &&
-				ids.Lead.Valid(leads[0].ID) && leads[0].CheckFormat() != nil {
-				return lead.ErrNotMigrated
-			}
-		}
-		var suspects []string
-		err := v.fill(ctx, false, func() {
-			suspects = slices.DeleteFunc(
-				each.Map(page, table.SortKeyOf),
-				func(key string) bool { return v.apply(check, key) == nil },
-			)
-		})
-		for _, key := range suspects {
-			if err == nil {
-				err = a.examine(ctx, key, check, readAt)
-			}
-		}
+		suspects, err := a.findSuspects(ctx, page, check)
 		if err != nil {
 			return err
+		}
+		for _, key := range suspects {
+			if err := a.examine(ctx, key, check, readAt); err != nil {
+				return err
+			}
 		}
 		if a.Progress != nil {
 			a.Progress(len(page))
@@ -118,15 +113,43 @@ func (a *auditor) checkAll(ctx context.Context, keys table.KeyRange, check rule)
 	return nil
 }
 
-// maxRepairs is more than the faults that one item can have, and bounds the tries on one that keeps changing.
+// findSuspects returns the sort keys of the items that seem to have a fault. It uses cheap reads, which can see half of a
+// transaction.
+func (a *auditor) findSuspects(ctx context.Context, page []dynamo.Item, check rule) (suspects []string, err error) {
+	v := newView(a.table)
+	for _, stored := range page {
+		// Every rule would misread such a lead, and a repair could destroy it.
+		if isLeadOfEarlierFormat(stored) {
+			return nil, lead.ErrNotMigrated
+		}
+		v.items[partition.SortKeyOf(stored)] = stored
+	}
+	err = v.fill(ctx, false, func() {
+		suspects = nil
+		for _, stored := range page {
+			if key := partition.SortKeyOf(stored); v.apply(check, key) != nil {
+				suspects = append(suspects, key)
+			}
+		}
+	})
+	return suspects, err
+}
+
+func isLeadOfEarlierFormat(stored dynamo.Item) bool {
+	l, err := partition.Decode[item.Lead](stored)
+	return err == nil && l.Revision > 0 && ids.Lead.Valid(l.ID) && l.CheckFormat() != nil
+}
+
+// maxRepairs is more than the faults that one item can have. It bounds the tries on an item that keeps changing.
 const maxRepairs = 80
 
 // examine confirms, reports and repairs the faults of one item, one after another.
 func (a *auditor) examine(ctx context.Context, sortKey string, check rule, firstSeen time.Time) error {
 	for range maxRepairs {
-		v := newView(a.Partition, []string{sortKey})
+		v := newView(a.table)
 		var fault *Fault
-		if err := v.fill(ctx, true, func() { fault = v.apply(check, sortKey) }); err != nil || fault == nil {
+		err := v.fill(ctx, true, func() { fault = v.apply(check, sortKey) })
+		if err != nil || fault == nil {
 			return err
 		}
 		if wait := time.Until(firstSeen.Add(a.ErasureTime)); fault.Kind == unfinishedErasure && wait > 0 {
@@ -141,13 +164,12 @@ func (a *auditor) examine(ctx context.Context, sortKey string, check rule, first
 			a.report(*fault)
 			return nil
 		}
-		t := a.Begin()
-		if err := fault.repair(ctx, t); err != nil {
+		writes, err := fault.repair(ctx)
+		if err != nil {
 			return err
 		}
-		v.requireUnchanged(t)
-		var err error
-		if fault.Repaired, err = t.Commit(ctx); err != nil {
+		fault.Repaired, err = a.table.Items.Commit(ctx, v.ifUnchanged(writes))
+		if err != nil {
 			return err
 		}
 		if fault.Repaired {
@@ -155,4 +177,13 @@ func (a *auditor) examine(ctx context.Context, sortKey string, check rule, first
 		}
 	}
 	return dynamo.ErrOverloaded
+}
+
+func withAdvice(kind, detail, advice string, ids ...string) *Fault {
+	return &Fault{Kind: kind, Detail: detail, Advice: advice, IDs: ids}
+}
+
+func repairable(kind, detail string, writes partition.Writes, ids ...string) *Fault {
+	repair := func(context.Context) (partition.Writes, error) { return writes, nil }
+	return &Fault{Kind: kind, Detail: detail, IDs: ids, repair: repair}
 }

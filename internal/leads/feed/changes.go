@@ -5,24 +5,26 @@ import (
 	"maps"
 	"slices"
 
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/leads/internal/table"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
-// Load gives the changes their leads and activities, as those are now.
+// Load fills in the changes' leads and activities, as they are now.
 func (r Reader) Load(ctx context.Context, changes []Change) error {
 	var leadIDs, activityKeys []string
 	for _, change := range changes {
 		c := change.stored
 		leadIDs = append(leadIDs, c.LeadID, c.MergedInto)
 		if c.ActivityID != "" {
-			activityKeys = append(activityKeys, table.ActivityPrefix(c.LeadID)+c.ActivityID)
+			activityKeys = append(activityKeys, item.ActivityKey(c.LeadID, c.ActivityID))
 		}
 	}
-	// An erasure deletes the lead before its activities. Read in the opposite order, an activity that it has swept never
-	// seems to belong to a living lead, which would leave the activity in a copy for good.
-	activities, err := table.ReadItems[table.ActivityItem](ctx, r.table, activityKeys)
+	// An erasure deletes the lead first, so the activities are read first. In the other order, a deleted activity could
+	// seem to belong to a living lead, and a caller's copy of the data would keep that activity for good.
+	activities, err := partition.Read[item.Activity](ctx, r.table.Items, activityKeys)
 	if err != nil {
 		return err
 	}
@@ -30,14 +32,16 @@ func (r Reader) Load(ctx context.Context, changes []Change) error {
 	if err != nil {
 		return err
 	}
-	for i, change := range changes {
-		c, owner := change.stored, lookups[change.LeadID].Lead
+	for i := range changes {
+		c := changes[i].stored
+		owner := lookups[c.LeadID].Lead
 		changes[i].Lead = owner
-		if item, ok := activities[table.ActivityPrefix(c.LeadID)+c.ActivityID]; ok && owner != nil {
-			changes[i].Activity = new(item.Activity(owner.ID))
+		if activity, exists := activities[item.ActivityKey(c.LeadID, c.ActivityID)]; exists && owner != nil {
+			changes[i].Activity = new(activity.Value(owner.ID))
 		}
 		if c.MovedTo != "" && owner == nil {
-			// A copy has this activity under its former lead, where the erasure of the new one would miss it.
+			// A caller's copy has this activity under its former lead, where the erasure of the new lead would miss it.
+			// An empty activity moves it there.
 			changes[i].Activity = &lead.Activity{
 				ID:         c.ActivityID,
 				LeadID:     c.MovedTo,
@@ -53,8 +57,9 @@ func (r Reader) Load(ctx context.Context, changes []Change) error {
 	return nil
 }
 
-// resolveTogether is resolve for lookups that must not contradict each other, as those from either side of a merge, a
-// split or an erasure can. It accepts a contradiction that lasts, so that damaged data does not stop the feed.
+// resolveTogether resolves the ids until the results are consistent. Results can contradict each other if a merge, a
+// split or an erasure commits between their reads. A contradiction that lasts is accepted, so that damaged data does not
+// stop the feed.
 func (r Reader) resolveTogether(ctx context.Context, leadIDs []string) (lookups map[string]table.Lookup, err error) {
 	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
 		earlier := lookups
@@ -64,7 +69,7 @@ func (r Reader) resolveTogether(ctx context.Context, leadIDs []string) (lookups 
 	return lookups, err
 }
 
-// agree tells whether each of the ids that a lead lists as its own was found to belong to it.
+// agree reports whether every id that a lead lists as its own was also resolved to that lead.
 func agree(leadIDs []string, lookups map[string]table.Lookup) bool {
 	for _, found := range lookups {
 		if found.Lead == nil {
@@ -86,13 +91,15 @@ func hasSameLead(l, other table.Lookup) bool {
 	return l.Lead.ID == other.Lead.ID
 }
 
-// mergeTarget is where a copy should move what it has under a merged lead. That is the lead that absorbed it, unless
-// the merge has been undone. A late reader may then have activities there that came after the undoing, of leads that it
-// absorbed in turn. No later change would bring those back.
-func mergeTarget(c table.ChangeItem, absorbed, survivor table.Lookup) string {
+// mergeTarget returns the lead to which a caller's copy should move the activities of a merged lead.
+//
+// That is the lead that absorbed it, unless the merge has been undone since. A late reader may then already have
+// activities there from after the undoing, which belong to leads that the returned lead absorbed in turn. If those moved
+// to the old survivor, no later change would bring them back.
+func mergeTarget(c item.Change, absorbed, survivor table.Lookup) string {
 	switch {
 	case absorbed.Lead == nil && survivor.Lead != nil:
-		return c.LeadID // undone and erased: the erasure must find them
+		return c.LeadID // The merge was undone and the lead erased. Its erasure must find the activities.
 	case absorbed.Lead == nil || len(absorbed.Lead.Merged) == 0:
 		return c.MergedInto
 	}

@@ -4,43 +4,49 @@ import (
 	"cmp"
 	"context"
 
-	"letsrealty.io/api/internal/leads/internal/table"
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// A MoveWatcher tells a reader of many leads about the merges, splits and erasures that happen while it reads. It
-// follows the feed without numbering it, so it needs no permission to write.
+// A MoveWatcher reports the merges, splits and erasures that happen while a caller reads many leads. It follows the feed
+// without numbering it, so it needs no permission to write.
 type MoveWatcher struct {
-	table table.Partition
-	// head is the number up to which it has read the runs.
+	items partition.Partition
+	// head is the number up to which the batches have been read.
 	head int
-	seen map[table.ChangeItem]bool
+	seen map[item.Change]bool
 }
 
-// WatchMoves starts to watch.
+// WatchMoves returns a watcher of the moves that happen from now on.
 func (r Reader) WatchMoves(ctx context.Context) (*MoveWatcher, error) {
-	head, err := r.table.ReadHead(ctx)
+	head, err := r.readHead(ctx)
 	if err != nil {
 		return nil, err
 	}
-	w := &MoveWatcher{table: r.table, head: head.Last, seen: map[table.ChangeItem]bool{}}
+	w := &MoveWatcher{items: r.table.Items, head: head.Last, seen: map[item.Change]bool{}}
 	_, err = w.Next(ctx)
 	return w, err
 }
 
-// Next returns, for each move since the last call, the ids of its leads.
+// Next returns the moves since the last call. Each move is the ids of its two leads, which for an erasure are the same.
 func (w *MoveWatcher) Next(ctx context.Context) (moves [][]string, err error) {
-	// Changes only go from pending to runs, so in this order none can slip between the two.
-	for _, keys := range []table.KeyRange{table.Under(string(ids.Pending)), {Low: table.RunKey(w.head + 1), High: table.Under(table.RunPrefix).High}} {
-		for item, err := range table.Walk[table.FeedItem](ctx, w.table, keys) {
+	pending := partition.Under(string(ids.Pending))
+	unreadBatches := partition.Under(item.BatchPrefix)
+	unreadBatches.Low = item.BatchKey(w.head + 1)
+	// A change only ever goes from pending to a batch, so reading in that order cannot miss it.
+	for _, keys := range []partition.Range{pending, unreadBatches} {
+		for stored, err := range partition.Walk[item.Feed](ctx, w.items, keys) {
 			if err != nil {
 				return nil, err
 			}
-			w.head = max(w.head, item.Last)
-			for _, c := range item.Changes {
-				other := c.MergedInto + c.SplitFrom
-				if (other != "" || c.Type == LeadErased) && !w.seen[c] {
-					w.seen[c], moves = true, append(moves, []string{c.LeadID, cmp.Or(other, c.LeadID)})
+			w.head = max(w.head, stored.Last)
+			for _, c := range stored.Changes {
+				other := cmp.Or(c.MergedInto, c.SplitFrom)
+				isMove := other != "" || c.Type == LeadErased
+				if isMove && !w.seen[c] {
+					w.seen[c] = true
+					moves = append(moves, []string{c.LeadID, cmp.Or(other, c.LeadID)})
 				}
 			}
 		}

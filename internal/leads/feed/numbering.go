@@ -5,52 +5,65 @@ import (
 	"math"
 	"time"
 
-	"letsrealty.io/api/internal/leads/internal/table"
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// pendingPerRun leaves room for the run and the head in a transaction.
-const pendingPerRun = table.MaxActions - 2
+// pendingPerBatch leaves room in the transaction for the batch and the head.
+const pendingPerBatch = partition.MaxActions - 2
 
 // A backlog is the state of the feed after numbering.
 type backlog struct {
-	// head is the highest number given, and mark is that change's, if it is known.
-	head int
-	mark uint32
+	// head is the highest number given. checksum is the checksum of that change, or 0 if it is not known.
+	head     int
+	checksum uint32
 	// waitingSince is the time of the oldest change that is still pending, or zero if there is none.
 	waitingSince time.Time
 }
 
-// numberPending numbers pending changes until none is left, or until the numbers have passed wanted.
+func (r Reader) readHead(ctx context.Context) (item.Feed, error) {
+	return partition.Get[item.Feed](ctx, r.table.Items, item.FeedHeadKey)
+}
+
+// numberPending numbers pending changes until none is left, or until the head has passed wanted.
 func (r Reader) numberPending(ctx context.Context, wanted int) (state backlog, err error) {
-	pendingKeys := table.Under(string(ids.Pending))
-	pendingKeys.Low = ids.Pending.FirstAt(r.table.Now().Add(-table.FeedItemLifetime))
-	// A reader who loses to another has still seen the head move on, which is progress.
+	pendingKeys := partition.Under(string(ids.Pending))
+	pendingKeys.Low = ids.Pending.FirstAt(r.table.Now().Add(-item.FeedLifetime))
+	// A reader who loses a race to another reader has still seen the head advance. That counts as progress, so it does not
+	// use up the retries.
 	err = dynamo.UntilNoneLeft(ctx, math.MaxInt, func() (left int, err error) {
 		for {
-			// The head is read last, so that it includes whatever another reader has just taken from pending.
-			items, more, err := r.table.Query(ctx, pendingKeys, pendingPerRun)
+			items, more, err := r.table.Items.Query(ctx, pendingKeys, pendingPerBatch)
 			if err != nil {
 				return 0, err
 			}
-			pending, err := table.Decode[table.FeedItem](items)
+			pending, err := partition.DecodeAll[item.Feed](items)
 			if err != nil {
 				return 0, err
 			}
-			head, err := r.table.ReadHead(ctx)
-			if state = (backlog{head: head.Last, mark: head.Mark}); err != nil || len(pending) == 0 {
+			// The head is read last, so that it includes any change that another reader has just numbered.
+			head, err := r.readHead(ctx)
+			if err != nil {
 				return 0, err
 			}
-			if state.waitingSince = pending[0].Changes[0].At; state.head > wanted {
+			state = backlog{head: head.Last, checksum: head.Checksum}
+			if len(pending) == 0 {
 				return 0, nil
 			}
-			taken := fittingOneRun(pending)
-			t, numbered := r.newRun(state.head, items, pending[:taken])
-			if committed, err := t.Commit(ctx); !committed {
+			state.waitingSince = pending[0].Changes[0].At
+			if state.head > wanted {
+				return 0, nil
+			}
+			taken := countFittingOneBatch(pending)
+			writes, numbered := r.newBatch(state.head, items[:taken], pending[:taken])
+			committed, err := r.table.Items.Commit(ctx, writes)
+			if !committed {
 				return math.MaxInt - state.head, err
 			}
-			if state = numbered; !more && taken == len(pending) {
+			state = numbered
+			if !more && taken == len(pending) {
 				return 0, nil
 			}
 		}
@@ -58,31 +71,39 @@ func (r Reader) numberPending(ctx context.Context, wanted int) (state backlog, e
 	return state, err
 }
 
-func fittingOneRun(pending []table.FeedItem) int {
-	changes := 0
+// countFittingOneBatch returns how many of the pending items fit in a batch. The first always does.
+func countFittingOneBatch(pending []item.Feed) int {
+	size := 0
 	for i, p := range pending {
-		if changes += len(p.Expanded()); changes > table.ChangesPerItem && i > 0 {
+		for _, change := range p.Expanded() {
+			size += change.Size()
+		}
+		if size > item.MaxFeedItemSize && i > 0 {
 			return i
 		}
 	}
 	return len(pending)
 }
 
-// newRun moves pending changes to the numbers after head. Of two readers who try at once, only one can commit.
-func (r Reader) newRun(head int, items []dynamo.Item, pending []table.FeedItem) (t *table.Transaction, after backlog) {
-	t = r.table.Begin()
-	var run table.FeedItem
+// newBatch returns the transaction that gives pending changes the numbers after head. If two readers try at once, only
+// one can commit.
+func (r Reader) newBatch(head int, items []dynamo.Item, pending []item.Feed) (writes partition.Writes, after backlog) {
+	var batch item.Feed
 	for i, p := range pending {
-		run.Changes, run.ExpiresAt = append(run.Changes, p.Expanded()...), max(run.ExpiresAt, p.ExpiresAt)
-		t.Delete(table.SortKeyOf(items[i]), table.Present)
+		batch.Changes = append(batch.Changes, p.Expanded()...)
+		batch.ExpiresAt = max(batch.ExpiresAt, p.ExpiresAt)
+		writes = append(writes, r.table.Items.Delete(partition.SortKeyOf(items[i]), partition.Present))
 	}
-	run.Last = head + len(run.Changes)
-	headAsRead := table.Equals("last", dynamo.Number(head))
+	batch.Last = head + len(batch.Changes)
+	headAsRead := partition.AsRead(dynamo.Item{"last": dynamo.Number(head)}, "last")
 	if head == 0 {
-		headAsRead = table.Absent
+		headAsRead = partition.Absent
 	}
-	mark := markOf(run.Changes[len(run.Changes)-1])
-	t.Put(table.FeedHeadKey, table.FeedItem{Last: run.Last, Mark: mark, RunExpiresAt: run.ExpiresAt}, headAsRead)
-	t.Put(table.RunKey(run.Last), run, table.Always)
-	return t, backlog{head: run.Last, mark: mark}
+	checksum := checksumOf(batch.Changes[len(batch.Changes)-1])
+	newHead := item.Feed{Last: batch.Last, Checksum: checksum, BatchExpiresAt: batch.ExpiresAt}
+	writes = append(writes,
+		r.table.Items.Put(item.FeedHeadKey, newHead, headAsRead),
+		r.table.Items.Put(item.BatchKey(batch.Last), batch, partition.Always),
+	)
+	return writes, backlog{head: batch.Last, checksum: checksum}
 }

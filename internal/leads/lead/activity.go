@@ -36,8 +36,14 @@ type Activity struct {
 	LeftOut []string
 }
 
-// MovedTo returns the activity as one of a new lead's first, with all its contacts counting.
-func (a Activity) MovedTo(leadID string) Activity {
-	a.LeadID, a.Revision, a.LeftOut = leadID, 0, nil
+// movedTo returns the activity as one of the first activities of a new lead. All of its contacts count there.
+func (a Activity) movedTo(leadID string) Activity {
+	a.LeadID = leadID
+	a.Revision = 0
+	a.LeftOut = nil
 	return a
+}
+
+func (a Activity) feedEntry(entryType string) FeedEntry {
+	return FeedEntry{Type: entryType, LeadID: a.LeadID, ActivityID: a.ID, ImportID: a.ImportID}
 }

@@ -66,42 +66,45 @@ func (d ContactIndex) give(l *Lead, c contact.Contact) error {
 
 var errNoRoomToShare = fmt.Errorf("does not fit: the lead already has %d shared contacts", MaxContacts)
 
-// An Edit is one lead as it was read, and as it is to be. A new lead has no revision before, and one that goes has
-// no After.
-type Edit struct {
-	Before Lead
-	After  *Lead
-}
-
-// ID is that of the edited lead.
-func (e Edit) ID() string {
-	if e.After != nil {
-		return e.After.ID
-	}
-	return e.Before.ID
-}
-
-// Heirs gives each contact that the edits let go to the oldest lead that shares it and has room.
-func (d ContactIndex) Heirs(edits ...Edit) (heirs []Edit) {
-	for _, e := range edits {
-		for _, c := range StoredContacts(e.Before.Owned()...) {
-			if slices.ContainsFunc(edits, func(other Edit) bool { return other.After != nil && other.After.has(c) }) {
+// Heirs decides who gets each contact that a change leaves without an owner: the oldest lead that shares the contact and
+// has room to own it. It returns the edits of those leads.
+func (d ContactIndex) Heirs(c Change) (edits []Edit) {
+	var heirs []Lead
+	for _, released := range c.releasedContacts() {
+		for _, sharer := range d.Holders(released) {
+			isEdited := slices.ContainsFunc(c.Leads, func(e Edit) bool { return e.ID() == sharer.ID })
+			if isEdited || !sharer.shares(released) {
 				continue
 			}
-			for _, sharer := range d.Holders(c) {
-				isSharer := func(other Edit) bool { return other.ID() == sharer.ID }
-				i, heir := slices.IndexFunc(heirs, isSharer), new(sharer)
-				if i >= 0 {
-					heir = heirs[i].After
-				}
-				if !slices.ContainsFunc(edits, isSharer) && sharer.shares(c) && heir.own(c) {
-					if i < 0 {
-						heirs = append(heirs, Edit{Before: sharer, After: heir})
-					}
-					break
-				}
+			// One lead can inherit several contacts.
+			i := slices.IndexFunc(heirs, func(heir Lead) bool { return heir.ID == sharer.ID })
+			if i >= 0 && heirs[i].own(released) {
+				break
+			}
+			if i < 0 && sharer.own(released) {
+				heirs = append(heirs, sharer)
+				break
 			}
 		}
 	}
-	return heirs
+	for _, heir := range heirs {
+		edits = append(edits, c.Revise(d[heir.ID], heir))
+	}
+	return edits
+}
+
+// releasedContacts lists the contacts that an edited lead owned, and that no edited lead has afterwards.
+func (c Change) releasedContacts() (released []contact.Contact) {
+	for _, e := range c.Leads {
+		if !e.IsRevision() {
+			continue
+		}
+		for _, owned := range StoredContacts(e.Before.Owned()...) {
+			stillHas := func(other Edit) bool { return other.After != nil && other.After.has(owned) }
+			if !slices.ContainsFunc(c.Leads, stillHas) {
+				released = append(released, owned)
+			}
+		}
+	}
+	return released
 }

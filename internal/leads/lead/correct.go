@@ -17,25 +17,67 @@ type Correction struct {
 	Phones, Emails, SharedContacts *[]string
 }
 
-// A Corrected is a lead after a correction, which is valid once Check has passed.
-type Corrected struct {
-	Lead   Lead
-	before Lead
-	added  []sentContact
+// maxCorrections is how many corrections a lead keeps before those that no longer have an effect are dropped.
+const maxCorrections = 30
+
+// A CorrectionPlan is a correction that has been applied to a lead, but not yet checked against the other leads.
+// [CorrectionPlan.Decide] completes it.
+type CorrectionPlan struct {
+	before, after Lead
+	// added are the contacts that are new to the lead, or that it now has in another way.
+	added []sentContact
 }
 
-// Correct applies a correction, reading phones in the country. It fails with an *InvalidError.
-func (l *Lead) Correct(c Correction, country string) (Corrected, error) {
-	after, added, err := c.applyTo(*l, country)
+// PlanCorrection applies a correction to the lead. It parses phones in the country, and fails with an *[InvalidError].
+func (l Lead) PlanCorrection(c Correction, country string) (CorrectionPlan, error) {
+	after, added, err := c.applyTo(l, country)
+	if err != nil {
+		return CorrectionPlan{}, err
+	}
 	after.noteCorrections(l.values())
-	return Corrected{Lead: after, before: *l, added: added}, err
+	return CorrectionPlan{before: l, after: after, added: added}, nil
 }
 
-// Contacts lists those whose holders Check and Heirs need to know.
-func (c Corrected) Contacts() []contact.Contact {
-	return append(identifying(c.added), slices.DeleteFunc(c.before.Contacts(), func(had contact.Contact) bool {
-		return c.Lead.owns(had) == c.before.owns(had) && c.Lead.shares(had) == c.before.shares(had)
-	})...)
+// IsEmpty reports whether the correction leaves the lead as it is.
+func (p CorrectionPlan) IsEmpty() bool { return p.after.SameValues(p.before) }
+
+// Contacts lists the contacts to look up before calling [CorrectionPlan.Decide].
+func (p CorrectionPlan) Contacts() []contact.Contact {
+	isUnchanged := func(c contact.Contact) bool {
+		return p.after.owns(c) == p.before.owns(c) && p.after.shares(c) == p.before.shares(c)
+	}
+	return append(identifying(p.added), slices.DeleteFunc(p.before.Contacts(), isUnchanged)...)
+}
+
+// NeedsHistory reports whether [CorrectionPlan.Decide] needs the lead's history. That is so when the lead has collected
+// many corrections, because only the history shows which of them can be dropped.
+func (p CorrectionPlan) NeedsHistory() bool { return len(p.after.Corrections) > maxCorrections }
+
+// Decide completes the correction. It fails with a *[ContactTakenError] if the lead would own another lead's contact,
+// and with an *[InvalidError] if the lead would gain a placeholder.
+func (p CorrectionPlan) Decide(r Request, known ContactIndex, h History) (Change, error) {
+	for _, added := range p.added {
+		for _, other := range known.Holders(added.Contact) {
+			if other.ID != p.after.ID && other.owns(added.Contact) && p.after.owns(added.Contact) {
+				return Change{}, &ContactTakenError{Field: added.field, LeadID: other.ID}
+			}
+		}
+		if !p.before.has(added.Contact) && known.isPlaceholder(added.Contact) {
+			return Change{}, invalidField(added.field, errPlaceholder)
+		}
+	}
+	after := p.after
+	if p.NeedsHistory() {
+		after, _ = h.Explain(after)
+	}
+	edit := r.Revise(p.before, after)
+	return Change{
+		Request:     r,
+		Leads:       []Edit{edit},
+		Feed:        []FeedEntry{{Type: LeadUpdated, LeadID: after.ID}},
+		Result:      *edit.After,
+		UsesHistory: p.NeedsHistory(),
+	}, nil
 }
 
 // applyTo returns the corrected lead, and the contacts that are new to it.
@@ -150,19 +192,4 @@ func replaceShared(lead *Lead, texts []string, country string, f *faults) (added
 		}
 	}
 	return added
-}
-
-// Check fails if the lead would own another lead's contact, or gain a placeholder.
-func (c Corrected) Check(d ContactIndex) error {
-	for _, added := range c.added {
-		for _, other := range d.Holders(added.Contact) {
-			if other.ID != c.Lead.ID && other.owns(added.Contact) && c.Lead.owns(added.Contact) {
-				return &ContactTakenError{Field: added.field, LeadID: other.ID}
-			}
-		}
-		if !c.before.has(added.Contact) && d.isPlaceholder(added.Contact) {
-			return invalidField(added.field, errPlaceholder)
-		}
-	}
-	return nil
 }

@@ -9,15 +9,17 @@ import (
 	"letsrealty.io/api/internal/platform/each"
 )
 
-// A wantedContact is one that the lead which leaves in a split should have.
+// A wantedContact is a contact that the leaving lead of a split should have.
 type wantedContact struct {
 	contact.Contact
-	// held is how the lead had it before a merge, if it did.
+	// held is how that lead had the contact before a merge, if it did.
 	held HeldContact
-	// isStated tells that the request names it, and isGiven that the lead's history does.
+	// isStated is set if the request names the contact, and isGiven if the lead's history gives it.
 	isStated, isGiven bool
 }
 
+// wantedContacts lists the contacts that the request states, and then the contacts that the history gives. A stated list
+// of phones or emails replaces the given contacts of that kind.
 func wantedContacts(given values, held []HeldContact, stated Lead, s Split) (wanted []wantedContact) {
 	heldAs := func(c contact.Contact) HeldContact {
 		if i := slices.IndexFunc(held, func(h HeldContact) bool { return c.Is(h.Value) }); i >= 0 {
@@ -28,70 +30,81 @@ func wantedContacts(given values, held []HeldContact, stated Lead, s Split) (wan
 	for _, c := range stated.Contacts() {
 		wanted = append(wanted, wantedContact{Contact: c, held: heldAs(c), isStated: true, isGiven: given.gave(c)})
 	}
-	inOrder := values{contacts: StoredContacts(each.Map(held, func(h HeldContact) string { return h.Value })...)}
+	heldValues := each.Map(held, func(h HeldContact) string { return h.Value })
+	inOrder := values{contacts: StoredContacts(heldValues...)}
 	inOrder.add(given.contacts...)
 	for _, c := range inOrder.contacts {
-		if given.gave(c) && (c.Kind != contact.Phone || s.Phones == nil) && (c.Kind != contact.Email || s.Emails == nil) {
+		isReplaced := (c.Kind == contact.Phone && s.Phones != nil) || (c.Kind == contact.Email && s.Emails != nil)
+		if given.gave(c) && !isReplaced {
 			wanted = append(wanted, wantedContact{Contact: c, held: heldAs(c), isGiven: true})
 		}
 	}
 	return wanted
 }
 
-// Contacts lists those whose holders Divide and Heirs need to know.
+// Contacts lists the contacts to look up before calling [SplitPlan.Decide].
 func (p SplitPlan) Contacts() []contact.Contact {
-	return append(slices.DeleteFunc(p.before.Contacts(), p.Rest.owns),
-		each.Map(p.wanted, func(w wantedContact) contact.Contact { return w.Contact })...)
+	contacts := slices.DeleteFunc(p.before.Contacts(), p.rest.owns)
+	for _, w := range p.wanted {
+		contacts = append(contacts, w.Contact)
+	}
+	return contacts
 }
 
-// Divide gives the lead that leaves its contacts. It fails with an *InvalidError or a *ContactTakenError.
-func (p SplitPlan) Divide(known ContactIndex) (SplitResult, error) {
+// divideContacts gives the leaving lead its contacts.
+func (p *SplitPlan) divideContacts(known ContactIndex) error {
+	had := p.before.values()
 	var returned []HeldContact
 	for _, w := range p.wanted {
-		// The spelling that the lead has is the one whose copy exists.
-		if had := p.before.values(); had.gave(w.Contact) {
+		// Use the spelling that the lead had, because the stored copy is under that spelling.
+		if had.gave(w.Contact) {
 			w.Contact = had.contacts[had.indexOf(w.Contact)]
 		}
-		if w.Value == "" || p.Lead.has(w.Contact) {
+		if w.Value == "" || p.leaving.has(w.Contact) {
 			continue
 		}
-		if w.held.Value != "" && !w.held.Shared && p.passOwnership(w.Contact) {
+		ownedBeforeMerge := w.held.Value != "" && !w.held.Shared
+		if ownedBeforeMerge && p.passOwnership(w.Contact) {
 			returned = append(returned, HeldContact{Value: w.Value, Place: w.held.Place})
-		} else if err := p.handOver(known, w); err != nil && w.isStated {
-			return SplitResult{}, err // of any other, the activities still have what did not fit
+			continue
+		}
+		// A contact that the request did not state may be left out. The activities still have it.
+		if err := p.handOver(known, w); err != nil && w.isStated {
+			return err
 		}
 	}
-	p.Rest.restorePlaces(returned)
-	switch {
-	case !p.Lead.hasContacts():
-		return SplitResult{}, invalidField("phones", errors.New("or emails must give the lead that leaves a contact"))
-	case !p.Rest.hasContacts() && p.before.hasContacts():
+	p.rest.restorePlaces(returned)
+	if !p.leaving.hasContacts() {
+		return invalidField("phones", errors.New("or emails must give the lead that leaves a contact"))
+	}
+	if !p.rest.hasContacts() && p.before.hasContacts() {
 		field := "lead_id"
-		if p.Lead.Revision == 0 {
+		if len(p.moved) > 0 {
 			field = "activity_ids"
 		}
-		return SplitResult{}, invalidField(field,
+		return invalidField(field,
 			errors.New("would leave this lead no phone or email of its own person: add one with PATCH first"))
 	}
-	// What the request stated, and what did not fit, are corrections.
-	p.Lead, _ = p.history.Explain(p.Lead)
-	return p.SplitResult, nil
+	return nil
 }
 
-// handOver gives the lead that leaves a contact: in the role that it had, if it has left the rest, and otherwise as shared.
+// handOver gives the leaving lead a contact. If the other side no longer has the contact, it stays owned or shared as it
+// was. If both sides have it, the leaving lead shares it.
 func (p *SplitPlan) handOver(known ContactIndex, w wantedContact) error {
-	c, field := w.Contact, string(w.Kind)+"s"
+	c := w.Contact
+	field := string(c.Kind) + "s"
+	hasLeft := p.before.has(c) && !p.rest.has(c)
 	var err error
-	switch hasLeft := p.before.has(c) && !p.Rest.has(c); {
+	switch {
 	case !p.before.has(c) && !w.isGiven && known.ownerOf(c) != "":
 		return &ContactTakenError{Field: field, LeadID: known.ownerOf(c)}
 	case !p.before.has(c):
-		err = known.give(&p.Lead, c)
+		err = known.give(&p.leaving, c)
 	case hasLeft && p.before.owns(c):
-		p.Lead.own(c) // it fits, because the lead had room for all of them
+		p.leaving.own(c) // It fits, because the undivided lead had room for all of its contacts.
 	case !hasLeft && known.isPlaceholder(c):
 		err = errPlaceholder
-	case !p.Lead.share(c):
+	case !p.leaving.share(c):
 		err = errNoRoomToShare
 	}
 	if err != nil {
@@ -100,17 +113,22 @@ func (p *SplitPlan) handOver(known ContactIndex, w wantedContact) error {
 	return nil
 }
 
-// passOwnership gives a contact that both sides have to the lead that leaves, if both have room for that.
+// passOwnership makes the leaving lead the owner of a contact that both sides have, and the other side its sharer. It
+// reports false, and changes nothing, if either has no room.
 func (p *SplitPlan) passOwnership(c contact.Contact) bool {
-	from, to := p.Rest, p.Lead
-	if from.drop(c); !p.Rest.owns(c) || !from.share(c) || !to.own(c) {
+	if !p.rest.owns(c) {
 		return false
 	}
-	p.Rest, p.Lead = from, to
+	rest, leaving := p.rest, p.leaving
+	rest.drop(c)
+	if !rest.share(c) || !leaving.own(c) {
+		return false
+	}
+	p.rest, p.leaving = rest, leaving
 	return true
 }
 
-// restorePlaces puts shared contacts back where the lead had them before a merge made them its own.
+// restorePlaces puts shared contacts back in the positions that they had before a merge made the lead their owner.
 func (l *Lead) restorePlaces(returned []HeldContact) {
 	returned = slices.DeleteFunc(returned, func(h HeldContact) bool { return h.Place == 0 })
 	slices.SortFunc(returned, func(a, b HeldContact) int { return cmp.Compare(a.Place, b.Place) })

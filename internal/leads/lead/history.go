@@ -14,6 +14,16 @@ type History struct {
 	// Absorbed has an entry for each of the lead's Merged, in that order.
 	Absorbed   []Absorbed
 	Activities []ActivitySummary
+	// Wanted has, whole, the few activities that an operation will move or remove.
+	Wanted []Activity
+}
+
+func (h History) wanted(activityID string) (a Activity, exists bool) {
+	i := slices.IndexFunc(h.Wanted, func(a Activity) bool { return a.ID == activityID })
+	if i < 0 {
+		return Activity{}, false
+	}
+	return h.Wanted[i], true
 }
 
 // An ActivitySummary is the part of an activity that can give a lead a value.
@@ -41,6 +51,15 @@ func (a Activity) Summary(country string) ActivitySummary {
 	return s
 }
 
+// movedTo mirrors [Activity.movedTo].
+func (s ActivitySummary) movedTo(leadID string) ActivitySummary {
+	s.LeadID = leadID
+	s.revision = 0
+	s.leftOut = nil
+	return s
+}
+
+// given returns the contacts that the activity gave its lead.
 func (s ActivitySummary) given() []contact.Contact {
 	return identifying(slices.DeleteFunc(slices.Clone(s.contacts), func(c sentContact) bool {
 		return slices.Contains(s.leftOut, c.field)
@@ -204,15 +223,9 @@ func (h History) within(survivorID, id string) []string {
 	return inside
 }
 
-// A Span is some revisions of one id, both ends included.
-type Span struct {
-	LeadID   string
-	From, To int
-}
-
-// ShownSince lists the revisions at which a lead has shown something that came to the id inside it at a revision: the rest
+// shownSince lists the revisions at which a lead has shown something that came to the id inside it at a revision: the rest
 // of that id's own, and those of each lead that absorbed it in turn.
-func (h History) ShownSince(l Lead, id string, revision int) []Span {
+func (h History) shownSince(l Lead, id string, revision int) []Span {
 	i := slices.IndexFunc(h.Absorbed, func(a Absorbed) bool { return a.ID == id })
 	if i < 0 {
 		return []Span{{LeadID: l.ID, From: revision, To: l.Revision}}
@@ -222,5 +235,5 @@ func (h History) ShownSince(l Lead, id string, revision int) []Span {
 	if a.MergedAt == 0 { // it is not known
 		sinceMerge = 0
 	}
-	return append([]Span{{LeadID: id, From: revision, To: a.Revision}}, earlier.ShownSince(l, a.By, sinceMerge)...)
+	return append([]Span{{LeadID: id, From: revision, To: a.Revision}}, earlier.shownSince(l, a.By, sinceMerge)...)
 }

@@ -2,57 +2,62 @@ package lead
 
 import (
 	"cmp"
+	"slices"
 	"strings"
-	"time"
 
 	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/internal/leads/match"
 	"letsrealty.io/api/internal/platform/each"
 )
 
-// Ingested is the result of an event.
+// Ingested is the result of ingesting an event.
 type Ingested struct {
 	Lead     Lead
 	Activity Activity
-	Created  bool
-	// Repeated tells that the external id had had its effect, and Activity is the stored one.
+	// Created is set if the event made a new lead.
+	Created bool
+	// Repeated is set if the event's external id was already in use. Activity is then the stored activity.
 	Repeated bool
 	// PossibleDuplicates are the ids of the other leads that have one of the event's contacts.
 	PossibleDuplicates []string
-	// Ignored are the contacts that the lead could not take.
+	// Ignored are the contacts that the lead could not take, each with the reason.
 	Ignored []FieldError
 }
 
-// Contacts lists those whose holders Join needs to know.
+// Contacts lists the contacts to look up before calling [ValidEvent.Join].
 func (e ValidEvent) Contacts() []contact.Contact { return identifying(e.contacts) }
 
-// Unusable returns the faults of an event that has only digits which cannot be a number. Join takes such an event only
-// if a stored lead has them.
-func (e ValidEvent) Unusable() (all []FieldError) {
+// Unusable returns the fault of each contact, if none of the event's contacts is valid. Join accepts such an event only
+// if a stored lead already has one of those contacts.
+func (e ValidEvent) Unusable() []FieldError {
+	var f faults
 	for _, c := range e.contacts {
 		if c.unusable == nil {
 			return nil
 		}
-		(*faults)(&all).check(c.field, c.unusable)
+		f.check(c.field, c.unusable)
 	}
-	return all
+	return f
 }
 
-// Join chooses the event's lead among those that are known, or makes one with the id, and adds what the event says. It
-// also returns that lead as it was. It fails with an *InvalidError.
-func (e ValidEvent) Join(known ContactIndex, leadID, activityID string, now time.Time) (Lead, Ingested, error) {
+// Join decides which of the known leads the event belongs to, or that it makes a new lead. The lead gains the event as
+// an activity, and any values that it lacks. Join fails with an *[InvalidError].
+func (e ValidEvent) Join(r Request, known ContactIndex) (Ingested, Change, error) {
 	sent := match.Event{Name: strings.TrimSpace(e.Person.Name), Contacts: e.Contacts()}
 	holders := known.Holders(sent.Contacts...)
-	before := Lead{ID: leadID, Source: e.Source, CreatedAt: now}
-	i, found := match.Choose(sent, each.Map(holders, func(l Lead) match.Candidate {
+	candidates := each.Map(holders, func(l Lead) match.Candidate {
 		return match.Candidate{Names: l.Names(), Owned: l.Owned(), Shared: l.Shared}
-	}))
-	if found {
-		before = holders[i]
+	})
+	before := Lead{ID: r.NewLeadID, Source: e.Source, CreatedAt: r.At}
+	chosen, isKnown := match.Choose(sent, candidates)
+	if isKnown {
+		before = holders[chosen]
 	}
-	after, ignored := before, faults(nil)
+
+	after := before
 	after.learn(sent.Name)
 	after.Source = cmp.Or(after.Source, e.Source)
+	var ignored faults
 	for _, c := range e.contacts {
 		switch {
 		case c.unusable == nil:
@@ -62,34 +67,65 @@ func (e ValidEvent) Join(known ContactIndex, leadID, activityID string, now time
 		}
 	}
 	if len(known) == 0 && !after.hasContacts() {
-		return Lead{}, Ingested{}, &InvalidError{Faults: ignored}
+		return Ingested{}, Change{}, &InvalidError{Faults: ignored}
 	}
-	result := Ingested{Lead: after, Created: !found, Ignored: ignored}
-	result.Activity = result.Lead.take(Activity{
-		ID: activityID, Type: e.Type, Source: e.Source, Person: &e.Person, Message: e.Message,
-		OccurredAt: *cmp.Or(e.occurred, &now), CreatedAt: now, ExternalID: e.ExternalID, ImportID: e.ImportID,
-		LeftOut: each.Map(ignored, func(f FieldError) string { return f.Field }),
-	})
+
+	activity := Activity{
+		Type:       e.Type,
+		Source:     e.Source,
+		Person:     &e.Person,
+		Message:    e.Message,
+		OccurredAt: *cmp.Or(e.occurred, &r.At),
+		ExternalID: e.ExternalID,
+		ImportID:   e.ImportID,
+		LeftOut:    each.Map(ignored, func(f FieldError) string { return f.Field }),
+	}
 	if len(e.Metadata) > 0 {
-		result.Activity.Metadata = e.Metadata
+		activity.Metadata = e.Metadata
 	}
+	change := r.addActivity(before, after, activity)
+	result := Ingested{Lead: change.Result, Activity: *change.AddedActivity(), Created: !isKnown, Ignored: ignored}
 	for _, other := range holders {
 		if other.ID != before.ID {
 			result.PossibleDuplicates = append(result.PossibleDuplicates, other.ID)
 		}
 	}
-	return before, result, nil
+	return result, change, nil
 }
 
-// WithNote returns the lead after a note, and the note.
-func (l Lead) WithNote(activityID, text string, now time.Time) (Lead, Activity) {
-	note := l.take(Activity{ID: activityID, Type: TypeNote, Text: text, OccurredAt: now, CreatedAt: now})
-	return l, note
+// AddNote decides that the lead gains a note. [Change.AddedActivity] returns the note.
+func (l Lead) AddNote(r Request, text string) Change {
+	return r.addActivity(l, l, Activity{Type: TypeNote, Text: text, OccurredAt: r.At})
 }
 
-// take makes an activity the lead's.
-func (l *Lead) take(a Activity) Activity {
-	a.LeadID, a.Revision = l.ID, l.Revision
-	l.see(a.OccurredAt)
-	return a
+// addActivity returns the change that adds an activity to a lead. after has the values that the activity gives. A lead
+// that gains no value keeps its revision, which saves rewriting it and its copies.
+func (r Request) addActivity(before, after Lead, a Activity) Change {
+	a.ID = r.NewActivityID
+	a.LeadID = before.ID
+	a.Revision = before.Revision
+	a.CreatedAt = r.At
+	a.KeyID = r.KeyID
+	a.Record = r.Record
+	after.see(a.OccurredAt)
+
+	var feed []FeedEntry
+	switch {
+	case before.Revision == 0:
+		feed = append(feed, FeedEntry{Type: LeadCreated, LeadID: before.ID, ImportID: a.ImportID})
+	case !after.SameValues(before):
+		feed = append(feed, FeedEntry{Type: LeadUpdated, LeadID: before.ID, ImportID: a.ImportID})
+	}
+	edit := Keep(before)
+	if len(feed) > 0 || !slices.Equal(after.KnownAs, before.KnownAs) {
+		edit = r.Revise(before, after)
+		edit.After.LastActivity = a.ID
+	}
+	return Change{
+		Request:    r,
+		Leads:      []Edit{edit},
+		Activities: []ActivityEdit{{After: &a}},
+		Feed:       append(feed, a.feedEntry(ActivityCreated)),
+		Result:     *edit.After,
+	}
 }

@@ -57,9 +57,9 @@ func newAgency(t *rapid.T) *agency {
 	return a
 }
 
-func (a *agency) newID(kind ids.Kind) string {
+func (a *agency) request() lead.Request {
 	a.now = a.now.Add(time.Second)
-	return a.ids.New(kind, a.now)
+	return lead.Request{At: a.now, NewLeadID: a.ids.New(ids.Lead, a.now), NewActivityID: a.ids.New(ids.Activity, a.now)}
 }
 
 func (a *agency) some(values []string) []string {
@@ -70,12 +70,21 @@ func (a *agency) anyLead() lead.Lead {
 	return a.leads[rapid.SampledFrom(slices.Sorted(maps.Keys(a.leads))).Draw(a.t, "lead")]
 }
 
-func (a *agency) apply(edits ...lead.Edit) {
-	for _, e := range append(edits, a.leads.Heirs(edits...)...) {
-		if delete(a.leads, e.ID()); e.After != nil {
-			e.After.Revision++
+func (a *agency) apply(c lead.Change) {
+	for _, e := range c.WithHeirs(a.leads.Heirs(c)).Leads {
+		delete(a.leads, e.ID())
+		if e.After != nil {
 			a.leads[e.ID()] = *e.After
 		}
+	}
+	for _, e := range c.Activities {
+		a.activities = slices.DeleteFunc(a.activities, func(old lead.Activity) bool { return old.ID == e.Activity().ID })
+		if e.After != nil {
+			a.activities = append(a.activities, *e.After)
+		}
+	}
+	for _, absorbed := range c.Absorbed {
+		a.absorbed[absorbed.ID] = absorbed
 	}
 }
 
@@ -87,14 +96,11 @@ func (a *agency) ingest() {
 	if len(faults) > 0 {
 		return
 	}
-	before, result, err := event.Join(a.leads, a.newID(ids.Lead), a.ids.New(ids.Activity, a.now), a.now)
+	result, change, err := event.Join(a.request(), a.leads)
 	if err != nil {
 		a.t.Fatal(err)
 	}
-	if !result.Lead.SameValues(before) || !slices.Equal(result.Lead.KnownAs, before.KnownAs) {
-		a.apply(lead.Edit{Before: before, After: &result.Lead})
-	}
-	a.activities = append(a.activities, result.Activity)
+	a.apply(change)
 	a.said[result.Activity.ID] = slices.Concat([]string{p.Name, source}, p.Phones, p.Emails)
 }
 
@@ -104,12 +110,17 @@ func (a *agency) correct() {
 		{Name: new(rapid.SampledFrom(names).Draw(a.t, "name"))}, {Source: new("fair")},
 		{Phones: new(a.some(phones))}, {Emails: new(a.some(emails))}, {SharedContacts: new(a.some(phones))},
 	}).Draw(a.t, "correction")
-	corrected, err := before.Correct(c, "CR")
-	if err == nil && corrected.Check(a.leads) == nil && !corrected.Lead.SameValues(before) {
-		isOld := func(value string) bool { return slices.Contains(valuesOf(before), value) }
-		a.said[before.ID] = append(a.said[before.ID], slices.DeleteFunc(valuesOf(corrected.Lead), isOld)...)
-		a.apply(lead.Edit{Before: before, After: &corrected.Lead})
+	plan, err := before.PlanCorrection(c, "CR")
+	if err != nil || plan.IsEmpty() {
+		return
 	}
+	change, err := plan.Decide(a.request(), a.leads, a.history(before))
+	if err != nil {
+		return
+	}
+	isOld := func(value string) bool { return slices.Contains(valuesOf(before), value) }
+	a.said[before.ID] = append(a.said[before.ID], slices.DeleteFunc(valuesOf(change.Result), isOld)...)
+	a.apply(change)
 }
 
 func valuesOf(l lead.Lead) []string {
@@ -117,12 +128,11 @@ func valuesOf(l lead.Lead) []string {
 }
 
 func (a *agency) merge(l, other lead.Lead) (merged bool) {
-	after, absorbed, err := l.Absorb(other)
+	change, err := l.Absorb(a.request(), other)
 	if err != nil || l.ID == other.ID {
 		return false
 	}
-	a.absorbed[other.ID] = absorbed
-	a.apply(lead.Edit{Before: l, After: &after}, lead.Edit{Before: other})
+	a.apply(change)
 	return true
 }
 
@@ -133,29 +143,22 @@ func (a *agency) history(l lead.Lead) (h lead.History) {
 	for _, activity := range a.activities {
 		if slices.Contains(l.IDs(), activity.LeadID) {
 			h.Activities = append(h.Activities, activity.Summary("CR"))
+			h.Wanted = append(h.Wanted, activity)
 		}
 	}
 	return h
 }
 
 func (a *agency) split(l lead.Lead, s lead.Split) error {
-	plan, err := a.history(l).PlanSplit(l, s, lead.Lead{ID: a.newID(ids.Lead), CreatedAt: a.now}, "CR")
+	plan, err := a.history(l).PlanSplit(a.request(), l, s, "CR")
 	if err != nil {
 		return err
 	}
-	result, err := plan.Divide(a.leads)
+	change, err := plan.Decide(a.leads)
 	if err != nil {
 		return err
 	}
-	for i, activity := range a.activities {
-		if slices.Contains(s.ActivityIDs, activity.ID) {
-			a.activities[i] = activity.MovedTo(result.Lead.ID)
-		}
-	}
-	for _, absorbed := range result.Changed {
-		a.absorbed[absorbed.ID] = absorbed
-	}
-	a.apply(lead.Edit{Before: l, After: &result.Rest}, lead.Edit{After: &result.Lead})
+	a.apply(change)
 	return nil
 }
 
@@ -181,7 +184,7 @@ func TestAMergeAndItsUndoingChangeNeitherLead(t *testing.T) {
 		if err := a.split(a.leads[l.ID], lead.Split{LeadID: other.ID}); err != nil {
 			t.Fatal(err)
 		}
-		unseen := cmpopts.IgnoreFields(lead.Lead{}, "Revision", "KnownAs", "Corrections")
+		unseen := cmpopts.IgnoreFields(lead.Lead{}, "Revision", "KnownAs", "Corrections", "UpdatedAt", "LastActivity")
 		if diff := cmp.Diff(before, a.leads, unseen, cmpopts.EquateEmpty()); diff != "" {
 			t.Fatal(diff)
 		}

@@ -9,19 +9,20 @@ import (
 	"letsrealty.io/api/internal/platform/each"
 )
 
-// MaxMerged is the most leads that one can absorb, counting those that they had absorbed. A merge redirects all
-// of their ids in one transaction.
+// MaxMerged is the most leads that one lead can absorb, counting the leads that those had absorbed. A merge redirects
+// all of their ids in one transaction.
 const MaxMerged = 50
 
-// An Absorbed is what a lead keeps through a merge, so that it can come back.
+// An Absorbed is what remains of a lead after a merge, so that the merge can be undone.
 type Absorbed struct {
-	// By is the lead that absorbed it, and MergedAt the revision which that lead had before.
-	ID, By   string
+	ID string
+	// By is the lead that absorbed this lead, and MergedAt is the revision which By had before the merge.
+	By       string
 	MergedAt int
-	// Revision and Corrections are its own.
+	// Revision and Corrections are those that the absorbed lead had.
 	Revision    int
 	Corrections []CorrectedValue
-	// Contacts are in the order in which it had them.
+	// Contacts are the absorbed lead's contacts, in their order.
 	Contacts []HeldContact
 }
 
@@ -29,38 +30,65 @@ type Absorbed struct {
 type HeldContact struct {
 	Value  string
 	Shared bool
-	// Place is where the survivor had it among its shared contacts, from 1, or 0.
+	// Place is the contact's position among the survivor's shared contacts before the merge, counting from 1. It is 0 if
+	// the survivor did not share the contact.
 	Place int
 }
 
-// Absorb returns the lead after it has absorbed another. It fails with ErrTooManyContacts or ErrTooManyMerges.
-func (l Lead) Absorb(other Lead) (Lead, Absorbed, error) {
-	absorbed := Absorbed{
-		ID: other.ID, By: l.ID, MergedAt: l.Revision, Revision: other.Revision, Corrections: other.Corrections,
-		Contacts: each.Map(other.Contacts(), func(c contact.Contact) HeldContact {
-			return HeldContact{Value: c.Value, Shared: other.shares(c), Place: slices.IndexFunc(l.Shared, c.Is) + 1}
-		}),
-	}
-	l.absorbNames(other)
-	l.Source = cmp.Or(l.Source, other.Source)
-	l.see(other.FirstSeenAt)
-	// After half a merge has been restored, the survivor can list the other already.
+// Absorb decides that the lead absorbs another lead. It keeps its own values, and gains the other's contacts. Absorb
+// fails with [ErrTooManyContacts] or [ErrTooManyMerges].
+func (l Lead) Absorb(r Request, other Lead) (Change, error) {
+	after := l
+	after.absorbNames(other)
+	after.Source = cmp.Or(after.Source, other.Source)
+	after.see(other.FirstSeenAt)
+
+	// If a restore caught a merge half way, the survivor can list the other's ids already.
 	isOthers := func(id string) bool { return slices.Contains(other.IDs(), id) }
-	if l.Merged = slices.Concat(
-		slices.DeleteFunc(slices.Clone(l.Merged), isOthers),
-		other.IDs(),
-	); len(
-		l.Merged,
-	) > MaxMerged {
-		return Lead{}, Absorbed{}, ErrTooManyMerges
+	after.Merged = slices.DeleteFunc(slices.Clone(l.Merged), isOthers)
+	after.Merged = append(after.Merged, other.IDs()...)
+	if len(after.Merged) > MaxMerged {
+		return Change{}, ErrTooManyMerges
 	}
 	for _, c := range other.Contacts() {
-		// Two stored leads can own one line under two spellings.
-		if other.owns(c) && !l.owns(c) && !l.own(c) || !l.has(c) && !l.share(c) {
-			return Lead{}, Absorbed{}, ErrTooManyContacts
+		fits := true
+		switch {
+		// Two stored leads can own one phone under two spellings.
+		case other.owns(c) && !after.owns(c):
+			fits = after.own(c)
+		case !after.has(c):
+			fits = after.share(c)
+		}
+		if !fits {
+			return Change{}, ErrTooManyContacts
 		}
 	}
-	return l, absorbed, nil
+
+	survivor := r.Revise(l, after)
+	return Change{
+		Request:  r,
+		Leads:    []Edit{survivor, {Before: other}},
+		Absorbed: []Absorbed{other.absorbedBy(l)},
+		Feed: []FeedEntry{
+			{Type: LeadMerged, LeadID: other.ID, MergedInto: l.ID},
+			{Type: LeadUpdated, LeadID: l.ID},
+		},
+		Result: *survivor.After,
+	}, nil
+}
+
+func (l Lead) absorbedBy(survivor Lead) Absorbed {
+	held := each.Map(l.Contacts(), func(c contact.Contact) HeldContact {
+		return HeldContact{Value: c.Value, Shared: l.shares(c), Place: slices.IndexFunc(survivor.Shared, c.Is) + 1}
+	})
+	return Absorbed{
+		ID:          l.ID,
+		By:          survivor.ID,
+		MergedAt:    survivor.Revision,
+		Revision:    l.Revision,
+		Corrections: l.Corrections,
+		Contacts:    held,
+	}
 }
 
 func (l *Lead) absorbNames(other Lead) {

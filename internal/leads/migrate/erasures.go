@@ -1,89 +1,97 @@
 package migrate
 
 import (
-	"cmp"
 	"context"
-	"regexp"
+	"iter"
 	"slices"
 	"time"
 
-	"letsrealty.io/api/internal/leads/internal/table"
-	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
+	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// leaveReceipts gives a receipt to the erasures that the feed still has, so that a restore repeats them too.
+// finishErasures finishes the erasures that have a marker, and that the schedule may not know of.
+func (m migration) finishErasures(ctx context.Context) error {
+	for marker, err := range partition.Walk[item.Former](ctx, m.items, partition.Under(item.FormerKey(""))) {
+		if err != nil {
+			return err
+		}
+		if marker.Erasing == nil {
+			continue
+		}
+		if err := m.finishErasure(ctx, marker); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m migration) finishErasure(ctx context.Context, marker item.Former) error {
+	leadID := marker.Erasing[0]
+	// A marker beside its lead is half of a restored transaction. That is for an audit to report.
+	live, err := m.items.ReadBatch(ctx, []string{leadID})
+	if err != nil || len(live) > 0 {
+		return err
+	}
+	writes, err := m.table.FinishErasure(ctx, leadID, marker)
+	if err != nil {
+		return err
+	}
+	return m.items.Apply(ctx, writes...)
+}
+
+// changesNewestFirst yields the changes that the feed still has. An error ends the sequence.
+func (m migration) changesNewestFirst(ctx context.Context) iter.Seq2[item.Change, error] {
+	return func(yield func(item.Change, error) bool) {
+		for _, prefix := range []string{string(ids.Pending), item.BatchPrefix} {
+			keys := partition.Under(prefix)
+			keys.Descending = true
+			for stored, err := range partition.Walk[item.Feed](ctx, m.items, keys) {
+				if err != nil {
+					yield(item.Change{}, err)
+					return
+				}
+				for _, c := range slices.Backward(stored.Changes) {
+					if !yield(c, nil) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// leaveReceipts gives a receipt to each erasure that the feed still has, so that a restore repeats those erasures too.
 func (m migration) leaveReceipts(ctx context.Context) error {
 	erasedAt := map[string]time.Time{}
-	for _, keys := range []table.KeyRange{table.Under(string(ids.Pending)), table.Under(table.RunPrefix)} {
-		keys.Descending = true
-		for item, err := range table.Walk[table.FeedItem](ctx, m.Partition, keys) {
-			for _, c := range slices.Backward(item.Changes) {
-				at, isErased := erasedAt[c.MergedInto]
-				// A change that names its key is of today's format, which leaves its own receipts.
-				if c.Type == table.LeadErased && c.KeyID == "" {
-					at, isErased = c.At, true
-				}
-				if isErased && err == nil {
-					erasedAt[c.LeadID] = at
-					err = m.leaveReceipt(ctx, c.LeadID, at)
-				}
-			}
-			if err != nil {
-				return err
-			}
+	for c, err := range m.changesNewestFirst(ctx) {
+		if err != nil {
+			return err
+		}
+		// A lead that was merged into an erased lead was erased with it.
+		at, isErased := erasedAt[c.MergedInto]
+		// A change that names its API key is of the current format, which leaves its own receipts.
+		if c.Type == lead.LeadErased && c.KeyID == "" {
+			at, isErased = c.At, true
+		}
+		if !isErased {
+			continue
+		}
+		erasedAt[c.LeadID] = at
+		if err := m.leaveReceipt(ctx, c.LeadID, at); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
 func (m migration) leaveReceipt(ctx context.Context, id string, at time.Time) error {
-	// An id whose merge was undone lives on.
-	if found, err := m.ReadAtOnce(ctx, []string{id, table.FormerKey(id)}); err != nil || len(found) > 0 {
+	// The id may have a receipt already, or be a lead again because its merge was undone.
+	found, err := m.items.ReadAtOnce(ctx, []string{id, item.FormerKey(id)})
+	if err != nil || len(found) > 0 {
 		return err
 	}
-	return m.commit(
-		ctx,
-		func(t *table.Transaction) { t.Put(table.FormerKey(id), table.FormerItem{ErasedAt: &at}, table.Always) },
-	)
-}
-
-type keptResponse struct {
-	Record    string `dynamodbav:"pk"`
-	Body      []byte `dynamodbav:"body"`
-	ExpiresAt int64  `dynamodbav:"expires_at"`
-}
-
-type keptProgress struct {
-	After  string `dynamodbav:"after,omitempty"`
-	IsDone bool   `dynamodbav:"done,omitempty"`
-}
-
-// shownLead finds the lead that a response shows, and none that it only mentions.
-var shownLead = regexp.MustCompile(`"(?:lead_)?id":"(lead_\w{26})"`)
-
-// ListKeptResponses lists under its lead each response that an earlier release kept, so that an erasure reaches it. It
-// goes on where it was cut short, and does nothing once it has finished.
-func ListKeptResponses(ctx context.Context, leads *table.Table, keptTable string, retention time.Duration) error {
-	m := migration{Partition: leads.Partition(progressKey)}
-	saved, err := table.ReadItems[keptProgress](ctx, m.Partition, []string{"kept"})
-	for progress := saved["kept"]; err == nil && !progress.IsDone; {
-		var items []dynamo.Item
-		// One transaction has a page's entries and the progress.
-		items, progress.After, err = leads.ScanOther(ctx, keptTable, progress.After, table.MaxActions-1)
-		responses, unreadable := table.Decode[keptResponse](items)
-		if err = cmp.Or(err, unreadable); err != nil {
-			return err
-		}
-		progress.IsDone = progress.After == ""
-		err = m.commit(ctx, func(t *table.Transaction) {
-			for _, r := range responses {
-				if shown := shownLead.FindSubmatch(r.Body); shown != nil {
-					t.ListKept(string(shown[1]), table.Kept{Record: r.Record, RanAt: r.ExpiresAt - int64(retention.Seconds())})
-				}
-			}
-			t.Put("kept", progress, table.Always)
-		})
-	}
-	return err
+	return m.items.Apply(ctx, m.items.Put(item.FormerKey(id), item.Former{ErasedAt: &at}, partition.Always))
 }

@@ -6,15 +6,16 @@ import (
 	"maps"
 	"slices"
 
-	"letsrealty.io/api/internal/leads/internal/table"
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/leads/match"
 	"letsrealty.io/api/internal/platform/each"
 )
 
-// An oldLeadItem is a lead of the formats 1 to 3.
-type oldLeadItem struct {
-	table.LeadItem
+// An oldLead is a lead item of the formats 1 to 3.
+type oldLead struct {
+	item.Lead
 	Phone string `dynamodbav:"phone"`
 	Email string `dynamodbav:"email"`
 	extras
@@ -25,7 +26,7 @@ type extras struct {
 	MoreEmails []string `dynamodbav:"more_emails"`
 }
 
-// A spareItem is either of the spare copies. A profile's Name tells whether the lead has been renamed since.
+// A spareItem is a spare copy of either kind. In a profile, Name shows whether the lead has been renamed since.
 type spareItem struct {
 	extras
 	Merged  []string `dynamodbav:"merged"`
@@ -35,29 +36,36 @@ type spareItem struct {
 }
 
 func extraKey(leadID string) string   { return "extra#" + leadID }
-func profileKey(leadID string) string { return table.ActivityPrefix(leadID) + "profile" }
+func profileKey(leadID string) string { return item.ActivityKey(leadID, "profile") }
 
-// open returns the lead, and the keys of its spare copies. A release that rewrote a lead of a later format dropped the
-// attributes that it did not know, and only the spares still have them.
-func (m migration) open(ctx context.Context, item oldLeadItem) (lead.Lead, []string, error) {
-	spares, err := table.ReadItems[spareItem](ctx, m.Partition, []string{extraKey(item.ID), profileKey(item.ID)})
+// open returns the lead that an old item stores, and the sort keys of its spare copies.
+//
+// When a release rewrote a lead of a later format, it dropped the attributes that it did not know. Only the spare copies
+// still have those.
+func (m migration) open(ctx context.Context, old oldLead) (lead.Lead, []string, error) {
+	spares, err := partition.Read[spareItem](ctx, m.items, []string{extraKey(old.ID), profileKey(old.ID)})
 	if err != nil {
 		return lead.Lead{}, nil, err
 	}
-	if spare, ok := spares[extraKey(item.ID)]; ok && item.Format == 0 {
-		item.extras, item.Merged = spare.extras, spare.Merged
+	if spare, ok := spares[extraKey(old.ID)]; ok && old.Format == 0 {
+		old.extras = spare.extras
+		old.Merged = spare.Merged
 	}
-	l := item.Lead()
-	l.Phones, l.Emails = joined(item.Phone, item.MorePhones), joined(item.Email, item.MoreEmails)
+	l := old.Value()
+	l.Phones = joined(old.Phone, old.MorePhones)
+	l.Emails = joined(old.Email, old.MoreEmails)
 	l.UpdatedAt = cmp.Or(l.UpdatedAt, l.CreatedAt)
-	inherited, err := table.ReadItems[spareItem](ctx, m.Partition, each.Map(l.Merged, profileKey))
+	inherited, err := partition.Read[spareItem](ctx, m.items, each.Map(l.Merged, profileKey))
+	if err != nil {
+		return lead.Lead{}, nil, err
+	}
 	maps.Copy(spares, inherited)
-	for _, key := range each.Map(l.IDs(), profileKey) {
-		if profile, ok := spares[key]; ok && item.Format < 3 {
-			restoreProfile(&l, profile, key != profileKey(l.ID))
+	for _, id := range l.IDs() {
+		if profile, ok := spares[profileKey(id)]; ok && old.Format < 3 {
+			restoreProfile(&l, profile, id != l.ID)
 		}
 	}
-	return l, slices.Sorted(maps.Keys(spares)), err
+	return l, slices.Sorted(maps.Keys(spares)), nil
 }
 
 func joined(first string, rest []string) []string {

@@ -5,14 +5,14 @@ import (
 	"context"
 	"slices"
 
-	"letsrealty.io/api/internal/leads/internal/table"
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
-	"letsrealty.io/api/internal/platform/ids"
 )
 
-// completeMerges gives each absorbed lead what undoing its merge needs, in the history and in the table. That is a
-// transaction of its own, because a lead can have 50.
+// completeMerges gives each absorbed lead what is needed to undo its merge, both in the history and in the table. It uses
+// a transaction of its own, because a lead can have absorbed 50 others.
 func (m migration) completeMerges(ctx context.Context, l lead.Lead, history lead.History) error {
 	if len(l.Merged) == 0 {
 		return nil
@@ -20,52 +20,51 @@ func (m migration) completeMerges(ctx context.Context, l lead.Lead, history lead
 	if err := m.findAbsorbers(ctx, history.Absorbed); err != nil {
 		return err
 	}
-	t := m.Begin()
+	unchanged := partition.AsRead(dynamo.Item{"revision": dynamo.Number(l.Revision)}, "revision")
+	writes := partition.Writes{m.items.Check(l.ID, unchanged)}
 	for i := range history.Absorbed {
 		a := &history.Absorbed[i]
-		// Where the last revision was not kept, the clock has counted further.
-		a.By, a.Revision = cmp.Or(a.By, l.ID), cmp.Or(a.Revision, int(t.At.Unix()))
+		a.By = cmp.Or(a.By, l.ID)
+		// The revision only has to be higher than any that the lead had, and the clock's seconds are.
+		a.Revision = cmp.Or(a.Revision, int(m.table.Now().Unix()))
 		if a.Contacts == nil {
 			a.Contacts = history.ContactsOf(l, a.ID)
 		}
-		t.PutAbsorbed(*a, l.ID)
+		writes = append(writes, m.items.Put(item.FormerKey(a.ID), item.FromAbsorbed(*a, l.ID), partition.Always))
 	}
-	t.Check(l.ID, table.Unchanged(l))
 	return dynamo.UntilDone(ctx, func() (done bool, err error) {
-		if done, err = t.Commit(ctx); done || err != nil {
+		done, err = m.items.Commit(ctx, writes)
+		if done || err != nil {
 			return done, err
 		}
-		// If another run has migrated the lead, this one's rewrite fails its condition too.
-		current, err := table.ReadItems[oldLeadItem](ctx, m.Partition, []string{l.ID})
+		// If another run has migrated the lead, there is nothing left to do: this run's rewrite will fail its condition.
+		current, err := partition.Read[oldLead](ctx, m.items, []string{l.ID})
 		return current[l.ID].Revision != l.Revision, err
 	})
 }
 
-// findAbsorbers fills in By for the merges of the second release, from the feed. It cannot for those that have left
-// it, or that are further back than it reads.
+// findAbsorbers fills in By from the feed, for the merges of the second release. It cannot do so for a merge that has left
+// the feed, or that is further back than it reads.
 func (m migration) findAbsorbers(ctx context.Context, absorbed []lead.Absorbed) error {
-	const maxFeedItems = 5000
-	// Only a later id can have come inside another.
+	const maxChanges = 50_000
 	isUnknown := func(a lead.Absorbed) bool { return a.By == "" }
-	for _, keys := range []table.KeyRange{table.Under(string(ids.Pending)), table.Under(table.RunPrefix)} {
-		read := 0
-		keys.Descending = true
-		if !slices.ContainsFunc(absorbed[1:], isUnknown) {
-			break
+	// The first lead can only have been absorbed by the survivor itself.
+	isDone := func() bool { return !slices.ContainsFunc(absorbed[1:], isUnknown) }
+	if isDone() {
+		return nil
+	}
+	read := 0
+	for c, err := range m.changesNewestFirst(ctx) {
+		if err != nil {
+			return err
 		}
-		for item, err := range table.Walk[table.FeedItem](ctx, m.Partition, keys) {
-			if err != nil {
-				return err
-			}
-			for _, c := range slices.Backward(item.Changes) {
-				i := slices.IndexFunc(absorbed, func(a lead.Absorbed) bool { return a.ID == c.LeadID && isUnknown(a) })
-				if i >= 0 && c.Type == table.LeadMerged {
-					absorbed[i].By = c.MergedInto
-				}
-			}
-			if read++; read == maxFeedItems || !slices.ContainsFunc(absorbed[1:], isUnknown) {
-				break
-			}
+		i := slices.IndexFunc(absorbed, func(a lead.Absorbed) bool { return a.ID == c.LeadID && isUnknown(a) })
+		if i >= 0 && c.Type == lead.LeadMerged {
+			absorbed[i].By = c.MergedInto
+		}
+		read++
+		if read == maxChanges || isDone() {
+			break
 		}
 	}
 	return nil

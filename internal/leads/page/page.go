@@ -10,14 +10,15 @@ import (
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// ErrBadCursor means that a cursor did not come from this list.
+// ErrBadCursor means that a cursor did not come from the list that it was sent to.
 var ErrBadCursor = errors.New("the cursor is not one of this list's")
 
-// A Page is part of a list. Next is empty on the last page.
+// A Page is part of a list.
 type Page[T any] struct {
 	Items []T
-	Next  string
-	// CursorAt returns the cursor of a page that starts with an item.
+	// Next is the cursor of the following page. It is empty on the last page.
+	Next string
+	// CursorAt returns the cursor of a page that starts with the item.
 	CursorAt func(T) string
 }
 
@@ -29,47 +30,61 @@ func (p Page[T]) CursorAfter(n int) string {
 	return p.Next
 }
 
-// A List is the items of an agency whose sort key is the prefix and an id of the kind.
+// A List is the items of an agency whose sort keys have the prefix. The rest of a sort key is the item's position.
 type List struct {
 	AgencyID string
 	Prefix   string
-	Kind     ids.Kind
+	// Kind is set if the positions are ids.
+	Kind ids.Kind
 }
 
 const cursorTagSize = 6
 
-// Cursor holds the position at which a page starts, after a tag that tells this list's cursors from those of
-// other lists. It needs no secret, because a position can only select within the list.
+// Cursor returns the cursor of the page that starts at the position. A tag in the cursor distinguishes it from the
+// cursors of other lists. The tag needs no secret, because a forged position can only select within the list.
 func (l List) Cursor(position string) string {
 	tag := sha256.Sum256([]byte(l.AgencyID + "/" + l.Prefix + position))
 	return base64.RawURLEncoding.EncodeToString(append(tag[:cursorTagSize], position...))
 }
 
-// Position returns what a cursor of this list holds, or ErrBadCursor.
+// Position returns the position in a cursor of this list. It fails with [ErrBadCursor].
 func (l List) Position(cursor string) (string, error) {
 	raw, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || len(raw) < cursorTagSize || l.Cursor(string(raw[cursorTagSize:])) != cursor {
+	if err != nil || len(raw) < cursorTagSize {
 		return "", ErrBadCursor
 	}
-	return string(raw[cursorTagSize:]), nil
+	position := string(raw[cursorTagSize:])
+	if l.Cursor(position) != cursor {
+		return "", ErrBadCursor
+	}
+	return position, nil
 }
 
-// FirstID returns the id at which a page starts.
-func (l List) FirstID(cursor string) (id string, err error) {
+// FirstPosition returns the position at which a page of a descending list starts. For an empty cursor, that position
+// sorts after every item.
+func (l List) FirstPosition(cursor string) (string, error) {
 	if cursor == "" {
 		return string(l.Kind) + "~", nil
 	}
-	if id, err = l.Position(cursor); err != nil || !l.Kind.Valid(id) {
+	return l.Position(cursor)
+}
+
+// FirstID is [List.FirstPosition] for a list of ids. It also refuses a cursor whose position is not an id of the kind.
+func (l List) FirstID(cursor string) (string, error) {
+	id, err := l.FirstPosition(cursor)
+	if err != nil || (cursor != "" && !l.Kind.Valid(id)) {
 		return "", ErrBadCursor
 	}
 	return id, nil
 }
 
-// New cuts items to the limit. next is the id of the first item that was not read, if there is one.
-func New[T any](l List, items []T, limit int, next string, idOf func(T) string) Page[T] {
-	page := Page[T]{Items: items, CursorAt: func(item T) string { return l.Cursor(idOf(item)) }}
+// New returns a page with up to limit of the items. next is the position of the first item that was not read, or empty
+// if the list has been read to its end.
+func New[T any](l List, items []T, limit int, next string, positionOf func(T) string) Page[T] {
+	page := Page[T]{Items: items, CursorAt: func(item T) string { return l.Cursor(positionOf(item)) }}
 	if len(items) > limit {
-		page.Items, next = items[:limit], idOf(items[limit])
+		page.Items = items[:limit]
+		next = positionOf(items[limit])
 	}
 	if next != "" {
 		page.Next = l.Cursor(next)
@@ -77,10 +92,11 @@ func New[T any](l List, items []T, limit int, next string, idOf func(T) string) 
 	return page
 }
 
-// All yields the items of every page. An error ends the sequence.
+// All yields the items of every page that read returns, following the cursors. An error ends the sequence.
 func All[T any](read func(cursor string) (Page[T], error)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		for cursor, first := "", true; first || cursor != ""; first = false {
+		cursor := ""
+		for {
 			page, err := read(cursor)
 			if err != nil {
 				yield(*new(T), err)
@@ -90,6 +106,9 @@ func All[T any](read func(cursor string) (Page[T], error)) iter.Seq2[T, error] {
 				if !yield(item, nil) {
 					return
 				}
+			}
+			if page.Next == "" {
+				return
 			}
 			cursor = page.Next
 		}

@@ -4,90 +4,98 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"slices"
-	"time"
 
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/leads/lead"
+	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// erasuresPartition has an item for each erasure that is under way, of any agency, so that one query finds them all.
-const erasuresPartition = "erasures"
+// erasures is the partition that lists the unfinished erasures of all agencies.
+func (t *Table) erasures() partition.Partition { return t.items.In("erasures") }
 
-// An ErasureItem is an erasure that is under way.
-type ErasureItem struct {
-	AgencyID string    `dynamodbav:"agency"`
-	LeadID   string    `dynamodbav:"lead"`
-	At       time.Time `dynamodbav:"at"`
+func (a Agency) erasureKey(leadID string) string { return a.ID + "#" + leadID }
+
+// Erasures yields the unfinished erasures of all agencies.
+func (t *Table) Erasures(ctx context.Context) iter.Seq2[item.Erasure, error] {
+	return partition.Walk[item.Erasure](ctx, t.erasures(), partition.Under(string(ids.Agency)))
 }
 
-// Erasures yields the erasures that are under way.
-func (t *Table) Erasures(ctx context.Context) iter.Seq2[ErasureItem, error] {
-	return Walk[ErasureItem](ctx, t.Partition(erasuresPartition), Under(string(ids.Agency)))
-}
-
-// inErasures adds writes on the list of erasures, given the lead's key in it.
-func (t *Transaction) inErasures(leadID string, write func(list *Transaction, key string)) {
-	t.in(t.Table.Partition(erasuresPartition), func(list *Transaction) { write(list, t.AgencyID+"#"+leadID) })
-}
-
-// BeginErasure leaves the marker of a lead that the transaction deletes, and lists it for the schedule. receipt is
-// empty, unless the erasure repeats one that was made on another table.
-func (t *Transaction) BeginErasure(l lead.Lead, receipt FormerItem) (marker FormerItem) {
-	marker = FormerItem{
-		Erasing:  l.IDs(),
-		ErasedAt: cmp.Or(receipt.ErasedAt, &t.At),
-		ErasedBy: cmp.Or(receipt.ErasedBy, t.KeyID),
+// erasureWrites leaves a marker in place of an erased lead, and lists the erasure for the schedule.
+func (a Agency) erasureWrites(c lead.Change) partition.Writes {
+	if c.Erasure == nil {
+		return nil
 	}
-	t.Put(FormerKey(l.ID), marker, Always)
-	t.inErasures(l.ID, func(list *Transaction, key string) {
-		list.Put(key, ErasureItem{AgencyID: t.AgencyID, LeadID: l.ID, At: t.At}, Always)
-	})
-	return marker
-}
-
-// FinishErasure sweeps the activities and the kept responses under the ids of a marker, and adds the writes that leave a
-// receipt for each id.
-func (t *Transaction) FinishErasure(ctx context.Context, marker FormerItem) error {
-	for _, leadID := range marker.Erasing {
-		if err := t.forgetListed(ctx, leadID); err != nil {
-			return err
-		}
-		if err := t.sweepActivities(ctx, leadID); err != nil {
-			return err
-		}
-		t.Put(FormerKey(leadID), FormerItem{ErasedAt: cmp.Or(marker.ErasedAt, &t.At), ErasedBy: marker.ErasedBy}, Always)
+	leadID := c.Erasure.LeadIDs[0]
+	unfinished := item.Erasure{AgencyID: a.ID, LeadID: leadID, At: c.At}
+	return partition.Writes{
+		a.Items.Put(item.FormerKey(leadID), item.FromErasure(*c.Erasure), partition.Always),
+		a.erasures().Put(a.erasureKey(leadID), unfinished, partition.Always),
 	}
-	t.UnlistErasure(marker.Erasing[0])
-	return nil
 }
 
-// sweepActivities deletes an activity only after its response, which nothing else names. It works a batch at a time, so
-// that an erasure too large for one request still moves on.
-func (p Partition) sweepActivities(ctx context.Context, leadID string) error {
-	for items, err := range p.Pages(ctx, Under(ActivityPrefix(leadID))) {
+// FinishErasure empties the stored responses and deletes the activities of the ids in an erasure's marker. It returns
+// the writes that leave a receipt for each id, and take the erasure of leadID off the schedule's list.
+//
+// It can be cut short at any call and repeated. If the marker is already a receipt, only the last write is left to do.
+func (a Agency) FinishErasure(ctx context.Context, leadID string, marker item.Former) (partition.Writes, error) {
+	// The markers of the earliest releases have no time.
+	receipt := item.Former{ErasedAt: cmp.Or(marker.ErasedAt, new(a.now())), ErasedBy: marker.ErasedBy}
+	var writes partition.Writes
+	for _, id := range marker.Erasing {
+		if err := a.forgetListed(ctx, id); err != nil {
+			return nil, err
+		}
+		if err := a.eraseActivities(ctx, id); err != nil {
+			return nil, err
+		}
+		writes = append(writes, a.Items.Put(item.FormerKey(id), receipt, partition.Always))
+	}
+	return append(writes, a.erasures().Delete(a.erasureKey(leadID), partition.Always)), nil
+}
+
+// eraseActivities works a page at a time, so that an erasure too large for one request still makes progress. It
+// deletes an activity last, because nothing else leads to the activity's response or has its external id.
+func (a Agency) eraseActivities(ctx context.Context, leadID string) error {
+	for page, err := range a.Items.Pages(ctx, partition.Under(item.ActivityKey(leadID, ""))) {
 		if err != nil {
 			return err
 		}
-		for batch := range slices.Chunk(items, maxBatchWrites) {
-			activities, _ := Decode[ActivityItem](batch) // a damaged one must go too
-			for _, a := range activities {
-				if err := p.forgetResponseOf(ctx, a); err != nil {
-					return err
-				}
-			}
-			if err := p.listErasedIDs(ctx, activities); err != nil {
-				return err
-			}
-			if err := p.DeleteItems(ctx, batch); err != nil {
-				return err
-			}
+		activities := decodeLeniently[item.Activity](page)
+		if err := a.forgetAll(ctx, a.responsesOf(activities)); err != nil {
+			return err
+		}
+		if err := a.Items.Apply(ctx, a.erasedIDWrites(activities)...); err != nil {
+			return err
+		}
+		if err := a.Items.DeleteItems(ctx, page); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// UnlistErasure takes a lead off the schedule's list.
-func (t *Transaction) UnlistErasure(leadID string) {
-	t.inErasures(leadID, func(list *Transaction, key string) { list.Delete(key, Always) })
+// decodeLeniently decodes as much of each item as it can. A damaged item must not keep a person's data from going.
+func decodeLeniently[T any](items []dynamo.Item) (values []T) {
+	for _, stored := range items {
+		value, _ := partition.Decode[T](stored)
+		values = append(values, value)
+	}
+	return values
+}
+
+// erasedIDWrites records the external ids of the imported events among the activities.
+func (a Agency) erasedIDWrites(activities []item.Activity) (writes partition.Writes) {
+	for _, activity := range activities {
+		if activity.ExternalID == "" || activity.ImportID == "" {
+			continue
+		}
+		id := item.NewErasedID(activity.Source, activity.ExternalID)
+		key := item.ErasedIDPrefix + id.Hash
+		if !partition.Includes(writes, key) {
+			writes = append(writes, a.Items.Put(key, id, partition.Always))
+		}
+	}
+	return writes
 }

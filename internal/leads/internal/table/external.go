@@ -2,74 +2,64 @@ package table
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"slices"
+	"errors"
 
-	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
+	"letsrealty.io/api/internal/leads/lead"
 )
 
-// The beginnings of the sort keys of an ExternalItem and of an ErasedIDItem.
-const (
-	ExternalPrefix = "external#"
-	ErasedIDPrefix = "erased#"
-)
-
-// An ExternalItem spends an external id. It outlives an erasure, so it has only ids.
-type ExternalItem struct {
-	// LeadID is the id under which the activity is stored.
-	LeadID     string `dynamodbav:"lead"`
-	ActivityID string `dynamodbav:"activity"`
-}
-
-// ActivityKey is that of the item's activity.
-func (i ExternalItem) ActivityKey() string { return ActivityPrefix(i.LeadID) + i.ActivityID }
-
-// An ErasedIDItem lets a load count the rows of erased people without sending them.
-type ErasedIDItem struct {
-	// Hash is of the source and the id. IDHash is of the id alone, which finds the row under a corrected source too.
-	Hash   string `dynamodbav:"hash"`
-	IDHash string `dynamodbav:"id_hash"`
-}
-
-// A source has no line break, so two pairs never make one text.
-func externalHash(source, externalID string) string {
-	sum := sha256.Sum256([]byte(source + "\n" + externalID))
-	return hex.EncodeToString(sum[:])
-}
-
-// ExternalKey is that of an ExternalItem.
-func ExternalKey(source, externalID string) string {
-	return ExternalPrefix + externalHash(source, externalID)
-}
-
-// listErasedIDs comes before the activities are deleted, since only they have the ids.
-func (p Partition) listErasedIDs(ctx context.Context, activities []ActivityItem) error {
-	t := p.Begin()
-	for _, a := range activities {
-		item := ErasedIDItem{Hash: externalHash(a.Source, a.ExternalID), IDHash: externalHash("", a.ExternalID)}
-		if a.ExternalID != "" && a.ImportID != "" && !t.WritesTo(ErasedIDPrefix+item.Hash) {
-			t.Put(ErasedIDPrefix+item.Hash, item, Always)
+// externalIDWrites uses up the external id of an added activity, follows a moved activity, and frees the id of a removed
+// activity.
+func (a Agency) externalIDWrites(c lead.Change) (writes partition.Writes) {
+	for _, e := range c.Activities {
+		activity := e.Activity()
+		if activity.ExternalID == "" {
+			continue
+		}
+		key := item.ExternalKey(activity.Source, activity.ExternalID)
+		switch {
+		case e.Before == nil:
+			external := item.External{LeadID: activity.LeadID, ActivityID: activity.ID}
+			writes = append(writes, a.Items.Put(key, external, partition.Absent))
+		case e.After == nil:
+			writes = append(writes, a.Items.Delete(key, partition.Always))
+		default:
+			place := map[string]string{"lead": activity.LeadID, "activity": activity.ID}
+			writes = append(writes, a.Items.Set(key, place, partition.Always))
 		}
 	}
-	return t.commitInParts(ctx)
+	return writes
 }
 
-// CopyItems stores items of the same agency from another table.
-func (p Partition) CopyItems(ctx context.Context, items []dynamo.Item) error {
-	t := p.Begin()
-	for _, item := range items {
-		t.PutItem(SortKeyOf(item), item, Always)
+// ReadRepeated loads the activity that has used the external id of a snapshot's event, and that activity's lead. It
+// fails with a *[lead.SpentError] if the person has been erased.
+//
+// isCurrent is false if a split or a retraction has overtaken the snapshot. The caller then takes a new snapshot.
+func (a Agency) ReadRepeated(ctx context.Context, known Snapshot) (found lead.Ingested, isCurrent bool, err error) {
+	external, err := partition.Decode[item.External](known.external)
+	if err != nil {
+		return found, false, err
 	}
-	return t.commitInParts(ctx)
-}
-
-// commitInParts is for any number of writes that have no conditions, and need not be made together.
-func (t *Transaction) commitInParts(ctx context.Context) error {
-	for t.Writes = range slices.Chunk(t.Writes, MaxActions) {
-		if err := dynamo.UntilDone(ctx, func() (bool, error) { return t.Commit(ctx) }); err != nil {
-			return err
-		}
+	// The lead is read first. If it is gone and the id is still in use afterwards, only an erasure can be the cause.
+	owner, err := a.Get(ctx, external.LeadID)
+	isLeadGone := errors.Is(err, lead.ErrNotFound)
+	if err != nil && !isLeadGone {
+		return found, false, err
 	}
-	return t.Err
+	externalKey := partition.SortKeyOf(known.external)
+	activityKey := item.ActivityKey(external.LeadID, external.ActivityID)
+	stored, err := a.Items.ReadAtOnce(ctx, []string{externalKey, activityKey})
+	if err != nil {
+		return found, false, err
+	}
+	current, err := partition.Decode[item.External](stored[externalKey])
+	if err != nil || current != external {
+		return found, false, err
+	}
+	if isLeadGone || stored[activityKey] == nil {
+		return found, false, &lead.SpentError{ActivityID: external.ActivityID}
+	}
+	activity, err := partition.Decode[item.Activity](stored[activityKey])
+	return lead.Ingested{Lead: owner, Activity: activity.Value(owner.ID), Repeated: true}, true, err
 }

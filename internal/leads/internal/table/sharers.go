@@ -1,79 +1,87 @@
 package table
 
 import (
-	"cmp"
-	"crypto/rand"
 	"errors"
 	"maps"
 	"slices"
 
+	"letsrealty.io/api/internal/leads/internal/item"
+	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/leads/lead"
 	"letsrealty.io/api/internal/platform/dynamo"
-	"letsrealty.io/api/internal/platform/each"
 )
 
 var errNotLookedUp = errors.New("a lead's shared contacts changed without their lists being read")
 
-// updateSharers changes only the edited leads' entries. One that looks wrong may be of a transaction that was half
+// sharerWrites brings the lists of sharers in line with the change, each on condition that it is as it was read.
+//
+// It changes only the entries of the edited leads. Another entry may look wrong only because its transaction was half
 // visible when the list was read.
-func (t *Transaction) updateSharers(known Contacts, edits []lead.Edit) {
-	sharedKeys := func(l *lead.Lead) []string {
-		if l == nil {
-			return nil
+func (a Agency) sharerWrites(known Snapshot, c lead.Change) (writes partition.Writes, err error) {
+	lists := maps.Clone(known.sharers)
+	joinedOrLeft := map[string]bool{}
+	for _, e := range c.Leads {
+		if !e.IsRevision() {
+			continue
 		}
-		return t.SharersKeys(*l)
-	}
-	lists, joinedOrLeft := maps.Clone(known.Lists), map[string]bool{}
-	for _, e := range edits {
-		before, after := sharedKeys(&e.Before), sharedKeys(e.After)
-		for _, key := range slices.Concat(before, after) {
-			joinedOrLeft[key] = joinedOrLeft[key] || slices.Contains(before, key) != slices.Contains(after, key)
-			if _, isRead := lists[key]; !isRead && joinedOrLeft[key] {
-				t.Err = cmp.Or(t.Err, errNotLookedUp)
+		var shared, owned []string
+		if e.After != nil {
+			shared = item.SharersKeys(a.ID, e.After.Shared)
+			owned = item.SharersKeys(a.ID, e.After.Owned())
+		}
+		sharedBefore := item.SharersKeys(a.ID, e.Before.Shared)
+		for _, key := range slices.Concat(sharedBefore, shared) {
+			if slices.Contains(sharedBefore, key) == slices.Contains(shared, key) {
+				continue
 			}
-		}
-		var owned []string
-		if e.After != nil && len(lists) > 0 {
-			owned = each.Map(lead.StoredContacts(e.After.Owned()...), t.SharersKey)
+			if _, isRead := lists[key]; !isRead {
+				return nil, errNotLookedUp
+			}
+			joinedOrLeft[key] = true
 		}
 		for key, list := range lists {
-			isGone := func(id string) bool {
-				return slices.Contains(e.Before.IDs(), id) && (id != e.ID() || !slices.Contains(after, key))
-			}
-			list.Leads = slices.DeleteFunc(slices.Clone(list.Leads), isGone)
-			if slices.Contains(after, key) && !slices.Contains(list.Leads, e.ID()) {
-				list.Leads = append(list.Leads, e.ID())
-			}
-			if !slices.Contains(owned, key) {
-				list.Dismissed = slices.DeleteFunc(slices.Clone(list.Dismissed), isGone)
-			}
-			lists[key] = list
+			lists[key] = withEdit(list, e, slices.Contains(shared, key), slices.Contains(owned, key))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(lists)) {
-		t.ReplaceSharers(key, known.Lists[key], lists[key])
-		// A list that already agrees with the lead.Edit disagreed with the lead, so it may have been read too early.
-		if joinedOrLeft[key] && !t.WritesTo(key) {
-			t.Check(key, known.Lists[key].asRead())
+		before, after := known.sharers[key], lists[key]
+		if c.Dismissal != nil && c.Dismissal.ID == item.DuplicateID(key) {
+			after.Dismissed = c.Dismissal.LeadIDs()
+		}
+		isSame := slices.Equal(before.Leads, after.Leads) && slices.Equal(before.Dismissed, after.Dismissed)
+		switch {
+		case isSame && joinedOrLeft[key]:
+			// The list disagreed with the lead as it was read, so the list may have been read too early.
+			writes = append(writes, a.Items.Check(key, sharersAsRead(before)))
+		case isSame:
+		case len(after.Leads) == 0:
+			writes = append(writes, a.Items.Delete(key, sharersAsRead(before)))
+		default:
+			writes = append(writes, a.Items.Put(key, item.NewSharers(after.Leads, after.Dismissed), sharersAsRead(before)))
 		}
 	}
+	return writes, nil
 }
 
-func (s SharersItem) asRead() Condition {
-	if s.Version == "" {
-		return Absent
+// withEdit returns a contact's list after one lead's edit. shares and owns say how the lead has the contact afterwards.
+func withEdit(list item.Sharers, e lead.Edit, shares, owns bool) item.Sharers {
+	isGone := func(id string) bool {
+		stays := id == e.ID() && shares
+		return slices.Contains(e.Before.IDs(), id) && !stays
 	}
-	return Equals("version", dynamo.Text(s.Version))
+	list.Leads = slices.DeleteFunc(slices.Clone(list.Leads), isGone)
+	if shares && !slices.Contains(list.Leads, e.ID()) {
+		list.Leads = append(list.Leads, e.ID())
+	}
+	if !owns {
+		list.Dismissed = slices.DeleteFunc(slices.Clone(list.Dismissed), isGone)
+	}
+	return list
 }
 
-// ReplaceSharers changes a list, on condition that it is as it was read.
-func (t *Transaction) ReplaceSharers(key string, before, after SharersItem) {
-	asRead := before.asRead()
-	switch {
-	case slices.Equal(before.Leads, after.Leads) && slices.Equal(before.Dismissed, after.Dismissed):
-	case len(after.Leads) == 0:
-		t.Delete(key, asRead)
-	default:
-		t.Put(key, SharersItem{Leads: after.Leads, Dismissed: orNil(after.Dismissed), Version: rand.Text()[:12]}, asRead)
+func sharersAsRead(list item.Sharers) partition.Condition {
+	if list.Version == "" {
+		return partition.Absent
 	}
+	return partition.AsRead(dynamo.Item{"version": dynamo.Text(list.Version)}, "version")
 }
