@@ -28,16 +28,15 @@ func (c caller) erase(lead api.Lead, headers ...string) response {
 	return c.do(http.MethodDelete, pathOf(lead), "", headers...)
 }
 
-// wantOnlyIDs checks that the leads table holds nothing but the feed, receipts, reminders and lists of kept responses.
+// wantOnlyIDs checks that the leads table holds nothing but the feed, receipts and lists of stored responses.
 func (f fixture) wantOnlyIDs() {
 	f.t.Helper()
 	for _, item := range f.Items(f.t, f.Tables.Leads) {
+		key := dynamo.TextOf(item["sk"])
+		isFeed := item["changes"] != nil || key == "feed"
 		isReceipt := item["erased_at"] != nil && len(item) <= len([]string{"pk", "sk", "erased_at", "erased_by"})
-		if key := dynamo.TextOf(
-			item["sk"],
-		); item["changes"] == nil && item["entries"] == nil && key != "feed" &&
-			!isReceipt &&
-			dynamo.TextOf(item["pk"]) != "reminders" {
+		isResponseList := item["entries"] != nil
+		if !isFeed && !isReceipt && !isResponseList {
 			f.t.Errorf("%s is left", key)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/platform/dynamo"
 	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/dynamotest"
 )
@@ -141,8 +142,38 @@ func TestWriteUnitsOfEachRoute(t *testing.T) {
 	spend("split", "POST", pathOf(l)+"/split", `{"activity_ids":["`+again.Activity.ID+`"]}`)
 	ingest("sharer", `{"name":"Ana Otra Persona","phone":"8888 0000","email":"ana.otra@example.com"}`)
 	spend("erasure", "DELETE", pathOf(other), "")
-	wantSame(t, "new 201 14, known 200 10, note 201 12, correction 200 16, merge 200 24, undo 201 24, split 201 28, "+
-		"sharer 201 14, erasure 204 25", strings.Join(got, ", "))
+	wantSame(t, "new 201 14, known 200 10, note 201 10, correction 200 14, merge 200 22, undo 201 22, split 201 26, "+
+		"sharer 201 14, erasure 204 23", strings.Join(got, ", "))
+}
+
+func TestAWriteCostsTheSameWithWebhooksAndSharesNoPartition(t *testing.T) {
+	f := setUp(t)
+	units := 0
+	counted := f.via(testdb.CountWriteUnits(t, f.Client(), &units))
+	counted.get("/v1/me") // The first request also records the key's use.
+	unitsOfIngest := func(n int) int {
+		units = 0
+		counted.ingest(fmt.Sprint(n), event(personNumber(n))).want(201)
+		return units
+	}
+	without := unitsOfIngest(1)
+	f.post("/v1/webhooks", "", `{"url":"https://example.com"}`).want(201)
+	before := map[string]bool{}
+	for _, item := range f.Items(t, f.Tables.Leads) {
+		before[dynamo.TextOf(item["pk"])+dynamo.TextOf(item["sk"])] = true
+	}
+	wantSame(t, without, unitsOfIngest(2))
+
+	person, _ := f.involve()
+	f.retract(f.ingested(200, personNumber(1111)).Activity).want(204)
+	f.post(pathOf(person)+"/split", "undo", fmt.Sprintf(`{"lead_id":%q}`, f.read(person).MergedIDs[0])).want(201)
+	for _, item := range f.Items(t, f.Tables.Leads) {
+		partition := dynamo.TextOf(item["pk"])
+		isAgencysOwn := partition == f.key.AgencyID || strings.HasPrefix(partition, "kept#lead_")
+		if !isAgencysOwn && !before[partition+dynamo.TextOf(item["sk"])] {
+			t.Errorf("a request wrote to the partition %s", partition)
+		}
+	}
 }
 
 func TestCostOfDeliveringANewPerson(t *testing.T) {
