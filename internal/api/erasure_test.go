@@ -3,11 +3,23 @@ package api_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/ids"
+	"letsrealty.io/api/internal/testkit/apitest"
+	"letsrealty.io/api/internal/testkit/testdb"
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
@@ -106,4 +118,62 @@ func TestErasingOneSideOfASplitReachesWhatWasKeptBeforeIt(t *testing.T) {
 	f.erase(zoila).want(204)
 	f.WantNoTrace(traces...)
 	f.ingest("since", event(personNumber(1))).wantReplayOf(since)
+}
+
+func TestAnErasureOfThousandsOfStoredResponsesEndsInTime(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		d := apitest.New(t, testdb.Embedded(t), time.Now)
+		key := d.NewAgency()
+		serve := func(handler http.Handler, method, path, body string) *httptest.ResponseRecorder {
+			request := httptest.NewRequest(method, path, strings.NewReader(body))
+			request.Header.Set("Authorization", "Bearer "+key.Secret)
+			request.Header.Set("Content-Type", "application/json")
+			w := httptest.NewRecorder()
+			handler.ServeHTTP(w, request)
+			return w
+		}
+		leadPath := serve(d.Handler(), http.MethodPost, api.IngestPath, ownersBody).Header().Get("Location")
+		const count = 2000
+		addKeyedNotes(t, d, key.AgencyID, path.Base(leadPath), count)
+
+		// The responses themselves are left out, because storing 2,000 would take most of the test's time.
+		var emptied atomic.Int32
+		slow := func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+			time.Sleep(5 * time.Millisecond)
+			if c.Touches(d.Tables.Idempotency) {
+				emptied.Add(1)
+				return dynamotest.Reply{Status: http.StatusOK, Body: []byte("{}")}, nil
+			}
+			return send()
+		}
+		start := time.Now()
+		wantSame(t, 204, serve(d.Handler(slow), http.MethodDelete, leadPath, "").Code)
+		wantSame(t, count, emptied.Load())
+		if took := time.Since(start); took > time.Second {
+			t.Errorf("the erasure took %s on the fake clock", took)
+		}
+	})
+}
+
+// addKeyedNotes stores notes directly, each with the record of a stored response.
+func addKeyedNotes(t *testing.T, d *apitest.Deployment, agencyID, leadID string, count int) {
+	t.Helper()
+	source := ids.NewSource()
+	var requests []types.WriteRequest
+	for range count {
+		id := source.New(ids.Activity, time.Now())
+		requests = append(requests, types.WriteRequest{PutRequest: &types.PutRequest{Item: dynamo.Item{
+			"pk":         dynamo.Text(agencyID),
+			"sk":         dynamo.Text("activity#" + leadID + "#" + id),
+			"record":     dynamo.Text(id),
+			"created_at": dynamo.Text(time.Now().Format(time.RFC3339)),
+		}}})
+	}
+	for batch := range slices.Chunk(requests, 25) {
+		input := &dynamodb.BatchWriteItemInput{RequestItems: map[string][]types.WriteRequest{d.Tables.Leads: batch}}
+		if _, err := d.Client().BatchWriteItem(t.Context(), input); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

@@ -149,14 +149,11 @@ func (a Agency) forgetListed(ctx context.Context, leadID string) error {
 	return a.forgetAll(ctx, slices.Concat(listed.responses, a.responsesOf(activities)))
 }
 
-// forgetAll empties the responses.
+// forgetAll empties the responses. Each takes a call, and one lead can have thousands.
 func (a Agency) forgetAll(ctx context.Context, responses []item.ResponseEntry) error {
-	for _, response := range responses {
-		if err := a.forget(ctx, response.Record, time.Unix(response.RanAt, 0)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return inParallel(ctx, responses, func(ctx context.Context, response item.ResponseEntry) error {
+		return a.forget(ctx, response.Record, time.Unix(response.RanAt, 0))
+	})
 }
 
 // MovedActivities lists the activities that a split brought to a lead in the last 37 days, and the lead ids under which
