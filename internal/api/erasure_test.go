@@ -160,18 +160,61 @@ func TestAnErasureOfThousandsOfStoredResponsesEndsInTime(t *testing.T) {
 func addKeyedNotes(t *testing.T, d *apitest.Deployment, agencyID, leadID string, count int) {
 	t.Helper()
 	source := ids.NewSource()
-	var requests []types.WriteRequest
+	var notes []dynamo.Item
 	for range count {
 		id := source.New(ids.Activity, time.Now())
-		requests = append(requests, types.WriteRequest{PutRequest: &types.PutRequest{Item: dynamo.Item{
+		notes = append(notes, dynamo.Item{
 			"pk":         dynamo.Text(agencyID),
 			"sk":         dynamo.Text("activity#" + leadID + "#" + id),
 			"record":     dynamo.Text(id),
 			"created_at": dynamo.Text(time.Now().Format(time.RFC3339)),
-		}}})
+		})
 	}
-	for batch := range slices.Chunk(requests, 25) {
-		input := &dynamodb.BatchWriteItemInput{RequestItems: map[string][]types.WriteRequest{d.Tables.Leads: batch}}
+	putAll(t, d, d.Tables.Leads, notes)
+}
+
+func TestDeletingAnAgencyCutShortAtAnyCallIsFinishedByASecondRun(t *testing.T) {
+	f := setUp(t)
+	neighbour := f.as(f.NewAgency())
+	bystander := neighbour.ingest("bystander", ownersBody).want(201)
+	neighboursItems := len(f.Items(t, f.Tables.Leads))
+
+	f.involve()
+	erased := f.lead(201, personNumber(7))
+	f.do(http.MethodPatch, pathOf(erased), `{"name":"Zoila"}`, "Idempotency-Key", "erased").want(200)
+	f.AbandonErasure(f.key, erased.ID)
+	retracted := f.ingested(201, personNumber(8))
+	f.do(http.MethodPatch, pathOf(retracted.Lead), `{}`, "Idempotency-Key", "retracted").want(200)
+	f.retract(retracted.Activity).want(204)
+	stored := map[string][]dynamo.Item{
+		f.Tables.Leads:       f.Items(t, f.Tables.Leads),
+		f.Tables.Idempotency: f.Items(t, f.Tables.Idempotency),
+	}
+
+	for skip, finished := 0, false; !finished; skip++ {
+		for table, items := range stored {
+			putAll(t, f.Deployment, table, items)
+		}
+		dying := f.Leads(f.key.AgencyID, dynamotest.Die(dynamotest.Death{Skip: skip, Applied: skip%2 == 0}))
+		finished = dying.Delete(t.Context(), func(int) {}) == nil
+		if err := f.Leads(f.key.AgencyID).Delete(t.Context(), func(int) {}); err != nil {
+			t.Fatal(err)
+		}
+		f.WantNoTrace(traces...)
+		wantSame(t, neighboursItems, len(f.Items(t, f.Tables.Leads)))
+	}
+	neighbour.ingest("bystander", ownersBody).wantReplayOf(bystander)
+	f.WantSound(neighbour.key.AgencyID)
+}
+
+func putAll(t *testing.T, d *apitest.Deployment, table string, items []dynamo.Item) {
+	t.Helper()
+	for batch := range slices.Chunk(items, 25) {
+		var requests []types.WriteRequest
+		for _, item := range batch {
+			requests = append(requests, types.WriteRequest{PutRequest: &types.PutRequest{Item: item}})
+		}
+		input := &dynamodb.BatchWriteItemInput{RequestItems: map[string][]types.WriteRequest{table: requests}}
 		if _, err := d.Client().BatchWriteItem(t.Context(), input); err != nil {
 			t.Fatal(err)
 		}
