@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/platform/dynamo"
+	"letsrealty.io/api/internal/platform/ids"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/pkg/dynamotest"
 )
@@ -210,4 +212,46 @@ func TestAMergeOfThousandsOfActivitiesIsUndone(t *testing.T) {
 			t.Errorf("an item has %d bytes", size)
 		}
 	}
+}
+
+func TestASplitAnnouncesAnImportedActivityWithItsImportID(t *testing.T) {
+	f := setUp(t)
+	l := f.lead(201, personNumber(1))
+	imported := parse[api.Ingested](f.ingest("", external(personNumber(1))).want(200)).Activity
+	live := f.ingested(200, personNumber(1)).Activity
+	off := parse[api.Lead](f.split(l, `{"activity_ids":[%q,%q]}`, imported.ID, live.ID).want(201))
+	f.merge(l, off).want(200)
+	f.split(l, `{"lead_id":%q}`, off.ID).want(201)
+	imported.LeadID = off.ID
+	f.retract(imported).want(204)
+
+	importIDs := map[string][]string{}
+	for _, change := range f.changes("limit=100").Data {
+		importIDs[change.ActivityID] = append(importIDs[change.ActivityID], change.ImportID)
+	}
+	// The imported activity is created, moved, brought back from the merge, and retracted.
+	wantSame(t, []string{"load", "load", "load", "load"}, importIDs[imported.ID])
+	wantSame(t, []string{"", "", ""}, importIDs[live.ID])
+}
+
+func TestLongImportIDsDoNotOverfillABatchOfTheFeed(t *testing.T) {
+	f := setUp(t)
+	l, other := f.lead(201, personNumber(1)), f.lead(201, personNumber(2))
+	const count = 900
+	source := ids.NewSource()
+	var imported []dynamo.Item
+	for range count {
+		id := source.New(ids.Activity, f.clock.Now())
+		imported = append(imported, dynamo.Item{
+			"pk":        dynamo.Text(f.key.AgencyID),
+			"sk":        dynamo.Text("activity#" + other.ID + "#" + id),
+			"id":        dynamo.Text(id),
+			"lead_id":   dynamo.Text(other.ID),
+			"import_id": dynamo.Text(strings.Repeat("家", 100)),
+		})
+	}
+	putAll(t, f.Deployment, f.Tables.Leads, imported)
+	f.merge(l, other).want(200)
+	f.split(l, `{"lead_id":%q}`, other.ID).want(201)
+	f.changes("cursor=now") // This numbers every change, and fails on a batch over DynamoDB's 400 KB.
 }

@@ -32,6 +32,7 @@ type ActivitySummary struct {
 	ID, LeadID string
 
 	isNote       bool
+	importID     string
 	revision     int
 	source, name string
 	contacts     []sentContact
@@ -42,11 +43,18 @@ type ActivitySummary struct {
 // Summary reads the activity's phones in the country.
 func (a Activity) Summary(country string) ActivitySummary {
 	s := ActivitySummary{
-		ID: a.ID, LeadID: a.LeadID, revision: a.Revision, source: a.Source, leftOut: a.LeftOut, occurredAt: a.OccurredAt,
+		ID:         a.ID,
+		LeadID:     a.LeadID,
+		isNote:     a.Type == TypeNote,
+		importID:   a.ImportID,
+		revision:   a.Revision,
+		source:     a.Source,
+		leftOut:    a.LeftOut,
+		occurredAt: a.OccurredAt,
 	}
-	s.isNote = a.Type == TypeNote
 	if a.Person != nil {
-		s.name, s.contacts = strings.TrimSpace(singleLine(a.Person.Name)), a.Person.contacts(country)
+		s.name = strings.TrimSpace(singleLine(a.Person.Name))
+		s.contacts = a.Person.contacts(country)
 	}
 	return s
 }

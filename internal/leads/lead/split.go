@@ -200,12 +200,21 @@ func (p SplitPlan) Decide(known ContactIndex) (Change, error) {
 func (p SplitPlan) feed() []FeedEntry {
 	var activities []FeedEntry
 	for _, a := range p.history.Activities {
-		entry := FeedEntry{Type: ActivityCreated, LeadID: a.LeadID, ActivityID: a.ID, MovedTo: p.leaving.ID}
-		activities = append(activities, entry)
+		activities = append(activities, FeedEntry{
+			Type:       ActivityCreated,
+			LeadID:     a.LeadID,
+			ActivityID: a.ID,
+			ImportID:   a.importID,
+			MovedTo:    p.leaving.ID,
+		})
 	}
 	// Neighbours that differ only in their activity are stored together, in a fraction of the space.
 	slices.SortFunc(activities, func(a, b FeedEntry) int {
-		return cmp.Or(cmp.Compare(a.LeadID, b.LeadID), cmp.Compare(a.ActivityID, b.ActivityID))
+		return cmp.Or(
+			cmp.Compare(a.LeadID, b.LeadID),
+			cmp.Compare(a.ImportID, b.ImportID),
+			cmp.Compare(a.ActivityID, b.ActivityID),
+		)
 	})
 	leads := []FeedEntry{
 		{Type: LeadUpdated, LeadID: p.rest.ID},

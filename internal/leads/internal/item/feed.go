@@ -57,8 +57,8 @@ type Change struct {
 	More string `dynamodbav:"more,omitempty"`
 }
 
-// Size estimates the bytes that the change takes in a batch.
-func (c Change) Size() int { return 200 }
+// Size estimates the bytes that the change takes in a batch. Only the import id is a caller's text of any length.
+func (c Change) Size() int { return 200 + len(c.ImportID) }
 
 // Expanded returns a pending item's changes, with a separate change for each activity in [Change.More].
 func (i Feed) Expanded() (changes []Change) {
