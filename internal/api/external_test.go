@@ -8,6 +8,7 @@ import (
 
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/platform/ids"
 	"letsrealty.io/api/internal/testkit/apitest"
 	"letsrealty.io/api/pkg/dynamotest"
 )
@@ -146,4 +147,59 @@ func TestALeadOfNotesThatWereSplitOffKeepsItsSourceAtItsFirstEvent(t *testing.T)
 	f.split(l, `{"activity_ids":[%q],"phones":["8888 0002"]}`, note.ID).want(201)
 	wantSame(t, "web", parse[api.Ingested](f.ingest("", external(personNumber(2))).want(200)).Lead.Source)
 	f.WantSound(f.key.AgencyID)
+}
+
+func TestAnIngestKeyCannotTellThatAnotherKeyUsedAnExternalID(t *testing.T) {
+	for _, isEarlierRelease := range []bool{false, true} {
+		t.Run(fmt.Sprint("stored by an earlier release: ", isEarlierRelease), func(t *testing.T) {
+			f := setUp(t)
+			send := func(c caller) string {
+				t.Helper()
+				return parse[api.Accepted](c.ingest("", external(personNumber(1))).want(202)).Activity.ID
+			}
+			// A new activity's id has the present time, and every repeat gets that same id.
+			wantLikeNew := func(vendor caller) string {
+				t.Helper()
+				f.clock.Advance(time.Hour)
+				id := send(vendor)
+				wantSame(t, f.clock.Now().UTC(), ids.Activity.TimeOf(id))
+				f.clock.Advance(time.Hour)
+				wantSame(t, id, send(vendor))
+				return id
+			}
+			l := f.lead(201, personNumber(1))
+			maker, prober := f.withKey(accounts.Ingest, ""), f.withKey(accounts.Ingest, "")
+			storedID := wantLikeNew(maker)
+			if isEarlierRelease {
+				items := f.backUp()
+				delete(items[items.first("external#", "")], "key")
+				f.restore(items)
+			}
+			alias := wantLikeNew(prober)
+			f.wantStored(1, 2)
+
+			off := parse[api.Lead](f.split(l, `{"activity_ids":[%q]}`, storedID).want(201))
+			wantSame(t, []string{storedID, alias}, []string{send(maker), send(prober)})
+			f.erase(off).want(204)
+			wantSame(t, alias, send(prober))
+			if !isEarlierRelease {
+				wantSame(t, storedID, send(maker))
+			}
+			wantLikeNew(f.withKey(accounts.Ingest, ""))
+			f.wantStored(1, 1)
+			f.WantSound(f.key.AgencyID)
+		})
+	}
+}
+
+func TestTwoRepeatsAtOnceGiveAnIngestKeyOneID(t *testing.T) {
+	f := setUp(t)
+	f.ingest("", external(personNumber(1))).want(201)
+	vendor := f.withKey(accounts.Ingest, "")
+	var first response
+	overtaken := f.via(dynamotest.Before("TransactWriteItems", func() {
+		first = vendor.ingest("", external(personNumber(1))).want(202)
+	}))
+	second := overtaken.as(vendor.key).ingest("", external(personNumber(1))).want(202)
+	wantSame(t, first.body, second.body)
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 
@@ -46,18 +45,12 @@ func (s *server) ingestLead(ctx context.Context, in *ingestRequest) (*ingestRepl
 	if err := checkSource(ctx, valid.Source); err != nil {
 		return nil, err
 	}
-	isBlind := callerOf(ctx).Key.Scope == accounts.Ingest
-	if faults := valid.Unusable(); isBlind && len(faults) > 0 {
-		return nil, invalid(faults...)
-	}
-	result, writes, err := s.agencyLeads(ctx).Ingest(ctx, valid)
-	if isBlind {
-		if spent, ok := errors.AsType[*lead.SpentError](err); ok {
-			result.Activity.ID, err = spent.ActivityID, nil
-		}
-		accepted := Accepted{Activity: AcceptedActivity{ID: result.Activity.ID}}
+	if callerOf(ctx).Key.Scope == accounts.Ingest {
+		id, writes, err := s.agencyLeads(ctx).Accept(ctx, valid)
+		accepted := Accepted{Activity: AcceptedActivity{ID: id}}
 		return &ingestReply{Status: http.StatusAccepted, Body: accepted}, stage(ctx, writes, err)
 	}
+	result, writes, err := s.agencyLeads(ctx).Ingest(ctx, valid)
 	out := &ingestReply{Status: http.StatusOK, Location: "/v1/leads/" + result.Lead.ID, Body: wireIngested(result)}
 	if result.Created {
 		out.Status = http.StatusCreated

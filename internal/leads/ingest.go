@@ -32,6 +32,32 @@ func (a Agency) Ingest(ctx context.Context, event lead.ValidEvent) (result lead.
 	return result, writes, err
 }
 
+// Accept is [Agency.Ingest] for an API key that may learn nothing about anyone. It returns only an activity id. Neither
+// that id nor an error shows whether another key has used the event's external id, or whether that person was erased.
+//
+// It fails with a *[lead.InvalidError].
+func (a Agency) Accept(ctx context.Context, event lead.ValidEvent) (activityID string, writes Writes, err error) {
+	// Ingest would accept these contacts only if a stored lead had them.
+	if faults := event.Unusable(); len(faults) > 0 {
+		return "", nil, &lead.InvalidError{Faults: faults}
+	}
+	known, err := a.table.LookUpEvent(ctx, event)
+	if err != nil {
+		return "", nil, err
+	}
+	if !known.IsRepeat() {
+		result, writes, err := a.join(ctx, event, known)
+		return result.Activity.ID, writes, err
+	}
+	activityID, err = a.table.ActivityIDFor(ctx, known, a.keyID)
+	if activityID != "" || err != nil {
+		return activityID, nil, err
+	}
+	change := a.newRequest().NewAlias()
+	writes, err = a.table.Writes(ctx, known, change)
+	return change.Alias, writes, err
+}
+
 func (a Agency) join(ctx context.Context, event lead.ValidEvent, known table.Snapshot) (lead.Ingested, Writes, error) {
 	result, change, err := event.Join(a.newRequest(), known.ContactIndex)
 	if err != nil {

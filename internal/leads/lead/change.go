@@ -40,6 +40,8 @@ type Change struct {
 	Erasure *Erasure
 	// Dismissal is set if the agency has said that the leads of a duplicate are different people.
 	Dismissal *Duplicate
+	// Alias is set if the request's API key is given this id in place of the id of another key's activity.
+	Alias string
 }
 
 // AddedActivity returns the activity that the change adds, or nil.
@@ -97,6 +99,11 @@ func (e Edit) IsRevision() bool { return e.After == nil || e.After.Revision != e
 
 // Show returns the change for a request that alters nothing, and still answers with the lead.
 func (r Request) Show(l Lead) Change { return Change{Request: r, Leads: []Edit{Keep(l)}, Result: l} }
+
+// NewAlias returns the change for an ingest key that has repeated another key's external id. The stored activity's id
+// contains the time of that activity, and would reveal that it exists. So the key gets an id that looks like a new
+// activity's, and gets the same id on every later repeat.
+func (r Request) NewAlias() Change { return Change{Request: r, Alias: r.NewActivityID} }
 
 // An ActivityEdit adds an activity (no Before), removes one (no After), or moves one to another lead.
 type ActivityEdit struct{ Before, After *Activity }

@@ -45,7 +45,7 @@ func (e *ErasedError) Error() string { return "the lead was erased" }
 func (e *ErasedError) Unwrap() error { return ErrNotFound }
 
 // A SpentError says that an external id is that of an activity whose person has been erased.
-type SpentError struct{ ActivityID string }
+type SpentError struct{}
 
 func (e *SpentError) Error() string { return "the event's person was erased" }
 

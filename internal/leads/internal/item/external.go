@@ -13,10 +13,15 @@ const (
 
 // An External records that an external id has been used, and by which activity. It outlives an erasure, so it holds
 // only ids.
+//
+// The item can also have one attribute for each other ingest key that has sent the external id. The attribute's name is
+// the key's id, and its value is the alias that the key was given in place of the activity's id.
 type External struct {
 	// LeadID is the lead id under which the activity is stored.
 	LeadID     string `dynamodbav:"lead"`
 	ActivityID string `dynamodbav:"activity"`
+	// KeyID is the API key that made the activity. It is empty in the items of earlier releases.
+	KeyID string `dynamodbav:"key,omitempty"`
 }
 
 // ExternalKey returns the sort key of an [External].

@@ -7,11 +7,17 @@ import (
 	"letsrealty.io/api/internal/leads/internal/item"
 	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/leads/lead"
+	"letsrealty.io/api/internal/platform/dynamo"
 )
 
 // externalIDWrites uses up the external id of an added activity, follows a moved activity, and frees the id of a removed
-// activity.
-func (a Agency) externalIDWrites(c lead.Change) (writes partition.Writes) {
+// activity. It also stores an alias.
+func (a Agency) externalIDWrites(known Snapshot, c lead.Change) (writes partition.Writes) {
+	if c.Alias != "" {
+		unchanged := partition.AsRead(known.external, "lead", "activity", c.KeyID)
+		alias := map[string]string{c.KeyID: c.Alias}
+		writes = append(writes, a.Items.Set(partition.SortKeyOf(known.external), alias, unchanged))
+	}
 	for _, e := range c.Activities {
 		activity := e.Activity()
 		if activity.ExternalID == "" {
@@ -20,7 +26,7 @@ func (a Agency) externalIDWrites(c lead.Change) (writes partition.Writes) {
 		key := item.ExternalKey(activity.Source, activity.ExternalID)
 		switch {
 		case e.Before == nil:
-			external := item.External{LeadID: activity.LeadID, ActivityID: activity.ID}
+			external := item.External{LeadID: activity.LeadID, ActivityID: activity.ID, KeyID: activity.KeyID}
 			writes = append(writes, a.Items.Put(key, external, partition.Absent))
 		case e.After == nil:
 			writes = append(writes, a.Items.Delete(key, partition.Always))
@@ -58,8 +64,33 @@ func (a Agency) ReadRepeated(ctx context.Context, known Snapshot) (found lead.In
 		return found, false, err
 	}
 	if isLeadGone || stored[activityKey] == nil {
-		return found, false, &lead.SpentError{ActivityID: external.ActivityID}
+		return found, false, &lead.SpentError{}
 	}
 	activity, err := partition.Decode[item.Activity](stored[activityKey])
 	return lead.Ingested{Lead: owner, Activity: activity.Value(owner.ID), Repeated: true}, true, err
+}
+
+// ActivityIDFor returns the id by which an API key knows the activity that has used the external id of a snapshot's event.
+// That is the activity's own id for the key that made it, and otherwise the key's alias. It is empty if the key has
+// neither.
+func (a Agency) ActivityIDFor(ctx context.Context, known Snapshot, keyID string) (string, error) {
+	if alias := dynamo.TextOf(known.external[keyID]); alias != "" {
+		return alias, nil
+	}
+	external, err := partition.Decode[item.External](known.external)
+	if err != nil {
+		return "", err
+	}
+	madeBy := external.KeyID
+	if madeBy == "" {
+		activity, err := partition.Get[item.Activity](ctx, a.Items, item.ActivityKey(external.LeadID, external.ActivityID))
+		if err != nil {
+			return "", err
+		}
+		madeBy = activity.KeyID
+	}
+	if madeBy != keyID {
+		return "", nil
+	}
+	return external.ActivityID, nil
 }

@@ -48,7 +48,7 @@ func (a Agency) derive(known Snapshot, c lead.Change) (partition.Writes, error) 
 		sharers,
 		a.redirectWrites(c),
 		a.activityWrites(c),
-		a.externalIDWrites(c),
+		a.externalIDWrites(known, c),
 		a.responseListWrites(c),
 		a.erasureWrites(c),
 	)
