@@ -23,21 +23,21 @@ import (
 	"letsrealty.io/api/pkg/dynamotest"
 )
 
-// A keptRequest is a request whose response is kept.
-type keptRequest struct{ method, path, body, key string }
+// A keyedRequest is a request with an Idempotency-Key, whose response is therefore stored.
+type keyedRequest struct{ method, path, body, key string }
 
-func (c caller) send(r keptRequest) response {
+func (c caller) send(r keyedRequest) response {
 	return c.do(r.method, r.path, r.body, "Idempotency-Key", r.key)
 }
 
 var traces = []string{"Zoila", "88881111", "8888 1111", "88882222", "8888 2222", "zoila@", "secreto"}
 
 // involve makes every kind of request that answers with something of one person.
-func (f fixture) involve() (person api.Lead, requests []keptRequest) {
+func (f fixture) involve() (person api.Lead, requests []keyedRequest) {
 	send := func(method, path, body string) response {
 		f.t.Helper()
 		f.nextSecond()
-		requests = append(requests, keptRequest{method, path, body, fmt.Sprint(f.clock.Now().Unix())})
+		requests = append(requests, keyedRequest{method, path, body, fmt.Sprint(f.clock.Now().Unix())})
 		r := f.send(requests[len(requests)-1])
 		if r.status > 201 {
 			f.t.Fatal(r.body)
@@ -94,7 +94,7 @@ func TestAnErasureCutShortAtAnyCallLeavesNothingInAnyTable(t *testing.T) {
 
 func TestARequestInFlightDuringAnErasureKeepsNothingOfThePerson(t *testing.T) {
 	f := setUp(t)
-	for i, r := range []keptRequest{
+	for i, r := range []keyedRequest{
 		{method: http.MethodPost, path: "/notes", body: `{"text":"secreto"}`},
 		{method: http.MethodPatch, body: `{}`},
 		{method: http.MethodPatch, body: `{"source":"feria"}`},

@@ -26,7 +26,7 @@ func (a Agency) Ingest(ctx context.Context, event lead.ValidEvent) (result lead.
 		if !done || err != nil {
 			return false, err
 		}
-		_, writes, err = a.show(ctx, result.Lead)
+		writes, err = a.table.Writes(ctx, known, a.newRequest().ShowRepeat(result.Lead, result.Activity.ID))
 		return true, err
 	})
 	return result, writes, err

@@ -6,8 +6,10 @@ import (
 	"letsrealty.io/api/internal/leads/lead"
 )
 
-// Retract undoes an event or a note, as [lead.History.Retract] describes. It fails with [lead.ErrNotFound],
-// [lead.ErrNoActivity] or [lead.ErrStale].
+// Retract undoes an event or a note, as [lead.History.Retract] describes. Before it returns the writes, it empties the
+// stored responses that show the activity, or a name or contact that leaves the lead.
+//
+// It fails with [lead.ErrNotFound], [lead.ErrNoActivity] or [lead.ErrStale].
 func (a Agency) Retract(ctx context.Context, leadID, activityID string, ok lead.Precondition) (Writes, error) {
 	return a.retract(ctx, leadID, activityID, ok, lead.History.Retract)
 }

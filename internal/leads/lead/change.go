@@ -30,10 +30,14 @@ type Change struct {
 
 	// Result is the lead that the response shows, if it shows one. It is among Leads.
 	Result Lead
+	// RepeatedID is set if the response also shows a stored activity, because its external id was sent again.
+	RepeatedID string
+	// Withdrawn are the revisions at which the lead was shown with a name or contact that a retraction takes away.
+	Withdrawn []Span
 	// Inherited is set if a lead now has values that responses about other revisions have shown.
 	Inherited Inheritance
 	// UsesHistory is set if the decision depends on all of a lead's activities. The change is then void if the lead has
-	// gained an activity meanwhile, even one that changed no value.
+	// gained an activity or a stored response meanwhile, even if its values are the same.
 	UsesHistory bool
 
 	// Erasure is set if the change erases a person.
@@ -75,6 +79,7 @@ func (r Request) Revise(before, after Lead) Edit {
 	// A lead that comes back from a merge has no Before, and continues from the revision that it had.
 	after.Revision = max(before.Revision, after.Revision) + 1
 	after.LastActivity = ""
+	after.LastResponse = ""
 	// Instances' clocks differ, and updated_at must not go back.
 	hasChanged := !after.SameValues(before) || after.UpdatedAt.IsZero()
 	if hasChanged && r.At.After(after.UpdatedAt) {
@@ -100,13 +105,24 @@ func (e Edit) IsRevision() bool { return e.After == nil || e.After.Revision != e
 // Show returns the change for a request that alters nothing, and still answers with the lead.
 func (r Request) Show(l Lead) Change { return Change{Request: r, Leads: []Edit{Keep(l)}, Result: l} }
 
+// ShowRepeat is [Request.Show] for a response that also has one of the lead's stored activities.
+func (r Request) ShowRepeat(l Lead, activityID string) Change {
+	c := r.Show(l)
+	c.RepeatedID = activityID
+	return c
+}
+
 // NewAlias returns the change for an ingest key that has repeated another key's external id. The stored activity's id
 // contains the time of that activity, and would reveal that it exists. So the key gets an id that looks like a new
 // activity's, and gets the same id on every later repeat.
 func (r Request) NewAlias() Change { return Change{Request: r, Alias: r.NewActivityID} }
 
 // An ActivityEdit adds an activity (no Before), removes one (no After), or moves one to another lead.
-type ActivityEdit struct{ Before, After *Activity }
+type ActivityEdit struct {
+	Before, After *Activity
+	// Existed are, for a removed activity, the revisions at which a response could have shown it.
+	Existed []Span
+}
 
 // Activity returns the activity as it will be, or as it was if the edit removes it.
 func (e ActivityEdit) Activity() Activity {

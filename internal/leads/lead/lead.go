@@ -43,6 +43,8 @@ type Lead struct {
 	LastChange string
 	// LastActivity is the id of the newest activity since the last change, which tells one that changed no value.
 	LastActivity string
+	// LastResponse is the record of the newest stored response that shows this revision, if its request changed nothing.
+	LastResponse string
 }
 
 func (l *Lead) contacts(kind contact.Kind) *[]string {

@@ -128,12 +128,15 @@ func (m migration) rewrite(ctx context.Context, old oldLead) (partition.Writes, 
 }
 
 // tidyUp finishes what earlier releases left undone. The second release knew neither the lists of sharers, nor the
-// schedule that finishes erasures.
+// schedule that finishes erasures. The retractions of the fourth release left their stored responses whole.
 func (m migration) tidyUp(ctx context.Context) error {
 	if err := m.finishErasures(ctx); err != nil {
 		return err
 	}
 	if err := m.leaveReceipts(ctx); err != nil {
+		return err
+	}
+	if err := m.forgetRetracted(ctx); err != nil {
 		return err
 	}
 	if err := m.items.DeleteRange(ctx, partition.Under(extraKey(""))); err != nil {

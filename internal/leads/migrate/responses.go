@@ -8,6 +8,7 @@ import (
 	"letsrealty.io/api/internal/leads/internal/item"
 	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/leads/internal/table"
+	"letsrealty.io/api/internal/leads/lead"
 )
 
 // A storedResponse is an item of the idempotency table, as the earlier releases wrote it.
@@ -60,6 +61,26 @@ func ListStoredResponses(ctx context.Context, leads *table.Table, idempotencyTab
 			writes = append(writes, listOfLead.Put(key, list, partition.Always))
 		}
 		if err := items.Apply(ctx, writes...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// responseLifetime is how long a response can stay in its table: one day, and the few days that DynamoDB takes to delete it.
+const responseLifetime = 7 * 24 * time.Hour
+
+// forgetRetracted empties the stored responses of the recent retractions. The feed does not say which release made a
+// retraction, so it takes all of them.
+func (m migration) forgetRetracted(ctx context.Context) error {
+	for c, err := range m.changesNewestFirst(ctx) {
+		if err != nil {
+			return err
+		}
+		if c.Type != lead.ActivityRetracted || m.table.Now().Sub(c.At) > responseLifetime {
+			continue
+		}
+		if err := m.table.ForgetEarlierRetraction(ctx, c.LeadID, c.ActivityID); err != nil {
 			return err
 		}
 	}

@@ -26,8 +26,9 @@ type Lead struct {
 	FirstSeenAt time.Time    `dynamodbav:"first_seen_at"`
 	Revision    int          `dynamodbav:"revision"`
 	LastChange  string       `dynamodbav:"last_change,omitempty"`
-	// LastActivity is left out of the copies, so that an activity which changes no value writes no copy.
+	// LastActivity and LastResponse are left out of the copies, so that a request which changes no value writes no copy.
 	LastActivity string `dynamodbav:"last_activity,omitempty"`
+	LastResponse string `dynamodbav:"last_response,omitempty"`
 }
 
 // FromLead returns the item that stores a lead.
@@ -49,6 +50,7 @@ func FromLead(l lead.Lead) Lead {
 		Revision:     l.Revision,
 		LastChange:   l.LastChange,
 		LastActivity: l.LastActivity,
+		LastResponse: l.LastResponse,
 	}
 }
 
@@ -70,12 +72,14 @@ func (i Lead) Value() lead.Lead {
 		Revision:     i.Revision,
 		LastChange:   i.LastChange,
 		LastActivity: i.LastActivity,
+		LastResponse: i.LastResponse,
 	}
 }
 
 // AsCopy returns the item as it is stored under the lead's contacts.
 func (i Lead) AsCopy() Lead {
 	i.LastActivity = ""
+	i.LastResponse = ""
 	return i
 }
 

@@ -24,6 +24,9 @@ type ResponseEntry struct {
 	// Record identifies the response in the idempotency table. RanAt is the time of its request, in Unix seconds.
 	Record string `dynamodbav:"record,omitempty"`
 	RanAt  int64  `dynamodbav:"at,omitempty"`
+	// Shows is the id of the activity in the response, or of the lead if the response has no activity. It is empty in the
+	// entries of earlier releases.
+	Shows string `dynamodbav:"shows,omitempty"`
 
 	// LeadID, From and To store a [lead.Span].
 	LeadID string `dynamodbav:"lead,omitempty"`

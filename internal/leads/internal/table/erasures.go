@@ -44,7 +44,11 @@ func (a Agency) FinishErasure(ctx context.Context, leadID string, marker item.Fo
 	receipt := item.Former{ErasedAt: cmp.Or(marker.ErasedAt, new(a.now())), ErasedBy: marker.ErasedBy}
 	var writes partition.Writes
 	for _, id := range marker.Erasing {
-		if err := a.forgetListed(ctx, id); err != nil {
+		responses, err := a.listedResponses(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if err := a.forgetAll(ctx, responses); err != nil {
 			return nil, err
 		}
 		if err := a.eraseActivities(ctx, id); err != nil {

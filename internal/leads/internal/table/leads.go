@@ -25,8 +25,8 @@ func (a Agency) leadWrites(c lead.Change, lastChange string) (writes partition.W
 			// the lead is marked. That costs the same as a check.
 			writes = append(writes, a.Items.Set(e.ID(), map[string]string{"last_activity": added.ID}, unchanged))
 		case c.Record != "":
-			// The response shows the lead, so it may only be stored while the lead exists.
-			writes = append(writes, a.Items.Check(e.ID(), unchanged))
+			// Likewise, a retraction that has not seen this response in the lead's list must fail.
+			writes = append(writes, a.Items.Set(e.ID(), map[string]string{"last_response": c.Record}, unchanged))
 		}
 	}
 	return writes
@@ -38,7 +38,7 @@ func itemOf(l lead.Lead, lastChange string) item.Lead {
 }
 
 // leadAsRead holds while a lead has the revision that was read. With withHistory, it also fails if the lead has gained an
-// activity that changed none of its values.
+// activity or a stored response without a new revision.
 func leadAsRead(l lead.Lead, withHistory bool) partition.Condition {
 	if l.Revision == 0 {
 		return partition.Absent
@@ -50,7 +50,10 @@ func leadAsRead(l lead.Lead, withHistory bool) partition.Condition {
 	if l.LastActivity != "" {
 		read["last_activity"] = dynamo.Text(l.LastActivity)
 	}
-	return partition.AsRead(read, "revision", "last_activity")
+	if l.LastResponse != "" {
+		read["last_response"] = dynamo.Text(l.LastResponse)
+	}
+	return partition.AsRead(read, "revision", "last_activity", "last_response")
 }
 
 // copyWrites stores each lead again under every contact that it owns, and deletes the copies under the contacts that no

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -10,6 +11,7 @@ import (
 	"letsrealty.io/api/internal/leads/internal/item"
 	"letsrealty.io/api/internal/leads/internal/partition"
 	"letsrealty.io/api/internal/leads/lead"
+	"letsrealty.io/api/internal/platform/each"
 	"letsrealty.io/api/internal/platform/ids"
 )
 
@@ -19,7 +21,7 @@ import (
 //   - An activity has the record of the response that made it.
 //   - Every other response that shows a lead is in that lead's list, with the revision that it shows.
 //   - When a split takes a person out of a lead, the new lead's list gets spans: the revisions of the other lead that
-//     showed the person.
+//     showed the person. A retraction adds spans too, if the values that the activity brought stay on the lead.
 
 // responseListWrites adds to the leads' lists whatever the change would otherwise make unreachable.
 func (a Agency) responseListWrites(c lead.Change) (writes partition.Writes) {
@@ -27,16 +29,19 @@ func (a Agency) responseListWrites(c lead.Change) (writes partition.Writes) {
 	add := func(leadID string, entry item.ResponseEntry) { lists[leadID] = append(lists[leadID], entry) }
 
 	if c.Record != "" && c.Result.ID != "" && c.AddedActivity() == nil {
-		add(c.Result.ID, item.ResponseEntry{Revision: c.Result.Revision, Record: c.Record, RanAt: c.At.Unix()})
+		add(c.Result.ID, item.ResponseEntry{
+			Revision: c.Result.Revision,
+			Record:   c.Record,
+			RanAt:    c.At.Unix(),
+			Shows:    cmp.Or(c.RepeatedID, c.Result.ID),
+		})
 	}
 	var movedIDs []string
 	for _, e := range c.Activities {
-		if e.Before == nil {
+		if e.Before == nil || e.After == nil {
 			continue
 		}
-		if e.After != nil {
-			movedIDs = append(movedIDs, e.Before.ID)
-		}
+		movedIDs = append(movedIDs, e.Before.ID)
 		// The activity's response shows the lead that the activity leaves.
 		if e.Before.Record != "" {
 			add(e.Before.LeadID, responseOf(*e.Before))
@@ -64,7 +69,12 @@ func (a Agency) responseList(leadID string) partition.Partition {
 var wholeList = partition.Under("k")
 
 func responseOf(activity lead.Activity) item.ResponseEntry {
-	return item.ResponseEntry{Revision: activity.Revision, Record: activity.Record, RanAt: activity.CreatedAt.Unix()}
+	return item.ResponseEntry{
+		Revision: activity.Revision,
+		Record:   activity.Record,
+		RanAt:    activity.CreatedAt.Unix(),
+		Shows:    activity.ID,
+	}
 }
 
 // allRevisions returns the span of a lead id's whole life.
@@ -136,23 +146,34 @@ func (a Agency) responsesOf(activities []item.Activity) (responses []item.Respon
 	return responses
 }
 
-// forgetListed empties the responses that a lead's list leads to.
-func (a Agency) forgetListed(ctx context.Context, leadID string) error {
-	listed, err := a.readLists(ctx, allRevisions(leadID))
+// listedResponses returns the responses that the lists of some lead ids lead to. It leaves out the responses of those ids'
+// own activities.
+func (a Agency) listedResponses(ctx context.Context, leadIDs ...string) ([]item.ResponseEntry, error) {
+	listed, err := a.readLists(ctx, each.Map(leadIDs, allRevisions)...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	activities, err := a.recentActivities(ctx, listed.inherited)
-	if err != nil {
-		return err
-	}
-	return a.forgetAll(ctx, slices.Concat(listed.responses, a.responsesOf(activities)))
+	return slices.Concat(listed.responses, a.responsesOf(activities)), err
 }
 
 // forgetAll empties the responses. Each takes a call, and one lead can have thousands.
-func (a Agency) forgetAll(ctx context.Context, responses []item.ResponseEntry) error {
-	return inParallel(ctx, responses, func(ctx context.Context, response item.ResponseEntry) error {
-		return a.forget(ctx, response.Record, time.Unix(response.RanAt, 0))
+func (a Agency) forgetAll(ctx context.Context, entries []item.ResponseEntry) error {
+	type response struct {
+		record string
+		ranAt  int64
+	}
+	var unique []response
+	isListed := map[response]bool{}
+	for _, entry := range entries {
+		r := response{record: entry.Record, ranAt: entry.RanAt}
+		if !isListed[r] {
+			isListed[r] = true
+			unique = append(unique, r)
+		}
+	}
+	return inParallel(ctx, unique, func(ctx context.Context, r response) error {
+		return a.forget(ctx, r.record, time.Unix(r.ranAt, 0))
 	})
 }
 

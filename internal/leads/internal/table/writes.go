@@ -18,7 +18,11 @@ var ErrTooLarge = errors.New("the change does not fit in one transaction")
 //
 // known must cover every contact that a lead begins or ceases to share, and every contact that a lead gives up.
 //
-// Writes fails with [ErrTooLarge].
+// If the change removes an activity, Writes first empties the stored responses that show what is being removed. They are
+// in another table and can be thousands, so that cannot be part of the transaction. Doing it first means that no
+// interruption can leave a response which nothing leads to.
+//
+// Writes fails with [ErrTooLarge], or if a response cannot be emptied.
 func (a Agency) Writes(ctx context.Context, known Snapshot, c lead.Change) (partition.Writes, error) {
 	// A contact that its owner gives up passes to a lead that shares it. If the transaction has no room for an heir, the
 	// contact stays shared, and the first sharer to send it again owns it.
@@ -28,7 +32,13 @@ func (a Agency) Writes(ctx context.Context, known Snapshot, c lead.Change) (part
 		heirs = heirs[:len(heirs)-1]
 		writes, err = a.derive(known, c.WithHeirs(heirs))
 	}
-	return writes, err
+	if err != nil {
+		return nil, err
+	}
+	if err := a.forgetRetracted(ctx, c); err != nil {
+		return nil, err
+	}
+	return writes, nil
 }
 
 // derive lists every kind of item that follows from a change. A new kind of item gets a line here.
