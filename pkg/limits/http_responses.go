@@ -32,6 +32,11 @@ func setPolicyHeader(h http.Header, policies []Policy) {
 
 func setCountHeaders(h http.Header, d Decision) {
 	if !d.hasPolicy() {
+		if !d.Allowed { // there was no decision, so an outer limiter's counts may not be the tightest
+			for _, name := range []string{"Ratelimit", "X-Ratelimit-Limit", "X-Ratelimit-Remaining", "X-Ratelimit-Reset"} {
+				h.Del(name)
+			}
+		}
 		return
 	}
 	remaining := strconv.Itoa(d.Remaining)

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -128,5 +130,20 @@ func TestByAddress(t *testing.T) {
 	forwarded := &http.Request{Header: http.Header{"X-Forwarded-For": {"198.51.100.1"}}}
 	if got := limits.ByAddress()(forwarded); got != "" {
 		t.Errorf("with no trusted proxy, the header gave the key %q", got)
+	}
+}
+
+func TestWhenAnInnerLimiterCannotDecideNoCountsAreReported(t *testing.T) {
+	t.Parallel()
+	db := testdb.New(t)
+	throttle := func(dynamotest.Call, dynamotest.Send) (dynamotest.Reply, error) {
+		return dynamotest.Failure("ThrottlingException"), nil
+	}
+	outer := limits.Middleware{Limiter: configured(t, db, limits.Config{Policies: fiveAnHour}), Key: limits.ByAddress()}
+	inner := limits.Middleware{Limiter: newLimiter(t, db, nil, throttle), Key: limits.ByAddress(), Observe: ignore}
+	w := get(outer.Wrap(inner.Wrap(http.NotFoundHandler())))
+	headers := strings.Join(slices.Sorted(maps.Keys(w.Header())), " ")
+	if w.Code != 503 || headers != "Content-Type Ratelimit-Policy Retry-After" {
+		t.Errorf("got %d with %s", w.Code, headers)
 	}
 }
