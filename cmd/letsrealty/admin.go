@@ -28,7 +28,12 @@ type result struct {
 }
 
 func (a *admin) withFlags(cmd *cobra.Command) *cobra.Command {
-	cmd.PersistentFlags().StringVar(&a.stack, "stack", "", "the `NAME` of the deployed stack (default: the tables named in the environment)")
+	cmd.PersistentFlags().StringVar(
+		&a.stack,
+		"stack",
+		"",
+		"the `NAME` of the deployed stack (default: the tables named in the environment)",
+	)
 	cmd.PersistentFlags().BoolVar(&a.asJSON, "json", false, "print JSON")
 	return cmd
 }

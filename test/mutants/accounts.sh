@@ -10,3 +10,15 @@ without "the condition on a roll" internal/accounts/roll.go \
 suite ./internal/api TestAKeyInALoop
 without "checking a key's limit before the agency's" internal/api/budgets.go \
 	's/l.keyMiddleware().Wrap(agencyOnly)/l.agency.Wrap(l.keyMiddleware().Wrap(next))/' "RateLimit"
+
+suite ./internal/cli/agencies TestADeletionLeavesNothing
+without "waiting for running requests before deleting an agency" internal/cli/agencies/delete.go \
+	's/accounts.RevocationDelay + api.Timeout/accounts.RevocationDelay - api.Timeout\/2/' "items still hold"
+
+suite ./internal/cli/agencies TestADeletionCutShort
+without "emptying a deleted agency's compressed webhook responses" internal/cli/agencies/responses.go \
+	's/if r.GzipBody != nil/if false/' "the tables after the deletion"
+
+suite ./internal/cli/restore TestARestoreDoesNotBringBack
+without "deleting an agency again after a restore" internal/cli/restore/restore.go \
+	's/r.repeatDeletions, r.migrate/r.migrate/' "items still hold"

@@ -16,6 +16,7 @@ import (
 
 	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/app"
+	"letsrealty.io/api/internal/cli/agencies"
 	"letsrealty.io/api/internal/cli/audit"
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/platform/dynamo"
@@ -90,7 +91,7 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		steps = append(steps, r.catchUpKeys)
 	}
 	// The erasures come after the migration and the repair, because they need consistent data in the current format.
-	steps = append(steps, r.migrate)
+	steps = append(steps, r.repeatDeletions, r.migrate)
 	if r.Leads {
 		steps = append(steps, r.repairLeads, r.repeatErasures, r.catchUpWebhooks)
 	}
@@ -113,6 +114,31 @@ func (r *restoration) catchUpKeys(ctx context.Context) error {
 	}
 	_, err = r.old.Accounts.CatchUp(ctx, r.restored.Accounts)
 	return err
+}
+
+// repeatDeletions removes the data of deleted agencies from both sides.
+//
+// The old side matters too. If the sides share the keys table, finishing a deletion on the restored side alone would
+// mark it as finished while the old leads table still held the agency's people.
+func (r *restoration) repeatDeletions(ctx context.Context) error {
+	for _, s := range []side{r.old, r.restored} {
+		deletions, err := s.Accounts.Deletions(ctx)
+		if err != nil {
+			return err
+		}
+		ids := each.Map(deletions, func(d accounts.Deletion) string { return d.AgencyID })
+		deleter := agencies.Deleter{
+			App:              s.App,
+			DB:               r.DB,
+			IdempotencyTable: s.tables.Idempotency,
+			Now:              r.Now,
+			Progress:         r.Progress,
+		}
+		if _, err := deleter.Delete(ctx, ids...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *restoration) migrate(ctx context.Context) error {
