@@ -32,7 +32,16 @@ var endpointScenarios = []scenario{
 	{
 		name:    "roll",
 		prepare: func(s *stage) request { return rollOf(s, "subject", s.newEndpoint()) },
-		check:   func(s *stage, rolled *attempt) { s.wantOneDelivery(append(s.secrets, secretOf(rolled))...) },
+		check:   (*stage).wantEverySecretToSign,
+	},
+	{
+		name: "second roll",
+		prepare: func(s *stage) request {
+			path := s.newEndpoint()
+			s.secrets = append(s.secrets, secretOf(s.send(rollOf(s, "first roll", path))))
+			return rollOf(s, "subject", path)
+		},
+		check: (*stage).wantEverySecretToSign,
 	},
 	{
 		name:    "deleting an endpoint",
@@ -92,6 +101,10 @@ func (s *stage) deliverNewLead() []delivery {
 		deliveries = append(deliveries, d)
 	}
 	return deliveries
+}
+
+func (s *stage) wantEverySecretToSign(roll *attempt) {
+	s.wantOneDelivery(append(s.secrets, secretOf(roll))...)
 }
 
 // wantOneDelivery requires a new lead to be delivered once, signed with these secrets and no others.

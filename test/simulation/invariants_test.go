@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"letsrealty.io/api/internal/api"
+	"letsrealty.io/api/internal/platform/dynamo"
 )
 
 func (w *world) checkAttempt(a *attempt) {
@@ -18,7 +19,7 @@ func (w *world) checkAttempt(a *attempt) {
 		w.failf(a, "took %s, and would have been cut off", a.took)
 	}
 	status := a.status()
-	if !slices.Contains([]int{0, 200, 201, 204, 400, 404, 409, 410, 422, 429, 503}, status) {
+	if !slices.Contains([]int{0, 200, 201, 202, 204, 400, 404, 409, 410, 422, 429, 503}, status) {
 		w.failf(a, "status %d", status)
 	}
 	if slices.Contains([]int{409, 429, 503}, status) && a.seconds("Retry-After") < time.Second {
@@ -94,6 +95,9 @@ func (w *world) checkLimits() {
 	}
 	charged := 0
 	for _, item := range w.Items(w.t, w.Tables.Limits) {
+		if isKeysOwnLimit := strings.HasPrefix(dynamo.TextOf(item["pk"]), "key#"); isKeysOwnLimit {
+			continue
+		}
 		for name, value := range item {
 			if strings.HasPrefix(name, "w60_") {
 				n, _ := strconv.Atoi(value.(*types.AttributeValueMemberN).Value)

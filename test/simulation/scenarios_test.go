@@ -40,9 +40,11 @@ func newStage(t *testing.T) *stage {
 	return &stage{world: w, apiKey: w.NewAgency(), healthy: w.newInstance(0)}
 }
 
-// send makes a request without faults.
+// send makes a request without faults. A request that names no API key gets the stage's.
 func (s *stage) send(r request) *attempt {
-	r.apiKey = s.apiKey
+	if r.apiKey.Secret == "" {
+		r.apiKey = s.apiKey
+	}
 	return s.retry(r, s.healthy.withoutFaults)
 }
 
@@ -96,6 +98,14 @@ var leadScenarios = []scenario{
 		name:    "external id",
 		prepare: func(s *stage) request { return ingestOfNewPerson(s).withExternalID() },
 		feed:    newPerson + newPerson,
+	},
+	{
+		name: "vendor's key with its own limit",
+		prepare: func(s *stage) request {
+			vendor := s.NewKeyWith(s.apiKey.AgencyID, accounts.KeyOptions{Scope: accounts.Ingest, IngestLimit: 20})
+			return ingestOf(vendor, "subject", 1).withExternalID()
+		},
+		feed: newPerson,
 	},
 	{
 		name: "new sharer",
