@@ -64,6 +64,7 @@ func (s *stage) newDoomedEvent() (leadPath, activityID string) {
 func (s *stage) wantPersonGone(*attempt) {
 	s.WantNoTrace("88880001", "8888 0001", "p1@example.com")
 	s.wantStatus(s.send(s.earlier.request), http.StatusGone)
+	s.wantStatus(s.send(request{path: s.earlier.header("Location")}), http.StatusNotFound)
 }
 
 // These are parts of a scenario's feed.
@@ -157,9 +158,7 @@ var leadScenarios = []scenario{
 			return retractionOf(s.apiKey, "subject", leadPath, activityID)
 		},
 		feed: newPerson + "activity.retracted lead.erased",
-		check: func(s *stage, _ *attempt) {
-			s.wantStatus(s.send(request{path: s.earlier.header("Location")}), http.StatusNotFound)
-		},
+		check: (*stage).wantPersonGone,
 	},
 	{
 		name: "retraction with If-Match",
@@ -175,6 +174,7 @@ var leadScenarios = []scenario{
 			if n := s.effects(s.apiKey.AgencyID)[s.earlier.key]; n != 0 || retraction.ifMatch == "" {
 				s.failf(retraction, "%d activities are left after If-Match: %s", n, retraction.ifMatch)
 			}
+			s.wantStatus(s.send(s.earlier.request), http.StatusGone)
 		},
 	},
 	{
