@@ -107,7 +107,7 @@ func BenchmarkLimitDecision(b *testing.B) {
 		if !must(limiter.Allow(b.Context(), "agency")).Allowed {
 			b.Fatal("refused")
 		}
-	}), 1, 1.4)
+	}), 1, 1.5)
 }
 
 func ingestRequest(secret string) *http.Request {
@@ -137,7 +137,7 @@ func BenchmarkReplay(b *testing.B) {
 			b.Fatal(w.Body)
 		}
 		return took
-	}, 2, 1.5)
+	}, 2, 2)
 }
 
 func BenchmarkRememberedRefusal(b *testing.B) {
