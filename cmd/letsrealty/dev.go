@@ -26,8 +26,18 @@ func devCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&opts.Addr, "addr", "127.0.0.1:3000", "serve the API at this `HOST:PORT`")
-	flags.StringVar(&opts.DynamoDBAddr, "dynamodb-addr", "127.0.0.1:8000", "serve the built-in DynamoDB engine at this `HOST:PORT`")
-	flags.StringVar(&opts.DynamoDBEndpoint, "dynamodb-endpoint", "", "use the local DynamoDB at this `URL`, not the built-in one")
+	flags.StringVar(
+		&opts.DynamoDBAddr,
+		"dynamodb-addr",
+		"127.0.0.1:8000",
+		"serve the built-in DynamoDB engine at this `HOST:PORT`",
+	)
+	flags.StringVar(
+		&opts.DynamoDBEndpoint,
+		"dynamodb-endpoint",
+		"",
+		"use the local DynamoDB at this `URL`, not the built-in one",
+	)
 	flags.StringVar(&opts.EnvFile, "env-file", "", "write the URL, key and table names to this `PATH`, as shell exports")
 	flags.StringVar(&opts.Data, "data", "", "save the data and the demo key in this `DIR`, to survive restarts")
 	return cmd

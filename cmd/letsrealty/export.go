@@ -42,7 +42,12 @@ func exportCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.agency, "agency", "", "read the agency with this `ID` from the tables, not through the API")
 	flags.StringVar(&f.stack, "stack", "", "with --agency, use the tables of the deployed stack with this `NAME`")
-	flags.StringVar(&f.leadID, "lead", "", "export only the lead with this `ID`, such as when a person asks for their data")
+	flags.StringVar(
+		&f.leadID,
+		"lead",
+		"",
+		"export only the lead with this `ID`, such as when a person asks for their data",
+	)
 	flags.StringVar(&f.format, "format", "", "jsonl or xlsx (default: xlsx if --output ends in .xlsx, otherwise jsonl)")
 	flags.StringVar(&f.output, "output", "", "write to the file at this `PATH` instead of standard output")
 	flags.Bool("json", false, "write JSON Lines, as the command does by default")

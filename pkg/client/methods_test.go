@@ -189,7 +189,12 @@ var methodTests = map[string]func(a agency){
 	},
 	"ChangesPage": func(a agency) {
 		page, err := a.ChangesPage(a.ctx, client.PageOptions{Limit: 1})
-		wantSame(a.t, []any{client.LeadCreated, &a.ana.Lead, true}, []any{page.Data[0].Type, page.Data[0].Lead, page.HasMore}, err)
+		wantSame(
+			a.t,
+			[]any{client.LeadCreated, &a.ana.Lead, true},
+			[]any{page.Data[0].Type, page.Data[0].Lead, page.HasMore},
+			err,
+		)
 	},
 	"Changes": func(a agency) {
 		cursor := client.CursorNow
@@ -229,7 +234,12 @@ var methodTests = map[string]func(a agency){
 	},
 	"Me": func(a agency) {
 		me, err := a.Me(a.ctx)
-		wantSame(a.t, []any{a.id, "CR", "full", 3}, []any{me.Agency.ID, me.Agency.Country, me.Key.Scope, len(me.Policies)}, err)
+		wantSame(
+			a.t,
+			[]any{a.id, "CR", "full", 3},
+			[]any{me.Agency.ID, me.Agency.Country, me.Key.Scope, len(me.Policies)},
+			err,
+		)
 	},
 	"Health": func(a agency) {
 		wantSame(a.t, nil, a.Health(a.ctx), nil)

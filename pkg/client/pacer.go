@@ -154,7 +154,10 @@ func (s *policyState) addUnreported(request unreportedRequest) {
 
 func (s *policyState) forget(now time.Time) {
 	s.reports = slices.DeleteFunc(s.reports, func(r report) bool { return !now.Before(r.until) })
-	s.unreported = slices.DeleteFunc(s.unreported, func(request unreportedRequest) bool { return !now.Before(request.until) })
+	s.unreported = slices.DeleteFunc(
+		s.unreported,
+		func(request unreportedRequest) bool { return !now.Before(request.until) },
+	)
 }
 
 // leastLeft is a lower bound on the remaining quota, if there are no other callers. It ignores the requests in flight.

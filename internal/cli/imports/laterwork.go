@@ -73,7 +73,13 @@ func (u *Undo) FindLaterWork(ctx context.Context) (LaterWork, error) {
 		}
 	}
 
-	work := LaterWork{Leads: len(all), Noted: len(noted), Corrected: len(corrected), Merged: len(merged), Split: len(split)}
+	work := LaterWork{
+		Leads:     len(all),
+		Noted:     len(noted),
+		Corrected: len(corrected),
+		Merged:    len(merged),
+		Split:     len(split),
+	}
 	if oldestChange := now.Add(-feedRetention); start.Before(oldestChange) {
 		work.KnownSince = oldestChange
 	}

@@ -54,7 +54,9 @@ func (r Record) Explain(now time.Time) string {
 	case r.State == idempotency.StateCompleted:
 		return "completed: a retry gets the stored response"
 	case r.State == idempotency.StateInFlight && now.Before(r.LeaseUntil):
-		return "in flight: a retry gets 409 until the request ends. Its lease lasts until " + r.LeaseUntil.Format(time.RFC3339)
+		return "in flight: a retry gets 409 until the request ends. Its lease lasts until " + r.LeaseUntil.Format(
+			time.RFC3339,
+		)
 	case r.State == idempotency.StateInFlight:
 		return "in flight, but the request stopped without a result: a retry runs it again"
 	default:
