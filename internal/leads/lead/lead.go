@@ -1,7 +1,8 @@
-// Package lead has the rules of a lead: what joining an event, correcting, merging and splitting do to it. They are pure
-// functions, and store nothing.
+// Package lead has the rules of a lead: what ingesting an event, correcting, merging, splitting, retracting and erasing do
+// to it. The rules are pure functions. Each returns a [Change], and stores nothing.
 //
-// A lead is what its activities and its corrections make it. [History] has both, and works out who gave each value.
+// A lead's values come from its activities and its corrections. A [History] has both, and can work out which of them gave
+// each value. That is how a split or a retraction knows what to take away.
 package lead
 
 import (
@@ -14,36 +15,51 @@ import (
 )
 
 const (
-	// MaxContacts is the most phones that a lead can own, the most emails, and the most contacts that it can share.
+	// MaxContacts is the most phones that a lead can own. The same limit applies to its emails, and to its shared contacts.
 	MaxContacts = 5
-	// MaxHolders is the number of leads at which a contact is a placeholder, and is given to nobody else.
+	// MaxHolders is the number of leads at which a contact counts as a placeholder, and is given to no further lead.
 	MaxHolders = 20
 )
 
 // A Lead is one person.
+//
+// To add a field that callers can see:
+//
+//  1. Add it here, and compare it in [Lead.SameValues].
+//  2. Store it: add it to Lead, FromLead and Value in ../internal/item/lead.go. A test there fails until you do. Leads that
+//     are already stored read as the zero value.
+//  3. Say how it gets its value: from an event in join.go, from a PATCH in correct.go, and in a merge in merge.go. If
+//     events give it, history.go must replay it, so that a split or a retraction takes it away again.
+//  4. Show it: add it to Lead and WireLead in internal/api/wire.go, and to Lead in pkg/client.
+//
+// No operation has to change, because every write of a lead stores the whole item.
 type Lead struct {
 	ID, Name, Source string
-	// Phones and Emails are the contacts that the lead owns, and Shared those that it has without owning them.
-	Phones, Emails, Shared []string
-	CreatedAt, UpdatedAt   time.Time
-	// FirstSeenAt is when its earliest activity occurred.
+	// Phones and Emails are the contacts that the lead owns.
+	Phones, Emails []string
+	// Shared are the phones and emails that the lead has without owning them.
+	Shared               []string
+	CreatedAt, UpdatedAt time.Time
+	// FirstSeenAt is when the lead's earliest activity occurred.
 	FirstSeenAt time.Time
-	// Revision grows with every change to the lead. It is 0 until the lead is stored.
-	Revision int
-
-	// Merged are the ids of the leads that this one has absorbed. Their activities stay under those ids.
+	// Merged are the ids of the leads that this lead has absorbed. Their activities stay under those ids.
 	Merged []string
 
-	// KnownAs are the names that matching knows the lead by, unless Name is the only one.
+	// Callers do not see the fields below.
+
+	// Revision grows with every change to the lead. It is 0 until the lead is stored.
+	Revision int
+	// KnownAs are the names that matching and searching know the lead by. It is empty if Name is the only one.
 	KnownAs []string
-	// Corrections are those made on this lead, the latest for each value. A lead that it has absorbed keeps its own.
+	// Corrections has the latest correction of each value. An absorbed lead keeps its own, in [Absorbed].
 	Corrections []CorrectedValue
 
-	// LastChange is the key of the feed entry of the lead's last change. Later entries must sort after it.
+	// LastChange is the key of the feed item of the lead's last change. Later feed items must sort after it.
 	LastChange string
-	// LastActivity is the id of the newest activity since the last change, which tells one that changed no value.
+	// LastActivity is the id of the newest activity of this revision. An activity that gives no value makes no new revision,
+	// so only this field shows that the lead has gained one.
 	LastActivity string
-	// LastResponse is the record of the newest stored response that shows this revision, if its request changed nothing.
+	// LastResponse does the same for a stored response whose request changed nothing. It is that response's record.
 	LastResponse string
 }
 
@@ -57,7 +73,7 @@ func (l *Lead) contacts(kind contact.Kind) *[]string {
 // Owned lists the lead's emails, and then its phones.
 func (l *Lead) Owned() []string { return slices.Concat(l.Emails, l.Phones) }
 
-// Contacts lists all that the lead owns or shares.
+// Contacts lists every contact that the lead owns or shares.
 func (l *Lead) Contacts() []contact.Contact {
 	return StoredContacts(slices.Concat(l.Owned(), l.Shared)...)
 }
@@ -67,8 +83,8 @@ func (l *Lead) shares(c contact.Contact) bool { return slices.ContainsFunc(l.Sha
 func (l *Lead) has(c contact.Contact) bool    { return l.owns(c) || l.shares(c) }
 func (l *Lead) hasContacts() bool             { return len(l.Phones)+len(l.Emails)+len(l.Shared) > 0 }
 
-// own makes the lead a contact's owner, if it has room. Like share and drop, it never changes a list that another
-// Lead refers to.
+// own makes the lead a contact's owner, if it has room. Copies of a Lead share their slices, so
+// own, share and drop never modify a slice in place.
 func (l *Lead) own(c contact.Contact) (fits bool) {
 	if len(*l.contacts(c.Kind)) >= MaxContacts {
 		return false
@@ -92,7 +108,7 @@ func (l *Lead) drop(c contact.Contact) {
 	}
 }
 
-// StoredContacts returns the contacts behind values that leads have.
+// StoredContacts converts phones and emails, as a lead stores them, to contacts.
 func StoredContacts(values ...string) []contact.Contact {
 	contacts := make([]contact.Contact, len(values))
 	for i, value := range values {
@@ -101,7 +117,7 @@ func StoredContacts(values ...string) []contact.Contact {
 	return contacts
 }
 
-// Names returns those that the lead is known by.
+// Names returns the names that matching knows the lead by.
 func (l *Lead) Names() []string {
 	if len(l.KnownAs) > 0 || l.Name == "" {
 		return l.KnownAs
@@ -115,45 +131,52 @@ func (l *Lead) IsCalled(query string) bool {
 	return hasWords(l.Name) || slices.ContainsFunc(l.KnownAs, hasWords)
 }
 
-// learn adds names to those that the lead is known by. The first also fills an empty Name.
+// learn makes the lead known by further names. The first name also fills an empty Name.
 func (l *Lead) learn(sent ...string) {
 	names := l.Names()
 	for _, name := range sent {
-		l.Name, names = cmp.Or(l.Name, name), match.Learn(names, name)
+		l.Name = cmp.Or(l.Name, name)
+		names = match.Learn(names, name)
 	}
 	l.setNames(names)
 }
 
 func (l *Lead) setNames(names []string) {
-	if l.KnownAs = names; slices.Equal(names, []string{l.Name}) {
+	l.KnownAs = names
+	if slices.Equal(names, []string{l.Name}) {
 		l.KnownAs = nil
 	}
 }
 
-// rename replaces the lead's name. It stays known by the fuller forms of the new one.
+// rename replaces the lead's name. The lead stays known by the names that agree with the new name.
 func (l *Lead) rename(name string) {
 	disagrees := func(known string) bool { return match.Compare(known, name) != match.Agree }
 	agreeing := slices.DeleteFunc(slices.Clone(l.KnownAs), disagrees)
-	l.Name, l.KnownAs = name, nil
+	l.Name = name
+	l.KnownAs = nil
 	l.learn(agreeing...)
 }
 
-// see takes in the time of an activity.
+// see moves FirstSeenAt back to the time of an activity, if that is earlier.
 func (l *Lead) see(at time.Time) {
 	if !at.IsZero() && (l.FirstSeenAt.IsZero() || at.Before(l.FirstSeenAt)) {
 		l.FirstSeenAt = at
 	}
 }
 
-// SameValues compares what callers can see.
+// SameValues reports whether callers would see no difference between two revisions of a lead, apart from UpdatedAt.
 func (l *Lead) SameValues(other Lead) bool {
-	return l.Name == other.Name && l.Source == other.Source && slices.Equal(l.Merged, other.Merged) &&
+	return l.Name == other.Name &&
+		l.Source == other.Source &&
+		slices.Equal(l.Phones, other.Phones) &&
+		slices.Equal(l.Emails, other.Emails) &&
+		slices.Equal(l.Shared, other.Shared) &&
 		l.FirstSeenAt.Equal(other.FirstSeenAt) &&
-		slices.Equal(l.Phones, other.Phones) && slices.Equal(l.Emails, other.Emails) && slices.Equal(l.Shared, other.Shared)
+		slices.Equal(l.Merged, other.Merged)
 }
 
-// IDs lists the lead's own id and those that it has absorbed.
+// IDs lists the lead's own id, and then the ids of the leads that it has absorbed.
 func (l *Lead) IDs() []string { return append([]string{l.ID}, l.Merged...) }
 
-// A Precondition tells whether a caller accepts the lead as it is now.
+// A Precondition reports whether a caller accepts the lead as it is now. The API makes one from If-Match.
 type Precondition func(Lead) bool
