@@ -5,34 +5,34 @@ import "time"
 // A Person is how a caller describes someone.
 type Person struct {
 	Name, Phone, Email string
-	// Phones and Emails are further ones.
+	// Phones and Emails are the person's further contacts.
 	Phones, Emails []string
 }
 
-// TypeNote is the type of an activity that is a note and not an ingested event.
+// TypeNote is the type of an activity that is a note. Every other activity is an ingested event.
 const TypeNote = "note"
 
 // An Activity is an ingested event or a note.
 type Activity struct {
 	ID, LeadID, Type, Source string
-	// Person is as it was sent. A note has none.
+	// Person is the person as the caller sent them. A note has none.
 	Person                *Person
 	Message, Text         string
 	Metadata              map[string]string
 	OccurredAt, CreatedAt time.Time
-	// KeyID is the API key that made it, if that is known.
+	// KeyID is the API key that made the activity, if that is known.
 	KeyID string
-	// ExternalID is its id in its source, if it was given one.
+	// ExternalID is the event's id in its source, if the caller sent one.
 	ExternalID string
-	// ImportID names the historical load that it was part of, if any.
+	// ImportID names the import that the event was part of, if any.
 	ImportID string
 
-	// Record names the kept response that shows it, if there is one.
+	// Record identifies the stored response to the request that made the activity, if there is one.
 	Record string
-	// Revision is the one that its lead had before it. That puts it in order with corrections and merges, whatever
-	// the clocks say.
+	// Revision is the revision that the lead had before the activity. It orders the activity among the lead's corrections
+	// and merges, whatever the clocks say.
 	Revision int
-	// LeftOut names the fields whose contacts the lead did not take.
+	// LeftOut names the fields of Person whose contacts the lead did not take.
 	LeftOut []string
 }
 

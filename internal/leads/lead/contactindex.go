@@ -8,11 +8,11 @@ import (
 	"letsrealty.io/api/internal/leads/contact"
 )
 
-// A ContactIndex has, by id, every lead that owns or shares one of some contacts.
+// A ContactIndex has, by id, every lead that owns or shares one of the contacts that were looked up.
 type ContactIndex map[string]Lead
 
-// Holders returns the leads that have the contacts: the owners in the order of the contacts and their spellings,
-// and then the sharers, oldest first.
+// Holders returns the leads that have any of the contacts. The owners come first, in the order of the contacts and their
+// spellings. The sharers follow, oldest first.
 func (d ContactIndex) Holders(contacts ...contact.Contact) (holders []Lead) {
 	rest := slices.Sorted(maps.Keys(d))
 	take := func(has func(Lead) bool) {
@@ -45,8 +45,8 @@ func (d ContactIndex) ownerOf(c contact.Contact) string {
 	return ""
 }
 
-// give adds a contact to a lead: as its own if nobody has it, and otherwise as shared. One that has lost its owner goes
-// only to a lead that shares it already. The error says why it could not.
+// give adds a contact to a lead. The lead owns the contact if nobody else has it, and otherwise shares it. A contact that
+// has lost its owner can only be owned by a lead that already shares it. The error says why the lead could not take it.
 func (d ContactIndex) give(l *Lead, c contact.Contact) error {
 	switch {
 	case l.owns(c), l.shares(c) && d.ownerOf(c) != "":

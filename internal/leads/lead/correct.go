@@ -9,10 +9,11 @@ import (
 	"letsrealty.io/api/internal/leads/contact"
 )
 
-// A Correction replaces the values that are not nil. A blank value removes the old one.
+// A Correction is a request to change a lead. Each field that is not nil replaces the lead's value, and a blank field
+// removes the value.
 type Correction struct {
 	Name, Source *string
-	// Phone and Email replace only the first of their list.
+	// Phone and Email replace only the first phone or email.
 	Phone, Email                   *string
 	Phones, Emails, SharedContacts *[]string
 }
@@ -94,22 +95,23 @@ func (c Correction) applyTo(lead Lead, country string) (Lead, []sentContact, err
 		f.check("source", checkSource(lead.Source))
 	}
 	hadContacts := lead.hasContacts()
-	added := append(replacement{kind: contact.Phone, first: c.Phone, all: c.Phones}.applyTo(&lead, country, &f),
-		replacement{kind: contact.Email, first: c.Email, all: c.Emails}.applyTo(&lead, country, &f)...)
+	phones := replacement{kind: contact.Phone, first: c.Phone, all: c.Phones}
+	emails := replacement{kind: contact.Email, first: c.Email, all: c.Emails}
+	added := phones.applyTo(&lead, country, &f)
+	added = append(added, emails.applyTo(&lead, country, &f)...)
 	if c.SharedContacts != nil {
 		added = append(added, replaceShared(&lead, *c.SharedContacts, country, &f)...)
 	}
 	if hadContacts && len(f) == 0 && !lead.hasContacts() {
-		f.check(
-			"phones",
-			errors.New("cannot be empty together with emails and shared_contacts; to erase the lead, use DELETE"),
-		)
+		f.check("phones", errNoContactLeft)
 	}
 	if len(f) > 0 {
 		return Lead{}, nil, &InvalidError{Faults: f}
 	}
 	return lead, added, nil
 }
+
+var errNoContactLeft = errors.New("cannot be empty together with emails and shared_contacts; to erase the lead, use DELETE")
 
 // A replacement is the part of a Correction about one kind of contact.
 type replacement struct {
@@ -119,7 +121,8 @@ type replacement struct {
 }
 
 func (r replacement) applyTo(lead *Lead, country string, f *faults) (added []sentContact) {
-	field, old := string(r.kind), *lead.contacts(r.kind)
+	field := string(r.kind)
+	old := *lead.contacts(r.kind)
 	var texts []string
 	switch {
 	case r.first != nil && r.all != nil:
@@ -142,7 +145,8 @@ func (r replacement) applyTo(lead *Lead, country string, f *faults) (added []sen
 			sent.field = fmt.Sprintf("%ss[%d]", field, i)
 		}
 		var err error
-		if sent.Contact, err = readSent(r.kind, text, country, slices.Concat(old, lead.Shared)); err != nil {
+		sent.Contact, err = readSent(r.kind, text, country, slices.Concat(old, lead.Shared))
+		if err != nil {
 			f.check(sent.field, err)
 			continue
 		}
@@ -162,7 +166,8 @@ func (r replacement) applyTo(lead *Lead, country string, f *faults) (added []sen
 
 var errTooManyEntries = fmt.Errorf("must have at most %d entries", MaxContacts)
 
-// readSent lets a caller send back what the lead has, even if today's rules would change or refuse it.
+// readSent parses a contact. A caller can always send back a contact that the lead has, even if the current rules would
+// change or refuse it.
 func readSent(kind contact.Kind, text, country string, had []string) (contact.Contact, error) {
 	if slices.Contains(had, text) {
 		return contact.Stored(kind, text), nil

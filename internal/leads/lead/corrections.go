@@ -7,18 +7,18 @@ import (
 	"letsrealty.io/api/internal/leads/contact"
 )
 
-// A CorrectedValue is one thing that a correction has said of a lead.
+// A CorrectedValue is one value that a correction has set, added or removed.
 type CorrectedValue struct {
 	Kind  CorrectionKind
 	Value string
-	// Revision is the one that the lead had before.
+	// Revision is the revision that the lead had before the correction.
 	Revision int
 }
 
-// A CorrectionKind says what a CorrectedValue is.
+// A CorrectionKind says what a correction did with a value.
 type CorrectionKind string
 
-// The kinds. Stored leads have them.
+// The kinds of correction. These strings are stored.
 const (
 	NameSet        CorrectionKind = "name"
 	SourceSet      CorrectionKind = "source"
@@ -37,10 +37,10 @@ func (v CorrectedValue) replaces(earlier CorrectedValue) bool {
 	return v.Kind == earlier.Kind
 }
 
-// values are what activities and corrections can give a lead. Who owns a contact is not among them: that depends on the
-// other leads.
+// values are what activities and corrections can give a lead. They do not say whether a contact is owned or
+// shared, because that depends on the other leads.
 type values struct {
-	// Lead has no contacts.
+	// Lead has every value but the contacts.
 	Lead
 	contacts []contact.Contact
 }
@@ -65,7 +65,7 @@ func (v *values) add(contacts ...contact.Contact) {
 	}
 }
 
-// correct tells whether the correction had anything to act on.
+// correct applies a correction, and reports whether it had anything to act on.
 func (v *values) correct(c CorrectedValue) (hasEffect bool) {
 	switch c.Kind {
 	case NameSet:
@@ -75,12 +75,11 @@ func (v *values) correct(c CorrectedValue) (hasEffect bool) {
 	case ContactAdded:
 		v.add(c.contact())
 	case ContactRemoved:
-		hasEffect = v.gave(c.contact())
-		v.contacts = slices.DeleteFunc(
-			v.contacts,
-			func(given contact.Contact) bool { return isSameContact(given, c.contact()) },
-		)
-		return hasEffect
+		if !v.gave(c.contact()) {
+			return false
+		}
+		isRemoved := func(given contact.Contact) bool { return isSameContact(given, c.contact()) }
+		v.contacts = slices.DeleteFunc(v.contacts, isRemoved)
 	}
 	return true
 }

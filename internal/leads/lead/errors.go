@@ -17,9 +17,9 @@ var (
 	ErrTooManyContacts = errors.New("the contacts of both leads do not fit in one")
 	// ErrTooLargeToSplit means that a split would move more than one transaction can.
 	ErrTooLargeToSplit = errors.New("too much to split off at once")
-	// ErrNoDuplicate means that the agency has no such entry among its duplicates.
+	// ErrNoDuplicate means that the agency has no duplicate with that id.
 	ErrNoDuplicate = errors.New("no such duplicate")
-	// ErrOtherNotFound is ErrNotFound for the second lead of a merge.
+	// ErrOtherNotFound means that the lead to absorb in a merge does not exist. It wraps ErrNotFound.
 	ErrOtherNotFound = fmt.Errorf("%w to absorb", ErrNotFound)
 	// ErrNotMigrated means that the agency's data is not yet in the format that this code reads.
 	ErrNotMigrated = errors.New("the stored data needs `letsrealty migrate`")
@@ -30,12 +30,12 @@ var (
 // A FieldError says what to change in one field.
 type FieldError struct{ Field, Message string }
 
-// An InvalidError lists the fields that were found to be bad only after the table was read.
+// An InvalidError lists the fields of a request that are not valid.
 type InvalidError struct{ Faults []FieldError }
 
 func (e *InvalidError) Error() string { return fmt.Sprintf("%d fields are not valid", len(e.Faults)) }
 
-// An ErasedError is ErrNotFound for an id that has a receipt. KeyID is empty if it is not known.
+// An ErasedError says that a lead has been erased, when, and with which API key if that is known. It wraps [ErrNotFound].
 type ErasedError struct {
 	At    time.Time
 	KeyID string
@@ -44,12 +44,12 @@ type ErasedError struct {
 func (e *ErasedError) Error() string { return "the lead was erased" }
 func (e *ErasedError) Unwrap() error { return ErrNotFound }
 
-// A SpentError says that an external id is that of an activity whose person has been erased.
+// A SpentError says that an event's external id has been used by an activity whose person has been erased.
 type SpentError struct{}
 
 func (e *SpentError) Error() string { return "the event's person was erased" }
 
-// A MergedError says that an id only answers as another lead, which a request must name to erase.
+// A MergedError says that the id to erase was merged into another lead. Only the survivor's id can be erased.
 type MergedError struct{ SurvivorID string }
 
 func (e *MergedError) Error() string { return "the lead was merged into " + e.SurvivorID }

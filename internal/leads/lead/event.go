@@ -13,7 +13,7 @@ import (
 	"letsrealty.io/api/internal/platform/each"
 )
 
-// The longest values of the fields that every lead in a list repeats.
+// The most characters in a source and in a name. Every lead in a list has both, so they bound the size of a page.
 const (
 	MaxSourceLength = 200
 	MaxNameLength   = 300
@@ -22,10 +22,10 @@ const (
 // MaxExternalIDLength is the most characters in an external id.
 const MaxExternalIDLength = 255
 
-// MaxImportIDLength is short because each of an event's changes repeats it.
+// MaxImportIDLength is the most characters in an import id. It is low because the feed repeats the id in every change.
 const MaxImportIDLength = 100
 
-// MaxFurtherContacts is the most entries in each of a person's lists. It bounds the look-up of an event.
+// MaxFurtherContacts is the most entries in a person's phones, and in their emails. It bounds the reads for one event.
 const MaxFurtherContacts = 10
 
 // EventTypes lists the types that an event may have.
@@ -39,15 +39,15 @@ type Event struct {
 	Person              Person
 	Message, OccurredAt string
 	Metadata            map[string]string
-	// ExternalID is the event's id in its source, which has effect once.
+	// ExternalID is the event's id in its source. An agency accepts each id of a source once.
 	ExternalID string
-	// ImportID marks the event as part of a historical load.
+	// ImportID marks the event as part of an import.
 	ImportID string
 	// Lenient lets a malformed contact be ignored, if the person also has a usable one.
 	Lenient bool
 }
 
-// A ValidEvent has passed Validate.
+// A ValidEvent is an event that has passed [Event.Validate].
 type ValidEvent struct {
 	Event
 	// contacts are the emails and then the phones, each in the order sent.
@@ -59,22 +59,18 @@ type ValidEvent struct {
 type sentContact struct {
 	contact.Contact
 	field string
-	// unusable is set for text that is no contact. It is never stored, and refuses the event only if nothing else
-	// identifies the person. Unless the event is lenient, it is only ever digits that a stored lead can have.
+	// unusable says why the text is not a valid contact. Such text is never added to a lead. It can still have spellings,
+	// which find a lead that was stored under earlier rules. Without any, only a lenient event gets this far.
 	unusable error
 }
 
-// Validate checks every field, reading phones in the country.
+// Validate checks every field, and returns the faults. It parses phones in the country.
 func (e Event) Validate(country string) (ValidEvent, []FieldError) {
 	var f faults
 	e = e.withSingleLines(&f)
-	e.Source, e.ExternalID, e.ImportID = strings.TrimSpace(
-		e.Source,
-	), strings.TrimSpace(
-		e.ExternalID,
-	), strings.TrimSpace(
-		e.ImportID,
-	)
+	e.Source = strings.TrimSpace(e.Source)
+	e.ExternalID = strings.TrimSpace(e.ExternalID)
+	e.ImportID = strings.TrimSpace(e.ImportID)
 	valid := ValidEvent{Event: e}
 	f.check("source", checkSource(e.Source))
 	if !slices.Contains(EventTypes(), e.Type) {
@@ -84,13 +80,11 @@ func (e Event) Validate(country string) (ValidEvent, []FieldError) {
 	f.check("external_id", checkLength(e.ExternalID, MaxExternalIDLength))
 	f.check("import_id", checkLength(e.ImportID, MaxImportIDLength))
 	otherFaults := len(f)
-	for field, further := range map[string][]string{"person.emails": e.Person.Emails, "person.phones": e.Person.Phones} {
-		if len(further) > MaxFurtherContacts {
-			f.check(field, fmt.Errorf("must have at most %d entries", MaxFurtherContacts))
-		}
-	}
+	f.check("person.emails", checkCount(e.Person.Emails))
+	f.check("person.phones", checkCount(e.Person.Phones))
 	valid.contacts = e.Person.contacts(country)
-	forgives := e.Lenient && slices.ContainsFunc(valid.contacts, func(c sentContact) bool { return c.unusable == nil })
+	hasUsable := slices.ContainsFunc(valid.contacts, func(c sentContact) bool { return c.unusable == nil })
+	forgives := e.Lenient && hasUsable
 	for _, c := range valid.contacts {
 		if len(c.Spellings) == 0 && !forgives {
 			f.check(c.field, c.unusable)
@@ -110,10 +104,11 @@ func (e Event) Validate(country string) (ValidEvent, []FieldError) {
 	return valid, f
 }
 
-// contacts parses the person's emails and then their phones. One that is written twice comes back once.
+// contacts parses the person's emails and then their phones. A contact that was sent twice is returned once.
 func (p Person) contacts(country string) []sentContact {
-	return append(readContacts(contact.Email, p.Email, p.Emails, country),
-		readContacts(contact.Phone, p.Phone, p.Phones, country)...)
+	emails := readContacts(contact.Email, p.Email, p.Emails, country)
+	phones := readContacts(contact.Phone, p.Phone, p.Phones, country)
+	return append(emails, phones...)
 }
 
 func readContacts(kind contact.Kind, first string, further []string, country string) []sentContact {
@@ -141,8 +136,8 @@ func readContacts(kind contact.Kind, first string, further []string, country str
 	return contacts
 }
 
-// identifying leaves out what cannot tell who someone is. Matching on 0000 0000 would make one lead of everyone
-// who has no phone.
+// identifying returns the contacts that can identify a person. Matching on 0000 0000 would make one lead of everyone who
+// has no phone.
 func identifying(sent []sentContact) (contacts []contact.Contact) {
 	for _, c := range sent {
 		if !c.Placeholder && len(c.Spellings) > 0 {
@@ -171,7 +166,8 @@ func (e Event) withSingleLines(f *faults) Event {
 	for _, text := range []*string{&e.Source, &e.ExternalID, &e.ImportID, &p.Name, &p.Phone, &p.Email} {
 		*text = singleLine(*text)
 	}
-	p.Phones, p.Emails = each.Map(p.Phones, singleLine), each.Map(p.Emails, singleLine)
+	p.Phones = each.Map(p.Phones, singleLine)
+	p.Emails = each.Map(p.Emails, singleLine)
 	metadata := map[string]string{}
 	for name, value := range e.Metadata {
 		metadata[singleLine(name)] = value
@@ -190,6 +186,13 @@ func checkSource(source string) error {
 	return checkLength(source, MaxSourceLength)
 }
 
+func checkCount(contacts []string) error {
+	if len(contacts) > MaxFurtherContacts {
+		return fmt.Errorf("must have at most %d entries", MaxFurtherContacts)
+	}
+	return nil
+}
+
 func checkLength(text string, limit int) error {
 	if utf8.RuneCountInString(text) > limit {
 		return fmt.Errorf("must have at most %d characters", limit)
@@ -200,8 +203,9 @@ func checkLength(text string, limit int) error {
 // ParseInstant reads an RFC 3339 time, and returns it in UTC.
 func ParseInstant(text string) (time.Time, error) {
 	instant, err := time.Parse(time.RFC3339, strings.ToUpper(strings.TrimSpace(text)))
-	// An offset can push the year out of what RFC 3339 can write in UTC.
-	if instant = instant.UTC(); err != nil || instant.Year() < 0 || instant.Year() > 9999 {
+	instant = instant.UTC()
+	// An offset can push the year out of the range that RFC 3339 can write in UTC.
+	if err != nil || instant.Year() < 0 || instant.Year() > 9999 {
 		return time.Time{}, errors.New("must be an RFC 3339 time with its offset, such as 2024-03-15T09:30:00-06:00")
 	}
 	return instant, nil

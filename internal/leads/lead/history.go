@@ -9,9 +9,9 @@ import (
 	"letsrealty.io/api/internal/leads/contact"
 )
 
-// A History is where a lead's values came from, besides its own corrections.
+// A History is a lead's activities and absorbed leads. With the lead's own corrections, it explains all the lead's values.
 type History struct {
-	// Absorbed has an entry for each of the lead's Merged, in that order.
+	// Absorbed has an entry for each id in the lead's Merged, in the same order.
 	Absorbed   []Absorbed
 	Activities []ActivitySummary
 	// Wanted has, whole, the few activities that an operation will move or remove.
@@ -28,7 +28,7 @@ func (h History) wanted(activityID string) (a Activity, exists bool) {
 
 // An ActivitySummary is the part of an activity that can give a lead a value.
 type ActivitySummary struct {
-	// LeadID is the id under which it is stored.
+	// LeadID is the lead id under which the activity is stored.
 	ID, LeadID string
 
 	isNote       bool
@@ -40,7 +40,7 @@ type ActivitySummary struct {
 	occurredAt   time.Time
 }
 
-// Summary reads the activity's phones in the country.
+// Summary returns the part of the activity that a history needs. It parses phones in the country.
 func (a Activity) Summary(country string) ActivitySummary {
 	s := ActivitySummary{
 		ID:         a.ID,
@@ -78,7 +78,7 @@ func (h History) hasEvents() bool {
 	return slices.ContainsFunc(h.Activities, func(a ActivitySummary) bool { return !a.isNote })
 }
 
-// absorbedBy lists the leads that one absorbed itself. One whose absorber is unknown counts as the survivor's.
+// absorbedBy lists the leads that the id absorbed directly. If it is not known who absorbed a lead, the survivor did.
 func (h History) absorbedBy(id, survivorID string) (direct []Absorbed) {
 	for i, a := range h.Absorbed {
 		if !slices.ContainsFunc(h.Absorbed[:i], func(earlier Absorbed) bool { return earlier.ID == a.By }) {
@@ -91,12 +91,13 @@ func (h History) absorbedBy(id, survivorID string) (direct []Absorbed) {
 	return direct
 }
 
-// A replay works out what a lead and each lead inside it were given.
+// A replay works out the values of a lead and of each lead that it has absorbed, by applying their history in order.
 type replay struct {
 	History
 	survivorID string
-	// given has each id's values, and inEffect the corrections that still act on something.
-	given    map[string]values
+	// given has the values of each lead id.
+	given map[string]values
+	// inEffect has the corrections of each lead id that still act on something.
 	inEffect map[string][]CorrectedValue
 }
 
@@ -106,8 +107,8 @@ func (h History) replay(l Lead) replay {
 	return r
 }
 
-// run applies what happened to one id in order. Many activities can follow one revision, but a merge or a correction
-// ends it, so within a revision those come last.
+// run applies the activities, merges and corrections of one lead id in order. Many activities can follow one revision, but
+// a merge or a correction ends the revision, so those come last within it.
 func (r replay) run(id string, corrections []CorrectedValue) values {
 	type step struct {
 		revision, rank int
@@ -156,26 +157,27 @@ func (r replay) run(id string, corrections []CorrectedValue) values {
 	return v
 }
 
-// settle returns the lead with only what the history gives it. Its contacts keep their order and their roles. It also
-// returns the absorbed leads that still remembered a contact which is no longer theirs.
+// settle returns the lead with only the values that the history gives it. Its contacts keep their order, and stay owned or
+// shared. changed are the absorbed leads that lose a contact or a correction.
 func (h History) settle(l Lead) (settled Lead, given values, changed []Absorbed) {
 	r := h.replay(l)
 	given = r.given[l.ID]
-	l.Name, l.KnownAs, l.Source = given.Name, given.KnownAs, cmp.Or(given.Source, l.Source)
-	l.FirstSeenAt, l.Corrections = cmp.Or(given.FirstSeenAt, l.CreatedAt), r.inEffect[l.ID]
+	l.Name = given.Name
+	l.KnownAs = given.KnownAs
+	l.Source = cmp.Or(given.Source, l.Source)
+	l.FirstSeenAt = cmp.Or(given.FirstSeenAt, l.CreatedAt)
+	l.Corrections = r.inEffect[l.ID]
 	for _, c := range l.Contacts() {
 		if !given.gave(c) {
 			l.drop(c)
 		}
 	}
 	for _, a := range h.Absorbed {
-		own, count := r.given[a.ID], len(a.Contacts)+len(a.Corrections)
-		a.Corrections, a.Contacts = r.inEffect[a.ID], slices.DeleteFunc(
-			slices.Clone(a.Contacts),
-			func(held HeldContact) bool {
-				return !own.gave(StoredContacts(held.Value)[0])
-			},
-		)
+		own := r.given[a.ID]
+		count := len(a.Contacts) + len(a.Corrections)
+		isGone := func(held HeldContact) bool { return !own.gave(StoredContacts(held.Value)[0]) }
+		a.Contacts = slices.DeleteFunc(slices.Clone(a.Contacts), isGone)
+		a.Corrections = r.inEffect[a.ID]
 		if len(a.Contacts)+len(a.Corrections) != count {
 			changed = append(changed, a)
 		}
@@ -183,8 +185,10 @@ func (h History) settle(l Lead) (settled Lead, given values, changed []Absorbed)
 	return l, given, changed
 }
 
-// Explain returns the lead with a correction for each value that its history does not account for, without the
-// corrections that no longer act on anything, and with the date of its earliest activity.
+// Explain makes a lead agree with its history, without changing its name, source or contacts. It adds a correction for
+// each value that the history does not give, drops the corrections that no longer act on anything, and sets FirstSeenAt.
+//
+// wasExplained reports whether the history already gave the lead's values.
 func (h History) Explain(l Lead) (explained Lead, wasExplained bool) {
 	r := h.replay(l)
 	given, inEffect := r.given[l.ID], r.inEffect[l.ID]
@@ -203,26 +207,25 @@ func (h History) Explain(l Lead) (explained Lead, wasExplained bool) {
 	return explained, wasExplained
 }
 
-// ContactsOf lists the contacts that an absorbed lead was given, and tells of each whether another part of the lead
-// gave it earlier.
+// ContactsOf reconstructs the contacts that an absorbed lead had, for merges that did not record them. A contact counts as
+// shared if an activity outside the absorbed lead gave it first.
 func (h History) ContactsOf(l Lead, id string) (held []HeldContact) {
 	inside := h.within(l.ID, id)
 	for _, c := range h.replay(l).given[id].contacts {
 		first := ActivitySummary{ID: "~", LeadID: id}
 		for _, a := range h.Activities {
-			if given := (values{contacts: a.given()}); a.ID < first.ID && given.gave(c) {
+			given := values{contacts: a.given()}
+			if a.ID < first.ID && given.gave(c) {
 				first = a
 			}
 		}
-		held = append(
-			held,
-			HeldContact{Value: cmp.Or(c.Value, c.Spellings[0]), Shared: !slices.Contains(inside, first.LeadID)},
-		)
+		isShared := !slices.Contains(inside, first.LeadID)
+		held = append(held, HeldContact{Value: cmp.Or(c.Value, c.Spellings[0]), Shared: isShared})
 	}
 	return held
 }
 
-// within lists an absorbed id, and the ids that came with it.
+// within lists an absorbed id, and the ids that it had absorbed itself.
 func (h History) within(survivorID, id string) []string {
 	inside := []string{id}
 	for _, a := range h.absorbedBy(id, survivorID) {
@@ -231,17 +234,20 @@ func (h History) within(survivorID, id string) []string {
 	return inside
 }
 
-// shownSince lists the revisions at which a lead has shown something that came to the id inside it at a revision: the rest
-// of that id's own, and those of each lead that absorbed it in turn.
+// shownSince lists the revisions at which responses can have shown a value that the lead id gained at a revision. Those are
+// the id's own revisions from then on, and then those of each lead that absorbed it in turn, up to the lead l.
 func (h History) shownSince(l Lead, id string, revision int) []Span {
 	i := slices.IndexFunc(h.Absorbed, func(a Absorbed) bool { return a.ID == id })
 	if i < 0 {
 		return []Span{{LeadID: l.ID, From: revision, To: l.Revision}}
 	}
-	a, earlier := h.Absorbed[i], History{Absorbed: h.Absorbed[:i]}
+	a := h.Absorbed[i]
 	sinceMerge := a.MergedAt + 1
-	if a.MergedAt == 0 { // it is not known
+	if a.MergedAt == 0 { // The merges of earlier releases did not record it.
 		sinceMerge = 0
 	}
-	return append([]Span{{LeadID: id, From: revision, To: a.Revision}}, earlier.shownSince(l, a.By, sinceMerge)...)
+	// A lead's absorber is always listed before it, so this recursion ends.
+	earlier := History{Absorbed: h.Absorbed[:i]}
+	own := Span{LeadID: id, From: revision, To: a.Revision}
+	return append([]Span{own}, earlier.shownSince(l, a.By, sinceMerge)...)
 }

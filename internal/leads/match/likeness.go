@@ -12,7 +12,7 @@ import (
 // A likeness is how well two words, or two names, stand for each other.
 type likeness int
 
-// What is doubtful can be a slip, or another person. Only their contacts can tell.
+// A doubtful likeness can be a typing mistake or another person. Only the contacts can decide.
 const (
 	unlike likeness = iota
 	doubtful
@@ -23,7 +23,8 @@ func likenessOf(a, b string) likeness {
 	isDotted := map[string]bool{}
 	for _, word := range []*string{&a, &b} {
 		bare, hasDot := strings.CutSuffix(*word, ".")
-		*word, isDotted[bare] = bare, hasDot
+		*word = bare
+		isDotted[bare] = hasDot
 	}
 	if utf8.RuneCountInString(a) > utf8.RuneCountInString(b) {
 		a, b = b, a
@@ -41,7 +42,7 @@ func likenessOf(a, b string) likeness {
 	return unlike
 }
 
-// isInitial leaves out scripts in which one character is a whole name.
+// isInitial reports whether a word is a single letter. In scripts without letter case, one character can be a whole name.
 func isInitial(word string) bool {
 	letters := []rune(word)
 	return len(letters) == 1 && unicode.IsLower(letters[0])
@@ -51,7 +52,8 @@ const vowels = "aeiouy"
 
 func isConsonants(letters string) bool { return strings.Trim(letters, "bcdfghjklmnpqrstvwxz") == "" }
 
-// isAbbreviation knows Rodr., Rdz and Hdez. Without a dot, it must be one that nobody could say, or else Brad would be Bernard.
+// isAbbreviation recognises Rodr., Rdz and Hdez. An abbreviation without a dot must be unpronounceable, or else Brad would
+// stand for Bernard.
 func isAbbreviation(short, long string, isDotted bool) bool {
 	if len(short) < 2 || len(long) < len(short)+2 || short[0] != long[0] || known().isName(short) ||
 		edlib.LCS(short, long) != utf8.RuneCountInString(short) {
@@ -66,7 +68,7 @@ func isAbbreviation(short, long string, isDotted bool) bool {
 var spellingsOfOneSound = strings.NewReplacer(
 	"ph", "f", "th", "t", "ch", "ch", "sh", "sh", "nh", "nh", "lh", "lh", "h", "", "z", "s", "v", "b", "k", "c", "y", "i")
 
-// soundOf is the same for González and Gonzales, or for Martha and Marta.
+// soundOf returns a spelling that is the same for González and Gonzales, or for Martha and Marta.
 func soundOf(word string) string {
 	letters := []rune(spellingsOfOneSound.Replace(word))
 	return string(slices.CompactFunc(letters, func(a, b rune) bool { return a == b && unicode.IsLower(a) }))
@@ -82,7 +84,7 @@ func isNicknameOf(a, b string) bool {
 	})
 }
 
-// onlyRhyme tells words that differ in their first sound alone, such as Jason and Mason. People seldom slip on a first
+// onlyRhyme reports whether two words differ in their first sound alone, such as Jason and Mason. People seldom mistype a first
 // letter, but do write Yessica for Jessica.
 func onlyRhyme(a, b []rune) bool {
 	return slices.Equal(a[1:], b[1:]) &&
@@ -91,13 +93,14 @@ func onlyRhyme(a, b []rune) bool {
 		})
 }
 
-// longWord is the fewest letters in which any one can slip. In a word of four, only one from the middle can be lost.
+// longWord is the length from which any one letter may be mistyped. A word of four letters may only lose a middle letter.
 const longWord = 5
 
-// isSlip tells whether one letter is wrong, missing or swapped with its neighbour, in a way that does not make another
-// name. The first word is not the longer.
+// isSlip reports whether one letter is wrong, missing or swapped with its neighbour, in a way that does not make another
+// name. The first word must not be longer than the second.
 func isSlip(shortLetters, longLetters []rune) bool {
-	l, short, long := known(), string(shortLetters), string(longLetters)
+	l := known()
+	short, long := string(shortLetters), string(longLetters)
 	if len(longLetters)-len(shortLetters) > 1 || (l.isName(short) && l.isName(long)) ||
 		edlib.OSADamerauLevenshteinDistance(short, long) != 1 {
 		return false

@@ -9,7 +9,7 @@ import (
 	"letsrealty.io/api/internal/leads/contact"
 )
 
-// An Event is what a caller says of a person.
+// An Event is the name and contacts that a caller has sent for a person.
 type Event struct {
 	Name     string
 	Contacts []contact.Contact
@@ -17,7 +17,7 @@ type Event struct {
 
 // A Candidate is a lead that owns or shares one of an event's contacts.
 type Candidate struct {
-	// Names are those that the lead is known by. See [Learn].
+	// Names are the names that the lead is known by. See [Learn].
 	Names         []string
 	Owned, Shared []string
 }
@@ -35,24 +35,38 @@ func Choose(e Event, candidates []Candidate) (index int, found bool) {
 	for i := range candidates {
 		all = append(all, weigh(e, candidates, i))
 	}
-	for _, rule := range []func(evidence) bool{
-		func(v evidence) bool { return v.names == Agree && !v.isNamesake && (!v.isInDoubt || v.dispelsDoubt) },
-		func(v evidence) bool { return v.unshared >= 2 && (v.names != Differ || !v.hasOtherMobile) },
-		func(v evidence) bool { return v.names == SayNothing && v.unshared > 0 && !v.conflicts },
-	} {
+	for _, rule := range []func(evidence) bool{hasAgreeingName, hasTwoPrivateContacts, hasPrivateContactAndNoName} {
 		passing := slices.DeleteFunc(slices.Clone(all), func(v evidence) bool { return !rule(v) })
+		if len(passing) == 0 {
+			continue
+		}
 		slices.SortStableFunc(passing, func(a, b evidence) int { return slices.Compare(b.strength(), a.strength()) })
-		// Candidates that each have a contact to themselves are not rivals: the event says that they are one person.
-		if len(passing) == 1 ||
-			(len(passing) > 1 && (passing[0].unshared > 0 || !slices.Equal(passing[0].strength(), passing[1].strength()))) {
-			return passing[0].index, true
+		best := passing[0]
+		isTied := len(passing) > 1 && slices.Equal(best.strength(), passing[1].strength())
+		// Candidates that each have a contact to themselves are not rivals: the event shows that they are one person.
+		if !isTied || best.unshared > 0 {
+			return best.index, true
 		}
 	}
 	return chooseNameless(e, candidates)
 }
 
-// chooseNameless keeps a call log from making a lead for each call from a line that several people share. Of several
-// nameless leads that have the contacts, it takes the first with the fewest others.
+// The rules for joining a candidate, in the order in which Choose tries them.
+
+func hasAgreeingName(v evidence) bool {
+	return v.names == Agree && !v.isNamesake && (!v.isInDoubt || v.dispelsDoubt)
+}
+
+func hasTwoPrivateContacts(v evidence) bool {
+	return v.unshared >= 2 && (v.names != Differ || !v.hasOtherMobile)
+}
+
+func hasPrivateContactAndNoName(v evidence) bool {
+	return v.names == SayNothing && v.unshared > 0 && !v.conflicts
+}
+
+// chooseNameless keeps a call log from making a lead for each call from a line that several people share. If several
+// nameless leads have the event's contacts, it takes the first of those with the fewest contacts.
 func chooseNameless(e Event, candidates []Candidate) (index int, found bool) {
 	if len(parseName(e.Name).words) > 0 {
 		return 0, false
@@ -75,22 +89,22 @@ type evidence struct {
 	index      int
 	names      Verdict
 	isSameName bool
-	// isInDoubt tells that the names agree only if a difference is forgiven, and dispelsDoubt that the contacts allow that.
+	// isInDoubt is set if the names agree only when a difference is forgiven. dispelsDoubt is set if the contacts allow that.
 	isInDoubt, dispelsDoubt bool
-	// fitsFullName tells that a name of the candidate has every word of the event's.
+	// fitsFullName is set if a name of the candidate has every word of the event's name.
 	fitsFullName bool
 	// These count the event's contacts that the candidate has, owns, and has to itself.
 	had, owned, ownedEmails, unshared, unsharedEmails int
-	// conflicts tells that the event and the candidate each have a phone, or each an email, that the other lacks.
+	// conflicts is set if the event and the candidate each have a phone, or each an email, that the other lacks.
 	conflicts bool
 	// hasOtherMobile is the same for mobiles alone.
 	hasOtherMobile bool
-	// isNamesake tells that the names agree, but the contacts show two people, such as a father and a son.
+	// isNamesake is set if the names agree, but the contacts show two people, such as a father and a son.
 	isNamesake bool
 }
 
-// strength ranks the candidates that pass one rule. Who owns a shared contact is only who sent it first, so an owner
-// gives way to a sharer whose name explains more of the event's.
+// strength ranks the candidates that pass one rule. The owner of a shared contact is merely whoever sent it first,
+// so an owner ranks below a sharer whose name explains more of the event's name.
 func (v evidence) strength() []int {
 	return []int{
 		v.unshared,
@@ -112,21 +126,25 @@ func countOf(holds bool) int {
 }
 
 func weigh(e Event, candidates []Candidate, index int) evidence {
-	c, v := candidates[index], evidence{index: index}
+	c := candidates[index]
+	v := evidence{index: index}
 	var privateLine contact.LineType
 	onlyOnLandlines := true
 	for _, sent := range e.Contacts {
 		if !c.has(sent) {
 			continue
 		}
-		isEmail, line := countOf(sent.Kind == contact.Email), sent.LineType()
+		isEmail := countOf(sent.Kind == contact.Email)
+		line := sent.LineType()
 		v.had++
 		onlyOnLandlines = onlyOnLandlines && line == contact.Landline
 		if c.owns(sent) {
-			v.owned, v.ownedEmails = v.owned+1, v.ownedEmails+isEmail
+			v.owned++
+			v.ownedEmails += isEmail
 		}
 		if isUnshared(sent, candidates, index) {
-			v.unshared, v.unsharedEmails = v.unshared+1, v.unsharedEmails+isEmail
+			v.unshared++
+			v.unsharedEmails += isEmail
 			privateLine = max(privateLine, line)
 		}
 	}
@@ -155,10 +173,11 @@ func weigh(e Event, candidates []Candidate, index int) evidence {
 	return v
 }
 
-// showsOnePerson tells that nothing in the contacts suggests two people. On a line that anyone may answer, a contact
-// that only one side has is enough to.
+// showsOnePerson reports whether nothing in the contacts suggests two people. If the common contact is a line that anyone
+// may answer, any contact that only one side has does suggest two.
 func (v evidence) showsOnePerson(e Event, c Candidate, privateLine contact.LineType) bool {
-	held, phones := slices.Concat(c.Owned, c.Shared), 0
+	held := slices.Concat(c.Owned, c.Shared)
+	phones := 0
 	for _, value := range held {
 		phones += countOf(contact.KindOf(value) == contact.Phone)
 	}
@@ -176,7 +195,7 @@ func (v evidence) showsOnePerson(e Event, c Candidate, privateLine contact.LineT
 	return v.had == len(e.Contacts) && v.had == len(held)
 }
 
-// isUnshared tells that nobody but the candidate has the contact. Leads that have one mobile and agree in name are
+// isUnshared reports whether no other person than the candidate has the contact. Leads that have one mobile and agree in name are
 // one person who has not been merged yet, and so are two stored leads that own two spellings of one line.
 func isUnshared(c contact.Contact, candidates []Candidate, index int) bool {
 	own := candidates[index]
@@ -192,7 +211,7 @@ func isUnshared(c contact.Contact, candidates []Candidate, index int) bool {
 	return true
 }
 
-// compareNames notes the best verdict on any of a lead's names. privateLine is the most personal kind of phone that
+// compareNames records the best verdict on any of a lead's names. privateLine is the most personal kind of phone that
 // only the event and this lead have.
 func (v *evidence) compareNames(sent name, names []string, privateLine contact.LineType) {
 	// Where a number does not show whether it is a mobile, a word that is a known given name still counts.
@@ -212,7 +231,8 @@ func (v *evidence) compareNames(sent name, names []string, privateLine contact.L
 		if one == Differ && (isProfile(sent) || (isProfile(n) && !hasRealName(names))) {
 			one = SayNothing
 		}
-		if v.names = max(v.names, one); one == Agree {
+		v.names = max(v.names, one)
+		if one == Agree {
 			v.isSameName = v.isSameName || sent.isVerySame(n)
 			v.fitsFullName = v.fitsFullName || len(n.words) >= len(sent.words)
 		}

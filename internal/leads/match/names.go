@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A Verdict is what two names say of the people who have them.
+// A Verdict says whether two names can belong to one person. It is SayNothing if either name is missing or has no letters.
 type Verdict int
 
 // The verdicts, from the weakest sign of one person to the strongest.
@@ -15,18 +15,19 @@ const (
 	Agree
 )
 
-// Compare tells whether two names can be one person's, by their words alone. It forgives a slip.
+// Compare judges whether two names can belong to one person, by their words alone. It forgives a typing mistake.
 func Compare(a, b string) Verdict {
 	verdict, _ := parseName(a).compare(parseName(b))
 	return verdict
 }
 
-// compare also tells whether an agreement is in doubt.
+// compare is Compare for parsed names. isInDoubt is set if they agree only when a difference is forgiven.
 func (n name) compare(other name) (verdict Verdict, isInDoubt bool) {
 	if len(n.words) == 0 || len(other.words) == 0 {
 		return SayNothing, false
 	}
-	if best := min(n.compareMarks(other), max(n.compareWords(other), other.compareWords(n))); best != unlike {
+	ofWords := max(n.compareWords(other), other.compareWords(n))
+	if best := min(n.compareMarks(other), ofWords); best != unlike {
 		return Agree, best == doubtful
 	}
 	return Differ, false
@@ -36,7 +37,8 @@ func (n name) compareMarks(other name) likeness {
 	result := alike
 	for kind, own := range n.marks {
 		theirs := other.marks[kind]
-		isOneSided, isLoose := own == "" || theirs == "", kind == form || kind == state
+		isOneSided := own == "" || theirs == ""
+		isLoose := kind == form || kind == state
 		switch {
 		case own == theirs || (isOneSided && kind < generation):
 		case isOneSided && kind == generation, isLoose && min(len(n.words), len(other.words)) > 1:
@@ -48,7 +50,7 @@ func (n name) compareMarks(other name) likeness {
 	return result
 }
 
-// compareWords tries this name's words in their own order, and as if its first ones were surnames.
+// compareWords tries this name's words in their own order, and as if its first words were surnames.
 func (n name) compareWords(other name) (best likeness) {
 	for _, b := range other.readings(n) {
 		for _, a := range n.readings(other) {
@@ -67,8 +69,8 @@ func (n name) compareWords(other name) (best likeness) {
 	return best
 }
 
-// readings returns the name's words, and the same with one word opened into those that it stands for: Juanpa, JL, or
-// Mariajosé where the other name has María José.
+// readings returns the name's words, and variants in which one word is replaced by the words that it stands for.
+// Such words are Juanpa, JL, or Mariajosé where the other name has María José.
 func (n name) readings(other name) [][]string {
 	readings := [][]string{n.words}
 	for i, word := range n.words {
@@ -89,7 +91,7 @@ func (n name) readings(other name) [][]string {
 	return readings
 }
 
-// inOrder tells how well the words of the shorter list are found in the longer, in their order.
+// inOrder reports how well the words of the shorter list are found in the longer, in their order.
 func inOrder(short, long []string) likeness {
 	if len(short) > len(long) {
 		short, long = long, short
@@ -113,10 +115,11 @@ func (n name) isVerySame(other name) bool {
 		n.marks[generation] == other.marks[generation]
 }
 
-// isFullerThan prefers more words, then fewer initials, nicknames and slips, then more letters, and then a title.
+// isFullerThan prefers more words, then fewer initials, nicknames and misspellings, then more letters, and then a title.
 func (n name) isFullerThan(other name) bool {
 	fullness := func(n name) []int {
-		words, whole, listed := len(n.words)+countOf(n.marks[generation] != ""), 0, 0
+		words := len(n.words) + countOf(n.marks[generation] != "")
+		var whole, listed int
 		for _, word := range n.words {
 			if known().compounds[word] != nil {
 				words++
@@ -136,11 +139,13 @@ func (n name) isFullerThan(other name) bool {
 // maxNames bounds the names that one lead is known by.
 const maxNames = 4
 
-// Learn returns the names that a lead is known by once it has also been sent this one. It keeps the fullest of
-// those that agree, and beside it any that differ. A single word that differs is taken for a chat profile, and is kept
-// only while there is nothing better.
+// Learn returns the names that a lead is known by after it has been sent another name. Of names that agree, it
+// keeps the fullest. It also keeps names that differ. A single word may be a chat profile's name, so it is kept only
+// while the lead has no fuller name.
 func Learn(names []string, sent string) []string {
-	switch hasBetter, isReal := hasRealName(names), isRealName(sent); {
+	hasBetter := hasRealName(names)
+	isReal := isRealName(sent)
+	switch {
 	case isReal && !hasBetter:
 		return []string{sent}
 	case hasBetter && !isReal:
@@ -149,7 +154,7 @@ func Learn(names []string, sent string) []string {
 	return Combine(names, []string{sent})
 }
 
-// isRealName tells that a text is more than a chat profile could be.
+// isRealName reports whether a text is more than the single word of a chat profile.
 func isRealName(text string) bool {
 	n := parseName(text)
 	return len(n.words) > 0 && !n.isOneWord()
@@ -173,7 +178,7 @@ func Combine(names, others []string) (combined []string) {
 	return combined
 }
 
-// CompareAll is the strongest verdict on any two of the names of two leads.
+// CompareAll compares each name of one lead with each name of another, and returns the strongest verdict.
 func CompareAll(a, b []string) Verdict {
 	if len(a) == 0 || len(b) == 0 {
 		return SayNothing
@@ -187,7 +192,7 @@ func CompareAll(a, b []string) Verdict {
 	return verdict
 }
 
-// HasWords tells whether a name has all the words of a query, whatever their order, case and accents.
+// HasWords reports whether a name has all the words of a query, whatever their order, case and accents.
 func HasWords(name, query string) bool {
 	words, wanted := Words(name), Words(query)
 	if len(wanted) == 0 {

@@ -26,19 +26,19 @@ var markKinds = [...]string{
 	kin:        "kin",
 }
 
-// marks has a value for each kind, or none.
+// marks has what a name's titles and suffixes say about the person: a value, or the empty string, for each kind.
 type marks [len(markKinds)]string
 
 // maxWords bounds the work of a comparison. No real name has more.
 const maxWords = 12
 
-// A name is the words that tell who someone is, with any surnames before a comma moved to the end. An abbreviation
+// A name is the words that identify a person, with any surnames before a comma moved to the end. An abbreviation
 // keeps its dot.
 type name struct {
 	words []string
 	marks
 	hasTitle bool
-	// startsWithTitle tells that the first word may be a title, as in Don Eulalio, or a name, as in Don Turner.
+	// startsWithTitle is set if the first word may be a title, as in Don Eulalio, or a name, as in Don Turner.
 	startsWithTitle bool
 	// capitals are the words that may be initials run together.
 	capitals []string
@@ -66,31 +66,39 @@ func parseName(text string) (n name) {
 	var parts [][]string
 	for part := range strings.SplitSeq(text, ",") {
 		count := len(n.words)
-		if n.read(part); len(n.words) > count {
+		n.read(part)
+		if len(n.words) > count {
 			parts = append(parts, n.words[count:])
 		}
 	}
 	if len(parts) > 1 && (!isOnlyGiven(parts[0][0]) || isOnlyGiven(parts[1][0])) {
-		n.words, n.startsWithTitle = slices.Concat(slices.Concat(parts[1:]...), parts[0]), false
+		n.words = slices.Concat(slices.Concat(parts[1:]...), parts[0])
+		n.startsWithTitle = false
 	}
 	return n
 }
 
-// read takes in the text between two commas.
+// read adds the words and marks of the text between two commas.
 func (n *name) read(text string) {
-	l, all, start := known(), Words(italianTitles.Replace(text)), len(n.words)
+	l := known()
+	all := Words(italianTitles.Replace(text))
+	start := len(n.words)
 	lower := strings.ReplaceAll(strings.ToLower(text), "’", "'")
+	hasPossessive := strings.Contains(lower, "'s ")
 	for i, word := range all {
-		m, rest, isFirst := l.marks[word], all[i+1:], len(n.words) == start
+		m := l.marks[word]
+		rest := all[i+1:]
+		isFirst := len(n.words) == start
+		followsName := len(n.words) > countOf(slices.Contains(alsoSurnames, word))
+		onlyTitlesFollow := !slices.ContainsFunc(rest, func(next string) bool { return !l.titles[next] })
 		isOf := len(rest) > 1 && slices.Contains(ofWords, rest[0])
 		switch {
-		case m[generation] != "" && len(n.words) > countOf(slices.Contains(alsoSurnames, word)) && !strings.Contains(lower, "'s ") &&
-			!slices.ContainsFunc(rest, func(next string) bool { return !l.titles[next] }):
+		case m[generation] != "" && followsName && !hasPossessive && onlyTitlesFollow:
 			n.marks[generation] = m[generation]
 		// In "Ana, esposa de Luis" the person has a name of her own.
 		case m[kin] != "" && isOf && len(n.words) > 0:
 			return
-		case m[kin] != "" && len(all)+start > 1 && (isOf || strings.Contains(lower, "'s ") || !slices.Contains(alsoNamesOfKin, word)):
+		case m[kin] != "" && len(all)+start > 1 && (isOf || hasPossessive || !slices.Contains(alsoNamesOfKin, word)):
 			n.marks[kin] = m[kin]
 		case l.titles[word] && (!slices.Contains(alsoNames, word) || (isFirst && len(rest) > 0 && isGiven(rest[0]))):
 			n.hasTitle = true
@@ -110,7 +118,7 @@ func (n *name) read(text string) {
 	}
 }
 
-// note takes the marks of a title, unless an earlier one has given them.
+// note records the marks of a title, unless an earlier title has set them.
 func (n *name) note(m marks) {
 	for kind := range generation {
 		n.marks[kind] = cmp.Or(n.marks[kind], m[kind])
@@ -133,20 +141,21 @@ func isGiven(word string) bool       { return known().given[word] || known().isN
 func isOnlyGiven(word string) bool   { return isGiven(word) && !known().surnames[word] }
 func isOnlySurname(word string) bool { return known().surnames[word] && !isGiven(word) }
 
-// StartsWithGivenName tells whether the first word after any title is a known given name or nickname.
+// StartsWithGivenName reports whether the first word after any title is a known given name or nickname.
 func StartsWithGivenName(text string) bool {
 	beforeComma, _, _ := strings.Cut(text, ",")
 	words := parseName(beforeComma).words
 	return len(words) > 0 && isGiven(words[0])
 }
 
-// IsSurname tells whether a word, as [Words] gives it, is a known surname.
+// IsSurname reports whether a word, as [Words] gives it, is a known surname.
 func IsSurname(word string) bool { return known().surnames[word] }
 
-// HasGeneration tells whether a name ends in one, such as Jr. or III.
+// HasGeneration reports whether a name ends in a generation, such as Jr. or III.
 func HasGeneration(text string) bool { return parseName(text).marks[generation] != "" }
 
-// isOneWord tells that the name could be a chat profile's. Nobody puts a title on one, and a whole Chinese or Korean name has no space.
+// isOneWord reports whether the name could be a chat profile's name. A name with a title is not one. Nor is a Chinese or
+// Korean name, which has no space even when it is whole.
 func (n name) isOneWord() bool {
 	isUnspaced := func(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hangul) }
 	return len(n.words) == 1 && !n.hasTitle && n.marks == marks{} && !strings.ContainsFunc(n.words[0], isUnspaced)

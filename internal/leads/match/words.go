@@ -19,8 +19,9 @@ type wordSet map[string]bool
 // A lexicon is what the files under words/ say.
 type lexicon struct {
 	titles, particles, given, surnames wordSet
-	// formal has the given names that a nickname can stand for, and compounds the pairs of them.
-	formal    map[string][]string
+	// formal has, by nickname, the given names that it can stand for.
+	formal map[string][]string
+	// compounds has, by nickname, the pairs of given names that it can stand for, such as Juan Pablo for Juanpa.
 	compounds map[string][][]string
 	// marks has the value of each kind of mark, by word.
 	marks map[string]marks
@@ -58,7 +59,7 @@ var known = sync.OnceValue(func() lexicon {
 })
 
 func linesOf(file string) []string {
-	text, _ := wordFiles.ReadFile("words/" + file + ".txt") // it is embedded
+	text, _ := wordFiles.ReadFile("words/" + file + ".txt") // Reading an embedded file cannot fail.
 	isComment := func(line string) bool { return strings.HasPrefix(line, "#") }
 	return slices.DeleteFunc(strings.Split(string(text), "\n"), isComment)
 }
@@ -108,8 +109,6 @@ func Words(text string) []string {
 			plain.WriteRune(unicode.ToLower(unicode.ToUpper(r)))
 		}
 	}
-	return strings.FieldsFunc(
-		norm.NFC.String(plain.String()),
-		func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) },
-	)
+	isSeparator := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }
+	return strings.FieldsFunc(norm.NFC.String(plain.String()), isSeparator)
 }
