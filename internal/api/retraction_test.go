@@ -1,7 +1,9 @@
 package api_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
@@ -198,7 +200,7 @@ func TestARetractionCutShortAtAnyCallLeavesNoResponseBehindItsActivity(t *testin
 			got := l.sendEvent(fmt.Sprint(name, skip), external(person))
 			l.sendEvent(fmt.Sprint(name, skip, "repeat"), external(person))
 			death := dynamotest.Death{Skip: skip, Applied: true}
-			finished = f.via(dynamotest.Die(death)).retract(got.Activity).status == 204
+			finished = f.via(crash(death)).retract(got.Activity).status == 204
 			// A 404 means that the first try took effect, and leaves the caller nothing to retry.
 			if r := f.retract(got.Activity); r.status != 204 && r.status != 404 {
 				t.Fatalf("after %+v the retry got %s", death, r.body)
@@ -243,4 +245,65 @@ func TestARetractionEmptiesARepeatThatAnEarlierReleaseListed(t *testing.T) {
 	putAll(t, l.Deployment, l.Tables.Leads, items)
 	l.retract(second.Activity).want(204)
 	l.wantEmptied("second", "repeat")
+}
+
+// Each email is given by a few events, on leads that are merged and split at random. Once no lead or activity has an email
+// any more, no stored response may have it either.
+func TestNoResponseOutlivesTheLastActivityThatGaveAValue(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(8) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			l := &ledger{fixture: setUp(t)}
+			random := rand.New(rand.NewPCG(seed, 0))
+			emails := []string{"uno@example.com", "dos@example.com", "tres@example.com", "cuatro@example.com"}
+			for step := range 30 {
+				l.nextSecond()
+				removed := l.takeRandomStep(random, fmt.Sprint(step), emails)
+				if !removed {
+					continue
+				}
+				all, activities := l.Stored(l.key.AgencyID)
+				remaining, _ := json.Marshal([]any{all, activities})
+				isRemaining := func(email string) bool { return strings.Contains(string(remaining), email) }
+				if gone := slices.DeleteFunc(slices.Clone(emails), isRemaining); len(gone) > 0 {
+					l.WantNoTrace(gone...)
+				}
+			}
+			l.WantSound(l.key.AgencyID)
+		})
+	}
+}
+
+// takeRandomStep sends one request with the key, and reports whether it removed anything. A merge or a split may be refused.
+func (l *ledger) takeRandomStep(random *rand.Rand, key string, emails []string) (removed bool) {
+	all, activities := l.Stored(l.key.AgencyID)
+	choice := random.IntN(20)
+	if choice < 8 || len(activities) == 0 {
+		person := fmt.Sprintf(`{"phone":"8888 000%d"}`, random.IntN(3))
+		if choice%2 == 0 {
+			person = fmt.Sprintf(`{"phone":"8888 000%d","email":%q}`, random.IntN(3), emails[random.IntN(len(emails))])
+		}
+		l.ingest(key, fmt.Sprintf(`{"source":"web","type":"call","external_id":"%d","person":%s}`, random.IntN(25), person))
+		return false
+	}
+	activity := activities[random.IntN(len(activities))]
+	other := all[random.IntN(len(all))]
+	path := "/v1/leads/" + activity.LeadID
+	switch {
+	case choice < 10:
+		l.post(path+"/merge", key, fmt.Sprintf(`{"lead_id":%q}`, other.ID))
+	case choice < 12 && len(other.Merged) > 0:
+		l.post("/v1/leads/"+other.ID+"/split", key, fmt.Sprintf(`{"lead_id":%q}`, other.Merged[0]))
+	case choice < 14:
+		l.post(path+"/split", key, fmt.Sprintf(`{"activity_ids":[%q]}`, activity.ID))
+	case choice < 15:
+		l.do(http.MethodPatch, path, `{}`, "Idempotency-Key", key).want(200)
+	case choice < 16:
+		l.do(http.MethodDelete, path, "").want(204)
+		return true
+	default:
+		l.do(http.MethodDelete, path+"/activities/"+activity.ID, "").want(204)
+		return true
+	}
+	return false
 }

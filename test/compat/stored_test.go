@@ -63,6 +63,25 @@ func TestResponsesReplay(t *testing.T) {
 	})
 }
 
+func TestMigratingEmptiesTheResponsesOfEarlierRetractions(t *testing.T) {
+	t.Parallel()
+	u := load(t, "tables-v4")
+	traces := []string{"Rita Quesada", "tito@example.com"}
+	for _, trace := range traces {
+		if len(u.Traces(trace)) == 0 {
+			t.Fatalf("the snapshot does not have %q", trace)
+		}
+	}
+	u.migrate(t)
+	u.WantNoTrace(traces...)
+	for _, a := range u.Agencies {
+		for _, r := range a.Retracted {
+			r.Status = http.StatusGone
+			caller{t: t, upgrade: u, Agency: a}.send(r)
+		}
+	}
+}
+
 func TestAMergeOfMergedLeadsCanBeUndone(t *testing.T) {
 	forEachAgency(t, "merges", func(t *testing.T, c caller) {
 		body := fmt.Sprintf(`{"lead_id":%q}`, c.Leads["luis"])
