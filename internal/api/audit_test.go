@@ -72,7 +72,8 @@ func (f fixture) audit(repair bool, interceptors ...dynamotest.Interceptor) (kin
 	agency := f.App(interceptors...).Leads.Agency(f.key.AgencyID, "CR")
 	var names []string
 	if err := agency.Audit(f.t.Context(), audit.Options{Repair: repair}, func(fault audit.Fault) {
-		names, faults = append(names, fault.Kind), append(faults, fault)
+		names = append(names, fault.Kind)
+		faults = append(faults, fault)
 	}); err != nil {
 		f.t.Fatal(err)
 	}
@@ -183,7 +184,8 @@ func TestAuditLosesNoActivityOfAHalfStoredTransaction(t *testing.T) {
 			for key := range both {
 				for _, sides := range [][2]tableItems{{before, after}, {after, before}} {
 					half := maps.Clone(sides[0])
-					if half[key] = sides[1][key]; half[key] == nil {
+					half[key] = sides[1][key]
+					if half[key] == nil {
 						delete(half, key)
 					}
 					if reflect.DeepEqual(half, sides[0]) {

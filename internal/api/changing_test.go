@@ -138,7 +138,8 @@ func TestAChainOfMergesResolvesAndListsEveryActivityInOrder(t *testing.T) {
 	var want []string
 	for n := range 9 {
 		got := parse[api.Ingested](f.ingest("", event(fmt.Sprintf(`{"name":"N%d","phone":"8888 000%[1]d"}`, n%3))))
-		leads, want = append(leads, got.Lead), slices.Insert(want, 0, got.Activity.ID)
+		leads = append(leads, got.Lead)
+		want = slices.Insert(want, 0, got.Activity.ID)
 	}
 	f.merge(leads[0], leads[0]).wantBadFields("lead_id")
 	f.merge(leads[1], leads[0]).want(200)
@@ -191,7 +192,7 @@ func TestAnErasureCutShortAtAnyCallIsFinishedByItsRetry(t *testing.T) {
 		f.merge(lead, other).want(200)
 		f.AddActivities(f.key.AgencyID, other.ID, 110)
 		death := dynamotest.Death{Skip: skip, Applied: true}
-		finished = f.via(dynamotest.Die(death)).erase(lead).status == 204
+		finished = f.via(crash(death)).erase(lead).status == 204
 		if r := f.erase(lead); r.status != 204 && !strings.Contains(r.body, "lead_not_found") {
 			t.Fatalf("after %+v the retry got %s", death, r.body)
 		}

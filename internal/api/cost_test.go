@@ -116,9 +116,10 @@ func TestItemsOfATypicalIngestFitTheirWriteUnits(t *testing.T) {
 
 // The figures are those of docs/performance.md.
 func TestWriteUnitsOfEachRoute(t *testing.T) {
-	f, units := setUp(t), 0
+	f := setUp(t)
+	units := 0
 	counted := f.via(testdb.CountWriteUnits(t, f.Client(), &units))
-	counted.get("/v1/me") // which notes the key's use
+	counted.get("/v1/me") // The first request also records the key's use.
 	var got []string
 	spend := func(name, method, path, body string) response {
 		f.nextSecond()
@@ -177,18 +178,13 @@ func TestAWriteCostsTheSameWithWebhooksAndSharesNoPartition(t *testing.T) {
 }
 
 func TestCostOfDeliveringANewPerson(t *testing.T) {
-	f, units := setUp(t), 0
+	f := setUp(t)
+	units := 0
 	f.post("/v1/webhooks", "", `{"url":"https://example.com"}`).want(201)
 	f.ingest("", ownersBody).want(201)
 	f.calls.Take()
 	receiver := dynamotest.InProcess(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	err := f.Worker(
-		receiver,
-		f.calls.Intercept,
-		testdb.CountWriteUnits(t, f.Client(), &units),
-	).Trigger(
-		t.Context(),
-		f.key.AgencyID,
-	)
+	worker := f.Worker(receiver, f.calls.Intercept, testdb.CountWriteUnits(t, f.Client(), &units))
+	err := worker.Trigger(t.Context(), f.key.AgencyID)
 	wantSame(t, "14 calls, 8 units <nil>", fmt.Sprint(len(f.calls.Take()), " calls, ", units, " units ", err))
 }

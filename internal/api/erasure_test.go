@@ -30,6 +30,18 @@ func (c caller) send(r keyedRequest) response {
 	return c.do(r.method, r.path, r.body, "Idempotency-Key", r.key)
 }
 
+// crash is [dynamotest.Die] with an error that the SDK does not retry, so that the test does not wait for its back-off.
+func crash(death dynamotest.Death) dynamotest.Interceptor {
+	die := dynamotest.Die(death)
+	return func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+		if reply, err := die(c, send); err == nil {
+			return reply, nil
+		}
+		return dynamotest.Failure("AccessDeniedException"), nil
+	}
+}
+
+// traces are the texts by which a search of the tables finds the person of [fixture.involve].
 var traces = []string{"Zoila", "88881111", "8888 1111", "88882222", "8888 2222", "zoila@", "secreto"}
 
 // involve makes every kind of request that answers with something of one person.
@@ -37,7 +49,8 @@ func (f fixture) involve() (person api.Lead, requests []keyedRequest) {
 	send := func(method, path, body string) response {
 		f.t.Helper()
 		f.nextSecond()
-		requests = append(requests, keyedRequest{method, path, body, fmt.Sprint(f.clock.Now().Unix())})
+		key := fmt.Sprint(f.clock.Now().Unix())
+		requests = append(requests, keyedRequest{method: method, path: path, body: body, key: key})
 		r := f.send(requests[len(requests)-1])
 		if r.status > 201 {
 			f.t.Fatal(r.body)
@@ -69,10 +82,11 @@ func TestAnErasureCutShortAtAnyCallLeavesNothingInAnyTable(t *testing.T) {
 	for skip, finished := 4, false; !finished; skip++ {
 		person, requests := f.involve()
 		if len(f.Traces(traces...)) < len(requests) {
-			t.Fatal("the scan does not see the kept responses")
+			t.Fatal("the scan does not see the stored responses")
 		}
-		finished = f.via(dynamotest.Die(dynamotest.Death{Skip: skip, Applied: true})).erase(person).status == 204
-		if f.clock.Advance(time.Minute); skip%2 == 0 && f.get(pathOf(person)).status == 404 {
+		finished = f.via(crash(dynamotest.Death{Skip: skip, Applied: true})).erase(person).status == 204
+		f.clock.Advance(time.Minute)
+		if skip%2 == 0 && f.get(pathOf(person)).status == 404 {
 			f.Worker(nil).RunChores(t.Context())
 		} else {
 			f.erase(person)
@@ -107,7 +121,7 @@ func TestARequestInFlightDuringAnErasureKeepsNothingOfThePerson(t *testing.T) {
 	}
 }
 
-func TestErasingOneSideOfASplitReachesWhatWasKeptBeforeIt(t *testing.T) {
+func TestErasingOneSideOfASplitReachesTheResponsesFromBeforeIt(t *testing.T) {
 	f := setUp(t)
 	ana := f.lead(201, `{"name":"Ana Mora","phone":"8888 0001"}`)
 	zoila := f.lead(201, `{"name":"Zoila Vargas","phone":"8888 1111"}`)
@@ -195,7 +209,7 @@ func TestDeletingAnAgencyCutShortAtAnyCallIsFinishedByASecondRun(t *testing.T) {
 		for table, items := range stored {
 			putAll(t, f.Deployment, table, items)
 		}
-		dying := f.Leads(f.key.AgencyID, dynamotest.Die(dynamotest.Death{Skip: skip, Applied: skip%2 == 0}))
+		dying := f.Leads(f.key.AgencyID, crash(dynamotest.Death{Skip: skip, Applied: skip%2 == 0}))
 		finished = dying.Delete(t.Context(), func(int) {}) == nil
 		if err := f.Leads(f.key.AgencyID).Delete(t.Context(), func(int) {}); err != nil {
 			t.Fatal(err)

@@ -23,7 +23,7 @@ func (c caller) retract(a api.Activity) response {
 	return c.do(http.MethodDelete, "/v1/leads/"+a.LeadID+"/activities/"+a.ID, "")
 }
 
-func TestAnExternalIDFollowsItsActivityAndStaysSpentAfterAnErasure(t *testing.T) {
+func TestAnExternalIDFollowsItsActivityAndStaysUsedAfterAnErasure(t *testing.T) {
 	f := setUp(t)
 	f.lead(201, `{"name":"Zoila Vargas","phone":"8888 1111"}`)
 	first := parse[api.Ingested](f.ingest("", external(`{"phone":"8888 1111"}`)).want(200))

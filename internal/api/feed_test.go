@@ -142,7 +142,8 @@ func TestFiltersPageToTheEnd(t *testing.T) {
 		var got []api.Lead
 		for cursor := new(""); cursor != nil; f.nextSecond() {
 			page := parse[api.List[api.Lead]](f.get("/v1/leads?limit=2&" + query + "&cursor=" + *cursor).want(200))
-			got, cursor = append(got, page.Data...), page.NextCursor
+			got = append(got, page.Data...)
+			cursor = page.NextCursor
 		}
 		wantSame(t, want, got)
 	}

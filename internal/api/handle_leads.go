@@ -17,15 +17,16 @@ import (
 
 // agencyLeads returns the leads of the caller's agency.
 func (s *server) agencyLeads(ctx context.Context) leads.Agency {
-	caller, record := callerOf(ctx), idempotency.RecordOf(ctx)
-	// Its responses show nobody, and a 410 in place of one would tell it of an erasure.
+	caller := callerOf(ctx)
+	record := idempotency.RecordOf(ctx)
+	// An ingest key's responses show nobody, so they are never emptied. A 410 on a retry would reveal an erasure.
 	if caller.Key.Scope == accounts.Ingest {
 		record = ""
 	}
 	return s.leads.Agency(caller.Agency.ID, caller.Agency.Country).By(caller.Key.ID, record)
 }
 
-// LeadPath is the parameter of the routes under a lead.
+// LeadPath is the path parameter of the routes under /v1/leads/{id}.
 type LeadPath struct {
 	ID string `path:"id"`
 }
@@ -66,7 +67,9 @@ func (q *leadQuery) wanted(country string) (c contact.Contact, faults []lead.Fie
 	case q.Phone != "" && q.Email != "":
 		return c, []lead.FieldError{{Field: field, Message: "cannot be sent together with email"}}
 	case q.Phone != "":
-		if c, err = contact.ParsePhone(q.Phone, country); err != nil && strings.HasPrefix(q.Phone, " ") {
+		c, err = contact.ParsePhone(q.Phone, country)
+		// In a query string, an unescaped plus sign arrives as a space.
+		if err != nil && strings.HasPrefix(q.Phone, " ") {
 			international, _ := contact.ParsePhone("+"+q.Phone, country)
 			c.Kind, c.Identity = contact.Phone, international.Identity
 			c.Spellings = append(c.Spellings, international.Spellings...)
@@ -75,7 +78,8 @@ func (q *leadQuery) wanted(country string) (c contact.Contact, faults []lead.Fie
 		field = "email"
 		c, err = contact.ParseEmail(withPlusSigns(q.Email))
 	case q.Shared:
-		field, err = "shared", errors.New("needs phone or email; GET /v1/duplicates lists all shared contacts")
+		field = "shared"
+		err = errors.New("needs phone or email; GET /v1/duplicates lists all shared contacts")
 	}
 	if err != nil && len(c.Spellings) == 0 {
 		faults = append(faults, lead.FieldError{Field: field, Message: err.Error()})
@@ -133,15 +137,13 @@ func (s *server) listAgencyActivities(ctx context.Context, in *agencyActivityQue
 		OccurredAfter:  timeBound("occurred_after", in.OccurredAfter, &faults),
 		OccurredBefore: timeBound("occurred_before", in.OccurredBefore, &faults),
 	}
-	// An empty list for a mistyped id would say that a leaked key wrote nothing.
 	if in.Imported != "" {
 		filter.Imported = new(in.Imported == "true")
 	}
+	// An empty list for a mistyped id would suggest that a leaked key wrote nothing.
 	if in.KeyID != "" && !ids.Key.Valid(in.KeyID) {
-		faults = append(
-			faults,
-			lead.FieldError{Field: "key_id", Message: "must be a key's id: key_ and 26 letters and digits"},
-		)
+		const message = "must be a key's id: key_ and 26 letters and digits"
+		faults = append(faults, lead.FieldError{Field: "key_id", Message: message})
 	}
 	if len(faults) > 0 {
 		return nil, invalid(faults...)

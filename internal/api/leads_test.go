@@ -54,7 +54,9 @@ func TestAKnownPersonFillsEmptyFieldsAndOverwritesNothing(t *testing.T) {
 	want.Email, want.Emails = new("ana@example.com"), []string{"ana@example.com"}
 	wantSame(t, want, f.lead(200, `{"phone":"+506 8888-0001","email":"Ana@example.com"}`))
 	f.nextSecond()
-	want.Name, want.Phones, want.UpdatedAt = new("Ana"), []string{"+50688880001", "+50688880002"}, f.clock.Now()
+	want.Name = new("Ana")
+	want.Phones = []string{"+50688880001", "+50688880002"}
+	want.UpdatedAt = f.clock.Now()
 	wantSame(t, want, f.lead(200, `{"name":"Ana","email":"ANA@EXAMPLE.COM","phones":["8888 0002","8888 0001"]}`))
 	wantSame(t, want, f.lead(200, `{"name":"Otra","phone":"88880002"}`))
 	for _, query := range []string{"", "phone=8888-0001", "phone=%2B50688880001", "phone=+50688880001", "email=ANA@example.com", "phone=88880002"} {
@@ -145,7 +147,8 @@ func TestListsPageNewestFirst(t *testing.T) {
 	pages := 0
 	for cursor := new(""); cursor != nil; pages++ {
 		page := parse[api.List[api.Lead]](f.get("/v1/leads?limit=10&cursor=" + url.QueryEscape(*cursor)).want(200))
-		got, cursor = append(got, page.Data...), page.NextCursor
+		got = append(got, page.Data...)
+		cursor = page.NextCursor
 		f.lead(201, personNumber(100+pages)) // must not shift the later pages
 	}
 	wantSame(t, want, got)

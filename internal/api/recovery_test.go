@@ -71,7 +71,7 @@ func TestACursorFromAfterARestoreIsGoneWhereverTheHeadIs(t *testing.T) {
 	}
 }
 
-func TestExpiredRunsCostAFewQueries(t *testing.T) {
+func TestExpiredBatchesCostAFewQueries(t *testing.T) {
 	for expired, atMost := range map[int]int{1000: 6, 6000: 9} {
 		t.Run(fmt.Sprint(expired), func(t *testing.T) {
 			t.Parallel()
@@ -157,7 +157,8 @@ func TestTheGuidesRecipeStartsACopyWhateverHappensMeanwhile(t *testing.T) {
 				f.restore(start)
 				requests := 0
 				f.wantCopy(f.startCopy(func() {
-					if requests++; requests == at+1 {
+					requests++
+					if requests == at+1 {
 						change(f, fam)
 					}
 				}))

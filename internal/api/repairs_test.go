@@ -190,7 +190,8 @@ func shortPages() dynamotest.Interceptor {
 			"Items":            out.Items[:1],
 			"LastEvaluatedKey": map[string]any{"pk": first["pk"], "sk": first["sk"]},
 		}
-		if empty = !empty && request.ExclusiveStartKey != nil; empty {
+		empty = !empty && request.ExclusiveStartKey != nil
+		if empty {
 			page = map[string]any{"LastEvaluatedKey": request.ExclusiveStartKey}
 		}
 		reply.Body, err = json.Marshal(page)
@@ -212,7 +213,8 @@ func TestNoReaderStopsAtAShortPage(t *testing.T) {
 		count := 0
 		for cursor := new(""); cursor != nil; f.nextSecond() {
 			page := parse[api.List[any]](short.get(path + "?cursor=" + *cursor).want(200))
-			count, cursor = count+len(page.Data), page.NextCursor
+			count += len(page.Data)
+			cursor = page.NextCursor
 		}
 		wantSame(t, want, count)
 	}
@@ -225,7 +227,7 @@ func TestNoReaderStopsAtAShortPage(t *testing.T) {
 	wantSame(t, "missing_sharer", kinds)
 }
 
-func TestALostRunStopsOnlyTheReadersWhoWereWaitingForIt(t *testing.T) {
+func TestALostBatchStopsOnlyTheReadersWhoWereWaitingForIt(t *testing.T) {
 	f := setUp(t)
 	f.lead(201, personNumber(1))
 	waiting := f.changes("").NextCursor

@@ -183,7 +183,8 @@ func TestACopyLosesAPersonWhoIsErasedWhileTheirMergeIsBeingRead(t *testing.T) {
 		reached = false
 		early.Apply(f.via(func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
 			if c.Op == "BatchGetItem" {
-				if reads++; reads == position+1 {
+				reads++
+				if reads == position+1 {
 					reached = true
 					f.erase(all[1]).want(204)
 				}

@@ -12,7 +12,7 @@ import (
 // reply is a handler's output when it has only a body.
 type reply[T any] struct{ Body T }
 
-// A Lead is one person. A field that is not known yet is null.
+// A Lead is one person, as the API shows them. A field that is not known yet is null.
 type Lead struct {
 	ID             string    `json:"id"`
 	Name           *string   `json:"name"`
@@ -31,9 +31,15 @@ type Lead struct {
 // WireLead returns a lead as the API shows it.
 func WireLead(l lead.Lead) Lead {
 	lead := Lead{
-		ID: l.ID, Phones: append([]string{}, l.Phones...), Emails: append([]string{}, l.Emails...),
-		SharedContacts: append([]string{}, l.Shared...), MergedIDs: append([]string{}, l.Merged...),
-		Source: l.Source, CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, FirstSeenAt: l.FirstSeenAt,
+		ID:             l.ID,
+		Phones:         append([]string{}, l.Phones...),
+		Emails:         append([]string{}, l.Emails...),
+		SharedContacts: append([]string{}, l.Shared...),
+		MergedIDs:      append([]string{}, l.Merged...),
+		Source:         l.Source,
+		CreatedAt:      l.CreatedAt,
+		UpdatedAt:      l.UpdatedAt,
+		FirstSeenAt:    l.FirstSeenAt,
 	}
 	if l.Name != "" {
 		lead.Name = &l.Name
@@ -68,7 +74,7 @@ type Event struct {
 	ImportID   string            `json:"import_id,omitempty" doc:"Marks the event as part of an import of past data. At most 100 characters."`
 }
 
-// TransformSchema lists the types of event in the document.
+// TransformSchema lists the types of event in the OpenAPI document.
 func (Event) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
 	return withEnum(schema, "type", lead.EventTypes())
 }
@@ -97,7 +103,7 @@ type Activity struct {
 	CreatedAt  time.Time         `json:"created_at"`
 }
 
-// TransformSchema lists the types of activity in the document.
+// TransformSchema lists the types of activity in the OpenAPI document.
 func (Activity) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
 	return withEnum(schema, "type", append(lead.EventTypes(), lead.TypeNote))
 }
@@ -111,7 +117,7 @@ func WireActivity(a lead.Activity) Activity {
 	}
 }
 
-// Ingested is the result of an event.
+// Ingested is the response to an ingest.
 type Ingested struct {
 	Lead               Lead         `json:"lead"`
 	Activity           Activity     `json:"activity"`
@@ -120,12 +126,12 @@ type Ingested struct {
 	Repeated           bool         `json:"repeated,omitempty" doc:"True if this external_id was sent before. Nothing was written, and activity is the one that was stored then."`
 }
 
-// Accepted is all that a key of the scope ingest learns of its event.
+// Accepted is the response to an ingest by a key with the ingest scope. It reveals nothing about the person.
 type Accepted struct {
 	Activity AcceptedActivity `json:"activity"`
 }
 
-// AcceptedActivity names the event.
+// AcceptedActivity identifies an accepted event.
 type AcceptedActivity struct {
 	ID string `json:"id"`
 }
@@ -141,12 +147,12 @@ func wireIngested(result lead.Ingested) Ingested {
 	return out
 }
 
-// Note is the body that adds a note.
+// Note is the request body that adds a note.
 type Note struct {
 	Text string `json:"text"`
 }
 
-// A Correction replaces the fields that it has. Null or blank removes a value.
+// A Correction is the request body of a PATCH. Each field replaces the lead's value. Null or blank removes a value.
 type Correction struct {
 	Name           *string   `json:"name,omitempty" nullable:"true"`
 	Source         *string   `json:"source,omitempty"`
@@ -157,12 +163,12 @@ type Correction struct {
 	SharedContacts *[]string `json:"shared_contacts,omitempty" doc:"Replaces all the shared contacts, with up to 5."`
 }
 
-// Merge is the body that merges two leads.
+// Merge is the request body that merges two leads.
 type Merge struct {
 	LeadID string `json:"lead_id" doc:"The lead to merge into the lead in the path."`
 }
 
-// Split is the body that undoes a wrong match or merge. It has either activity_ids or lead_id.
+// Split is the request body that undoes a wrong match or merge. It has either activity_ids or lead_id.
 type Split struct {
 	ActivityIDs []string  `json:"activity_ids,omitempty" doc:"Up to 25 activities to move to a new lead. Send either this or lead_id."`
 	LeadID      string    `json:"lead_id,omitempty" doc:"An id from merged_ids. That lead is restored, with its activities."`
@@ -201,7 +207,7 @@ type Change struct {
 	Activity   *Activity `json:"activity,omitempty" doc:"The activity, for activity.created. Absent if it has since been deleted or moved to another lead."`
 }
 
-// TransformSchema lists the types of change in the document.
+// TransformSchema lists the types of change in the OpenAPI document.
 func (Change) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
 	return withEnum(schema, "type", feed.Types())
 }
@@ -214,7 +220,8 @@ func wireChange(c feed.Change) Change {
 		MergedInto: c.MergedInto,
 		CreatedAt:  c.At,
 		KeyID:      c.KeyID,
-		ImportID:   c.ImportID, ActivityID: c.ActivityID,
+		ImportID:   c.ImportID,
+		ActivityID: c.ActivityID,
 	}
 	if c.Lead != nil {
 		change.Lead = new(WireLead(*c.Lead))
@@ -232,7 +239,7 @@ type Changes struct {
 	HasMore    bool     `json:"has_more" doc:"True if there are more changes to read now."`
 }
 
-// An ErasedID is what is left of a loaded event whose person has been erased.
+// An ErasedID has the hashes of the external id of an imported event whose person has been erased.
 type ErasedID struct {
 	Hash   string `json:"hash" doc:"The SHA-256, in hexadecimal, of the event's source, a line feed and its external_id."`
 	IDHash string `json:"id_hash" doc:"The SHA-256, in hexadecimal, of a line feed and the external_id, without the source."`

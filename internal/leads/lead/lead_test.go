@@ -224,7 +224,8 @@ func TestNoLeadHasAValueThatOnlyAnotherSideGave(t *testing.T) {
 				t.Fatalf("the history does not give the lead: %s", cmp.Diff(l, explained))
 			}
 			for _, value := range l.Owned() {
-				if owners[value] += l.ID; owners[value] != l.ID {
+				owners[value] += l.ID
+				if owners[value] != l.ID {
 					t.Fatalf("%s has two owners", value)
 				}
 			}
