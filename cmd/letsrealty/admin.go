@@ -2,7 +2,9 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -95,6 +97,9 @@ func lines(texts ...string) [][]string {
 
 // resumable adds to an error that the command can be run again without harm.
 func resumable(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted; run the same command again to continue")
+	}
 	return fmt.Errorf("stopped before the end; run the same command again to continue: %w", err)
 }
 

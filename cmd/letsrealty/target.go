@@ -8,7 +8,7 @@ import (
 	"letsrealty.io/api/pkg/client"
 )
 
-// A target is the deployment that the environment names.
+// A target is the API that a command talks to: the URL and the API key in the environment.
 type target struct{ url, apiKey string }
 
 func targetFromEnv() (target, error) {
@@ -17,7 +17,10 @@ func targetFromEnv() (target, error) {
 			return target{}, fmt.Errorf("%s is not set: export it, or source the env file of `letsrealty dev`", name)
 		}
 	}
-	t := target{strings.TrimSpace(os.Getenv("LETSREALTY_API_URL")), strings.TrimSpace(os.Getenv("LETSREALTY_API_KEY"))}
+	t := target{
+		url:    strings.TrimSpace(os.Getenv("LETSREALTY_API_URL")),
+		apiKey: strings.TrimSpace(os.Getenv("LETSREALTY_API_KEY")),
+	}
 	if _, err := client.New(t.url, t.apiKey); err != nil {
 		return target{}, fmt.Errorf("check LETSREALTY_API_URL and LETSREALTY_API_KEY: %w", err)
 	}

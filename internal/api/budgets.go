@@ -142,10 +142,9 @@ func writeRefusal(w http.ResponseWriter, r *http.Request, d limits.Decision) {
 	if slices.Contains(d.Violated, keyLimit) {
 		cause = fmt.Sprintf("This key has reached its own limit of %d ingests a minute.", d.Policy.Quota)
 	} else {
-		cause = fmt.Sprintf(
-			"The agency has reached its %q limit, which all of its keys share.",
-			d.Violated[len(d.Violated)-1],
-		)
+		// d.Policy could be the key's own limit, if this request was the last that it admitted.
+		longest := d.Violated[len(d.Violated)-1]
+		cause = fmt.Sprintf("The agency has reached its %q limit, which all of its keys share.", longest)
 	}
 	p := newProblem(codeRateLimited, fmt.Sprintf("%s Retry in %d s.", cause, d.ResetSeconds()))
 	p.Type = limits.QuotaExceededType

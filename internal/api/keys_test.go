@@ -156,10 +156,8 @@ func TestActivitiesAndChangesSayWhichKeyMadeThem(t *testing.T) {
 	vendor := f.withKey(accounts.Ingest, "")
 	own := f.lead(201, personNumber(1))
 	for n, day := range []string{"10-31", "11-15", "12-01"} {
-		body := `{"source":"portal","type":"call","occurred_at":"2029-` + day + `T12:00:00Z","person":` + personNumber(
-			n+2,
-		) + `}`
-		vendor.ingest("", body).want(202)
+		const body = `{"source":"portal","type":"call","occurred_at":"2029-%sT12:00:00Z","person":%s}`
+		vendor.ingest("", fmt.Sprintf(body, day, personNumber(n+2))).want(202)
 	}
 	f.merge(own, f.find("phone=88880003")[0]).want(200)
 	f.AbandonErasure(f.key, f.find("phone=88880004")[0].ID)
