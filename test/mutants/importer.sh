@@ -5,10 +5,10 @@ without "a row's external id" internal/cli/importer/load.go \
 
 suite ./internal/cli/importer TestAnErasedPersonStaysOutWhichever
 without "trying every cell as an erased id" internal/cli/importer/erased.go \
-	's/ids := im.possibleIDs(r)/ids := im.possibleIDs(r)[:1]/' "Ana Mora"
+	's/ids := im.singleIDs(cells)/ids := im.singleIDs(cells)[:1]/' "Ana Mora"
 
 suite ./internal/cli/importer TestNoRowThat115fac2Imported
 without "reading a row as an earlier import did" internal/cli/importer/history.go \
-	's/row.source == sourceHandle && gave(row.reading)/row.source == sourceHandle \&\& gave == nil/' "rows were sent"
+	's/row.source == sourceHandle && gave(row.reading)/row.source == sourceHandle \&\& gave == nil/' "update true"
 without "a card's former cells in its external id" internal/cli/importer/sheet/sheet.go \
 	's/return r.FormerCells/return r.Cells/' "rows were sent"

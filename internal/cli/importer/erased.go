@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,25 +52,24 @@ func (im *Import) findErasedRows(ctx context.Context, api *client.Client) error 
 	if len(known) == 0 {
 		return nil
 	}
-	found := map[int]erasure{}
+	im.history.erasedIDs = known
 	suspects := map[string][]suspect{}
-	for r, err := range im.records(ctx) {
-		if err != nil {
+	for row, err := range im.table.Rows() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if r.externalID == "" {
-			continue
-		}
-		ids := im.possibleIDs(r)
-		if im.isErasedByContent(r, ids, known) {
-			found[r.Line] = erasure{isCertain: true}
-		}
-		for _, id := range ids {
-			if s, isSuspect := im.suspectOf(r, id, known); isSuspect {
+		cells := row.IdentifyingCells()
+		ids := im.singleIDs(cells)
+		for _, id := range append(ids, im.joinedIDs(cells, ids)...) {
+			if known.of(id.externalID) == nil {
+				continue
+			}
+			if s, isSuspect := im.suspectOf(im.recordOf(row), id); isSuspect {
 				suspects[id.externalID] = append(suspects[id.externalID], s)
 			}
 		}
 	}
+	found := map[int]erasure{}
 	for _, rows := range suspects {
 		weigh(rows, found)
 	}
@@ -80,34 +80,49 @@ func (im *Import) findErasedRows(ctx context.Context, api *client.Client) error 
 // A possibleID is an external id that a row has, or would have under another --map.
 type possibleID struct {
 	externalID string
-	// cell is where the id is. For an id of two columns it is the first column, with the text of both.
-	cell   columns.Value
-	isPair bool
+	// cell is where the id is. For an id of several columns it is the first column, with the text of all.
+	cell     columns.Value
+	isJoined bool
 }
 
-// maxPairedCells bounds the cells of a row that are tried in pairs, since the work grows with their square.
-const maxPairedCells = 12
-
-func (im *Import) possibleIDs(r record) (ids []possibleID) {
-	if r.ID != "" {
-		own := columns.Value{Column: im.Values(r.Cells, columns.ID)[0].Column, Text: r.ID}
-		ids = append(ids, possibleID{externalID: r.externalID, cell: own})
-	}
-	var cells []columns.Value
-	texts := r.IdentifyingCells()
-	for i, text := range texts[:min(len(texts), len(im.Columns))] {
+// singleIDs returns the id that each cell of a row would be.
+func (im *Import) singleIDs(cells []string) (ids []possibleID) {
+	for i, text := range cells[:min(len(cells), len(im.Columns))] {
 		c := columns.Value{Column: &im.Columns[i], Text: im.Clean(text)}
 		if id := externalIDIn(c.Text); id != "" && !columns.IsRejectColumn(c.Header) {
-			cells = append(cells, c)
 			ids = append(ids, possibleID{externalID: id, cell: c})
 		}
 	}
-	cells = cells[:min(len(cells), maxPairedCells)]
-	for _, first := range cells {
-		for _, second := range cells {
+	return ids
+}
+
+// maxPairedCells bounds the cells of a row that are tried in pairs, since the work grows with their square.
+const maxPairedCells = 8
+
+// joinedIDs returns the ids that --map can make of several columns: the one that it makes now, and those of any two
+// columns that the person's name, contacts and message do not need.
+func (im *Import) joinedIDs(cells []string, singles []possibleID) (ids []possibleID) {
+	join := func(parts ...columns.Value) {
+		whole := parts[0]
+		for _, part := range parts[1:] {
+			whole.Text += " " + part.Text
+		}
+		ids = append(ids, possibleID{externalID: identity.OfID(whole.Text), cell: whole, isJoined: true})
+	}
+	if own := im.Values(cells, columns.ID); len(own) > 1 && own[0].Chosen {
+		join(own...)
+	}
+	needed := []columns.Field{columns.Name, columns.LastName, columns.Phone, columns.Email, columns.Message}
+	var spare []columns.Value
+	for _, id := range singles {
+		if len(spare) < maxPairedCells && !slices.Contains(needed, id.cell.Field) {
+			spare = append(spare, id.cell)
+		}
+	}
+	for _, first := range spare {
+		for _, second := range spare {
 			if first.Index != second.Index {
-				both := columns.Value{Column: first.Column, Text: first.Text + " " + second.Text}
-				ids = append(ids, possibleID{externalID: identity.OfID(both.Text), cell: both, isPair: true})
+				join(first, second)
 			}
 		}
 	}
@@ -116,13 +131,18 @@ func (im *Import) possibleIDs(r record) (ids []possibleID) {
 
 // isErasedByContent tries the external ids that are made from the whole row, and so cannot be another person's: that
 // of a row with no id, and those of updates.
-func (im *Import) isErasedByContent(r record, ids []possibleID, known erasedIDs) bool {
+func (im *Import) isErasedByContent(r record) bool {
+	known := im.history.erasedIDs
+	if len(known) == 0 || r.externalID == "" {
+		return false
+	}
 	if known.of(identity.OfCells(im.Mapping, r.IdentifyingCells())) != nil {
 		return true
 	}
+	ids := append(im.singleIDs(r.IdentifyingCells()), possibleID{externalID: r.externalID})
 	for _, content := range im.contentsOf(r) {
 		for _, id := range ids {
-			if !id.isPair && known.of(identity.UpdateID(id.externalID, content)) != nil {
+			if known.of(identity.UpdateID(id.externalID, content)) != nil {
 				return true
 			}
 		}
@@ -147,8 +167,8 @@ func (im *Import) contentsOf(r record) []identity.Digest {
 
 // suspectOf checks one possible id. An id that was erased under another source which still has rows belongs to that
 // source, and so to someone else.
-func (im *Import) suspectOf(r record, id possibleID, known erasedIDs) (s suspect, isSuspect bool) {
-	for _, hash := range known.of(id.externalID) {
+func (im *Import) suspectOf(r record, id possibleID) (s suspect, isSuspect bool) {
+	for _, hash := range im.history.erasedIDs.of(id.externalID) {
 		isUnder := func(source string) bool { return client.ExternalIDHash(source, id.externalID) == hash }
 		s.isSameSource = s.isSameSource || isUnder(r.Event.Source)
 		isElsewhere := false
@@ -157,14 +177,14 @@ func (im *Import) suspectOf(r record, id possibleID, known erasedIDs) (s suspect
 		}
 		isSuspect = isSuspect || s.isSameSource || !isElsewhere || im.allowOtherSource
 	}
-	if !isSuspect {
+	if !isSuspect || r.externalID == "" {
 		return s, false
 	}
 	idColumns := im.history.idColumns[r.Event.Source]
 	s.line = r.Line
 	s.person = identity.DigestOf(append(identity.OfRecord(r.Record).Contacts, r.Event.Person.Name)...)
 	s.cell = columns.Value{Column: id.cell.Column, Text: strings.Clone(id.cell.Text)}
-	s.isIDColumn = id.externalID == r.externalID || (!id.isPair && idColumns[id.cell.Name])
+	s.isIDColumn = id.externalID == r.externalID || (!id.isJoined && idColumns[id.cell.Name])
 	s.hasOtherIDColumn = len(idColumns) > 0
 	return s, true
 }

@@ -33,7 +33,8 @@ type history struct {
 
 	// withoutIDs has, by line, the rows that a release without external ids may have imported.
 	withoutIDs map[int]earlier.Verdict
-	// erasures has, by line, the rows that are or may be those of erased people.
+	erasedIDs  erasedIDs
+	// erasures has, by line, the rows that have an erased id in one of their cells.
 	erasures map[int]erasure
 }
 

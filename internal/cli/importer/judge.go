@@ -22,6 +22,15 @@ type record struct {
 	content    identity.Digest
 }
 
+func (im *Import) recordOf(row sheet.Row) record {
+	r := record{Row: row, Record: im.Convert(row)}
+	if r.Event.Source != "" {
+		r.externalID = identity.ExternalID(im.Mapping, row.IdentifyingCells(), r.ID)
+		r.content = identity.OfRecord(r.Record).Content()
+	}
+	return r
+}
+
 // records reads the file from its start. An error ends the sequence.
 func (im *Import) records(ctx context.Context) iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
@@ -30,12 +39,7 @@ func (im *Import) records(ctx context.Context) iter.Seq2[record, error] {
 				yield(record{}, err)
 				return
 			}
-			r := record{Row: row, Record: im.Convert(row)}
-			if r.Event.Source != "" {
-				r.externalID = identity.ExternalID(im.Mapping, row.IdentifyingCells(), r.ID)
-				r.content = identity.OfRecord(r.Record).Content()
-			}
-			if !yield(r, nil) {
+			if !yield(im.recordOf(row), nil) {
 				return
 			}
 		}
@@ -168,12 +172,13 @@ func (im *Import) lookUp(r record) verdict {
 		return alreadyLoaded
 	}
 	if row := im.findImported(r); row != nil {
-		if id := row.importID.Value(); id != "" {
+		// A refused row can have been corrected in the rejects file, and undoing that import would only lose it.
+		if id := row.importID.Value(); id != "" && r.Refusal == "" {
 			im.readDifferently[id] = true
 		}
 		return alreadyLoaded
 	}
-	if h.erasures[r.Line].isCertain || h.withoutIDs[r.Line] == earlier.Erased {
+	if h.erasures[r.Line].isCertain || h.withoutIDs[r.Line] == earlier.Erased || im.isErasedByContent(r) {
 		return erased
 	}
 	return toSend

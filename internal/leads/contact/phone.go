@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/nyaruka/phonenumbers"
@@ -147,6 +148,9 @@ func (c Contact) LineType() LineType {
 // digitsOf returns the digits of one number, after a plus sign if it has one. The library would read letters
 // as the digits of a keypad, which would turn "8888 casa" into a number.
 func digitsOf(text string) (string, error) {
+	if strings.Trim(text, "0123456789") == "" {
+		return text, nil
+	}
 	text = strings.TrimSpace(norm.NFKC.String(withoutInvisible(text)))
 	if match := whatsAppID.FindStringSubmatch(text); match != nil {
 		return "+" + match[1], nil
@@ -205,16 +209,20 @@ func (l line) isImpossibleAbroad(home string) bool {
 	return len(l.national) < typicalLength
 }
 
-func planOf(callingCode int) *phonenumbers.PhoneMetadata {
-	plans, _ := phonenumbers.MetadataCollection() // the library has already loaded it, or would have panicked
-	country := phonenumbers.GetRegionCodeForCountryCode(callingCode)
-	for _, plan := range plans.GetMetadata() {
-		if plan.GetId() == country && int(plan.GetCountryCode()) == callingCode {
-			return plan
+// plansByCode has the numbering plan of each calling code's main country.
+var plansByCode = sync.OnceValue(func() map[int]*phonenumbers.PhoneMetadata {
+	all, _ := phonenumbers.MetadataCollection() // the library has already loaded it, or would have panicked
+	plans := map[int]*phonenumbers.PhoneMetadata{}
+	for _, plan := range all.GetMetadata() {
+		code := int(plan.GetCountryCode())
+		if plan.GetId() == phonenumbers.GetRegionCodeForCountryCode(code) {
+			plans[code] = plan
 		}
 	}
-	return nil
-}
+	return plans
+})
+
+func planOf(callingCode int) *phonenumbers.PhoneMetadata { return plansByCode()[callingCode] }
 
 func isOneDigitRepeated(digits string) bool {
 	return digits == "" || strings.Trim(digits, digits[:1]) == ""

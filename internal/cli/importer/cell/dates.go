@@ -124,7 +124,8 @@ func ParseMoment(text string, order DateOrder) (m Moment, proves DateOrder, err 
 		text = zoneComment.ReplaceAllString(zoneBrackets.ReplaceAllString(text, "$1"), "$1")
 	}
 	var sinceMidnight time.Duration
-	parts := timeOfDay.FindStringSubmatch(text)
+	// No date is shorter than 1/2/24, and skipping that much shortens the search for its time.
+	parts := timeOfDay.FindStringSubmatch(text[min(len(text), len("1/2/24")):])
 	if parts == nil && strings.Contains(text, " ") {
 		if loose := looseTime.FindStringSubmatch(text); loose != nil {
 			text = strings.Replace(text, loose[0], loose[1]+":"+cmp.Or(loose[3], "00")+":"+cmp.Or(loose[4], "00")+loose[2], 1)

@@ -47,7 +47,8 @@ func MentionsPhone(text string) bool {
 // RestoreDigits undoes what a spreadsheet does to a phone or an id that it takes for a number, as in 88880001.0. It
 // returns an error if digits have been lost, as in 5.06889E+10.
 func RestoreDigits(text string) (string, error) {
-	if isDigits(text) {
+	// Most texts are plain digits, or do not start as any of these forms does.
+	if isDigits(text) || !strings.ContainsAny(text[:1], "0123456789='") {
 		return text, nil
 	}
 	if inner, ok := strings.CutPrefix(text, `="`); ok {
