@@ -192,6 +192,7 @@ func TestOurOwnExportComesBackWhole(t *testing.T) {
 				}
 				want := o.people()
 				o.key = o.NewAgency()
+				o.options.Map = []string{"source=source"}
 				if extension == "xlsx" {
 					o.options.Sheet = "Leads"
 				}
@@ -211,7 +212,7 @@ func (o *office) people() map[string]string {
 	for _, lead := range leads {
 		contacts := slices.Concat(lead.Phones, lead.Emails, lead.Shared)
 		slices.Sort(contacts)
-		described[lead.Name] = fmt.Sprint(contacts, lead.FirstSeenAt.UTC())
+		described[lead.Name] = fmt.Sprint(contacts, lead.Source, lead.FirstSeenAt.UTC())
 	}
 	return described
 }
