@@ -181,10 +181,7 @@ func TestAnIngestKeyCannotTellThatAnotherKeyUsedAnExternalID(t *testing.T) {
 			off := parse[api.Lead](f.split(l, `{"activity_ids":[%q]}`, storedID).want(201))
 			wantSame(t, []string{storedID, alias}, []string{send(maker), send(prober)})
 			f.erase(off).want(204)
-			wantSame(t, alias, send(prober))
-			if !isEarlierRelease {
-				wantSame(t, storedID, send(maker))
-			}
+			wantSame(t, []string{storedID, alias}, []string{send(maker), send(prober)})
 			wantLikeNew(f.withKey(accounts.Ingest, ""))
 			f.wantStored(1, 1)
 			f.WantSound(f.key.AgencyID)

@@ -70,7 +70,11 @@ func (a Agency) eraseActivities(ctx context.Context, leadID string) error {
 		if err := a.forgetAll(ctx, a.responsesOf(activities)); err != nil {
 			return err
 		}
-		if err := a.Items.Apply(ctx, a.erasedIDWrites(activities)...); err != nil {
+		makers, err := a.makerWrites(ctx, activities)
+		if err != nil {
+			return err
+		}
+		if err := a.Items.Apply(ctx, append(makers, a.erasedIDWrites(activities)...)...); err != nil {
 			return err
 		}
 		if err := a.Items.DeleteItems(ctx, page); err != nil {

@@ -3,6 +3,8 @@ package table
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"letsrealty.io/api/internal/leads/internal/item"
 	"letsrealty.io/api/internal/leads/internal/partition"
@@ -93,4 +95,27 @@ func (a Agency) ActivityIDFor(ctx context.Context, known Snapshot, keyID string)
 		return "", nil
 	}
 	return external.ActivityID, nil
+}
+
+// makerWrites adds the API key that made each activity to the activity's external id, where an earlier release did not store
+// it. Once the activity is erased, that key would otherwise get an alias on its next repeat, which would reveal the erasure.
+func (a Agency) makerWrites(ctx context.Context, activities []item.Activity) (writes partition.Writes, err error) {
+	makers := map[string]string{}
+	for _, activity := range activities {
+		if activity.ExternalID != "" && activity.KeyID != "" {
+			makers[item.ExternalKey(activity.Source, activity.ExternalID)] = activity.KeyID
+		}
+	}
+	keys := slices.Sorted(maps.Keys(makers))
+	stored, err := a.Items.ReadBatch(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		if external := stored[key]; external != nil && external["key"] == nil {
+			external["key"] = dynamo.Text(makers[key])
+			writes = append(writes, a.Items.Put(key, external, partition.Always))
+		}
+	}
+	return writes, nil
 }
