@@ -247,8 +247,8 @@ func TestARetractionEmptiesARepeatThatAnEarlierReleaseListed(t *testing.T) {
 	l.wantEmptied("second", "repeat")
 }
 
-// Each email is given by a few events, on leads that are merged and split at random. Once no lead or activity has an email
-// any more, no stored response may have it either.
+// Each email is given by a few events, on leads that are merged and split at random. Once no lead or activity has an
+// email any more, no stored response may have it either.
 func TestNoResponseOutlivesTheLastActivityThatGaveAValue(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(8) {
@@ -274,7 +274,8 @@ func TestNoResponseOutlivesTheLastActivityThatGaveAValue(t *testing.T) {
 	}
 }
 
-// takeRandomStep sends one request with the key, and reports whether it removed anything. A merge or a split may be refused.
+// takeRandomStep sends one request with the key, and reports whether it removed anything. A merge or a split may be
+// refused.
 func (l *ledger) takeRandomStep(random *rand.Rand, key string, emails []string) (removed bool) {
 	all, activities := l.Stored(l.key.AgencyID)
 	choice := random.IntN(20)

@@ -59,8 +59,8 @@ func (a Agency) Activities(
 	return page.New(lists[0], activities, limit, firstUnread, func(a lead.Activity) string { return a.ID }), nil
 }
 
-// AllActivities yields the activities of a lead that has just been read, newest first. It reads the activities of each of
-// the lead's ids once, and holds one page of each in memory. An error ends the sequence.
+// AllActivities yields the activities of a lead that has just been read, newest first. It reads the activities of each
+// of the lead's ids once, and holds one page of each in memory. An error ends the sequence.
 func (a Agency) AllActivities(ctx context.Context, owner lead.Lead) iter.Seq2[lead.Activity, error] {
 	return func(yield func(lead.Activity, error) bool) {
 		var sources []*activitySource
@@ -120,8 +120,8 @@ func (f ActivityFilter) matches(a item.Activity) bool {
 		isBetween(a.OccurredAt, f.OccurredAfter, f.OccurredBefore)
 }
 
-// ListActivities returns a page of the agency's activities that pass the filter, grouped by the lead id under which they
-// are stored.
+// ListActivities returns a page of the agency's activities that pass the filter, grouped by the lead id under which
+// they are stored.
 func (a Agency) ListActivities(
 	ctx context.Context,
 	filter ActivityFilter,

@@ -75,10 +75,11 @@ func (a Agency) beginErasure(
 	return item.FromErasure(*change.Erasure), done, err
 }
 
-// Delete removes everything that the leads table holds for the agency, receipts included, and empties the stored responses
-// that show its people. It calls progress with the number of items that it has just removed.
+// Delete removes everything that the leads table holds for the agency, receipts included, and empties the stored
+// responses that show its people. It calls progress with the number of items that it has just removed.
 //
-// It can be cut short at any call, and repeated. It does not keep requests from writing, so revoke the agency's keys first.
+// It can be cut short at any call, and repeated. It does not keep requests from writing, so revoke the agency's keys
+// first.
 func (a Agency) Delete(ctx context.Context, progress func(items int)) error {
 	return a.table.Delete(ctx, progress)
 }

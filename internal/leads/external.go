@@ -10,8 +10,8 @@ import (
 // An ErasedID has the hashes of the external id of an imported event whose person has been erased.
 type ErasedID = item.ErasedID
 
-// ErasedIDs returns a page of the hashed external ids of imported events whose person has been erased, so that an import
-// can skip those rows. The order is stable, and has no meaning.
+// ErasedIDs returns a page of the hashed external ids of imported events whose person has been erased, so that an
+// import can skip those rows. The order is stable, and has no meaning.
 func (a Agency) ErasedIDs(ctx context.Context, limit int, cursor string) (page.Page[ErasedID], error) {
 	list := page.List{AgencyID: a.table.ID, Prefix: item.ErasedIDPrefix}
 	first, err := list.FirstPosition(cursor)

@@ -121,8 +121,8 @@ func (a Agency) AllLeads(ctx context.Context) iter.Seq2[lead.Lead, error] {
 	})
 }
 
-// readMatching reads a list from the position newest down to oldest, until it has at least limit items that match or has
-// made maxReadsPerPage reads. next is the position of the first unread item, or empty at the end of the list.
+// readMatching reads a list from the position newest down to oldest, until it has at least limit items that match or
+// has made maxReadsPerPage reads. next is the position of the first unread item, or empty at the end of the list.
 func readMatching[T any](
 	ctx context.Context,
 	a Agency,

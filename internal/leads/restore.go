@@ -23,8 +23,8 @@ func (r receipts) has(leadID string) bool {
 	return exists
 }
 
-// RepeatErasures erases everyone who has been erased in another copy of the agency's leads, and copies the receipts. After
-// a restore, the other copy is the table from before the restore.
+// RepeatErasures erases everyone who has been erased in another copy of the agency's leads, and copies the receipts.
+// After a restore, the other copy is the table from before the restore.
 //
 // It returns how many lead ids had no receipt here. It can be cut short and repeated.
 func (a Agency) RepeatErasures(ctx context.Context, other Agency) (repeated int, err error) {
@@ -120,8 +120,8 @@ func (a Agency) nextStepOfErasure(ctx context.Context, id string, erased receipt
 	return writes, false, err
 }
 
-// retractMoved retracts the activities that a split gave the erased lead in the other copy, and that are still on another
-// lead here.
+// retractMoved retracts the activities that a split gave the erased lead in the other copy, and that are still on
+// another lead here.
 func (a Agency) retractMoved(ctx context.Context, other Agency, id string) error {
 	activityIDs, leadIDs, err := other.table.MovedActivities(ctx, id)
 	if err != nil {

@@ -113,8 +113,8 @@ func (a *auditor) checkAll(ctx context.Context, keys partition.Range, check rule
 	return nil
 }
 
-// findSuspects returns the sort keys of the items that seem to have a fault. It uses cheap reads, which can see half of a
-// transaction.
+// findSuspects returns the sort keys of the items that seem to have a fault. It uses cheap reads, which can see half of
+// a transaction.
 func (a *auditor) findSuspects(ctx context.Context, page []dynamo.Item, check rule) (suspects []string, err error) {
 	v := newView(a.table)
 	for _, stored := range page {

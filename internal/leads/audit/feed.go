@@ -55,8 +55,8 @@ func checkHeadCovers(v *view, key string) *Fault {
 	return repairable("feed_head_behind", "The feed has numbered changes past its head.", repair)
 }
 
-// checkGap returns the rule that the changes after the number previous, up to last, have a batch. Its repair only records
-// the loss, because a reader who was waiting for those changes must still be told that they are gone.
+// checkGap returns the rule that the changes after the number previous, up to last, have a batch. Its repair only
+// records the loss, because a reader who was waiting for those changes must still be told that they are gone.
 func checkGap(previous, last int) rule {
 	return func(v *view, _ string) *Fault {
 		if last <= previous || v.get(item.BatchKey(last)) != nil {

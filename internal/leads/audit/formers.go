@@ -32,7 +32,8 @@ func checkMergedOf(v *view, l lead.Lead) *Fault {
 	return nil
 }
 
-// checkFormer requires the id of a redirect, marker or receipt to have no lead, and its merge or erasure to be complete.
+// checkFormer requires the id of a redirect, marker or receipt to have no lead, and its merge or erasure to be
+// complete.
 func (a *auditor) checkFormer(v *view, key string) *Fault {
 	id := strings.TrimPrefix(key, item.FormerKey(""))
 	former := v.former(id)

@@ -15,8 +15,8 @@ import (
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// A view holds the items that rules have asked for. When a rule asks for an item that has not been read, it gets nothing.
-// fill then reads that item and runs the rule again. So a rule is plain code that makes no calls.
+// A view holds the items that rules have asked for. When a rule asks for an item that has not been read, it gets
+// nothing. fill then reads that item and runs the rule again. So a rule is plain code that makes no calls.
 type view struct {
 	table table.Agency
 	// items has nil for a key that was read and has no item.
@@ -95,7 +95,8 @@ func kindOf(sortKey string) string {
 	return sortKey
 }
 
-// fill calls run until it asks for no new item. With atOnce, the last call sees all its items as they were at one instant.
+// fill calls run until it asks for no new item. With atOnce, the last call sees all its items as they were at one
+// instant.
 func (v *view) fill(ctx context.Context, atOnce bool, run func()) error {
 	for {
 		run()

@@ -39,8 +39,8 @@ func (r Reader) readBatchAtOnce(ctx context.Context, last int) (item.Feed, error
 	return partition.Decode[item.Feed](stored[item.BatchKey(last)])
 }
 
-// readBatches returns the changes whose numbers are above after, and at most head. It starts at the first change that is
-// not older than since, and stops once it has more than limit changes.
+// readBatches returns the changes whose numbers are above after, and at most head. It starts at the first change that
+// is not older than since, and stops once it has more than limit changes.
 func (r Reader) readBatches(ctx context.Context, after, head, limit int, since time.Time) ([]numberedChange, error) {
 	var changes []numberedChange
 	// A batch holds one change or hundreds, so the first read is small.
@@ -75,8 +75,8 @@ func (r Reader) readBatches(ctx context.Context, after, head, limit int, since t
 
 // skipExpired returns the last number before the first batch that has a change not older than since.
 //
-// DynamoDB deletes expired items late and in no order, so any number of old batches can be in the way. skipExpired reads
-// one large page of them. If that is not enough it bisects, which works because batches are in the order of time.
+// DynamoDB deletes expired items late and in no order, so any number of old batches can be in the way. skipExpired
+// reads one large page of them. If that is not enough it bisects, which works because batches are in the order of time.
 func (r Reader) skipExpired(ctx context.Context, after, head int, since time.Time) (int, error) {
 	const largePage = 2000
 	for {

@@ -58,8 +58,8 @@ func (r Reader) Load(ctx context.Context, changes []Change) error {
 }
 
 // resolveTogether resolves the ids until the results are consistent. Results can contradict each other if a merge, a
-// split or an erasure commits between their reads. A contradiction that lasts is accepted, so that damaged data does not
-// stop the feed.
+// split or an erasure commits between their reads. A contradiction that lasts is accepted, so that damaged data does
+// not stop the feed.
 func (r Reader) resolveTogether(ctx context.Context, leadIDs []string) (lookups map[string]table.Lookup, err error) {
 	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
 		earlier := lookups
@@ -94,8 +94,8 @@ func hasSameLead(l, other table.Lookup) bool {
 // mergeTarget returns the lead to which a caller's copy should move the activities of a merged lead.
 //
 // That is the lead that absorbed it, unless the merge has been undone since. A late reader may then already have
-// activities there from after the undoing, which belong to leads that the returned lead absorbed in turn. If those moved
-// to the old survivor, no later change would bring them back.
+// activities there from after the undoing, which belong to leads that the returned lead absorbed in turn. If those
+// moved to the old survivor, no later change would bring them back.
 func mergeTarget(c item.Change, absorbed, survivor table.Lookup) string {
 	switch {
 	case absorbed.Lead == nil && survivor.Lead != nil:

@@ -1,8 +1,8 @@
 // Package feed numbers an agency's changes, and reads them from a cursor.
 //
 // A feed ordered by time or by id would skip a slow commit, and a shared counter would make all of an agency's writes
-// conflict. So a writer only adds a pending item. Readers move pending items into numbered batches, and advance the head,
-// which holds the highest number given. Package item defines the three kinds of item.
+// conflict. So a writer only adds a pending item. Readers move pending items into numbered batches, and advance the
+// head, which holds the highest number given. Package item defines the three kinds of item.
 package feed
 
 import (
@@ -161,8 +161,8 @@ var errGap = errors.New("changes are missing from the feed")
 // gapReads is how often a gap must be seen before it is believed.
 const gapReads = 4
 
-// rereadGaps calls read again while it fails with errGap. A query can miss a batch whose transaction has already moved the
-// head, so a gap is real only if it lasts.
+// rereadGaps calls read again while it fails with errGap. A query can miss a batch whose transaction has already moved
+// the head, so a gap is real only if it lasts.
 func rereadGaps(ctx context.Context, read func() (reading, error)) (found reading, hasGap bool, err error) {
 	reads := 0
 	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
@@ -185,8 +185,8 @@ func (r reading) checkGaps(after, limit int) error {
 	return nil
 }
 
-// lastMissing returns the highest number that is missing, or 0. For a reader who is past the head, it returns the reader's
-// own number.
+// lastMissing returns the highest number that is missing, or 0. For a reader who is past the head, it returns the
+// reader's own number.
 func (r reading) lastMissing(after, limit int) (missing int) {
 	for _, c := range r.changes {
 		if c.number != after+1 {
@@ -225,8 +225,8 @@ func (r Reader) changesAfter(ctx context.Context, limit int, from position) (fou
 	return found, found.checkGaps(from.number, limit)
 }
 
-// oldestChanges is changesAfter for a reader with no cursor. It skips the changes from before since, which DynamoDB may not
-// have deleted yet.
+// oldestChanges is changesAfter for a reader with no cursor. It skips the changes from before since, which DynamoDB may
+// not have deleted yet.
 func (r Reader) oldestChanges(ctx context.Context, limit int, since time.Time) (found reading, err error) {
 	after, wanted := 0, limit
 	for {

@@ -9,8 +9,8 @@ import (
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// A MoveWatcher reports the merges, splits and erasures that happen while a caller reads many leads. It follows the feed
-// without numbering it, so it needs no permission to write.
+// A MoveWatcher reports the merges, splits and erasures that happen while a caller reads many leads. It follows the
+// feed without numbering it, so it needs no permission to write.
 type MoveWatcher struct {
 	items partition.Partition
 	// head is the number up to which the batches have been read.

@@ -67,8 +67,8 @@ func (c Change) WithHeirs(heirs []Edit) Change {
 	return c
 }
 
-// An Edit is one lead as it was read, and as it will be. A new lead has the revision 0 in Before, and a deleted lead has
-// no After. Make edits with [Request.Revise] and [Keep].
+// An Edit is one lead as it was read, and as it will be. A new lead has the revision 0 in Before, and a deleted lead
+// has no After. Make edits with [Request.Revise] and [Keep].
 type Edit struct {
 	Before Lead
 	After  *Lead

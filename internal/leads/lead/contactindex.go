@@ -11,8 +11,8 @@ import (
 // A ContactIndex has, by id, every lead that owns or shares one of the contacts that were looked up.
 type ContactIndex map[string]Lead
 
-// Holders returns the leads that have any of the contacts. The owners come first, in the order of the contacts and their
-// spellings. The sharers follow, oldest first.
+// Holders returns the leads that have any of the contacts. The owners come first, in the order of the contacts and
+// their spellings. The sharers follow, oldest first.
 func (d ContactIndex) Holders(contacts ...contact.Contact) (holders []Lead) {
 	rest := slices.Sorted(maps.Keys(d))
 	take := func(has func(Lead) bool) {
@@ -45,8 +45,9 @@ func (d ContactIndex) ownerOf(c contact.Contact) string {
 	return ""
 }
 
-// give adds a contact to a lead. The lead owns the contact if nobody else has it, and otherwise shares it. A contact that
-// has lost its owner can only be owned by a lead that already shares it. The error says why the lead could not take it.
+// give adds a contact to a lead. The lead owns the contact if nobody else has it, and otherwise shares it. A contact
+// that has lost its owner can only be owned by a lead that already shares it. The error says why the lead could not
+// take it.
 func (d ContactIndex) give(l *Lead, c contact.Contact) error {
 	switch {
 	case l.owns(c), l.shares(c) && d.ownerOf(c) != "":
@@ -66,8 +67,8 @@ func (d ContactIndex) give(l *Lead, c contact.Contact) error {
 
 var errNoRoomToShare = fmt.Errorf("does not fit: the lead already has %d shared contacts", MaxContacts)
 
-// Heirs decides who gets each contact that a change leaves without an owner: the oldest lead that shares the contact and
-// has room to own it. It returns the edits of those leads.
+// Heirs decides who gets each contact that a change leaves without an owner: the oldest lead that shares the contact
+// and has room to own it. It returns the edits of those leads.
 func (d ContactIndex) Heirs(c Change) (edits []Edit) {
 	var heirs []Lead
 	for _, released := range c.releasedContacts() {

@@ -111,7 +111,9 @@ func (c Correction) applyTo(lead Lead, country string) (Lead, []sentContact, err
 	return lead, added, nil
 }
 
-var errNoContactLeft = errors.New("cannot be empty together with emails and shared_contacts; to erase the lead, use DELETE")
+var errNoContactLeft = errors.New(
+	"cannot be empty together with emails and shared_contacts; to erase the lead, use DELETE",
+)
 
 // A replacement is the part of a Correction about one kind of contact.
 type replacement struct {

@@ -87,8 +87,8 @@ func (v *values) correct(c CorrectedValue) (hasEffect bool) {
 // noteCorrection records a correction, in place of any earlier correction of the same value.
 func (l *Lead) noteCorrection(kind CorrectionKind, value string) {
 	c := CorrectedValue{Kind: kind, Value: value, Revision: l.Revision}
-	others := slices.DeleteFunc(slices.Clone(l.Corrections), c.replaces)
-	l.Corrections = append(others, c)
+	l.Corrections = slices.DeleteFunc(slices.Clone(l.Corrections), c.replaces)
+	l.Corrections = append(l.Corrections, c)
 }
 
 // noteCorrections records a correction for each difference between the lead and the values that it had been given.

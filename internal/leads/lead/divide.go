@@ -18,8 +18,8 @@ type wantedContact struct {
 	isStated, isGiven bool
 }
 
-// wantedContacts lists the contacts that the request states, and then the contacts that the history gives. A stated list
-// of phones or emails replaces the given contacts of that kind.
+// wantedContacts lists the contacts that the request states, and then the contacts that the history gives. A stated
+// list of phones or emails replaces the given contacts of that kind.
 func wantedContacts(given values, held []HeldContact, stated Lead, s Split) (wanted []wantedContact) {
 	heldAs := func(c contact.Contact) HeldContact {
 		if i := slices.IndexFunc(held, func(h HeldContact) bool { return c.Is(h.Value) }); i >= 0 {
@@ -88,8 +88,8 @@ func (p *SplitPlan) divideContacts(known ContactIndex) error {
 	return nil
 }
 
-// handOver gives the leaving lead a contact. If the other side no longer has the contact, it stays owned or shared as it
-// was. If both sides have it, the leaving lead shares it.
+// handOver gives the leaving lead a contact. If the other side no longer has the contact, it stays owned or shared as
+// it was. If both sides have it, the leaving lead shares it.
 func (p *SplitPlan) handOver(known ContactIndex, w wantedContact) error {
 	c := w.Contact
 	field := string(c.Kind) + "s"

@@ -15,7 +15,8 @@ type Erasure struct {
 	LeadIDs []string
 }
 
-// Erase decides that the lead is deleted. Its activities can be too many for one change, so they are deleted afterwards.
+// Erase decides that the lead is deleted. Its activities can be too many for one change, so they are deleted
+// afterwards.
 func (l Lead) Erase(r Request, receipt Receipt) Change {
 	return Change{
 		Request: r,

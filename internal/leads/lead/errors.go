@@ -35,7 +35,8 @@ type InvalidError struct{ Faults []FieldError }
 
 func (e *InvalidError) Error() string { return fmt.Sprintf("%d fields are not valid", len(e.Faults)) }
 
-// An ErasedError says that a lead has been erased, when, and with which API key if that is known. It wraps [ErrNotFound].
+// An ErasedError says that a lead has been erased, when, and with which API key if that is known. It wraps
+// [ErrNotFound].
 type ErasedError struct {
 	At    time.Time
 	KeyID string

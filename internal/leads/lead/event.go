@@ -136,8 +136,8 @@ func readContacts(kind contact.Kind, first string, further []string, country str
 	return contacts
 }
 
-// identifying returns the contacts that can identify a person. Matching on 0000 0000 would make one lead of everyone who
-// has no phone.
+// identifying returns the contacts that can identify a person. Matching on 0000 0000 would make one lead of everyone
+// who has no phone.
 func identifying(sent []sentContact) (contacts []contact.Contact) {
 	for _, c := range sent {
 		if !c.Placeholder && len(c.Spellings) > 0 {

@@ -9,7 +9,8 @@ import (
 	"letsrealty.io/api/internal/leads/contact"
 )
 
-// A History is a lead's activities and absorbed leads. With the lead's own corrections, it explains all the lead's values.
+// A History is a lead's activities and absorbed leads. With the lead's own corrections, it explains all the lead's
+// values.
 type History struct {
 	// Absorbed has an entry for each id in the lead's Merged, in the same order.
 	Absorbed   []Absorbed
@@ -107,8 +108,8 @@ func (h History) replay(l Lead) replay {
 	return r
 }
 
-// run applies the activities, merges and corrections of one lead id in order. Many activities can follow one revision, but
-// a merge or a correction ends the revision, so those come last within it.
+// run applies the activities, merges and corrections of one lead id in order. Many activities can follow one revision,
+// but a merge or a correction ends the revision, so those come last within it.
 func (r replay) run(id string, corrections []CorrectedValue) values {
 	type step struct {
 		revision, rank int
@@ -157,8 +158,8 @@ func (r replay) run(id string, corrections []CorrectedValue) values {
 	return v
 }
 
-// settle returns the lead with only the values that the history gives it. Its contacts keep their order, and stay owned or
-// shared. changed are the absorbed leads that lose a contact or a correction.
+// settle returns the lead with only the values that the history gives it. Its contacts keep their order, and stay owned
+// or shared. changed are the absorbed leads that lose a contact or a correction.
 func (h History) settle(l Lead) (settled Lead, given values, changed []Absorbed) {
 	r := h.replay(l)
 	given = r.given[l.ID]
@@ -186,7 +187,8 @@ func (h History) settle(l Lead) (settled Lead, given values, changed []Absorbed)
 }
 
 // Explain makes a lead agree with its history, without changing its name, source or contacts. It adds a correction for
-// each value that the history does not give, drops the corrections that no longer act on anything, and sets FirstSeenAt.
+// each value that the history does not give, drops the corrections that no longer act on anything, and sets
+// FirstSeenAt.
 //
 // wasExplained reports whether the history already gave the lead's values.
 func (h History) Explain(l Lead) (explained Lead, wasExplained bool) {
@@ -207,8 +209,8 @@ func (h History) Explain(l Lead) (explained Lead, wasExplained bool) {
 	return explained, wasExplained
 }
 
-// ContactsOf reconstructs the contacts that an absorbed lead had, for merges that did not record them. A contact counts as
-// shared if an activity outside the absorbed lead gave it first.
+// ContactsOf reconstructs the contacts that an absorbed lead had, for merges that did not record them. A contact counts
+// as shared if an activity outside the absorbed lead gave it first.
 func (h History) ContactsOf(l Lead, id string) (held []HeldContact) {
 	inside := h.within(l.ID, id)
 	for _, c := range h.replay(l).given[id].contacts {
@@ -234,8 +236,8 @@ func (h History) within(survivorID, id string) []string {
 	return inside
 }
 
-// shownSince lists the revisions at which responses can have shown a value that the lead id gained at a revision. Those are
-// the id's own revisions from then on, and then those of each lead that absorbed it in turn, up to the lead l.
+// shownSince lists the revisions at which responses can have shown a value that the lead id gained at a revision. Those
+// are the id's own revisions from then on, and then those of each lead that absorbed it in turn, up to the lead l.
 func (h History) shownSince(l Lead, id string, revision int) []Span {
 	i := slices.IndexFunc(h.Absorbed, func(a Absorbed) bool { return a.ID == id })
 	if i < 0 {

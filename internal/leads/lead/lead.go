@@ -1,8 +1,8 @@
-// Package lead has the rules of a lead: what ingesting an event, correcting, merging, splitting, retracting and erasing do
-// to it. The rules are pure functions. Each returns a [Change], and stores nothing.
+// Package lead has the rules of a lead: what ingesting an event, correcting, merging, splitting, retracting and erasing
+// do to it. The rules are pure functions. Each returns a [Change], and stores nothing.
 //
-// A lead's values come from its activities and its corrections. A [History] has both, and can work out which of them gave
-// each value. That is how a split or a retraction knows what to take away.
+// A lead's values come from its activities and its corrections. A [History] has both, and can work out which of them
+// gave each value. That is how a split or a retraction knows what to take away.
 package lead
 
 import (
@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	// MaxContacts is the most phones that a lead can own. The same limit applies to its emails, and to its shared contacts.
+	// MaxContacts is the most phones that a lead can own. The same limit applies to its emails, and to its shared
+	// contacts.
 	MaxContacts = 5
 	// MaxHolders is the number of leads at which a contact counts as a placeholder, and is given to no further lead.
 	MaxHolders = 20
@@ -56,8 +57,8 @@ type Lead struct {
 
 	// LastChange is the key of the feed item of the lead's last change. Later feed items must sort after it.
 	LastChange string
-	// LastActivity is the id of the newest activity of this revision. An activity that gives no value makes no new revision,
-	// so only this field shows that the lead has gained one.
+	// LastActivity is the id of the newest activity of this revision. An activity that gives no value makes no new
+	// revision, so only this field shows that the lead has gained one.
 	LastActivity string
 	// LastResponse does the same for a stored response whose request changed nothing. It is that response's record.
 	LastResponse string

@@ -72,8 +72,8 @@ func (h History) retract(r Request, l Lead, activityID string, notesKeepValues b
 	return c, nil
 }
 
-// firstGivenBy returns the name and contacts that an activity was the first to give the lead id under which it is stored.
-// name is empty if the activity's name has never been the lead's.
+// firstGivenBy returns the name and contacts that an activity was the first to give the lead id under which it is
+// stored. name is empty if the activity's name has never been the lead's.
 func (h History) firstGivenBy(l Lead, activityID string) (name string, contacts []contact.Contact) {
 	i := slices.IndexFunc(h.Activities, func(a ActivitySummary) bool { return a.ID == activityID })
 	activity := h.Activities[i]

@@ -42,7 +42,8 @@ func likenessOf(a, b string) likeness {
 	return unlike
 }
 
-// isInitial reports whether a word is a single letter. In scripts without letter case, one character can be a whole name.
+// isInitial reports whether a word is a single letter. In scripts without letter case, one character can be a whole
+// name.
 func isInitial(word string) bool {
 	letters := []rune(word)
 	return len(letters) == 1 && unicode.IsLower(letters[0])
@@ -52,8 +53,8 @@ const vowels = "aeiouy"
 
 func isConsonants(letters string) bool { return strings.Trim(letters, "bcdfghjklmnpqrstvwxz") == "" }
 
-// isAbbreviation recognises Rodr., Rdz and Hdez. An abbreviation without a dot must be unpronounceable, or else Brad would
-// stand for Bernard.
+// isAbbreviation recognises Rodr., Rdz and Hdez. An abbreviation without a dot must be unpronounceable, or else Brad
+// would stand for Bernard.
 func isAbbreviation(short, long string, isDotted bool) bool {
 	if len(short) < 2 || len(long) < len(short)+2 || short[0] != long[0] || known().isName(short) ||
 		edlib.LCS(short, long) != utf8.RuneCountInString(short) {
@@ -84,8 +85,8 @@ func isNicknameOf(a, b string) bool {
 	})
 }
 
-// onlyRhyme reports whether two words differ in their first sound alone, such as Jason and Mason. People seldom mistype a first
-// letter, but do write Yessica for Jessica.
+// onlyRhyme reports whether two words differ in their first sound alone, such as Jason and Mason. People seldom mistype
+// a first letter, but do write Yessica for Jessica.
 func onlyRhyme(a, b []rune) bool {
 	return slices.Equal(a[1:], b[1:]) &&
 		!slices.ContainsFunc([]string{"gjxy", "csz", "ckq", "bvw"}, func(alike string) bool {
@@ -93,11 +94,12 @@ func onlyRhyme(a, b []rune) bool {
 		})
 }
 
-// longWord is the length from which any one letter may be mistyped. A word of four letters may only lose a middle letter.
+// longWord is the length from which any one letter may be mistyped. A word of four letters may only lose a middle
+// letter.
 const longWord = 5
 
-// isSlip reports whether one letter is wrong, missing or swapped with its neighbour, in a way that does not make another
-// name. The first word must not be longer than the second.
+// isSlip reports whether one letter is wrong, missing or swapped with its neighbour, in a way that does not make
+// another name. The first word must not be longer than the second.
 func isSlip(shortLetters, longLetters []rune) bool {
 	l := known()
 	short, long := string(shortLetters), string(longLetters)

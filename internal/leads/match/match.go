@@ -89,7 +89,8 @@ type evidence struct {
 	index      int
 	names      Verdict
 	isSameName bool
-	// isInDoubt is set if the names agree only when a difference is forgiven. dispelsDoubt is set if the contacts allow that.
+	// isInDoubt is set if the names agree only when a difference is forgiven. dispelsDoubt is set if the contacts allow
+	// that.
 	isInDoubt, dispelsDoubt bool
 	// fitsFullName is set if a name of the candidate has every word of the event's name.
 	fitsFullName bool
@@ -173,8 +174,8 @@ func weigh(e Event, candidates []Candidate, index int) evidence {
 	return v
 }
 
-// showsOnePerson reports whether nothing in the contacts suggests two people. If the common contact is a line that anyone
-// may answer, any contact that only one side has does suggest two.
+// showsOnePerson reports whether nothing in the contacts suggests two people. If the common contact is a line that
+// anyone may answer, any contact that only one side has does suggest two.
 func (v evidence) showsOnePerson(e Event, c Candidate, privateLine contact.LineType) bool {
 	held := slices.Concat(c.Owned, c.Shared)
 	phones := 0
@@ -195,8 +196,8 @@ func (v evidence) showsOnePerson(e Event, c Candidate, privateLine contact.LineT
 	return v.had == len(e.Contacts) && v.had == len(held)
 }
 
-// isUnshared reports whether no other person than the candidate has the contact. Leads that have one mobile and agree in name are
-// one person who has not been merged yet, and so are two stored leads that own two spellings of one line.
+// isUnshared reports whether no other person than the candidate has the contact. Leads that have one mobile and agree
+// in name are one person who has not been merged yet, and so are two stored leads that own two spellings of one line.
 func isUnshared(c contact.Contact, candidates []Candidate, index int) bool {
 	own := candidates[index]
 	for i, other := range candidates {

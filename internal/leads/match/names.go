@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// A Verdict says whether two names can belong to one person. It is SayNothing if either name is missing or has no letters.
+// A Verdict says whether two names can belong to one person. It is SayNothing if either name is missing or has no
+// letters.
 type Verdict int
 
 // The verdicts, from the weakest sign of one person to the strongest.
@@ -115,7 +116,8 @@ func (n name) isVerySame(other name) bool {
 		n.marks[generation] == other.marks[generation]
 }
 
-// isFullerThan prefers more words, then fewer initials, nicknames and misspellings, then more letters, and then a title.
+// isFullerThan prefers more words, then fewer initials, nicknames and misspellings, then more letters, and then a
+// title.
 func (n name) isFullerThan(other name) bool {
 	fullness := func(n name) []int {
 		words := len(n.words) + countOf(n.marks[generation] != "")

@@ -154,8 +154,8 @@ func IsSurname(word string) bool { return known().surnames[word] }
 // HasGeneration reports whether a name ends in a generation, such as Jr. or III.
 func HasGeneration(text string) bool { return parseName(text).marks[generation] != "" }
 
-// isOneWord reports whether the name could be a chat profile's name. A name with a title is not one. Nor is a Chinese or
-// Korean name, which has no space even when it is whole.
+// isOneWord reports whether the name could be a chat profile's name. A name with a title is not one. Nor is a Chinese
+// or Korean name, which has no space even when it is whole.
 func (n name) isOneWord() bool {
 	isUnspaced := func(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hangul) }
 	return len(n.words) == 1 && !n.hasTitle && n.marks == marks{} && !strings.ContainsFunc(n.words[0], isUnspaced)

@@ -40,8 +40,8 @@ func profileKey(leadID string) string { return item.ActivityKey(leadID, "profile
 
 // open returns the lead that an old item stores, and the sort keys of its spare copies.
 //
-// When a release rewrote a lead of a later format, it dropped the attributes that it did not know. Only the spare copies
-// still have those.
+// When a release rewrote a lead of a later format, it dropped the attributes that it did not know. Only the spare
+// copies still have those.
 func (m migration) open(ctx context.Context, old oldLead) (lead.Lead, []string, error) {
 	spares, err := partition.Read[spareItem](ctx, m.items, []string{extraKey(old.ID), profileKey(old.ID)})
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
-// completeMerges gives each absorbed lead what is needed to undo its merge, both in the history and in the table. It uses
-// a transaction of its own, because a lead can have absorbed 50 others.
+// completeMerges gives each absorbed lead what is needed to undo its merge, both in the history and in the table. It
+// uses a transaction of its own, because a lead can have absorbed 50 others.
 func (m migration) completeMerges(ctx context.Context, l lead.Lead, history lead.History) error {
 	if len(l.Merged) == 0 {
 		return nil
@@ -43,8 +43,8 @@ func (m migration) completeMerges(ctx context.Context, l lead.Lead, history lead
 	})
 }
 
-// findAbsorbers fills in By from the feed, for the merges of the second release. It cannot do so for a merge that has left
-// the feed, or that is further back than it reads.
+// findAbsorbers fills in By from the feed, for the merges of the second release. It cannot do so for a merge that has
+// left the feed, or that is further back than it reads.
 func (m migration) findAbsorbers(ctx context.Context, absorbed []lead.Absorbed) error {
 	const maxChanges = 50_000
 	isUnknown := func(a lead.Absorbed) bool { return a.By == "" }

@@ -5,8 +5,8 @@
 //	2  further contacts and merges, with a spare copy of them under extra#lead_…
 //	3  shared contacts and further names, with a spare copy under activity#lead_…#profile
 //
-// Format 4 has no spare copies. It adds corrections, first_seen_at, receipts, the lists of stored responses, and what an
-// absorbed lead needs to come back.
+// Format 4 has no spare copies. It adds corrections, first_seen_at, receipts, the lists of stored responses, and what
+// an absorbed lead needs to come back.
 package migrate
 
 import (

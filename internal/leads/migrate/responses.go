@@ -31,7 +31,12 @@ var shownLead = regexp.MustCompile(`"(?:lead_)?id":"(lead_\w{26})"`)
 
 // ListStoredResponses adds each response that formats 1 to 3 stored to the list of the lead that it shows, so that an
 // erasure reaches the response. It continues where it was cut short, and does nothing once it has finished.
-func ListStoredResponses(ctx context.Context, leads *table.Table, idempotencyTable string, retention time.Duration) error {
+func ListStoredResponses(
+	ctx context.Context,
+	leads *table.Table,
+	idempotencyTable string,
+	retention time.Duration,
+) error {
 	items := leads.Agency(scanProgressPartition).Items
 	saved, err := partition.Read[scanProgress](ctx, items, []string{scanProgressKey})
 	if err != nil {
@@ -67,7 +72,8 @@ func ListStoredResponses(ctx context.Context, leads *table.Table, idempotencyTab
 	return nil
 }
 
-// responseLifetime is how long a response can stay in its table: one day, and the few days that DynamoDB takes to delete it.
+// responseLifetime is how long a response can stay in its table: one day, and the few days that DynamoDB takes to
+// delete it.
 const responseLifetime = 7 * 24 * time.Hour
 
 // forgetRetracted empties the stored responses of the recent retractions. The feed does not say which release made a

@@ -19,5 +19,6 @@
 //	kept#lead_…  [ResponseList]  the stored responses that show a lead
 //	erasures     [Erasure]       the unfinished erasures of all agencies
 //
-// Attribute names and keys are stored data. Never rename them, and give each new attribute a meaning when it is missing.
+// Attribute names and keys are stored data. Never rename them, and give each new attribute a meaning when it is
+// missing.
 package item

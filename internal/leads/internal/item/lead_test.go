@@ -73,8 +73,8 @@ func filled[T any](t *testing.T) (value T) {
 			v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 			fill(v.Index(0))
 		case v.Kind() == reflect.Struct:
-			for i := range v.NumField() {
-				fill(v.Field(i))
+			for _, field := range v.Fields() {
+				fill(field)
 			}
 		default:
 			t.Fatalf("this test cannot fill a %s yet", v.Type())

@@ -76,8 +76,8 @@ func leadIDsIn(stored dynamo.Item) []string {
 	return leadIDs
 }
 
-// deleteResponseList empties the responses in a lead's list, and then deletes the list. It does not follow spans, because
-// those name other leads of the same agency.
+// deleteResponseList empties the responses in a lead's list, and then deletes the list. It does not follow spans,
+// because those name other leads of the same agency.
 func (a Agency) deleteResponseList(ctx context.Context, leadID string) error {
 	list := a.responseList(leadID)
 	for page, err := range list.Pages(ctx, wholeList) {

@@ -12,8 +12,8 @@ import (
 	"letsrealty.io/api/internal/platform/dynamo"
 )
 
-// externalIDWrites uses up the external id of an added activity, follows a moved activity, and frees the id of a removed
-// activity. It also stores an alias.
+// externalIDWrites uses up the external id of an added activity, follows a moved activity, and frees the id of a
+// removed activity. It also stores an alias.
 func (a Agency) externalIDWrites(known Snapshot, c lead.Change) (writes partition.Writes) {
 	if c.Alias != "" {
 		unchanged := partition.AsRead(known.external, "lead", "activity", c.KeyID)
@@ -72,9 +72,9 @@ func (a Agency) ReadRepeated(ctx context.Context, known Snapshot) (found lead.In
 	return lead.Ingested{Lead: owner, Activity: activity.Value(owner.ID), Repeated: true}, true, err
 }
 
-// ActivityIDFor returns the id by which an API key knows the activity that has used the external id of a snapshot's event.
-// That is the activity's own id for the key that made it, and otherwise the key's alias. It is empty if the key has
-// neither.
+// ActivityIDFor returns the id by which an API key knows the activity that has used the external id of a snapshot's
+// event. That is the activity's own id for the key that made it, and otherwise the key's alias. It is empty if the key
+// has neither.
 func (a Agency) ActivityIDFor(ctx context.Context, known Snapshot, keyID string) (string, error) {
 	if alias := dynamo.TextOf(known.external[keyID]); alias != "" {
 		return alias, nil
@@ -97,8 +97,9 @@ func (a Agency) ActivityIDFor(ctx context.Context, known Snapshot, keyID string)
 	return external.ActivityID, nil
 }
 
-// makerWrites adds the API key that made each activity to the activity's external id, where an earlier release did not store
-// it. Once the activity is erased, that key would otherwise get an alias on its next repeat, which would reveal the erasure.
+// makerWrites adds the API key that made each activity to the activity's external id, where an earlier release did not
+// store it. Once the activity is erased, that key would otherwise get an alias on its next repeat, which would reveal
+// the erasure.
 func (a Agency) makerWrites(ctx context.Context, activities []item.Activity) (writes partition.Writes, err error) {
 	makers := map[string]string{}
 	for _, activity := range activities {

@@ -37,8 +37,8 @@ func itemOf(l lead.Lead, lastChange string) item.Lead {
 	return item.FromLead(l)
 }
 
-// leadAsRead holds while a lead has the revision that was read. With withHistory, it also fails if the lead has gained an
-// activity or a stored response without a new revision.
+// leadAsRead holds while a lead has the revision that was read. With withHistory, it also fails if the lead has gained
+// an activity or a stored response without a new revision.
 func leadAsRead(l lead.Lead, withHistory bool) partition.Condition {
 	if l.Revision == 0 {
 		return partition.Absent

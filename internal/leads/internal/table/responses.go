@@ -15,8 +15,8 @@ import (
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// The response to a request with an Idempotency-Key is stored in another table, under a hash. To empty the responses that
-// show a person, this table has to remember them:
+// The response to a request with an Idempotency-Key is stored in another table, under a hash. To empty the responses
+// that show a person, this table has to remember them:
 //
 //   - An activity has the record of the response that made it.
 //   - Every other response that shows a lead is in that lead's list, with the revision that it shows.
@@ -146,8 +146,8 @@ func (a Agency) responsesOf(activities []item.Activity) (responses []item.Respon
 	return responses
 }
 
-// listedResponses returns the responses that the lists of some lead ids lead to. It leaves out the responses of those ids'
-// own activities.
+// listedResponses returns the responses that the lists of some lead ids lead to. It leaves out the responses of those
+// ids' own activities.
 func (a Agency) listedResponses(ctx context.Context, leadIDs ...string) ([]item.ResponseEntry, error) {
 	listed, err := a.readLists(ctx, each.Map(leadIDs, allRevisions)...)
 	if err != nil {

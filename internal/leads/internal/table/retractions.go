@@ -9,8 +9,8 @@ import (
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// forgetRetracted empties the stored responses that show an activity which the change removes, or a value that goes with
-// that activity.
+// forgetRetracted empties the stored responses that show an activity which the change removes, or a value that goes
+// with that activity.
 func (a Agency) forgetRetracted(ctx context.Context, c lead.Change) error {
 	for _, e := range c.Activities {
 		if e.After != nil {
@@ -68,8 +68,8 @@ func (a Agency) responsesShowingActivity(ctx context.Context, removed lead.Activ
 	return thatMayShow(listed.responses, activity.ID), err
 }
 
-// thatMayShow keeps the responses that show an activity. An entry of an earlier release does not say what it shows, so it
-// is kept unless it is older than the activity.
+// thatMayShow keeps the responses that show an activity. An entry of an earlier release does not say what it shows, so
+// it is kept unless it is older than the activity.
 func thatMayShow(responses []item.ResponseEntry, activityID string) []item.ResponseEntry {
 	createdAt := ids.Activity.TimeOf(activityID).Unix()
 	return slices.DeleteFunc(responses, func(r item.ResponseEntry) bool {

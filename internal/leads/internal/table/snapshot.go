@@ -46,8 +46,8 @@ func (a Agency) LookUpSharers(ctx context.Context, contacts []contact.Contact) (
 	return a.readSnapshot(ctx, nil, a.sharersKeys(contacts), "")
 }
 
-// LookUpDuplicates loads the duplicates with the sort keys of these lists of sharers. It leaves out a list whose contact
-// has fewer than two leads.
+// LookUpDuplicates loads the duplicates with the sort keys of these lists of sharers. It leaves out a list whose
+// contact has fewer than two leads.
 func (a Agency) LookUpDuplicates(ctx context.Context, sharersKeys []string) (Snapshot, []lead.Duplicate, error) {
 	// A list's key is a hash, so only the sharers can say which contact it is for. The owners are read afterwards.
 	known, err := a.readSnapshot(ctx, nil, sharersKeys, "")
@@ -103,7 +103,11 @@ func (a Agency) sharersKeys(contacts []contact.Contact) []string {
 	return each.Map(contacts, func(c contact.Contact) string { return item.SharersKey(a.ID, c) })
 }
 
-func (a Agency) readSnapshot(ctx context.Context, copyKeys, sharersKeys []string, externalKey string) (Snapshot, error) {
+func (a Agency) readSnapshot(
+	ctx context.Context,
+	copyKeys, sharersKeys []string,
+	externalKey string,
+) (Snapshot, error) {
 	keys := slices.Concat(copyKeys, sharersKeys)
 	if externalKey != "" {
 		keys = append(keys, externalKey)

@@ -18,8 +18,8 @@ var ErrTooLarge = errors.New("the change does not fit in one transaction")
 //
 // known must cover every contact that a lead begins or ceases to share, and every contact that a lead gives up.
 //
-// If the change removes an activity, Writes first empties the stored responses that show what is being removed. They are
-// in another table and can be thousands, so that cannot be part of the transaction. Doing it first means that no
+// If the change removes an activity, Writes first empties the stored responses that show what is being removed. They
+// are in another table and can be thousands, so that cannot be part of the transaction. Doing it first means that no
 // interruption can leave a response which nothing leads to.
 //
 // Writes fails with [ErrTooLarge], or if a response cannot be emptied.
