@@ -98,8 +98,8 @@ func (a Agency) Migrate(ctx context.Context, progress func(leads int)) error {
 	return migrate.Run(ctx, a.table, a.country, progress)
 }
 
-// ListKeptResponses makes the responses that earlier releases stored reachable by an erasure. See
+// ListStoredResponses makes the responses that earlier releases stored reachable by an erasure. See
 // [migrate.ListStoredResponses].
-func (s *Store) ListKeptResponses(ctx context.Context, idempotencyTable string, retention time.Duration) error {
+func (s *Store) ListStoredResponses(ctx context.Context, idempotencyTable string, retention time.Duration) error {
 	return migrate.ListStoredResponses(ctx, s.table, idempotencyTable, retention)
 }

@@ -55,7 +55,7 @@ func (d Deployment) run(ctx context.Context, skips func(accounts.Agency) bool) (
 	}
 	agencies = slices.DeleteFunc(agencies, skips)
 	if slices.ContainsFunc(agencies, func(a accounts.Agency) bool { return !a.IsMigrated() }) {
-		if err := d.Leads.ListKeptResponses(ctx, d.IdempotencyTable, d.Retention); err != nil {
+		if err := d.Leads.ListStoredResponses(ctx, d.IdempotencyTable, d.Retention); err != nil {
 			return report, err
 		}
 	}
