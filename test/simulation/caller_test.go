@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"letsrealty.io/api/internal/accounts"
@@ -63,12 +64,13 @@ type attempt struct {
 	decidedAt          time.Time // by the instance's clock
 	lastSeenAlive      time.Time // when it last sent a call before dying or ending
 	doubtfulCharges    int
-	metConflict        bool
 	appliedLate        bool
 	turnedAway, cutOff bool
-	dead, disconnected bool
 	response           *httptest.ResponseRecorder
 	took               time.Duration
+
+	// Faults set these, and one attempt can make several calls at once.
+	dead, disconnected, metConflict atomic.Bool
 }
 
 type attemptKey struct{}
@@ -81,7 +83,7 @@ func (a *attempt) String() string {
 
 // status is what the caller saw: 0 for nothing.
 func (a *attempt) status() int {
-	if a.dead || a.disconnected {
+	if a.dead.Load() || a.disconnected.Load() {
 		return 0
 	}
 	return a.response.Code
@@ -99,11 +101,13 @@ func (a *attempt) seconds(header string) time.Duration {
 // cutOffIfOverdue kills an attempt at its deadline, as Lambda would. The guard gives the commit of overdue work fresh
 // time, so an attempt that is paused and then meets another fault may rightly still be running. No other may be.
 func (a *attempt) cutOffIfOverdue() {
+	a.world.mu.Lock()
+	defer a.world.mu.Unlock()
 	isPause := func(fault string) bool { return strings.HasPrefix(fault, pause) }
 	isOther := func(fault string) bool { return !isPause(fault) }
 	if a.path != "/job" && !time.Now().Before(a.deadline) &&
 		slices.ContainsFunc(a.faults, isPause) && slices.ContainsFunc(a.faults, isOther) {
-		a.dead = true
+		a.dead.Store(true)
 		a.cutOff = true
 	}
 }

@@ -61,7 +61,7 @@ var faults = []*fault{
 		name: "transaction conflict",
 		only: "UpdateItem DeleteItem TransactWriteItems",
 		inject: func(a *attempt, c call, _ send) (reply, error) {
-			a.metConflict = true
+			a.metConflict.Store(true)
 			return dynamotest.Conflict(c), nil
 		},
 	},
@@ -70,20 +70,20 @@ var faults = []*fault{
 		return dynamotest.Failure("TransactionInProgressException"), nil
 	}},
 	{name: "instance dies before", inject: func(a *attempt, _ call, _ send) (reply, error) {
-		a.dead = true
+		a.dead.Store(true)
 		return reply{}, io.ErrUnexpectedEOF
 	}},
 	{name: "instance dies after", inject: func(a *attempt, c call, s send) (reply, error) {
-		a.dead = true
+		a.dead.Store(true)
 		return dynamotest.LoseReply(c, s)
 	}},
 	{name: "instance dies with a write on its way", inject: func(a *attempt, _ call, s send) (reply, error) {
-		a.dead = true
+		a.dead.Store(true)
 		a.world.applyUnderNextOwner(a, s)
 		return reply{}, io.ErrUnexpectedEOF
 	}},
 	{name: "caller disconnects", inject: func(a *attempt, c call, s send) (reply, error) {
-		a.disconnected = true
+		a.disconnected.Store(true)
 		a.hangUp()
 		r, err := s()
 		if c.Context.Err() != nil {

@@ -26,7 +26,7 @@ func (w *world) checkAttempt(a *attempt) {
 		w.failf(a, "%d without Retry-After", status)
 	}
 	// Only a rival that could itself have claimed the key explains a 409.
-	if status == 409 && !a.metConflict && !a.overruns &&
+	if status == 409 && !a.metConflict.Load() && !a.overruns &&
 		!w.recentRival(a, func(rival *attempt) bool { return !rival.turnedAway }) {
 		w.failf(a, "409 from its own write, or from a key stuck for over 15 s")
 	}

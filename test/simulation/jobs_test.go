@@ -76,7 +76,7 @@ func (s *workshop) work(ctx context.Context) (string, error) {
 	receipt, err := idempotency.Once(ctx, "charge", func(_ context.Context, key string) (string, error) {
 		s.jobsMu.Lock()
 		defer s.jobsMu.Unlock()
-		if s.recorded[a.key] && !a.dead {
+		if s.recorded[a.key] && !a.dead.Load() {
 			s.failf(a, "a recorded step ran again")
 		}
 		if first := s.providerKeys[a.key]; first != "" && first != key {

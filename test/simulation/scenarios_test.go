@@ -157,7 +157,7 @@ var leadScenarios = []scenario{
 			leadPath, activityID := s.newDoomedEvent()
 			return retractionOf(s.apiKey, "subject", leadPath, activityID)
 		},
-		feed: newPerson + "activity.retracted lead.erased",
+		feed:  newPerson + "activity.retracted lead.erased",
 		check: (*stage).wantPersonGone,
 	},
 	{

@@ -62,7 +62,7 @@ func TestSimulationOfSlidingWindowsAndBatches(t *testing.T) {
 							hangUp:   cancel,
 						}
 						from := now()
-						cost := 1+e.intN(3)
+						cost := 1 + e.intN(3)
 						if d, _ := limiter.AllowN(context.WithValue(ctx, attemptKey{}, a), "hot", cost); d.Allowed {
 							mu.Lock()
 							defer mu.Unlock()

@@ -32,7 +32,7 @@ type receiver struct {
 
 func (r *receiver) RoundTrip(request *http.Request) (*http.Response, error) {
 	var change api.Change
-	if err := json.NewDecoder(request.Body).Decode(&change); err != nil || attemptOf(request.Context()).dead {
+	if err := json.NewDecoder(request.Body).Decode(&change); err != nil || attemptOf(request.Context()).dead.Load() {
 		return nil, io.ErrUnexpectedEOF
 	}
 	time.Sleep(r.upTo(300 * time.Millisecond))

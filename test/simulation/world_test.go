@@ -81,7 +81,7 @@ func (w *world) newInstance(skew time.Duration) *instance {
 func (w *world) network(c call, s send) (reply, error) {
 	a := attemptOf(c.Context)
 	a.cutOffIfOverdue()
-	if a.dead {
+	if a.dead.Load() {
 		time.Sleep(w.upTo(time.Millisecond))
 		return reply{}, io.ErrUnexpectedEOF
 	}
