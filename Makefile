@@ -23,8 +23,8 @@ STORAGE_PACKAGES = ./internal/api ./pkg/limits ./pkg/idempotency ./internal/cli/
 # The race detector makes a test about eight times slower, so `make test` uses it only where goroutines share memory:
 # in all of RACE_PACKAGES, and in the tests of MIXED_PACKAGES that match RACE_TESTS. `make test-race` uses it everywhere.
 RACE_PACKAGES = ./pkg/idempotency ./internal/webhooks ./internal/worker ./internal/cli/dev/...
-MIXED_PACKAGES = ./internal/api ./pkg/limits ./pkg/client ./internal/cli/importer/sheet ./cmd/letsrealty
-RACE_TESTS = Concurrent|InARace|Burst|NinetyIngests|InALoop|OfThousands|EveryPair|HotKey|CancelledCaller|ShareWrites|FailOpen|ShareAnAgency|Workbook|DevProcesses
+MIXED_PACKAGES = ./internal/api ./pkg/limits ./pkg/client ./internal/cli/importer/sheet ./cmd/letsrealty ./internal/cli/agencies
+RACE_TESTS = Concurrent|InARace|Burst|NinetyIngests|InALoop|OfThousands|EveryPair|HotKey|CancelledCaller|ShareWrites|FailOpen|ShareAnAgency|Workbook|DevProcesses|Beside
 
 SEED ?= 1
 REQUESTS ?= 100000
