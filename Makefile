@@ -23,8 +23,11 @@ STORAGE_PACKAGES = ./internal/api ./pkg/limits ./pkg/idempotency ./internal/cli/
 # The race detector makes a test about eight times slower, so `make test` uses it only where goroutines share memory:
 # in all of RACE_PACKAGES, and in the tests of MIXED_PACKAGES that match RACE_TESTS. `make test-race` uses it everywhere.
 RACE_PACKAGES = ./pkg/idempotency ./internal/webhooks ./internal/worker ./internal/cli/dev/...
-MIXED_PACKAGES = ./internal/api ./pkg/limits ./pkg/client ./internal/cli/importer/sheet ./cmd/letsrealty ./internal/cli/agencies
-RACE_TESTS = Concurrent|InARace|Burst|NinetyIngests|InALoop|OfThousands|EveryPair|HotKey|CancelledCaller|ShareWrites|FailOpen|ShareAnAgency|Workbook|DevProcesses|Beside
+MIXED_PACKAGES = ./internal/api ./pkg/limits ./pkg/client ./internal/cli/importer/sheet ./internal/cli/agencies \
+	./cmd/letsrealty
+# Each word is a part of a test's name.
+RACE_TESTS = Concurrent InARace Burst NinetyIngests InALoop SlowReader ErasureOfThousands Beside \
+	EveryPair HotKey CancelledCaller ShareWrites FailOpen ShareAnAgency Workbook DevProcesses
 
 SEED ?= 1
 REQUESTS ?= 100000
@@ -60,7 +63,7 @@ test-plain:
 	$(GO_TEST) $(QUICK_PACKAGES)
 
 test-concurrent:
-	$(GO_TEST) -race -run '$(RACE_TESTS)' $(MIXED_PACKAGES)
+	$(GO_TEST) -race -run "$$(echo $(RACE_TESTS) | tr ' ' '|')" $(MIXED_PACKAGES)
 	$(GO_TEST) -race $(RACE_PACKAGES)
 
 test-race: ## run all the quick tests under the race detector
@@ -123,7 +126,7 @@ lint: ## build, vet and lint; needs golangci-lint and cfn-lint
 	golangci-lint run
 	for module in $(MODULES); do (cd $$module && go build ./... && go vet ./... && golangci-lint run) || exit 1; done
 	$(CFN_LINT) template.yaml
-	@for name in $(subst |, ,$(RACE_TESTS)); do grep -rq "^func Test.*$$name" $(MIXED_PACKAGES) || \
+	@for name in $(RACE_TESTS); do grep -rq "^func Test.*$$name" $(MIXED_PACKAGES) || \
 		{ echo "no test matches $$name: correct RACE_TESTS in the Makefile" >&2; exit 1; }; done
 
 invoke: $(EMULATOR) ## send EVENT=events/NAME.json to a function's binary
