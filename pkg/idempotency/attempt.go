@@ -102,7 +102,7 @@ func (a *attempt) execute(ctx context.Context) ending {
 		return end
 	case isRefusal(err):
 		return a.finish(ctx, ending{outcome: Released, err: err})
-	case errors.Is(err, errLeaseLost):
+	case errors.Is(err, errConditionFailed):
 		return a.answerFromTable(ctx)
 	}
 	return a.abandon(ctx, err)
@@ -171,7 +171,7 @@ func (a *attempt) finish(ctx context.Context, end ending) ending {
 		return end
 	}
 	err := a.saveOrRelease(ctx, end)
-	if errors.Is(err, errLeaseLost) {
+	if errors.Is(err, errConditionFailed) {
 		// An earlier run's commit may have landed after all, or another attempt's. Every caller gets that one response.
 		var found record
 		found, err = a.read(ctx)
@@ -179,7 +179,7 @@ func (a *attempt) finish(ctx context.Context, end ending) ending {
 			return a.answerFrom(found)
 		}
 		if end.outcome == Executed {
-			a.note(cmp.Or(err, errLeaseLost))
+			a.note(cmp.Or(err, errConditionFailed))
 		}
 	}
 	a.note(err)
@@ -213,7 +213,7 @@ func (a *attempt) abandon(ctx context.Context, cause error) ending {
 	if a.claim == nil || (a.runs == 0 && a.deadline.hasPassed()) {
 		return end
 	}
-	if err := a.saveOrRelease(ctx, end); errors.Is(err, errLeaseLost) && a.runs > 0 {
+	if err := a.saveOrRelease(ctx, end); errors.Is(err, errConditionFailed) && a.runs > 0 {
 		return a.answerFromTable(ctx)
 	}
 	return end
@@ -228,7 +228,7 @@ func (a *attempt) release(ctx context.Context) error {
 	if !a.steps.mayExist() {
 		err := a.store.delete(ctx, *a.claim)
 		// After a claim that got no reply, the record can turn out to be an earlier attempt's. That record must stay.
-		if !errors.Is(err, errLeaseLost) || a.runs > 0 {
+		if !errors.Is(err, errConditionFailed) || a.runs > 0 {
 			return err
 		}
 	}
@@ -269,7 +269,7 @@ func (a *attempt) answerFrom(found record) ending {
 		return ending{outcome: Reused, err: ErrKeyReused}
 	// An in-flight record of this attempt is a delayed copy of its claim, which landed after its release.
 	case isFree, isOwn && found.Status == statusInFlight:
-		return ending{outcome: Failed, err: cmp.Or(a.firstFault(), errLeaseLost)}
+		return ending{outcome: Failed, err: cmp.Or(a.firstFault(), errConditionFailed)}
 	case found.Status != statusCompleted:
 		return ending{outcome: InFlight, err: ErrInFlight}
 	}

@@ -49,8 +49,9 @@ var (
 	errPanicked      error = mistake("the work panicked")
 )
 
-// errLeaseLost means that a write found the record completed, released or taken by another attempt.
-var errLeaseLost = fmt.Errorf("%w: this attempt no longer owns the key", ErrUnavailable)
+// errConditionFailed means that a conditional write did not find its item as it expected. For a write under the
+// stillOwned condition, the record has been completed, released or taken over. Work that this stops can be retried.
+var errConditionFailed = fmt.Errorf("%w: the key's record has changed since this attempt claimed it", ErrUnavailable)
 
 // A mistake is an error in the program that uses the guard. Its text is fixed, so a 500 response can quote it.
 type mistake string

@@ -43,7 +43,7 @@ func (g *Guard) Forget(ctx context.Context, keyHash string, ranAt time.Time) err
 		},
 		ReturnValues: types.ReturnValueAllNew,
 	})
-	if errors.Is(err, errLeaseLost) { // the condition failed, so there is no such response
+	if errors.Is(err, errConditionFailed) { // the condition failed, so there is no such response
 		return nil
 	}
 	if err != nil {

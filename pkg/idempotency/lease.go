@@ -60,7 +60,7 @@ func (l *lease) keepAlive(ctx context.Context, onFailure func(error)) (stop func
 				return
 			}
 			err := l.renew(ctx)
-			if errors.Is(err, errLeaseLost) || ctx.Err() != nil {
+			if errors.Is(err, errConditionFailed) || ctx.Err() != nil {
 				return
 			}
 			onFailure(err)

@@ -85,7 +85,7 @@ func (s store) claim(ctx context.Context, c claim, leaseEnd time.Time) (previous
 		default:
 			return previous, false, nil
 		}
-		if err != nil && !errors.Is(err, errLeaseLost) { // a failed condition means that a rival made the repair
+		if err != nil && !errors.Is(err, errConditionFailed) { // a failed condition means that a rival made the repair
 			return record{}, false, err
 		}
 	}

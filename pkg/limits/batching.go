@@ -111,7 +111,7 @@ func (l *Limiter) decide(ctx context.Context, k *keyState, batch []*request) {
 		if len(chosen) == 0 {
 			return
 		}
-		seen, charged, err := l.store.charge(ctx, k.hash, now, total, last)
+		seen, charged, err := l.store.apply(ctx, k.hash, now, total, last)
 		isSlow := slices.ContainsFunc(l.cfg.Policies, Policy.slides) && l.cfg.Now().Sub(now) > l.cfg.MaxClockSkew
 		switch {
 		case err != nil:

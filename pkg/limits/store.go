@@ -74,14 +74,14 @@ func (s *store) checkedSlots(p Policy) int64 {
 	return 1 + min(slotsOfSkew, p.laterSlots())
 }
 
-// charge makes the one conditional write that decides a charge. For 10 a second and 300 a minute, a request at
+// apply makes the one conditional write that decides a charge. For 10 a second and 300 a minute, a request at
 // second 42 sends, in effect:
 //
 //	ADD w1_42 1, w60_0 1  SET last = token  IF w1_42 <= 9 AND w60_0 <= 299 AND last <> token
 //
 // The token is for a lost reply. When the SDK sends the write again, its condition fails, and the item that comes back
 // has the write's own token.
-func (s *store) charge(
+func (s *store) apply(
 	ctx context.Context, key keyHash, now time.Time, ch charge, last snapshot,
 ) (seen snapshot, charged bool, err error) {
 	token := newToken()

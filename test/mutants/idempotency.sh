@@ -5,7 +5,7 @@ without "the guard's owner check" pkg/idempotency/store.go \
 without "the guard's expiry check" pkg/idempotency/store.go \
 	's/#expiry <= :seconds/(#expiry <= :seconds AND #expiry > :seconds)/' "once the record had expired"
 suite ./test/simulation TestSimulationOfJobs
-without "the guard's steps in a claimed record" pkg/idempotency/steps.go \
+without "the guard's steps in a claimed record" pkg/idempotency/step_results.go \
 	's/range previous.steps/range s.unsaved/' "a recorded step ran again"
 without "the guard's stored result of Do" pkg/idempotency/attempt.go \
 	's/a.store.commit(ctx, a.store.completion(.*), writes)/a.store.commit(ctx, nil, writes)/' "a job had"
@@ -14,9 +14,9 @@ without "the guard's renewal of a lease" pkg/idempotency/lease.go \
 suite ./pkg/idempotency 'TestAStep|TestStageInside|TestAfterADeath|TestForget'
 without "the guard's limit on a step's result" pkg/idempotency/once.go \
 	's/len(stored) > maxStepBytes/false/' "a result of"
-without "the guard's unsaved steps in a release" pkg/idempotency/steps.go \
+without "the guard's unsaved steps in a release" pkg/idempotency/step_results.go \
 	's/s.unsaved\[key\] = result/_ = result/' "the card was charged"
-without "the guard's binding of a key to its request" pkg/idempotency/steps.go \
+without "the guard's binding of a key to its request" pkg/idempotency/step_results.go \
 	's/if s.hasBegun {/if false {/' "ran for a changed request"
 without "the guard's refusal of Stage inside a step" pkg/idempotency/stage.go \
 	's/case r.steps.anyRunning():/case false:/' "stage after Once has returned"

@@ -50,13 +50,13 @@ func (s store) deleteItem(ctx context.Context, action string, input *dynamodb.De
 	})
 }
 
-// write waits out conflicts with transactions, which the SDK does not retry. A failed condition gives errLeaseLost.
+// write waits out conflicts with transactions, which the SDK does not retry. A failed condition gives errConditionFailed.
 func (s store) write(ctx context.Context, action string, send func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	err := retry(ctx, 4, isConflict, func() error { return send(ctx) })
 	if errors.As(err, new(*types.ConditionalCheckFailedException)) {
-		return errLeaseLost
+		return errConditionFailed
 	}
 	return explain(action, err)
 }
@@ -111,7 +111,7 @@ func explainCancellation(cancelled *types.TransactionCanceledException, writes [
 		culprit := fmt.Sprintf("write %d of %d in the transaction: %s", i+1, len(writes), code)
 		switch {
 		case code == "ConditionalCheckFailed" && hasRecord && i == 0:
-			return errLeaseLost
+			return errConditionFailed
 		case code == "ValidationError" || code == "ItemCollectionSizeLimitExceeded":
 			return fmt.Errorf("%w: %s: %s", errInvalidWrites, culprit, aws.ToString(reason.Message))
 		case code == "ConditionalCheckFailed" && writes[i].ifFailed != nil:
