@@ -104,6 +104,9 @@ func TestAFailedCommitIsReportedByItsTrueCause(t *testing.T) {
 	}{
 		{exception: "ValidationException", status: 500, cause: idempotency.ErrInvalidWrites},
 		{reason: "ValidationError", status: 500, cause: idempotency.ErrInvalidWrites},
+		{exception: "ResourceNotFoundException", status: 500, cause: idempotency.ErrInvalidWrites},
+		{exception: "TransactionInProgressException", status: 503, cause: idempotency.ErrUnavailable},
+		{reason: "AReasonOfTheFuture", status: 503, cause: idempotency.ErrUnavailable},
 		{exception: "ThrottlingException", status: 503, cause: idempotency.ErrThrottled},
 		{reason: "ThrottlingError", status: 503, cause: idempotency.ErrThrottled},
 		{reason: "TransactionConflict", status: 503, cause: idempotency.ErrContended},

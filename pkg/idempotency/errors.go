@@ -18,7 +18,8 @@ var (
 
 // Temporary failures, which a retry can get past. The middleware answers 503, and gives the error in [Report.Err].
 var (
-	// ErrUnavailable means that a call to DynamoDB failed.
+	// ErrUnavailable means that DynamoDB could not be reached, failed or took too long. A mistake in the set-up, such as
+	// a missing table, credential or permission, is not this error, and the middleware answers it with 500.
 	ErrUnavailable = errors.New("idempotency: DynamoDB did not confirm the call")
 	// ErrThrottled means that DynamoDB lacked the capacity for a call.
 	ErrThrottled = errors.New("idempotency: DynamoDB throttled the call")
@@ -44,7 +45,8 @@ var (
 	ErrStepResultLost error = mistake("a step has run, but its result is not available")
 
 	errStageInStep   error = mistake("Stage was called while a step was running: stage after Once has returned")
-	errInvalidWrites error = mistake("the writes are invalid, such as too many, or two on the same item")
+	errInvalidWrites error = mistake("the staged writes are invalid or not permitted")
+	errSetUp         error = mistake("the table, the credentials or the permissions of the guard are not set up correctly")
 	errNoResponse    error = mistake("the handler wrote no response: write a status, or use ginguard or echoguard")
 	errPanicked      error = mistake("the work panicked")
 )

@@ -29,7 +29,7 @@ func RecordOf(ctx context.Context) string {
 // response. It is safe to call concurrently, and to call again after an error.
 func (g *Guard) Forget(ctx context.Context, keyHash string, ranAt time.Time) error {
 	latestExpiry := ranAt.Add(g.cfg.MaxLease + g.cfg.Retention)
-	stored, err := g.store.updateItem(ctx, "forget", &dynamodb.UpdateItemInput{
+	out, err := call(ctx, g.store, "forget", g.cfg.Client.UpdateItem, &dynamodb.UpdateItemInput{
 		TableName: &g.cfg.Table, Key: g.store.table.Key(keyHash),
 		UpdateExpression:    aws.String("SET #d = :d REMOVE #body, #gzip, #headers"),
 		ConditionExpression: aws.String("#status = :status AND (attribute_not_exists(#expiry) OR #expiry <= :latest)"),
@@ -43,20 +43,20 @@ func (g *Guard) Forget(ctx context.Context, keyHash string, ranAt time.Time) err
 		},
 		ReturnValues: types.ReturnValueAllNew,
 	})
-	if errors.Is(err, errConditionFailed) { // the condition failed, so there is no such response
+	if errors.Is(err, errConditionFailed) { // there is no such response
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	forgotten, err := parseRecord(stored)
+	forgotten, err := parseRecord(out.Attributes)
 	if err != nil {
 		return err
 	}
 	// The list stays in the record, so that a second call can finish what a failed call began.
 	for _, key := range forgotten.LargeSteps {
 		input := &dynamodb.DeleteItemInput{TableName: &g.cfg.Table, Key: g.store.stepItemKey(keyHash, key)}
-		if err := g.store.deleteItem(ctx, "forget a step", input); err != nil {
+		if _, err := call(ctx, g.store, "forget a step", g.cfg.Client.DeleteItem, input); err != nil {
 			return err
 		}
 	}

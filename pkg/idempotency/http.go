@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"letsrealty.io/api/pkg/internal/skipped"
+	"letsrealty.io/api/pkg/internal/web"
 )
 
 // Wrap returns next behind the guard. It calls next at most once for a request, as middleware must. If a condition that
@@ -104,12 +105,7 @@ func (x *exchange) callHandler(ctx context.Context) ending {
 		// A stored response must suit every retry, whichever encodings that retry accepts.
 		r.Header.Set("Accept-Encoding", "identity")
 	}
-	defer func() {
-		// The server removes the temporary files of its own request only, and r is a copy.
-		if x.r.MultipartForm == nil && r.MultipartForm != nil {
-			x.note(r.MultipartForm.RemoveAll())
-		}
-	}()
+	defer web.RemoveUploads(x.r, r)
 
 	w := &recorder{header: x.w.Header().Clone()}
 	err := x.next(w, r)

@@ -1,9 +1,10 @@
 package idempotency
 
 import (
-	"encoding/json"
 	"errors"
 	"net/http"
+
+	"letsrealty.io/api/pkg/internal/web"
 )
 
 // The values of [Error.Code] in the guard's own responses.
@@ -63,11 +64,5 @@ func retriable(cause string) Error {
 }
 
 func writeProblem(w http.ResponseWriter, _ *http.Request, e *Error) {
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(e.Status)
-	_ = json.NewEncoder(w).Encode(struct { // fails only if the caller has gone
-		Type  string `json:"type"`
-		Title string `json:"title"`
-		*Error
-	}{"about:blank", http.StatusText(e.Status), e})
+	web.Problem{Status: e.Status, Code: e.Code, Detail: e.Detail}.Write(w)
 }

@@ -33,7 +33,7 @@ func (s store) addExpiry(ctx context.Context, id string) error {
 		update = "SET #expiry = if_not_exists(#ttl, :expiry), #ttl = if_not_exists(#ttl, :expiry)"
 		names["#ttl"] = s.table.TTL
 	}
-	_, err := s.updateItem(ctx, "add a record's expiry", &dynamodb.UpdateItemInput{
+	_, err := call(ctx, s, "add a record's expiry", s.client.UpdateItem, &dynamodb.UpdateItemInput{
 		TableName: &s.table.Name, Key: s.table.Key(id), UpdateExpression: &update,
 		ConditionExpression:      aws.String("attribute_exists(#status) AND attribute_not_exists(#expiry)"),
 		ExpressionAttributeNames: names, ExpressionAttributeValues: item{":expiry": number(s.expiry())},

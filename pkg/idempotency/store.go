@@ -1,7 +1,6 @@
 package idempotency
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -108,18 +107,17 @@ func (s store) tryClaim(ctx context.Context, c claim, leaseEnd, now time.Time) (
 	input.ReturnValues = types.ReturnValueAllOld
 	input.ReturnValuesOnConditionCheckFailure = types.ReturnValuesOnConditionCheckFailureAllOld
 
-	var sends table.SendCounter
-	out, err := s.client.UpdateItem(ctx, input, sends.Install)
+	out, err := table.Call(ctx, s.client.UpdateItem, input)
 	if taken, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
 		previous, err := parseRecord(taken.Item)
 		return previous, false, err
 	}
 	// A conflict is another attempt's commit. But if the SDK sent the claim twice, the first copy may have landed.
-	if isConflict(err) && sends.Sends < 2 {
+	if isConflict(err) && !table.WasResent(err) {
 		return record{}, false, ErrInFlight
 	}
 	if err != nil {
-		return record{}, false, cmp.Or(s.table.Mismatch(err), explain("claim", err))
+		return record{}, false, explain("claim", s.table.Explain(err), errSetUp)
 	}
 	previous, err := parseRecord(out.Attributes)
 	return previous, true, err
@@ -127,12 +125,13 @@ func (s store) tryClaim(ctx context.Context, c claim, leaseEnd, now time.Time) (
 
 // deleteExpired removes an expired record, so that the next request under its key inherits none of its steps.
 func (s store) deleteExpired(ctx context.Context, id string, now time.Time) error {
-	return s.deleteItem(ctx, "delete an expired record", &dynamodb.DeleteItemInput{
+	_, err := call(ctx, s, "delete an expired record", s.client.DeleteItem, &dynamodb.DeleteItemInput{
 		TableName: &s.table.Name, Key: s.table.Key(id),
 		ConditionExpression:       aws.String("#expiry <= :seconds"),
 		ExpressionAttributeNames:  map[string]string{"#expiry": "expires_at"},
 		ExpressionAttributeValues: item{":seconds": number(now.Unix())},
 	})
+	return err
 }
 
 func (s store) renew(ctx context.Context, c claim, leaseEnd time.Time) error {
@@ -174,41 +173,41 @@ func (s store) commit(ctx context.Context, completion *types.Put, staged []stage
 	for _, w := range staged {
 		input.TransactItems = append(input.TransactItems, w.write)
 	}
-	var sends table.SendCounter
-	_, err := s.client.TransactWriteItems(ctx, input, sends.Install)
+	_, err := table.Call(ctx, s.client.TransactWriteItems, input)
 	cancelled, ok := errors.AsType[*types.TransactionCanceledException](err)
 	// Without a record to stop it, an earlier copy of this commit could still land beside the commit of a rerun.
-	if !ok || (completion == nil && sends.Sends > 1) {
-		return explain("commit", err)
+	if ok && (completion != nil || !table.WasResent(err)) {
+		if reason := explainCancellation(cancelled, staged, completion != nil); reason != nil {
+			return reason
+		}
 	}
-	return cmp.Or(explainCancellation(cancelled, staged, completion != nil), explain("commit", err))
+	return explain("commit", err, errInvalidWrites)
 }
 
 // save applies a put outside a transaction, at half the price. It completes the requests that staged nothing.
 func (s store) save(ctx context.Context, put *types.Put) error {
-	return s.write(ctx, "save", func(ctx context.Context) error {
-		_, err := s.client.PutItem(ctx, &dynamodb.PutItemInput{
-			TableName: put.TableName, Item: put.Item, ConditionExpression: put.ConditionExpression,
-			ExpressionAttributeNames: put.ExpressionAttributeNames, ExpressionAttributeValues: put.ExpressionAttributeValues,
-		})
-		return err
+	_, err := call(ctx, s, "save", s.client.PutItem, &dynamodb.PutItemInput{
+		TableName: put.TableName, Item: put.Item, ConditionExpression: put.ConditionExpression,
+		ExpressionAttributeNames: put.ExpressionAttributeNames, ExpressionAttributeValues: put.ExpressionAttributeValues,
 	})
+	return err
 }
 
 // delete releases a key whose record this attempt created.
 func (s store) delete(ctx context.Context, c claim) error {
 	names := ownedNames()
 	names["#origin"] = "origin"
-	return s.deleteItem(ctx, "release", &dynamodb.DeleteItemInput{
+	_, err := call(ctx, s, "release", s.client.DeleteItem, &dynamodb.DeleteItemInput{
 		TableName: &s.table.Name, Key: s.table.Key(c.id),
 		ConditionExpression:      aws.String(stillOwned + " AND #origin = :owner"),
 		ExpressionAttributeNames: names, ExpressionAttributeValues: ownedValues(c),
 	})
+	return err
 }
 
 // update sets attributes of a record whose lease the attempt still owns.
 func (s store) update(ctx context.Context, action string, c claim, attributes item) error {
-	_, err := s.updateItem(ctx, action, s.updateInput(c, attributes))
+	_, err := call(ctx, s, action, s.client.UpdateItem, s.updateInput(c, attributes))
 	return err
 }
 
@@ -225,6 +224,15 @@ func (s store) updateInput(c claim, attributes item) *dynamodb.UpdateItemInput {
 		UpdateExpression: aws.String("SET " + strings.Join(assignments, ", ")), ConditionExpression: aws.String(stillOwned),
 		ExpressionAttributeNames: names, ExpressionAttributeValues: values,
 	}
+}
+
+func (s store) getItem(ctx context.Context, action string, key item) (item, error) {
+	input := &dynamodb.GetItemInput{TableName: &s.table.Name, Key: key, ConsistentRead: aws.Bool(true)}
+	out, err := call(ctx, s, action, s.client.GetItem, input)
+	if err != nil {
+		return nil, err
+	}
+	return out.Item, nil
 }
 
 func (s store) read(ctx context.Context, id string) (record, error) {

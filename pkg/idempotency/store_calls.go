@@ -6,13 +6,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-	"github.com/aws/smithy-go"
 	"github.com/cenkalti/backoff/v5"
 
 	"letsrealty.io/api/pkg/internal/table"
@@ -20,45 +17,21 @@ import (
 
 // This file gives each call to DynamoDB its time-out and retries, and turns its errors into this package's.
 
-func (s store) getItem(ctx context.Context, action string, key item) (item, error) {
+// call makes a call on one of the guard's own items. It waits out conflicts with transactions, which the SDK does not
+// retry. action names the call in errors.
+func call[In, Out any](
+	ctx context.Context, s store, action string, method table.Method[In, Out], input In,
+) (out Out, err error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	input := &dynamodb.GetItemInput{TableName: &s.table.Name, Key: key, ConsistentRead: aws.Bool(true)}
-	out, err := s.client.GetItem(ctx, input)
-	if err != nil {
-		return nil, cmp.Or(s.table.Mismatch(err), explain(action, err))
-	}
-	return out.Item, nil
-}
-
-func (s store) updateItem(ctx context.Context, action string, input *dynamodb.UpdateItemInput) (item, error) {
-	var returned item
-	err := s.write(ctx, action, func(ctx context.Context) error {
-		out, err := s.client.UpdateItem(ctx, input)
-		if err == nil {
-			returned = out.Attributes
-		}
+	err = retry(ctx, 4, isConflict, func() error {
+		out, err = table.Call(ctx, method, input)
 		return err
 	})
-	return returned, err
-}
-
-func (s store) deleteItem(ctx context.Context, action string, input *dynamodb.DeleteItemInput) error {
-	return s.write(ctx, action, func(ctx context.Context) error {
-		_, err := s.client.DeleteItem(ctx, input)
-		return err
-	})
-}
-
-// write waits out conflicts with transactions, which the SDK does not retry. A failed condition gives errConditionFailed.
-func (s store) write(ctx context.Context, action string, send func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	err := retry(ctx, 4, isConflict, func() error { return send(ctx) })
 	if errors.As(err, new(*types.ConditionalCheckFailedException)) {
-		return errConditionFailed
+		return out, errConditionFailed
 	}
-	return explain(action, err)
+	return out, explain(action, s.table.Explain(err), errSetUp)
 }
 
 func isConflict(err error) bool { return errors.As(err, new(*types.TransactionConflictException)) }
@@ -83,20 +56,16 @@ func retry(ctx context.Context, maxTries int, isRetriable func(error) bool, try 
 	return last
 }
 
-// explain wraps the SDK's error in the error of this package that names its cause.
-func explain(action string, err error) error {
-	if err == nil {
-		return nil
-	}
-	var code string
-	if answer, ok := errors.AsType[smithy.APIError](err); ok {
-		code = answer.ErrorCode()
-	}
+// explain wraps the SDK's error in the error of this package that names its cause. If no retry can cure the failure,
+// that error is ifMistake.
+func explain(action string, err, ifMistake error) error {
 	cause := ErrUnavailable
 	switch {
-	case errors.As(err, new(smithy.InvalidParamsError)), code == "ValidationException", code == "SerializationException":
-		cause = errInvalidWrites
-	case slices.Contains(table.ThrottlingCodes, code):
+	case err == nil:
+		return nil
+	case table.IsMistake(err):
+		cause = ifMistake
+	case table.IsThrottling(table.Code(err)):
 		cause = ErrThrottled
 	}
 	return fmt.Errorf("%w: %s: %w", cause, action, err)
@@ -120,7 +89,7 @@ func explainCancellation(cancelled *types.TransactionCanceledException, writes [
 			}
 		case code == "ConditionalCheckFailed" || code == "TransactionConflict":
 			contended = cancellation{fmt.Errorf("%w: %s", ErrContended, culprit)}
-		case slices.Contains(table.ThrottlingCodes, code):
+		case table.IsThrottling(code):
 			throttled = cancellation{fmt.Errorf("%w: %s", ErrThrottled, culprit)}
 		}
 	}

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -13,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
@@ -103,4 +106,48 @@ func TestALargeResponseIsCompressedAndADamagedOneIsRefused(t *testing.T) {
 		s.want(s.post("true"), answer{status: 500})
 	}
 	s.wantTotals(totals{runs: 1})
+}
+
+func TestBothLibrariesAnswerAFailedCallWithTheSameStatus(t *testing.T) {
+	t.Parallel()
+	db := dynamotest.New(t, idempotency.TableDefinition("shared"))
+	replying := func(reply dynamotest.Reply, err error) *dynamodb.Client {
+		return db.Client(func(dynamotest.Call, dynamotest.Send) (dynamotest.Reply, error) { return reply, err })
+	}
+	withoutCredentials := dynamodb.New(db.Client().Options(), func(o *dynamodb.Options) {
+		o.Credentials = aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
+			return aws.Credentials{}, context.DeadlineExceeded
+		})
+	})
+	for name, c := range map[string]struct {
+		client *dynamodb.Client
+		want   int
+	}{
+		"a missing table":       {dynamotest.Example(), 500},
+		"no permission":         {replying(dynamotest.Failure("AccessDeniedException"), nil), 500},
+		"no credentials":        {withoutCredentials, 500},
+		"an untrusted endpoint": {replying(dynamotest.Reply{}, &tls.CertificateVerificationError{Err: io.EOF}), 500},
+		"a broken connection":   {replying(dynamotest.Reply{}, io.ErrUnexpectedEOF), 503},
+		"a server error":        {replying(dynamotest.Failure("InternalServerError"), nil), 503},
+		"a proxy's error page":  {replying(dynamotest.Reply{Status: 502, Body: []byte("<html>")}, nil), 503},
+		"throttling":            {replying(dynamotest.Failure("ThrottlingException"), nil), 503},
+	} {
+		customer := func(*http.Request) string { return "customer" }
+		guard, guardErr := idempotency.New(idempotency.Config{
+			Client: c.client, Table: "shared", Scope: customer, Observe: func(*http.Request, idempotency.Report) {},
+		})
+		limiter, limiterErr := limits.New(limits.Config{
+			Client: c.client, Table: "shared", Budget: "api",
+			Policies: []limits.Policy{{Name: "hour", Quota: 9, Window: time.Hour}},
+		})
+		if err := errors.Join(guardErr, limiterErr); err != nil {
+			t.Fatal(err)
+		}
+		limited := limits.Middleware{Limiter: limiter, Key: customer, Observe: func(*http.Request, limits.Decision, error) {}}
+		fromGuard := postTo(guard.Wrap(http.NotFoundHandler())).Code
+		fromLimiter := postTo(limited.Wrap(http.NotFoundHandler())).Code
+		if fromGuard != c.want || fromLimiter != c.want {
+			t.Errorf("%s: the guard answered %d and the limiter %d, want %d", name, fromGuard, fromLimiter, c.want)
+		}
+	}
 }

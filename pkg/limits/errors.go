@@ -2,14 +2,8 @@ package limits
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
-
-	"github.com/aws/smithy-go"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"letsrealty.io/api/pkg/internal/table"
 )
@@ -29,27 +23,9 @@ var (
 	errLate          = fmt.Errorf("%w: two writes in a row took longer than MaxClockSkew", ErrUnavailable)
 )
 
-// hotKeyCodes are the errors that one key's own traffic can cause, while DynamoDB works for the others.
-var hotKeyCodes = slices.Concat(table.ThrottlingCodes,
-	[]string{"TransactionConflictException", "ReplicatedWriteConflictException"})
-
-func isHotKey(err error) bool {
-	answer, ok := errors.AsType[smithy.APIError](err)
-	return errors.Is(err, errLate) || (ok && slices.Contains(hotKeyCodes, answer.ErrorCode()))
-}
-
 // classify wraps the error of a call in ErrUnavailable if a later call could succeed.
 func classify(err error) error {
-	_, isMistake := errors.AsType[smithy.InvalidParamsError](err)
-	if answer, ok := errors.AsType[smithy.APIError](err); ok {
-		isMistake = answer.ErrorFault() != smithy.FaultServer && !isHotKey(err)
-	}
-	res, hasResponse := errors.AsType[*smithyhttp.ResponseError](err)
-	if hasResponse && res.HTTPStatusCode() >= http.StatusInternalServerError {
-		isMistake = false
-	}
-	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	if isMistake || isUntrusted || errors.Is(err, context.Canceled) {
+	if table.IsMistake(err) || errors.Is(err, context.Canceled) {
 		return fmt.Errorf("limits: %w", err)
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)

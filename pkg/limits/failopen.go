@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"letsrealty.io/api/pkg/internal/table"
 )
 
 // minOutage is the shortest wait that suggests an outage. A request with a very near deadline gives up sooner than
@@ -33,7 +35,7 @@ func (l *Limiter) spendOrFailOpen(ctx context.Context, k *keyState, ch charge) (
 	d, err := l.spendInTable(callCtx, k, ch)
 	if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
 		wasHurried := callCtx.Err() != nil && wait < min(l.cfg.Timeout, minOutage)
-		if wasHurried || isHotKey(err) {
+		if wasHurried || table.IsBusy(err) || errors.Is(err, errLate) {
 			k.hot.open(l.cfg.Now())
 		} else {
 			l.outage.open(l.cfg.Now())

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+
+	"letsrealty.io/api/pkg/internal/web"
 )
 
 // Middleware puts a Limiter in front of an HTTP handler.
@@ -88,12 +90,7 @@ func (m Middleware) serve(w http.ResponseWriter, r *http.Request, next http.Hand
 		stacked.meters = append(slices.Clip(stacked.meters), meter)
 	}
 	inner := r.WithContext(stacked.into(r.Context()))
-	defer func() {
-		// The server removes an upload's temporary files only for its own copy of the request.
-		if inner.MultipartForm != nil && r.MultipartForm == nil {
-			_ = inner.MultipartForm.RemoveAll()
-		}
-	}()
+	defer web.RemoveUploads(r, inner)
 	next.ServeHTTP(w, inner)
 	if meter != nil {
 		if err := meter.finish(r.Context()); err != nil {

@@ -2,12 +2,13 @@ package limits
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
+
+	"letsrealty.io/api/pkg/internal/web"
 )
 
 // QuotaExceededType is the RFC 9457 problem type of a refusal.
@@ -50,25 +51,9 @@ func setCountHeaders(h http.Header, d Decision) {
 	}
 }
 
-// A problem is an error response in the format of RFC 9457.
-type problem struct {
-	Type     string   `json:"type"`
-	Title    string   `json:"title"`
-	Status   int      `json:"status"`
-	Detail   string   `json:"detail"`
-	Violated []string `json:"violated-policies,omitempty"`
-}
-
-func (p problem) write(w http.ResponseWriter) {
-	p.Title = http.StatusText(p.Status)
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(p.Status)
-	_ = json.NewEncoder(w).Encode(p) // fails only if the caller has gone
-}
-
 func writeRefusal(w http.ResponseWriter, _ *http.Request, d Decision) {
 	detail := fmt.Sprintf("The rate limit is exhausted. Retry in %d s.", d.ResetSeconds())
-	problem{Type: QuotaExceededType, Status: http.StatusTooManyRequests, Detail: detail, Violated: d.Violated}.write(w)
+	web.Problem{Type: QuotaExceededType, Status: http.StatusTooManyRequests, Detail: detail, Violated: d.Violated}.Write(w)
 }
 
 func statusOf(err error) int {
@@ -84,7 +69,7 @@ func statusOf(err error) int {
 }
 
 func writeFailure(w http.ResponseWriter, _ *http.Request, err error) {
-	p := problem{Type: "about:blank", Status: statusOf(err), Detail: "The rate limit is not set up correctly on our side."}
+	p := web.Problem{Status: statusOf(err), Detail: "The rate limit is not set up correctly on our side."}
 	switch p.Status {
 	case http.StatusBadRequest:
 		_, why, _ := strings.Cut(err.Error(), ErrInvalidCost.Error())
@@ -92,5 +77,5 @@ func writeFailure(w http.ResponseWriter, _ *http.Request, err error) {
 	case http.StatusServiceUnavailable:
 		p.Detail = "The rate limit could not be checked. Retry shortly."
 	}
-	p.write(w)
+	p.Write(w)
 }

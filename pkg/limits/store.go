@@ -1,7 +1,6 @@
 package limits
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-	"github.com/aws/smithy-go"
 
 	"letsrealty.io/api/pkg/internal/table"
 )
@@ -148,11 +146,7 @@ type writeResult struct {
 }
 
 func (s *store) write(ctx context.Context, u *update, options ...func(*dynamodb.Options)) (writeResult, error) {
-	if err := ctx.Err(); err != nil {
-		return writeResult{}, classify(err)
-	}
-	var sends table.SendCounter
-	out, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
+	out, err := table.Call(ctx, s.client.UpdateItem, &dynamodb.UpdateItemInput{
 		TableName:                           &s.table.Name,
 		Key:                                 s.table.Key(u.itemID),
 		UpdateExpression:                    new(u.expression()),
@@ -161,16 +155,12 @@ func (s *store) write(ctx context.Context, u *update, options ...func(*dynamodb.
 		ExpressionAttributeValues:           u.values,
 		ReturnValues:                        types.ReturnValueAllNew,
 		ReturnValuesOnConditionCheckFailure: types.ReturnValuesOnConditionCheckFailureAllOld,
-	}, append(options, sends.Install)...)
+	}, options...)
 	if failed, ok := errors.AsType[*types.ConditionalCheckFailedException](err); ok {
 		return writeResult{item: failed.Item}, nil
 	}
-	// A failure before anything is sent, such as a search for credentials that times out, is a mistake in the set-up.
-	if _, isFromSDK := errors.AsType[*smithy.OperationError](err); isFromSDK && sends.Sends == 0 {
-		return writeResult{}, fmt.Errorf("limits: no call could be made: %w", err)
-	}
 	if err != nil {
-		return writeResult{}, cmp.Or(s.table.Mismatch(err), classify(err))
+		return writeResult{}, classify(s.table.Explain(err))
 	}
 	return writeResult{item: out.Attributes, applied: true}, nil
 }

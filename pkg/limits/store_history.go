@@ -1,13 +1,14 @@
 package limits
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"letsrealty.io/api/pkg/internal/table"
 )
 
 // Usage is what a key spent during one of the limiter's longest windows.
@@ -32,9 +33,9 @@ func (l *Limiter) History(ctx context.Context, db *dynamodb.Client, key string) 
 	for ; history == nil || now.Sub(start) < keptAfterWindow; start = start.Add(-s.longest.Window) {
 		id := s.itemID(hashOf(key), start)
 		input := &dynamodb.GetItemInput{TableName: &s.table.Name, Key: s.table.Key(id), ConsistentRead: new(true)}
-		out, err := db.GetItem(ctx, input)
+		out, err := table.Call(ctx, db.GetItem, input)
 		if err != nil {
-			return nil, cmp.Or(s.table.Mismatch(err), classify(err))
+			return nil, classify(s.table.Explain(err))
 		}
 		usage := Usage{Start: start, Spent: make([]int, len(s.policies))}
 		for k, n := range s.read(id, out.Item, start).counts {

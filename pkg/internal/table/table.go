@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -68,37 +67,16 @@ func (t Table) Key(id string) map[string]types.AttributeValue {
 	return key
 }
 
-// Mismatch returns an ErrMismatch if DynamoDB refused a call's key, and otherwise nil.
-func (t Table) Mismatch(failure error) error {
-	answer, ok := errors.AsType[smithy.APIError](failure)
+// Explain wraps an error in ErrMismatch if DynamoDB refused the call's key. It returns any other error unchanged.
+func (t Table) Explain(err error) error {
+	answer, ok := errors.AsType[smithy.APIError](err)
 	if !ok || answer.ErrorCode() != "ValidationException" {
-		return nil
+		return err
 	}
 	message := strings.ToLower(answer.ErrorMessage())
 	if !strings.Contains(message, "key") || strings.Contains(message, "index") {
-		return nil
+		return err
 	}
 	return fmt.Errorf("%w %s: PartitionKey is %q and SortKey is %q, and each must be of type S: %w",
-		ErrMismatch, t.Name, t.PartitionKey, t.SortKey, failure)
-}
-
-// ThrottlingCodes are the errors and cancellation reasons with which DynamoDB says that it lacks the capacity.
-var ThrottlingCodes = []string{
-	"ThrottlingException", "ProvisionedThroughputExceededException", "RequestLimitExceeded",
-	"ThrottlingError", "ProvisionedThroughputExceeded",
-}
-
-// A SendCounter tells how often the SDK sent one call, which its errors do not say.
-type SendCounter struct {
-	Sends int
-	next  dynamodb.HTTPClient
-}
-
-// Install makes the counter count a call's sends. Pass it to the call as an option.
-func (c *SendCounter) Install(o *dynamodb.Options) { c.next, o.HTTPClient = o.HTTPClient, c }
-
-// Do implements dynamodb.HTTPClient.
-func (c *SendCounter) Do(r *http.Request) (*http.Response, error) {
-	c.Sends++
-	return c.next.Do(r)
+		ErrMismatch, t.Name, t.PartitionKey, t.SortKey, err)
 }
