@@ -6,8 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"letsrealty.io/api/pkg/internal/table"
 )
 
@@ -85,40 +83,47 @@ func (l *Limiter) settleLocally(k *keyState, st settlement) {
 	k.local.add(l.cfg.Policies, now, st.extra)
 }
 
-// A breaker is a circuit breaker: after a failure, it keeps requests from waiting for DynamoDB for a while.
-// The zero value is closed, and allows every call.
+// A breaker is a circuit breaker: after a failure, it keeps requests from waiting for DynamoDB for a while, and then
+// lets one request through as a probe. The zero value is closed, and allows every call.
 type breaker struct {
 	mu sync.Mutex
-	// waits is nil while the breaker is closed.
-	waits   *backoff.ExponentialBackOff
-	nextTry time.Time
+	// wait is the time between probes. It is 0 while the breaker is closed.
+	wait      time.Duration
+	nextProbe time.Time
+	isProbing bool
 }
 
+// open notes a failure. Only a failed probe lengthens the wait, because one blip fails every request in flight.
 func (b *breaker) open(now time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.waits == nil {
-		b.waits = &backoff.ExponentialBackOff{InitialInterval: 2 * time.Second, Multiplier: 2, MaxInterval: 30 * time.Second}
+	switch {
+	case b.wait == 0:
+		b.wait = 2 * time.Second
+	case b.isProbing:
+		b.wait = min(2*b.wait, 30*time.Second)
 	}
-	b.nextTry = now.Add(b.waits.NextBackOff())
+	b.isProbing = false
+	b.nextProbe = now.Add(b.wait)
 }
 
 func (b *breaker) close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.waits = nil
+	b.wait = 0
 }
 
-// allows lets one request try when the wait is over, and holds the others back until that request's timeout.
+// allows lets one request probe when the wait is over, and holds the others back until that request's timeout.
 func (b *breaker) allows(now time.Time, timeout time.Duration) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.waits == nil {
+	if b.wait == 0 {
 		return true
 	}
-	if now.Before(b.nextTry) {
+	if now.Before(b.nextProbe) {
 		return false
 	}
-	b.nextTry = now.Add(timeout)
+	b.isProbing = true
+	b.nextProbe = now.Add(timeout)
 	return true
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -161,5 +162,43 @@ func TestHangingUpIsNoWayToFailOpen(t *testing.T) {
 	cancel()
 	if w := serve(gone, limits.Middleware{Limiter: newLimiter(t, testdb.New(t), nil), FailOpen: true}); w.Code != 503 {
 		t.Errorf("status %d", w.Code)
+	}
+}
+
+func TestOnlyAFailedProbeLengthensTheTimeOfLocalCounting(t *testing.T) {
+	t.Parallel()
+	for _, exception := range []string{"InternalServerError", "ThrottlingException"} { // one for each breaker
+		synctest.Test(t, func(t *testing.T) {
+			var clock dynamotest.Clock
+			start := clock.Now()
+			fail := func(dynamotest.Call, dynamotest.Send) (dynamotest.Reply, error) {
+				return dynamotest.Failure(exception), nil
+			}
+			cfg := limits.Config{Now: clock.Now, Policies: []limits.Policy{{Name: "hour", Quota: 999, Window: time.Hour}}}
+			m := limits.Middleware{
+				Limiter:  configured(t, testdb.Embedded(t), cfg, answerAfter(time.Millisecond), fail),
+				FailOpen: true,
+				Observe:  ignore,
+			}
+			var blip sync.WaitGroup
+			for range 8 {
+				blip.Go(func() { serve(t.Context(), m) })
+			}
+			blip.Wait()
+
+			var probes []time.Duration
+			m.Observe = func(_ *http.Request, _ limits.Decision, err error) {
+				if err != nil {
+					probes = append(probes, clock.Now().Sub(start))
+				}
+			}
+			for range 90 {
+				clock.Advance(time.Second)
+				serve(t.Context(), m)
+			}
+			if got, want := fmt.Sprint(probes), "[2s 6s 14s 30s 1m0s 1m30s]"; got != want {
+				t.Errorf("after %s, DynamoDB was probed at %s, want %s", exception, got, want)
+			}
+		})
 	}
 }
