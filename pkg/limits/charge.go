@@ -49,7 +49,7 @@ func (l *Limiter) newCharge(ctx context.Context, key string, costs Costs, defaul
 	if defaultCost < 0 {
 		return charge{}, fmt.Errorf("%w: it is %d, and must not be negative", ErrInvalidCost, defaultCost)
 	}
-	// A key with a quota of 0 gets an ordinary refusal, whatever the cost.
+	// A key with a quota of 0 gets an ordinary refusal, whatever the cost. Even a cost of 0 must not fit.
 	isBlocked := slices.ContainsFunc(policies, func(p Policy) bool { return p.Quota == 0 })
 	ch := charge{policies: policies, costs: Costs{}}
 	for _, p := range policies {

@@ -109,3 +109,22 @@ func TestWhatAGuardAnswersGivesItsEstimateBack(t *testing.T) {
 		}
 	}
 }
+
+func TestACostOf0IsAdmittedUnlessTheQuotaIs0(t *testing.T) {
+	t.Parallel()
+	for quota, want := range map[int]bool{0: false, 1: true, limits.Unlimited: true} {
+		var calls dynamotest.Recorder
+		limiter := configured(t, testdb.New(t), limits.Config{
+			Policies: fiveAnHour,
+			Quotas:   func(context.Context, string) (map[string]int, error) { return map[string]int{"hour": quota}, nil },
+		}, calls.Intercept)
+		allowed, allowErr := limiter.AllowN(t.Context(), "customer", 0)
+		if made := len(calls.Take()); allowed.Allowed != want || allowErr != nil || made > 0 {
+			t.Errorf("with a quota of %d, AllowN gave %+v (%v) after %d calls", quota, allowed, allowErr, made)
+		}
+		_, reserved, err := limiter.Reserve(t.Context(), "customer", limits.Costs{"hour": 0})
+		if reserved.Allowed != want || err != nil {
+			t.Errorf("with a quota of %d, Reserve gave %+v (%v)", quota, reserved, err)
+		}
+	}
+}

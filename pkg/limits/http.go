@@ -17,8 +17,8 @@ type Middleware struct {
 	// Key says whose quota a request spends, such as the authenticated customer's. See also [ByAddress].
 	// A request with an empty key gets 500. Required.
 	Key func(*http.Request) string
-	// Cost says how much a request spends. The default is 1. A request that costs 0 is served and not counted.
-	// A cost that can never be admitted gets 400.
+	// Cost says how much a request spends. The default is 1. A cost that can never be admitted gets 400.
+	// Return 0 to exempt a request: it is served without a call of Key, so no quota applies to it, not even a quota of 0.
 	Cost func(*http.Request) int
 	// Estimate replaces Cost when the cost is known only afterwards. The middleware reserves the estimate, and settles
 	// what the handler passes to [ReportUse]. If the handler panics or reports nothing, the estimate stands. If an
@@ -50,10 +50,6 @@ func (m Middleware) Wrap(next http.Handler) http.Handler {
 	}
 	if m.Cost != nil && m.Estimate != nil {
 		panic("limits: Middleware takes Cost or Estimate, not both")
-	}
-	if m.FailOpen {
-		m.Limiter = new(*m.Limiter) // the copy shares all of its state with the original
-		m.Limiter.failsOpen = true
 	}
 	if m.Cost == nil {
 		m.Cost = func(*http.Request) int { return 1 }
@@ -103,15 +99,14 @@ func (m Middleware) serve(w http.ResponseWriter, r *http.Request, next http.Hand
 func (m Middleware) decide(r *http.Request) (Decision, *meter, error) {
 	if m.Estimate != nil {
 		estimate := m.Estimate(r)
-		reservation, d, err := m.Limiter.Reserve(r.Context(), m.Key(r), estimate)
+		reservation, d, err := m.Limiter.reserve(r.Context(), m.Key(r), estimate, m.FailOpen)
 		return d, &meter{reservation: reservation, estimate: estimate, used: Costs{}}, err
 	}
 	cost := m.Cost(r)
-	key := ""
-	if cost != 0 { // a free request, such as a CORS preflight, may have no caller for Key to find
-		key = m.Key(r)
+	if cost == 0 { // a free request, such as a CORS preflight, may have no caller for Key to find
+		return Decision{Allowed: true, Remaining: Unlimited}, nil, nil
 	}
-	d, err := m.Limiter.AllowN(r.Context(), key, cost)
+	d, err := m.Limiter.allow(r.Context(), m.Key(r), cost, m.FailOpen)
 	return d, nil, err
 }
 

@@ -27,8 +27,8 @@ type Config struct {
 	// Budget names what is limited, such as "search". Limiters with the same Budget share their counts. Required.
 	Budget string
 	// Quotas returns a key's own quotas by policy name, such as those of a customer's plan. It is called for every
-	// decision. A policy that is missing from the map keeps its Quota. A quota of 0 refuses every request, and
-	// [Unlimited] turns the policy off. What a key has spent stays spent when its quotas change.
+	// decision. A policy that is missing from the map keeps its Quota. A quota of 0 refuses the key whatever the cost,
+	// even a cost of 0. [Unlimited] turns the policy off. What a key has spent stays spent when its quotas change.
 	Quotas func(ctx context.Context, key string) (map[string]int, error)
 	// Timeout is how long a decision may take, including the SDK's retries. The default is 3 s.
 	Timeout time.Duration
@@ -49,9 +49,7 @@ type Limiter struct {
 	store *store
 	keys  *lru.Cache[keyHash, *keyState]
 	// outage is open while DynamoDB fails for all keys.
-	outage *breaker
-	// failsOpen is set in the copy that a Middleware with FailOpen uses.
-	failsOpen bool
+	outage breaker
 }
 
 // A keyHash stands for a key, so that neither the table nor memory holds callers' text.
@@ -123,7 +121,7 @@ func New(cfg Config) (*Limiter, error) {
 		return nil, fmt.Errorf("limits: %w", err)
 	}
 	keys, _ := lru.New[keyHash, *keyState](cfg.RememberedKeys) // it fails only for a size below 1
-	return &Limiter{cfg: cfg, store: store, keys: keys, outage: &breaker{}}, nil
+	return &Limiter{cfg: cfg, store: store, keys: keys}, nil
 }
 
 // Allow counts one request for key in every policy. If any policy has no room, it refuses the request and counts
@@ -132,24 +130,31 @@ func (l *Limiter) Allow(ctx context.Context, key string) (Decision, error) {
 	return l.AllowN(ctx, key, 1)
 }
 
-// AllowN is [Limiter.Allow] for a request with a cost. It spends all of the cost, or nothing. A cost of 0 is always
-// admitted. A cost that is negative or above a quota fails with [ErrInvalidCost].
+// AllowN is [Limiter.Allow] for a request with a cost. It spends all of the cost, or nothing. A cost that is negative or
+// above a quota fails with [ErrInvalidCost].
+//
+// A cost of 0 makes no call to DynamoDB. It is admitted unless [Config.Quotas] gives the key a quota of 0, which refuses
+// every cost, as it does in [Limiter.Reserve].
 func (l *Limiter) AllowN(ctx context.Context, key string, cost int) (Decision, error) {
-	if cost == 0 {
-		return Decision{Allowed: true, Remaining: Unlimited}, nil
-	}
+	return l.allow(ctx, key, cost, false)
+}
+
+func (l *Limiter) allow(ctx context.Context, key string, cost int, failOpen bool) (Decision, error) {
 	ch, err := l.newCharge(ctx, key, nil, cost)
 	if err != nil {
 		return Decision{}, err
 	}
-	return l.spend(ctx, l.stateOf(key), ch)
+	if cost == 0 && ch.fits(nil, l.cfg.Now()) {
+		return Decision{Allowed: true, Remaining: Unlimited}, nil
+	}
+	return l.spend(ctx, l.stateOf(key), ch, failOpen)
 }
 
-func (l *Limiter) spend(ctx context.Context, k *keyState, ch charge) (Decision, error) {
+func (l *Limiter) spend(ctx context.Context, k *keyState, ch charge, failOpen bool) (Decision, error) {
 	switch {
 	case !slices.ContainsFunc(ch.policies, Policy.isLimited):
 		return ch.admitted(nil, l.cfg.Now()), nil
-	case l.failsOpen:
+	case failOpen:
 		return l.spendOrFailOpen(ctx, k, ch)
 	}
 	return l.spendInTable(ctx, k, ch)

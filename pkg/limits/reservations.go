@@ -22,9 +22,14 @@ type Reservation struct {
 // Reserve is [Limiter.AllowN] for work whose cost is known only afterwards, such as the tokens of a language model.
 // It spends all of the estimate, or nothing. After a refusal or an error, the Reservation is nil.
 //
-// A policy that is missing from the estimate costs 1. A cost of 0 is refused only if the key is already past that
-// quota. A negative cost, a cost above its quota or an unknown policy fails with [ErrInvalidCost].
+// A policy that is missing from the estimate costs 1. An estimate of 0 is refused if the key's quota is 0, as in
+// AllowN. Because a real cost will follow, it is also refused while the key is past its quota. A negative cost, a cost
+// above its quota or an unknown policy fails with [ErrInvalidCost].
 func (l *Limiter) Reserve(ctx context.Context, key string, estimate Costs) (*Reservation, Decision, error) {
+	return l.reserve(ctx, key, estimate, false)
+}
+
+func (l *Limiter) reserve(ctx context.Context, key string, estimate Costs, failOpen bool) (*Reservation, Decision, error) {
 	if err := estimate.validate(l.cfg.Policies); err != nil {
 		return nil, Decision{}, err
 	}
@@ -34,7 +39,7 @@ func (l *Limiter) Reserve(ctx context.Context, key string, estimate Costs) (*Res
 	}
 	ch.refundable = true
 	k := l.stateOf(key)
-	d, err := l.spend(ctx, k, ch)
+	d, err := l.spend(ctx, k, ch, failOpen)
 	if !d.Allowed {
 		return nil, d, err
 	}
