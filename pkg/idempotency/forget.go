@@ -8,6 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/pkg/internal/table"
 )
 
 // RecordOf returns the [KeyHash] of the running work, or "" if it has no key. Store the hash with the items that the
@@ -39,7 +41,7 @@ func (g *Guard) Forget(ctx context.Context, keyHash string, ranAt time.Time) err
 		},
 		ExpressionAttributeValues: item{
 			":d":      &types.AttributeValueMemberBOOL{Value: true},
-			":status": text(statusCompleted), ":latest": number(secondsRoundedUp(latestExpiry)),
+			":status": table.Text(statusCompleted), ":latest": table.Number(secondsRoundedUp(latestExpiry)),
 		},
 		ReturnValues: types.ReturnValueAllNew,
 	})

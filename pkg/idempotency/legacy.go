@@ -8,6 +8,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"letsrealty.io/api/pkg/internal/table"
 )
 
 // This file reads the record formats of earlier releases. Nothing writes those formats.
@@ -36,7 +38,7 @@ func (s store) addExpiry(ctx context.Context, id string) error {
 	_, err := call(ctx, s, "add a record's expiry", s.client.UpdateItem, &dynamodb.UpdateItemInput{
 		TableName: &s.table.Name, Key: s.table.Key(id), UpdateExpression: &update,
 		ConditionExpression:      aws.String("attribute_exists(#status) AND attribute_not_exists(#expiry)"),
-		ExpressionAttributeNames: names, ExpressionAttributeValues: item{":expiry": number(s.expiry())},
+		ExpressionAttributeNames: names, ExpressionAttributeValues: item{":expiry": table.Number(s.expiry())},
 	})
 	return err
 }

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"letsrealty.io/api/pkg/internal/table"
 )
 
 type item = map[string]types.AttributeValue
@@ -151,7 +152,7 @@ func parseRecord(stored item) (record, error) {
 
 // progressAttributes binds a record to its request, and adds small results and the list of large steps.
 func progressAttributes(c claim, results map[string][]byte, largeSteps []string) item {
-	attributes := item{"bound": text(c.fingerprint)}
+	attributes := item{"bound": table.Text(c.fingerprint)}
 	for key, result := range results {
 		attributes[stepPrefix+key] = &types.AttributeValueMemberB{Value: result}
 	}
@@ -159,12 +160,6 @@ func progressAttributes(c claim, results map[string][]byte, largeSteps []string)
 		attributes["large_steps"], _ = attributevalue.Marshal(largeSteps) // it can encode any list of strings
 	}
 	return attributes
-}
-
-func text(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
-
-func number(n int64) types.AttributeValue {
-	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
 }
 
 func secondsRoundedUp(t time.Time) int64 { return t.Add(time.Second - 1).Unix() }

@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"letsrealty.io/api/pkg/internal/table"
 )
 
 // DynamoDB bills each write for its whole item. So only small results go in the request's record, and only so many.
@@ -193,7 +195,7 @@ func (s *steps) itemKeys() []string {
 
 // vacate releases the key but keeps the record, for its steps. If a step has begun, the key stays bound to this request.
 func (s *steps) vacate(ctx context.Context) error {
-	attributes := item{"holder": text(vacant), "lease_until": number(0)}
+	attributes := item{"holder": table.Text(vacant), "lease_until": table.Number(0)}
 	s.mu.Lock()
 	if s.hasBegun {
 		maps.Copy(attributes, progressAttributes(*s.claim, s.unsaved, s.items))

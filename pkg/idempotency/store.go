@@ -50,7 +50,7 @@ func ownedNames() map[string]string {
 }
 
 func ownedValues(c claim) item {
-	return item{":in_flight": text(statusInFlight), ":owner": text(c.owner)}
+	return item{":in_flight": table.Text(statusInFlight), ":owner": table.Text(c.owner)}
 }
 
 // A store makes the calls to the table of records.
@@ -93,7 +93,7 @@ func (s store) claim(ctx context.Context, c claim, leaseEnd time.Time) (previous
 
 func (s store) tryClaim(ctx context.Context, c claim, leaseEnd, now time.Time) (record, bool, error) {
 	attributes := s.leaseAttributes(leaseEnd)
-	attributes["fingerprint"] = text(c.fingerprint)
+	attributes["fingerprint"] = table.Text(c.fingerprint)
 	input := s.updateInput(c, attributes)
 	*input.UpdateExpression += ", #status = :in_flight, #owner = :owner, " +
 		"#origin = if_not_exists(#origin, :owner), #first = if_not_exists(#first, :fingerprint)"
@@ -102,7 +102,7 @@ func (s store) tryClaim(ctx context.Context, c claim, leaseEnd, now time.Time) (
 		"#expiry": "expires_at", "#lease": "lease_until", "#origin": "origin", "#first": "first", "#bound": "bound",
 	})
 	maps.Copy(input.ExpressionAttributeValues, item{
-		":seconds": number(now.Unix()), ":millis": number(now.UnixMilli()), ":fingerprint": text(c.fingerprint),
+		":seconds": table.Number(now.Unix()), ":millis": table.Number(now.UnixMilli()), ":fingerprint": table.Text(c.fingerprint),
 	})
 	input.ReturnValues = types.ReturnValueAllOld
 	input.ReturnValuesOnConditionCheckFailure = types.ReturnValuesOnConditionCheckFailureAllOld
@@ -129,7 +129,7 @@ func (s store) deleteExpired(ctx context.Context, id string, now time.Time) erro
 		TableName: &s.table.Name, Key: s.table.Key(id),
 		ConditionExpression:       aws.String("#expiry <= :seconds"),
 		ExpressionAttributeNames:  map[string]string{"#expiry": "expires_at"},
-		ExpressionAttributeValues: item{":seconds": number(now.Unix())},
+		ExpressionAttributeValues: item{":seconds": table.Number(now.Unix())},
 	})
 	return err
 }
@@ -140,8 +140,8 @@ func (s store) renew(ctx context.Context, c claim, leaseEnd time.Time) error {
 
 // leaseAttributes keeps a record for the retention, and at least until its lease ends.
 func (s store) leaseAttributes(leaseEnd time.Time) item {
-	expiry := number(max(secondsRoundedUp(leaseEnd), s.expiry()))
-	return item{"lease_until": number(leaseEnd.UnixMilli()), "expires_at": expiry, s.table.TTL: expiry}
+	expiry := table.Number(max(secondsRoundedUp(leaseEnd), s.expiry()))
+	return item{"lease_until": table.Number(leaseEnd.UnixMilli()), "expires_at": expiry, s.table.TTL: expiry}
 }
 
 func (s store) expiry() int64 { return secondsRoundedUp(s.now().Add(s.retention)) }
@@ -154,7 +154,7 @@ func (s store) completion(c claim, res response, largeSteps []string) *types.Put
 	completed.setResponse(res)
 	stored, _ := attributevalue.MarshalMap(completed) // it can encode every field of a record
 	maps.Copy(stored, s.table.Key(c.id))
-	stored[s.table.TTL] = number(completed.ExpiresAt)
+	stored[s.table.TTL] = table.Number(completed.ExpiresAt)
 	return &types.Put{
 		TableName: &s.table.Name, Item: stored, ConditionExpression: aws.String(stillOwned),
 		ExpressionAttributeNames: ownedNames(), ExpressionAttributeValues: ownedValues(c),
@@ -251,14 +251,14 @@ func (s store) recordSteps(ctx context.Context, c claim, results map[string][]by
 // cannot replace a result that another attempt has already used.
 func (s store) saveStepItem(ctx context.Context, c claim, key string, result []byte) error {
 	stored := s.stepItemKey(c.id, key)
-	stored["holder"] = text(c.owner)
+	stored["holder"] = table.Text(c.owner)
 	stored["body"] = &types.AttributeValueMemberB{Value: result}
-	stored[s.table.TTL] = number(s.expiry())
+	stored[s.table.TTL] = table.Number(s.expiry())
 	return s.save(ctx, &types.Put{
 		TableName: &s.table.Name, Item: stored,
 		ConditionExpression:       aws.String("attribute_not_exists(#owner) OR #owner = :owner"),
 		ExpressionAttributeNames:  map[string]string{"#owner": "holder"},
-		ExpressionAttributeValues: item{":owner": text(c.owner)},
+		ExpressionAttributeValues: item{":owner": table.Text(c.owner)},
 	})
 }
 

@@ -2,6 +2,7 @@ package limits
 
 import (
 	"context"
+	"maps"
 	"runtime"
 	"slices"
 	"time"
@@ -107,7 +108,7 @@ func (l *Limiter) decide(ctx context.Context, k *keyState, batch []*request) {
 	last := k.lastSeen()
 	known := last.lowerBound(now)
 	for {
-		chosen, rest, total := l.choose(batch, known, now)
+		chosen, rest, total := choose(batch, known, now)
 		if len(chosen) == 0 {
 			return
 		}
@@ -142,17 +143,19 @@ func (l *Limiter) decide(ctx context.Context, k *keyState, batch []*request) {
 
 // choose first answers the requests that cannot fit or whose callers have gone. Of the others it chooses, in order,
 // those that fit together, and returns their total. The rest must wait for the result of that charge.
-func (l *Limiter) choose(batch []*request, known counts, now time.Time) (chosen, rest []*request, total charge) {
-	total = unconditional(l.cfg.Policies, nil)
+func choose(batch []*request, known counts, now time.Time) (chosen, rest []*request, total charge) {
 	for _, r := range batch {
-		switch together := total.followedBy(r.charge); {
+		// Quotas differ if the key's plan has just changed, and one write can check only one set of them.
+		hasSameQuotas := len(chosen) == 0 || slices.Equal(r.charge.policies, total.policies)
+		together := total.plus(r.charge)
+		switch {
 		case !r.charge.fits(known, now):
 			refusal := r.charge.refused(known, now)
 			refusal.Remembered = !r.sawWrite
 			r.answer(refusal, nil)
 		case r.ctx.Err() != nil:
 			r.answer(Decision{}, classify(r.ctx.Err()))
-		case together.fits(known, now):
+		case hasSameQuotas && together.fits(known, now):
 			chosen = append(chosen, r)
 			total = together
 		default:
@@ -164,7 +167,7 @@ func (l *Limiter) choose(batch []*request, known counts, now time.Time) (chosen,
 
 // admit gives each request the decision that it would have had from a write of its own.
 func admit(chosen []*request, total charge, after counts, now time.Time) {
-	running := sum(total.policies, now, after, nil)
+	running := maps.Clone(after)
 	running.add(total.policies, now, total.costs.negated())
 	for _, r := range chosen {
 		running.add(total.policies, now, r.charge.costs)

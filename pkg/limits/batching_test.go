@@ -2,6 +2,7 @@ package limits_test
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -92,5 +93,36 @@ func TestACancelledCallerFailsNobodyElse(t *testing.T) {
 			synctest.Wait()
 		}
 		wg.Wait()
+	})
+}
+
+func TestEachRequestOfABatchIsHeldToItsOwnQuota(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		var quota int
+		cfg := limits.Config{
+			Policies: fiveAnHour,
+			Quotas:   func(context.Context, string) (map[string]int, error) { return map[string]int{"hour": quota}, nil },
+		}
+		db := testdb.Embedded(t)
+		limiter := configured(t, db, cfg, answerAfter(10*time.Millisecond))
+		rival := configured(t, db, cfg)
+		admitted := make([]bool, 4)
+		var wg sync.WaitGroup
+		for i, ownQuota := range []int{9, 3, 9, 3} { // the last three wait for the first one's write
+			quota = ownQuota
+			wg.Go(func() {
+				d, _ := limiter.Allow(t.Context(), "customer")
+				admitted[i] = d.Allowed
+			})
+			synctest.Wait()
+		}
+		// Another process takes the count to 3 while the batch is on its way.
+		time.Sleep(15 * time.Millisecond)
+		_, _ = rival.AllowN(t.Context(), "customer", 2)
+		wg.Wait()
+		if want := []bool{true, false, true, false}; !slices.Equal(admitted, want) {
+			t.Errorf("admitted %v, want %v", admitted, want)
+		}
 	})
 }

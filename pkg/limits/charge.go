@@ -70,15 +70,6 @@ func (l *Limiter) newCharge(ctx context.Context, key string, costs Costs, defaul
 	return ch, nil
 }
 
-// unconditional returns a charge that always fits.
-func unconditional(policies []Policy, costs Costs) charge {
-	policies = slices.Clone(policies)
-	for i := range policies {
-		policies[i].Quota = Unlimited
-	}
-	return charge{policies: policies, costs: costs}
-}
-
 func (ch charge) fits(c counts, now time.Time) bool {
 	for _, p := range ch.policies {
 		if p.isLimited() && c.left(p, now) < ch.costs[p.Name] {
@@ -88,15 +79,11 @@ func (ch charge) fits(c counts, now time.Time) bool {
 	return true
 }
 
-// followedBy returns one charge that fits exactly when ch fits, and next still fits after it.
-// The two can have different quotas, if the key's plan has just changed.
-func (ch charge) followedBy(next charge) charge {
-	both := charge{policies: slices.Clone(next.policies), costs: Costs{}, refundable: ch.refundable || next.refundable}
-	for i, p := range ch.policies {
-		both.costs[p.Name] = ch.costs[p.Name] + next.costs[p.Name]
-		if p.isLimited() { // the first charge's quota does not cover the second's cost
-			both.policies[i].Quota = min(next.policies[i].Quota, p.Quota+next.costs[p.Name])
-		}
+// plus returns one charge for ch and another, which must have the same quotas.
+func (ch charge) plus(other charge) charge {
+	both := charge{policies: other.policies, costs: Costs{}, refundable: ch.refundable || other.refundable}
+	for name, cost := range other.costs {
+		both.costs[name] = ch.costs[name] + cost
 	}
 	return both
 }

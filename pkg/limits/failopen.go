@@ -19,7 +19,7 @@ func (l *Limiter) spendOrFailOpen(ctx context.Context, k *keyState, ch charge) (
 	now := l.cfg.Now()
 	// DynamoDB knows nothing of what this process admitted during an outage, so it cannot refuse on that account.
 	local := k.localCounts()
-	isFullLocally := local != nil && !ch.fits(sum(ch.policies, now, local, k.lastSeen().lowerBound(now)), now)
+	isFullLocally := local != nil && !ch.fits(local.plus(k.lastSeen().lowerBound(now)), now)
 	if isFullLocally || !k.hot.allows(now, l.cfg.Timeout) || !l.outage.allows(now, l.cfg.Timeout) {
 		return l.spendLocally(k, ch), nil
 	}
@@ -45,7 +45,7 @@ func (l *Limiter) spendOrFailOpen(ctx context.Context, k *keyState, ch charge) (
 		l.outage.close()
 	}
 	if d.Allowed && local != nil {
-		d = ch.admitted(sum(ch.policies, d.at, local, k.lastSeen().counts), d.at)
+		d = ch.admitted(local.plus(k.lastSeen().counts), d.at)
 	}
 	return d, err
 }
@@ -62,8 +62,8 @@ func (l *Limiter) spendLocally(k *keyState, ch charge) (d Decision) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	now := l.cfg.Now()
-	if known := sum(ch.policies, now, k.local, k.last.counts); ch.fits(known, now) {
-		k.local = sum(ch.policies, now, k.local, nil)
+	if known := k.local.plus(k.last.counts); ch.fits(known, now) {
+		k.local = k.local.withoutEnded(ch.policies, now)
 		k.local.add(ch.policies, now, ch.costs)
 		known.add(ch.policies, now, ch.costs)
 		d = ch.admitted(known, now)
@@ -78,7 +78,7 @@ func (l *Limiter) settleLocally(k *keyState, st settlement) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	now := l.cfg.Now()
-	k.local = sum(l.cfg.Policies, now, k.local, nil)
+	k.local = k.local.withoutEnded(l.cfg.Policies, now)
 	k.local.add(l.cfg.Policies, st.reservedAt, st.unused.negated())
 	k.local.add(l.cfg.Policies, now, st.extra)
 }

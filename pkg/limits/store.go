@@ -84,7 +84,11 @@ func (s *store) apply(
 ) (seen snapshot, charged bool, err error) {
 	token := newToken()
 	u := newUpdate(s.itemID(key, now))
-	s.addCharge(u, now, ch, token, last)
+	s.requireRoom(u, now, ch)
+	s.addCosts(u, now, ch.costs, token, last)
+	if ch.refundable {
+		u.set(refundsAttribute, &types.AttributeValueMemberBOOL{Value: true})
+	}
 	stored, err := s.write(ctx, u)
 	if err != nil {
 		return snapshot{}, false, err
@@ -101,39 +105,40 @@ func (s *store) apply(
 
 func newToken() string { return rand.Text()[:16] }
 
-func (s *store) addCharge(u *update, now time.Time, ch charge, token string, last snapshot) {
-	tokenName := u.name(tokenAttribute)
-	tokenValue := u.value(&types.AttributeValueMemberS{Value: token})
-	u.require("(attribute_not_exists(%[1]s) OR %[1]s <> %s)", tokenName, tokenValue)
-	u.sets = append(u.sets, tokenName+" = "+tokenValue)
-	u.sets = append(u.sets, u.name(s.table.TTL)+" = "+u.number(s.expiryAt(now).Unix()))
-	if ch.refundable {
-		u.sets = append(u.sets, u.name(refundsAttribute)+" = "+u.value(&types.AttributeValueMemberBOOL{Value: true}))
-	}
+// requireRoom makes a write conditional on every policy having room for the charge.
+func (s *store) requireRoom(u *update, now time.Time, ch charge) {
 	for _, p := range ch.policies {
-		cost := ch.costs[p.Name]
-		first, lastSlot := p.slotsAt(now)
-		if p.isLimited() {
-			atMost := u.number(int64(p.Quota - cost))
-			for slot := first; slot < first+s.checkedSlots(p); slot++ {
-				u.require("(attribute_not_exists(%[1]s) OR %[1]s <= %s)", u.name(s.nameOf(p, slot)), atMost)
-			}
+		if !p.isLimited() {
+			continue
 		}
-		if cost > 0 {
-			amount := u.number(int64(cost))
+		atMost := u.number(p.Quota - ch.costs[p.Name])
+		for later := range s.checkedSlots(p) {
+			u.require("(attribute_not_exists(%[1]s) OR %[1]s <= %s)", u.name(s.nameOf(p, p.slotAt(now)+later)), atMost)
+		}
+	}
+}
+
+// addCosts makes a write add to the counters, unless the item shows that the write with this token has been applied.
+func (s *store) addCosts(u *update, now time.Time, costs Costs, token string, last snapshot) {
+	tokenName, tokenValue := u.set(tokenAttribute, table.Text(token))
+	u.require("(attribute_not_exists(%[1]s) OR %[1]s <> %s)", tokenName, tokenValue)
+	u.set(s.table.TTL, table.Number(s.expiryAt(now).Unix()))
+	for _, p := range s.policies {
+		if cost := costs[p.Name]; cost > 0 {
+			amount := u.number(cost)
+			first, lastSlot := p.slotsAt(now)
 			for slot := first; slot <= lastSlot; slot++ {
 				u.adds = append(u.adds, u.name(s.nameOf(p, slot))+" "+amount)
 			}
 		}
 	}
-	s.addCleanup(u, now, ch.costs, last)
+	s.addCleanup(u, now, costs, last)
 }
 
 // peek reads with a write whose condition cannot hold, so that Client needs no other method or permission.
 func (s *store) peek(ctx context.Context, key keyHash, now time.Time) (snapshot, error) {
 	u := newUpdate(s.itemID(key, now))
-	expiry := u.name(s.table.TTL)
-	u.sets = append(u.sets, expiry+" = "+u.number(0))
+	expiry, _ := u.set(s.table.TTL, table.Number(0))
 	u.require("attribute_exists(%[1]s) AND attribute_not_exists(%[1]s)", expiry)
 	stored, err := s.write(ctx, u)
 	return s.read(u.itemID, stored.item, now), err
@@ -188,8 +193,14 @@ func (u *update) value(v types.AttributeValue) (placeholder string) {
 	return placeholder
 }
 
-func (u *update) number(n int64) (placeholder string) {
-	return u.value(&types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)})
+func (u *update) number(n int) (placeholder string) { return u.value(table.Number(int64(n))) }
+
+// set assigns a value to an attribute, and returns the placeholders of both.
+func (u *update) set(attribute string, v types.AttributeValue) (name, value string) {
+	name = u.name(attribute)
+	value = u.value(v)
+	u.sets = append(u.sets, name+" = "+value)
+	return name, value
 }
 
 func (u *update) require(format string, placeholders ...any) {

@@ -39,13 +39,13 @@ func (s *store) settle(
 	send := func(refunds map[string]int, options ...func(*dynamodb.Options)) (writeResult, error) {
 		u := newUpdate(id)
 		if len(st.extra) > 0 {
-			s.addCharge(u, now, unconditional(s.policies, st.extra), token, last)
+			s.addCosts(u, now, st.extra, token, last)
 		}
 		for attribute, amount := range refunds {
 			name := u.name(attribute)
-			u.adds = append(u.adds, name+" "+u.number(-int64(amount)))
+			u.adds = append(u.adds, name+" "+u.number(-amount))
 			// This keeps the counter from going below 0, and an expired item from coming back.
-			u.require("%s >= %s", name, u.number(int64(amount)))
+			u.require("%s >= %s", name, u.number(amount))
 		}
 		return s.write(ctx, u, options...)
 	}

@@ -1,6 +1,9 @@
 package limits
 
-import "time"
+import (
+	"maps"
+	"time"
+)
 
 // Time is cut into slots, numbered from the Unix epoch, and a policy has one counter for each slot.
 // Nothing ever resets a counter: a new window simply uses a new one.
@@ -92,15 +95,23 @@ func (c counts) add(policies []Policy, at time.Time, costs Costs) {
 	}
 }
 
-// sum returns new counts with the total of a and b, without the slots that have ended.
-func sum(policies []Policy, now time.Time, a, b counts) counts {
+// plus returns new counts with the total of c and other.
+func (c counts) plus(other counts) counts {
 	total := counts{}
-	for _, part := range []counts{a, b} {
-		for k, n := range part {
-			if p := policies[indexOf(policies, k.policy)]; k.slot >= p.slotAt(now) {
-				total[k] += n
-			}
-		}
+	maps.Copy(total, c)
+	for k, n := range other {
+		total[k] += n
 	}
 	return total
+}
+
+// withoutEnded returns new counts without the slots that have ended.
+func (c counts) withoutEnded(policies []Policy, now time.Time) counts {
+	current := counts{}
+	for k, n := range c {
+		if p := policies[indexOf(policies, k.policy)]; k.slot >= p.slotAt(now) {
+			current[k] = n
+		}
+	}
+	return current
 }

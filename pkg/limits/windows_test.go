@@ -19,7 +19,7 @@ func TestAGreedyCallerGets95PercentOfASlidingQuotaAndNoStretchHasMore(t *testing
 		var times []time.Time
 		for now := start; now.Sub(start) < length; now = now.Add(7 * time.Millisecond) {
 			if one.fits(spent, now) {
-				spent = sum(policies, now, spent, nil)
+				spent = spent.withoutEnded(policies, now)
 				spent.add(policies, now, one.costs)
 				times = append(times, now)
 			}

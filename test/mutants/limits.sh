@@ -1,12 +1,12 @@
 # shellcheck shell=sh
 suite ./test/simulation 'TestSimulation$'
 without "the burst condition" pkg/limits/store.go \
-	's/int64(p.Quota - cost)/int64(ch.policies[len(ch.policies)-1].Quota - cost)/' "a window of 1s admitted"
+	's/u.number(p.Quota - /u.number(ch.policies[len(ch.policies)-1].Quota - /' "a window of 1s admitted"
 suite ./test/simulation TestSimulationOfSliding
 without "the later counters of a sliding window" pkg/limits/windows.go \
 	's/return slotsPerSlidingWindow$/return slotsPerSlidingWindow \/ 2/' "a stretch of"
 without "the whole cost of a batch" pkg/limits/store.go \
-	's/u.number(int64(cost))/u.number(int64(min(cost, 3)))/' "a stretch of"
+	's/u.number(cost)/u.number(min(cost, 3))/' "a stretch of"
 suite ./pkg/limits 'TestAClock|TestAWriteWhose'
 without "the check for a late write" pkg/limits/batching.go \
 	's/Sub(now) > l.cfg.MaxClockSkew/Sub(now) > 10*l.cfg.MaxClockSkew/' "a late write was admitted"

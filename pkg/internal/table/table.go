@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -60,9 +61,9 @@ func (t Table) Key(id string) map[string]types.AttributeValue {
 	if t.PartitionKey != defaultPartitionKey || t.SortKey != "" {
 		id = t.Namespace + "#" + id
 	}
-	key := map[string]types.AttributeValue{t.PartitionKey: &types.AttributeValueMemberS{Value: id}}
+	key := map[string]types.AttributeValue{t.PartitionKey: Text(id)}
 	if t.SortKey != "" {
-		key[t.SortKey] = &types.AttributeValueMemberS{Value: t.Namespace}
+		key[t.SortKey] = Text(t.Namespace)
 	}
 	return key
 }
@@ -79,4 +80,12 @@ func (t Table) Explain(err error) error {
 	}
 	return fmt.Errorf("%w %s: PartitionKey is %q and SortKey is %q, and each must be of type S: %w",
 		ErrMismatch, t.Name, t.PartitionKey, t.SortKey, err)
+}
+
+// Text returns a string attribute.
+func Text(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
+
+// Number returns a number attribute.
+func Number(n int64) types.AttributeValue {
+	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
 }
