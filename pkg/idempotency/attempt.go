@@ -21,7 +21,8 @@ type attempt struct {
 	onPanic ending
 
 	lease    *lease
-	steps    *steps
+	steps    *stepResults
+	calls    stepCalls
 	runs     int
 	tookOver bool
 
@@ -60,6 +61,7 @@ func (g *Guard) newAttempt(ctx context.Context) *attempt {
 		deadline: newDeadline(ctx, g.cfg),
 		maxRuns:  g.cfg.MaxRuns,
 		onPanic:  ending{outcome: Released},
+		calls:    stepCalls{latest: map[string]*stepCall{}},
 	}
 }
 
@@ -110,7 +112,7 @@ func (a *attempt) execute(ctx context.Context) ending {
 
 // claimKey takes the lease if the key is free. Either way, it returns the record that was in the table.
 func (a *attempt) claimKey(ctx context.Context) (previous record, claimed bool, err error) {
-	a.steps = newSteps(a.store, a.claim)
+	a.steps = newStepResults(a.store, a.claim)
 	if a.claim == nil {
 		return record{}, true, nil
 	}
@@ -221,27 +223,29 @@ func (a *attempt) abandon(ctx context.Context, cause error) ending {
 
 // release frees the key. It deletes the record, unless a later attempt could need what the record says about steps.
 func (a *attempt) release(ctx context.Context) error {
-	if a.steps.anyRunning() {
-		go a.releaseAfterSteps(context.WithoutCancel(ctx))
+	if running := a.calls.running(); running != nil {
+		go a.releaseAfter(context.WithoutCancel(ctx), running)
 		return nil
 	}
-	if !a.steps.mayExist() {
+	if !a.calls.anyBegun() && !a.steps.isInherited {
 		err := a.store.delete(ctx, *a.claim)
 		// After a claim that got no reply, the record can turn out to be an earlier attempt's. That record must stay.
 		if !errors.Is(err, errConditionFailed) || a.runs > 0 {
 			return err
 		}
 	}
-	return a.steps.vacate(ctx)
+	return a.steps.vacate(ctx, a.calls.anyBegun())
 }
 
-// releaseAfterSteps keeps the key until the steps that outlived the work have returned, so that a retry cannot run them
+// releaseAfter keeps the key until the steps that outlived the work have returned, so that a retry cannot run them
 // at the same time. Steps outlive the work under http.TimeoutHandler, for example.
-func (a *attempt) releaseAfterSteps(ctx context.Context) {
+func (a *attempt) releaseAfter(ctx context.Context, running []*stepCall) {
 	stopRenewing := a.lease.keepAlive(ctx, a.note)
-	a.steps.active.Wait()
+	for _, c := range running {
+		<-c.done
+	}
 	stopRenewing()
-	_ = a.steps.vacate(ctx) // the request has been answered, and if this fails the lease runs out
+	_ = a.steps.vacate(ctx, true) // the request has been answered, and if this fails the lease runs out
 }
 
 // answerFromTable answers after the lease was lost, either to this attempt's own commit or to another attempt.

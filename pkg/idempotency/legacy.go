@@ -71,7 +71,7 @@ func parseLegacyStep(stored []byte) (step legacyStep) {
 }
 
 // upgradeLegacy runs before the work. It follows the pointers among the inherited steps, and fails if any step has writes.
-func (s *steps) upgradeLegacy(ctx context.Context) error {
+func (s *stepResults) upgradeLegacy(ctx context.Context) error {
 	for key, stored := range s.results {
 		if parseLegacyStep(stored).IsPointer {
 			s.hasInheritedItems = true

@@ -14,8 +14,6 @@ type run struct {
 
 	mu     sync.Mutex
 	writes []stagedWrite
-	// stepNames lists the steps that this run has begun, in order, without those that failed.
-	stepNames []string
 	// err has the failures of Stage and Once. They fail the run, even if the work ignores them.
 	err    error
 	closed bool

@@ -48,7 +48,7 @@ func (r *run) stage(writes []types.TransactWriteItem, ifFailed error) error {
 	case r.closed:
 		return ErrNotGuarded
 	// A later run skips a recorded step, and would lose the write. A step can use any context, so none is exempt.
-	case r.steps.anyRunning():
+	case r.calls.running() != nil:
 		return errStageInStep
 	case len(r.writes)+len(writes) > maxStagedWrites:
 		return fmt.Errorf("%w: a request may stage at most %d", errInvalidWrites, maxStagedWrites)

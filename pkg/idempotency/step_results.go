@@ -22,8 +22,8 @@ const (
 	maxListedItems = 3000
 )
 
-// steps holds what an attempt knows about its request's steps, across all its runs.
-type steps struct {
+// stepResults finds and stores the results of a request's steps, for all the runs of one attempt.
+type stepResults struct {
 	store store
 	// claim is nil for a request without a key, whose results are only kept in memory.
 	claim *claim
@@ -33,11 +33,8 @@ type steps struct {
 	isInherited, hasInheritedItems bool
 	// belongToAnother tells that a different request died under the key. It may have been inside its first step.
 	belongToAnother bool
-	active          sync.WaitGroup
 
-	mu       sync.Mutex
-	running  map[string]bool
-	hasBegun bool
+	mu sync.Mutex
 	// results and unsaved are by step key. unsaved has the results whose write failed, to be written with the release.
 	results, unsaved map[string][]byte
 	bytesInRecord    int
@@ -46,15 +43,15 @@ type steps struct {
 	recordHasItems bool
 }
 
-func newSteps(s store, c *claim) *steps {
-	return &steps{
+func newStepResults(s store, c *claim) *stepResults {
+	return &stepResults{
 		store: s, claim: c, origin: rand.Text(),
-		running: map[string]bool{}, results: map[string][]byte{}, unsaved: map[string][]byte{},
+		results: map[string][]byte{}, unsaved: map[string][]byte{},
 	}
 }
 
 // inherit takes over the steps in the record that the attempt has claimed.
-func (s *steps) inherit(previous record) {
+func (s *stepResults) inherit(previous record) {
 	s.origin = cmp.Or(previous.Origin, s.claim.owner)
 	s.isInherited = s.origin != s.claim.owner
 	s.belongToAnother = previous.FirstFingerprint != "" && previous.FirstFingerprint != s.claim.fingerprint
@@ -68,7 +65,7 @@ func (s *steps) inherit(previous record) {
 }
 
 // keyOf returns the key under which a step is recorded, which is also the key that the step gives its provider.
-func (s *steps) keyOf(name string) string {
+func (s *stepResults) keyOf(name string) string {
 	if s.claim == nil {
 		return stepKey(s.origin, "", name)
 	}
@@ -80,41 +77,8 @@ func stepKey(origin, fingerprint, name string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// begin marks a step as running. It returns false if the step is running already.
-func (s *steps) begin(name string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.running[name] {
-		return false
-	}
-	s.running[name] = true
-	s.hasBegun = true
-	s.active.Add(1)
-	return true
-}
-
-func (s *steps) end(name string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.running, name)
-	s.active.Done()
-}
-
-func (s *steps) anyRunning() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.running) > 0
-}
-
-// mayExist tells whether this attempt has begun a step, or an earlier attempt may have.
-func (s *steps) mayExist() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.hasBegun || s.isInherited
-}
-
 // find returns a step's recorded result, or nil.
-func (s *steps) find(ctx context.Context, name string) ([]byte, error) {
+func (s *stepResults) find(ctx context.Context, name string) ([]byte, error) {
 	key := s.keyOf(name)
 	s.mu.Lock()
 	result := s.results[key]
@@ -136,7 +100,7 @@ func (s *steps) find(ctx context.Context, name string) ([]byte, error) {
 }
 
 // save records a step's result. The attempt remembers the result even if the write fails.
-func (s *steps) save(ctx context.Context, l *lease, name string, result []byte) error {
+func (s *stepResults) save(ctx context.Context, l *lease, name string, result []byte) error {
 	key := s.keyOf(name)
 	err := s.write(ctx, l, key, result)
 	s.mu.Lock()
@@ -148,7 +112,7 @@ func (s *steps) save(ctx context.Context, l *lease, name string, result []byte) 
 	return err
 }
 
-func (s *steps) write(ctx context.Context, l *lease, key string, result []byte) error {
+func (s *stepResults) write(ctx context.Context, l *lease, key string, result []byte) error {
 	if s.claim == nil {
 		return nil
 	}
@@ -181,23 +145,23 @@ func (s *steps) write(ctx context.Context, l *lease, key string, result []byte) 
 }
 
 // listItem adds a large step to the list. The caller holds the lock.
-func (s *steps) listItem(key string) {
+func (s *stepResults) listItem(key string) {
 	if len(s.items) < maxListedItems && !slices.Contains(s.items, key) {
 		s.items = append(s.items, key)
 	}
 }
 
-func (s *steps) itemKeys() []string {
+func (s *stepResults) itemKeys() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.items)
 }
 
 // vacate releases the key but keeps the record, for its steps. If a step has begun, the key stays bound to this request.
-func (s *steps) vacate(ctx context.Context) error {
+func (s *stepResults) vacate(ctx context.Context, hasBegun bool) error {
 	attributes := item{"holder": table.Text(vacant), "lease_until": table.Number(0)}
 	s.mu.Lock()
-	if s.hasBegun {
+	if hasBegun {
 		maps.Copy(attributes, progressAttributes(*s.claim, s.unsaved, s.items))
 	}
 	s.mu.Unlock()

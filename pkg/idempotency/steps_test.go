@@ -56,6 +56,50 @@ func TestASecondStepOfOneNameFailsTheRequestUnlessTheFirstFailed(t *testing.T) {
 	}
 }
 
+func TestAStepThatFailsFreesNoOtherStepsName(t *testing.T) {
+	t.Parallel()
+	charge := func(ctx context.Context, result string) (string, error) {
+		return idempotency.Once(ctx, "charge", func(context.Context, string) (string, error) { return result, nil })
+	}
+	busy := errors.New("busy")
+	for name, chargeFirst := range map[string]func(context.Context){
+		"beside a step that fails": func(ctx context.Context) {
+			begun := make(chan struct{})
+			charged := make(chan struct{})
+			var mailing sync.WaitGroup
+			mailing.Go(func() {
+				_ = step(ctx, "mail", func(context.Context) error {
+					close(begun)
+					<-charged
+					return busy
+				})
+			})
+			<-begun
+			_, _ = charge(ctx, "first")
+			close(charged)
+			mailing.Wait()
+		},
+		"inside another step that fails": func(ctx context.Context) {
+			_ = step(ctx, "pay", func(ctx context.Context) error {
+				_, _ = charge(ctx, "first")
+				return busy
+			})
+		},
+	} {
+		guard := newGuard(t, idempotency.Config{
+			Client:           dynamotest.New(t, idempotency.TableDefinition("idempotency")).Client(),
+			ObserveOperation: func(idempotency.Operation, idempotency.Report) {},
+		})
+		got, err := idempotency.Do(t.Context(), guard, job, func(ctx context.Context) (string, error) {
+			chargeFirst(ctx)
+			return charge(ctx, "second")
+		})
+		if !errors.Is(err, idempotency.ErrDuplicateStep) {
+			t.Errorf("after a charge %s, the second step gave %q (%v)", name, got, err)
+		}
+	}
+}
+
 func TestStageInsideAStepFailsEveryRunAndBindsTheKey(t *testing.T) {
 	s := newService(t)
 	stage := func(ctx context.Context) { _ = idempotency.Stage(ctx, (&purchase{db: s.db}).put("receipt")) }

@@ -13,17 +13,19 @@ without "the guard's renewal of a lease" pkg/idempotency/lease.go \
 	's/renewalMargin *= 4 \* time.Second/renewalMargin = -time.Hour/' "a job ran twice at once"
 suite ./pkg/idempotency 'TestAStep|TestStageInside|TestAfterADeath|TestForget'
 without "the guard's limit on a step's result" pkg/idempotency/once.go \
-	's/len(stored) > maxStepBytes/false/' "a result of"
+	's/len(current.result) > maxStepBytes/false/' "a result of"
 without "the guard's unsaved steps in a release" pkg/idempotency/step_results.go \
 	's/s.unsaved\[key\] = result/_ = result/' "the card was charged"
 without "the guard's binding of a key to its request" pkg/idempotency/step_results.go \
-	's/if s.hasBegun {/if false {/' "ran for a changed request"
+	's/if hasBegun {/if false {/' "ran for a changed request"
 without "the guard's refusal of Stage inside a step" pkg/idempotency/stage.go \
-	's/case r.steps.anyRunning():/case false:/' "stage after Once has returned"
+	's/case r.calls.running() != nil:/case false:/' "stage after Once has returned"
 without "the guard's refusal of steps after another request died" pkg/idempotency/once.go \
 	's/case r.steps.belongToAnother:/case false:/' "the provider got the keys"
 without "the guard's wait for a step that outlives its handler" pkg/idempotency/attempt.go \
-	's/if a.steps.anyRunning() {/if false {/' "a retry during the step"
+	's/; running != nil {/; false {/' "a retry during the step"
+without "the guard's refusal of a second step of one name" pkg/idempotency/step_calls.go \
+	's/|| isInsideRetry/|| isInsideRetry || true/' "the second step gave"
 without "the guard's deletion of large steps" pkg/idempotency/forget.go \
 	's/range forgotten.LargeSteps/range forgotten.LargeSteps[:0]/' "items are left"
 suite ./test/compat TestResponses
