@@ -37,7 +37,10 @@ func TestWrapCallsItsHandlerOnceAndCommitsNothingWithoutAResponse(t *testing.T) 
 	}
 	s.want(s.post("k"), answer{status: 503})
 	s.handle = func(_ http.ResponseWriter, r *http.Request) { s.stage(r, "") }
-	s.want(s.post("k"), answer{status: 500, body: "wrote no response"})
+	s.want(s.post("k"), answer{status: 500, body: `wrote no response."`})
+	if !strings.Contains(s.report.Err.Error(), "ginguard") {
+		t.Errorf("the developer is told only %q", s.report.Err)
+	}
 	s.handle = succeeding
 	s.want(s.post("k"), answer{status: 200, body: "run 3"})
 	s.wantTotals(totals{runs: 3, effects: 1})
@@ -169,6 +172,29 @@ func TestTenLargeStepsCostUnder42WriteUnitsAndSmallOnesOneCall(t *testing.T) {
 		})
 		if made := len(calls.Take()); err != nil || made != wantCalls || units < wantCalls || units >= 42 {
 			t.Errorf("steps of %d bytes took %d calls and %d write units (%v)", size, made, units, err)
+		}
+	}
+}
+
+func TestOnlyARequestWithAKeyIsToldThatARetryIsSafe(t *testing.T) {
+	s := newService(t)
+	s.mount = plainWrap
+	for _, reply := range []func(dynamotest.Call) dynamotest.Reply{
+		dynamotest.Conflict,
+		func(dynamotest.Call) dynamotest.Reply { return dynamotest.Failure("ThrottlingException") },
+		func(dynamotest.Call) dynamotest.Reply { return dynamotest.Failure("InternalServerError") },
+	} {
+		failCommit := func(c dynamotest.Call, send dynamotest.Send) (dynamotest.Reply, error) {
+			if c.Op == "TransactWriteItems" {
+				return reply(c), nil
+			}
+			return send()
+		}
+		s.want(s.post("k", failCommit), answer{status: 503, body: "will not take effect twice"})
+		keyless := s.post("", failCommit)
+		s.want(keyless, answer{status: 503, body: "may have taken effect"})
+		if strings.Contains(keyless.Body.String(), "Retry") {
+			t.Errorf("a request without a key got %s", keyless.Body)
 		}
 	}
 }

@@ -47,9 +47,11 @@ var (
 	errStageInStep   error = mistake("Stage was called while a step was running: stage after Once has returned")
 	errInvalidWrites error = mistake("the staged writes are invalid or not permitted")
 	errSetUp         error = mistake("the table, the credentials or the permissions of the guard are not set up correctly")
-	errNoResponse    error = mistake("the handler wrote no response: write a status, or use ginguard or echoguard")
 	errPanicked      error = mistake("the work panicked")
 )
+
+// errNoResponse has advice for the developer, which a response leaves out.
+var errNoResponse = fmt.Errorf("%w: write a status, or use ginguard or echoguard", mistake("the handler wrote no response"))
 
 // errConditionFailed means that a conditional write did not find its item as it expected. For a write under the
 // stillOwned condition, the record has been completed, released or taken over. Work that this stops can be retried.

@@ -150,7 +150,7 @@ func (x *exchange) respond(end ending) error {
 	if location := end.response.header.Get("Location"); location != "" {
 		header.Set("Location", location)
 	}
-	answer := answerTo(end.err)
+	answer := x.answerTo(end.err)
 	if answer.Status == http.StatusServiceUnavailable || answer.Code == CodeInFlight {
 		header.Set("Retry-After", "1")
 	}

@@ -31,7 +31,7 @@ type Error struct {
 func (e *Error) Error() string { return e.Detail }
 
 // answerTo chooses the HTTP response for an error.
-func answerTo(err error) Error {
+func (a *attempt) answerTo(err error) Error {
 	if answer, ok := errors.AsType[*Error](err); ok {
 		return *answer
 	}
@@ -46,11 +46,11 @@ func answerTo(err error) Error {
 		detail := "The request with this Idempotency-Key has run, but its response is not stored. Read the result instead."
 		return Error{Status: http.StatusGone, Code: CodeResponseNotKept, Detail: detail}
 	case errors.Is(err, ErrUnavailable):
-		return retriable("The request could not be confirmed.")
+		return a.unavailable("The request could not be confirmed.")
 	case errors.Is(err, ErrThrottled):
-		return retriable("The database throttled the request.")
+		return a.unavailable("The database throttled the request.")
 	case errors.Is(err, ErrContended):
-		return retriable("Other requests changed the same items.")
+		return a.unavailable("Other requests changed the same items.")
 	}
 	cause := mistake("its work could not be completed")
 	errors.As(err, &cause)
@@ -58,8 +58,11 @@ func answerTo(err error) Error {
 	return Error{Status: http.StatusInternalServerError, Code: CodeInternal, Detail: detail}
 }
 
-func retriable(cause string) Error {
+func (a *attempt) unavailable(cause string) Error {
 	detail := cause + " Retry it; with the same Idempotency-Key it will not take effect twice."
+	if a.claim == nil {
+		detail = cause + " It may have taken effect, and it had no key to prevent a repeat. Check before you send it again."
+	}
 	return Error{Status: http.StatusServiceUnavailable, Code: CodeUnavailable, Detail: detail}
 }
 

@@ -55,7 +55,7 @@ func (a *attempt) report(end ending) Report {
 	} else if end.outcome == Executed || end.outcome == Released {
 		r.Outcome = Unkeyed
 	}
-	isFailure := end.err != nil && !isRefusal(end.err) && answerTo(end.err).Status >= http.StatusInternalServerError
+	isFailure := end.err != nil && !isRefusal(end.err) && a.answerTo(end.err).Status >= http.StatusInternalServerError
 	if isFailure && !errors.Is(r.guardErr, end.err) {
 		r.guardErr = errors.Join(end.err, r.guardErr)
 	}
