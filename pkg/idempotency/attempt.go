@@ -6,6 +6,8 @@ import (
 	"errors"
 	"net/http"
 	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
 // An attempt takes one try of a request through the protocol: claim the key, run the work, then commit or release.
@@ -161,10 +163,15 @@ func (a *attempt) runWork(ctx context.Context) (ending, []stagedWrite) {
 func (a *attempt) commit(ctx context.Context, res response, writes []stagedWrite) error {
 	ctx, cancel := a.deadline.forCommit(ctx)
 	defer cancel()
+	return a.store.commit(ctx, a.completion(res), writes)
+}
+
+// completion returns the write that stores the response, or nil for a request without a key.
+func (a *attempt) completion(res response) *types.Put {
 	if a.claim == nil {
-		return a.store.commit(ctx, nil, writes)
+		return nil
 	}
-	return a.store.commit(ctx, a.store.completion(*a.claim, res, a.steps.itemKeys()), writes)
+	return a.store.completion(*a.claim, res.forReplay(a.cfg.KeepHeaders), a.steps.itemKeys())
 }
 
 // finish ends an attempt that has no writes to commit.
@@ -201,7 +208,7 @@ func (a *attempt) saveOrRelease(ctx context.Context, end ending) error {
 	ctx, cancel := bound(ctx)
 	defer cancel()
 	if end.outcome == Executed {
-		return a.store.save(ctx, a.store.completion(*a.claim, end.response, a.steps.itemKeys()))
+		return a.store.save(ctx, a.completion(end.response))
 	}
 	return a.release(ctx)
 }

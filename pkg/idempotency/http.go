@@ -107,7 +107,7 @@ func (x *exchange) callHandler(ctx context.Context) ending {
 	}
 	defer web.RemoveUploads(x.r, r)
 
-	w := &recorder{header: x.w.Header().Clone()}
+	w := newRecorder(x.w)
 	err := x.next(w, r)
 	end := x.onPanic
 	switch {

@@ -46,6 +46,7 @@ type record struct {
 
 	ResponseStatus int         `dynamodbav:"response_status,omitempty"`
 	Header         http.Header `dynamodbav:"headers,omitempty"`
+	DeletedHeaders []string    `dynamodbav:"deleted_headers,omitempty"`
 	Body           []byte      `dynamodbav:"body,omitempty"`
 	GzipStatus     int         `dynamodbav:"gzip_status,omitempty"`
 	GzipBody       []byte      `dynamodbav:"gzip_body,omitempty"`
@@ -108,6 +109,7 @@ func (r *record) setResponse(res response) {
 	if len(res.header) > 0 {
 		r.Header = res.header
 	}
+	r.DeletedHeaders = res.deleted
 	r.GzipBody = compressed(res.body)
 	if r.GzipBody != nil {
 		r.GzipStatus = res.status
@@ -118,7 +120,7 @@ func (r *record) setResponse(res response) {
 }
 
 func (r record) response() (response, error) {
-	res := response{status: cmp.Or(r.ResponseStatus, r.GzipStatus), header: r.Header, body: r.Body}
+	res := response{status: cmp.Or(r.ResponseStatus, r.GzipStatus), header: r.Header, deleted: r.DeletedHeaders, body: r.Body}
 	if res.status < http.StatusOK || res.status > 999 {
 		return response{}, fmt.Errorf("idempotency: a stored response has the status %d", res.status)
 	}

@@ -3,6 +3,7 @@ package idempotency
 import (
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -13,18 +14,17 @@ const MaxResponseBytes = 256 << 10
 // A response is the result of the work. For [Do], the body is the result's JSON.
 type response struct {
 	status int
-	// header has the handler's changes to the headers, with nil for a header that it deleted. Middleware around the guard
-	// sets its own headers again on a replay.
-	header http.Header
-	body   []byte
-	// fullHeader has all the headers of a response that the handler has just written. It is nil for a stored response.
-	fullHeader http.Header
+	// header has the headers that the handler set or changed, and deleted names those that it removed. Middleware outside
+	// the guard sets its own headers again on a replay. A trailer's name begins with http.TrailerPrefix.
+	header  http.Header
+	deleted []string
+	body    []byte
 }
 
 // unstoredHeaders are cookies, and the headers that describe a connection, a moment or the handling of one request.
 var unstoredHeaders = strings.Fields(`
 	set-cookie set-cookie2 authentication-info proxy-authentication-info
-	date age connection keep-alive transfer-encoding trailer upgrade content-length idempotent-replayed
+	date age connection keep-alive transfer-encoding upgrade content-length idempotent-replayed
 	server-timing x-runtime x-response-time
 	request-id x-request-id x-amzn-requestid x-amz-request-id correlation-id x-correlation-id
 	traceparent tracestate traceresponse trace-id x-trace-id x-span-id x-amzn-trace-id
@@ -34,21 +34,29 @@ var unstoredHeaders = strings.Fields(`
 	x-rate-limit-limit x-rate-limit-remaining x-rate-limit-reset`)
 
 func (r response) writeTo(w http.ResponseWriter) {
-	header := w.Header()
-	for name, values := range r.header {
-		header[name] = values
-		if values == nil {
-			delete(header, name)
-		}
+	for _, name := range r.deleted {
+		delete(w.Header(), name)
 	}
-	if r.fullHeader != nil {
-		clear(header)
-		maps.Copy(header, r.fullHeader)
-	}
+	maps.Copy(w.Header(), r.header)
 	w.WriteHeader(r.status)
 	if len(r.body) > 0 {
 		_, _ = w.Write(r.body) // fails only if the caller has gone, and then the retry gets a replay
 	}
+}
+
+// forReplay returns the response without its unstoredHeaders, except for those in keep.
+func (r response) forReplay(keep []string) response {
+	r.header = maps.Clone(r.header)
+	maps.DeleteFunc(r.header, func(name string, values []string) bool {
+		name = strings.TrimPrefix(name, http.TrailerPrefix)
+		// A name without values sends nothing. It keeps the server from adding that header, and must do so on a replay.
+		return len(values) > 0 && containsFold(unstoredHeaders, name) && !containsFold(keep, name)
+	})
+	return r
+}
+
+func containsFold(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(listed string) bool { return strings.EqualFold(listed, name) })
 }
 
 func (r response) size() int {

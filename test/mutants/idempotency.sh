@@ -8,7 +8,7 @@ suite ./test/simulation TestSimulationOfJobs
 without "the guard's steps in a claimed record" pkg/idempotency/step_results.go \
 	's/range previous.steps/range s.unsaved/' "a recorded step ran again"
 without "the guard's stored result of Do" pkg/idempotency/attempt.go \
-	's/a.store.commit(ctx, a.store.completion(.*), writes)/a.store.commit(ctx, nil, writes)/' "a job had"
+	's/a.store.commit(ctx, a.completion(res), writes)/a.store.commit(ctx, nil, writes)/' "a job had"
 without "the guard's renewal of a lease" pkg/idempotency/lease.go \
 	's/renewalMargin *= 4 \* time.Second/renewalMargin = -time.Hour/' "a job ran twice at once"
 suite ./pkg/idempotency 'TestAStep|TestStageInside|TestAfterADeath|TestForget'

@@ -10,8 +10,9 @@
 //
 // Handlers give c.Request().Context() to Stage and Once.
 //
-// If you extend echo's context with a type of your own before the guard, or mount the guard with Echo.Pre, mount Recover
-// before the guard too. Otherwise the guard cannot see a panic that follows the handler's first write.
+// Mount Recover outside the guard, or set its DisableErrorHandler, if you extend echo's context with a type of your own
+// outside the guard, or mount the guard with Echo.Pre. Otherwise the guard cannot see a panic that follows the handler's
+// first write, and commits the half-written response.
 package echoguard
 
 import (
@@ -54,7 +55,7 @@ func Middleware(guard *idempotency.Guard) echo.MiddlewareFunc {
 				if w == response { // the guard is passing the request through
 					return next(c)
 				}
-				c.SetResponse(echo.NewResponse(unflushed{w}, c.Echo()))
+				c.SetResponse(echo.NewResponse(w, c.Echo()))
 				c.SetRequest(r)
 				return runHandler(c, next)
 			})
@@ -93,8 +94,3 @@ func (c *watchedContext) Error(err error) {
 	c.err = err
 	c.Context.Error(err)
 }
-
-// unflushed keeps echo from panicking when a handler flushes.
-type unflushed struct{ http.ResponseWriter }
-
-func (unflushed) Flush() {}

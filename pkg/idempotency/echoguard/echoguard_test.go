@@ -131,3 +131,34 @@ func TestAnExtendedContextAndAGuardBeforeRoutingStillWork(t *testing.T) {
 		}
 	}
 }
+
+func TestBothDocumentedWaysToMountRecoverCommitNoHalfResponse(t *testing.T) {
+	extend := func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error { return next(extendedContext{c}) }
+	}
+	returning := middleware.RecoverWithConfig(middleware.RecoverConfig{DisablePrintStack: true, DisableErrorHandler: true})
+	for name, mount := range map[string]func(*echo.Echo, echo.MiddlewareFunc){
+		"extended, outside":   func(e *echo.Echo, guarded echo.MiddlewareFunc) { e.Use(quietRecover, extend, guarded) },
+		"extended, returning": func(e *echo.Echo, guarded echo.MiddlewareFunc) { e.Use(extend, guarded, returning) },
+		"Pre, outside":        func(e *echo.Echo, guarded echo.MiddlewareFunc) { e.Pre(quietRecover, guarded) },
+		"Pre, returning":      func(e *echo.Echo, guarded echo.MiddlewareFunc) { e.Pre(guarded, returning) },
+	} {
+		db := dynamotest.New(t, idempotency.TableDefinition("records"), idempotency.TableDefinition(orders))
+		guard, err := idempotency.New(idempotency.Config{
+			Client: db.Client(), Table: "records", Scope: func(*http.Request) string { return "customer-7" },
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		e := echo.New()
+		mount(e, echoguard.Middleware(guard))
+		e.POST("/", func(c echo.Context) error {
+			stage(t, c.Request(), "attribute_not_exists(pk)")
+			_ = c.String(http.StatusOK, "half")
+			panic("half way")
+		})
+		if got, want := twice(t, db, e), "500 500 stored 0"; got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/gin-gonic/gin"
@@ -30,12 +31,17 @@ func stage(t *testing.T, ctx context.Context, condition string) { //nolint:reviv
 	}
 }
 
+// withDeadline takes a deadline, as a server's writer does.
+type withDeadline struct{ http.ResponseWriter }
+
+func (withDeadline) SetWriteDeadline(time.Time) error { return nil }
+
 // twice sends one request and its retry, and describes the answers and what was stored.
 func twice(t *testing.T, db *dynamotest.DB, router http.Handler) (got string) {
 	for range 2 {
 		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", nil)
 		r.Header.Set(idempotency.KeyHeader, "k")
-		router.ServeHTTP(w, r)
+		router.ServeHTTP(withDeadline{w}, r)
 		got += fmt.Sprint(w.Code, w.Header().Get(idempotency.ReplayedHeader), " ")
 	}
 	return fmt.Sprint(got, "stored ", len(db.Items(t, orders)))
@@ -62,7 +68,14 @@ func TestOnlyASuccessCommitsAndNothingIsSentBeforeThat(t *testing.T) {
 		},
 		"staging with gin's context": {func(c *gin.Context) { stage(t, c, succeed) }, succeed, "200 200true stored 2"},
 		"an abort":                   {func(c *gin.Context) { c.AbortWithStatus(403) }, succeed, "403 403 stored 0"},
-		"a silent abort":             {func(c *gin.Context) { c.Abort() }, succeed, "500 500 stored 0"},
+		"a write deadline": {
+			func(c *gin.Context) {
+				if err := http.NewResponseController(c.Writer).SetWriteDeadline(time.Time{}); err != nil {
+					_ = c.Error(err)
+				}
+			}, succeed, "200 200true stored 1",
+		},
+		"a silent abort": {func(c *gin.Context) { c.Abort() }, succeed, "500 500 stored 0"},
 		"a 204 that cannot commit": {
 			func(c *gin.Context) { c.JSON(204, nil); c.Writer.Flush() }, "attribute_exists(pk)", "503 503 stored 0",
 		},

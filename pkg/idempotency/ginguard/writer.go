@@ -21,6 +21,9 @@ func (w *heldWriter) Status() int         { return w.status }
 func (w *heldWriter) Written() bool       { return w.written }
 func (w *heldWriter) Flush()              { w.WriteHeaderNow() }
 
+// Unwrap lets an http.ResponseController set the connection's deadlines.
+func (w *heldWriter) Unwrap() http.ResponseWriter { return w.to }
+
 func (w *heldWriter) Size() int {
 	if !w.written {
 		return -1
