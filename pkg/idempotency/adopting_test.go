@@ -153,7 +153,7 @@ func TestOptions(t *testing.T) {
 	s := newService(t)
 	s.handle = func(w http.ResponseWriter, r *http.Request) {
 		s.stage(r, "")
-		http.Error(w, "declined "+idempotency.Key(r.Context()), http.StatusPaymentRequired)
+		http.Error(w, "declined", http.StatusPaymentRequired)
 	}
 	s.cfg.KeepStatuses, s.cfg.RequireKey = []int{402}, true
 	s.cfg.Fingerprint = func(r *http.Request, _ []byte) []byte { return []byte(r.URL.Query().Get("amount")) }
@@ -162,7 +162,7 @@ func TestOptions(t *testing.T) {
 		want       answer
 	}{
 		{want: answer{status: 400, body: idempotency.CodeMissingKey}},
-		{key: `"k"`, query: "amount=1&utm=a", want: answer{status: 402, body: "declined k"}},
+		{key: `"k"`, query: "amount=1&utm=a", want: answer{status: 402, body: "declined"}},
 		{key: "k", query: "amount=1&utm=b", want: answer{status: 402, replayed: true}},
 		{key: "k", query: "amount=2&utm=a", want: answer{status: 422}},
 	} {

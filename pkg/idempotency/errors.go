@@ -69,9 +69,7 @@ func (r refusal) Unwrap() error { return r.error }
 
 func isRefusal(err error) bool { return errors.As(err, new(refusal)) }
 
-// A cancellation is a transaction that DynamoDB cancelled. None of it was or will be applied, so the work can run again.
-type cancellation struct{ error }
+// errCancelled marks a transaction of which nothing was or will be applied, so that the work can run again.
+var errCancelled = errors.New("the commit was cancelled")
 
-func (c cancellation) Unwrap() error { return c.error }
-
-func isCancellation(err error) bool { return errors.As(err, new(cancellation)) }
+func isCancellation(err error) bool { return errors.Is(err, errCancelled) }

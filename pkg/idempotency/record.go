@@ -77,8 +77,8 @@ func isRecordAttribute(name string) bool {
 
 // A claim identifies an attempt and its request to the table.
 type claim struct {
-	// key is the caller's key, and id its hash, under which the record is stored.
-	key, id string
+	// id is the KeyHash, under which the record is stored.
+	id string
 	// owner is a random token that no other attempt has.
 	owner       string
 	fingerprint string
@@ -87,9 +87,7 @@ type claim struct {
 }
 
 func newClaim(scope, key, fingerprint string) *claim {
-	return &claim{
-		key: key, id: KeyHash(scope, key), owner: rand.Text(), fingerprint: fingerprint, formerFingerprint: fingerprint,
-	}
+	return &claim{id: KeyHash(scope, key), owner: rand.Text(), fingerprint: fingerprint, formerFingerprint: fingerprint}
 }
 
 // matches tells whether a record belongs to the same request.

@@ -49,11 +49,3 @@ func (r *run) close() ([]stagedWrite, error) {
 	r.closed = true
 	return r.writes, r.err
 }
-
-// Key returns the idempotency key of the running work, or "" if it has none.
-func Key(ctx context.Context) string {
-	if r := runOf(ctx); r != nil && r.claim != nil {
-		return r.claim.key
-	}
-	return ""
-}

@@ -88,9 +88,9 @@ func explainCancellation(cancelled *types.TransactionCanceledException, writes [
 				refused = refusal{writes[i].ifFailed}
 			}
 		case code == "ConditionalCheckFailed" || code == "TransactionConflict":
-			contended = cancellation{fmt.Errorf("%w: %s", ErrContended, culprit)}
+			contended = fmt.Errorf("%w: %w: %s", ErrContended, errCancelled, culprit)
 		case table.IsThrottling(code):
-			throttled = cancellation{fmt.Errorf("%w: %s", ErrThrottled, culprit)}
+			throttled = fmt.Errorf("%w: %w: %s", ErrThrottled, errCancelled, culprit)
 		}
 	}
 	// A refusal counts only if nothing else that the work read was out of date.

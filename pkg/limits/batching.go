@@ -14,8 +14,6 @@ import (
 type request struct {
 	ctx    context.Context
 	charge charge
-	// sawWrite tells that the request's batch has made a write, so a refusal is no longer from memory alone.
-	sawWrite bool
 	// wasLate tells that a write for the request has arrived too late to count.
 	wasLate bool
 
@@ -107,8 +105,8 @@ func (l *Limiter) decide(ctx context.Context, k *keyState, batch []*request) {
 	now := l.cfg.Now()
 	last := k.lastSeen()
 	known := last.lowerBound(now)
-	for {
-		chosen, rest, total := choose(batch, known, now)
+	for fromMemory := true; ; fromMemory = false {
+		chosen, rest, total := choose(batch, known, fromMemory, now)
 		if len(chosen) == 0 {
 			return
 		}
@@ -130,9 +128,6 @@ func (l *Limiter) decide(ctx context.Context, k *keyState, batch []*request) {
 			l.store.sweep(ctx, &seen, total.costs)
 		}
 		k.remember(seen)
-		for _, r := range batch {
-			r.sawWrite = true
-		}
 		last = seen
 		known = seen.counts
 		if isSlow {
@@ -143,7 +138,7 @@ func (l *Limiter) decide(ctx context.Context, k *keyState, batch []*request) {
 
 // choose first answers the requests that cannot fit or whose callers have gone. Of the others it chooses, in order,
 // those that fit together, and returns their total. The rest must wait for the result of that charge.
-func choose(batch []*request, known counts, now time.Time) (chosen, rest []*request, total charge) {
+func choose(batch []*request, known counts, fromMemory bool, now time.Time) (chosen, rest []*request, total charge) {
 	for _, r := range batch {
 		// Quotas differ if the key's plan has just changed, and one write can check only one set of them.
 		hasSameQuotas := len(chosen) == 0 || slices.Equal(r.charge.policies, total.policies)
@@ -151,7 +146,7 @@ func choose(batch []*request, known counts, now time.Time) (chosen, rest []*requ
 		switch {
 		case !r.charge.fits(known, now):
 			refusal := r.charge.refused(known, now)
-			refusal.Remembered = !r.sawWrite
+			refusal.Remembered = fromMemory
 			r.answer(refusal, nil)
 		case r.ctx.Err() != nil:
 			r.answer(Decision{}, classify(r.ctx.Err()))
