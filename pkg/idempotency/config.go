@@ -9,17 +9,16 @@ import (
 	"time"
 )
 
-// Config describes a [Guard]. A field that is left at its zero value takes the stated default.
+// Config describes a [Guard]. Client and Table are required, and so is Scope for HTTP. Any other field that is left at
+// its zero value takes the stated default.
 type Config struct {
-	// Required.
-
-	// Client is usually a *dynamodb.Client.
+	// Client is usually a *dynamodb.Client. Required.
 	Client Client
-	// Table names a table made from [TableDefinition], or a table of your own.
+	// Table names a table made from [TableDefinition], or a table of your own. Required.
 	Table string
 	// Scope returns who sent a request, such as the authenticated customer. Each scope has its own keys, so that no caller
 	// can get another caller's response. A request that has a key and an empty scope fails with [ErrEmptyScope].
-	// [Do] does not use this field.
+	// Required, unless the guard is only used for [Do].
 	Scope func(*http.Request) string
 
 	// A table of your own.
@@ -46,7 +45,7 @@ type Config struct {
 	// Retention is how long a response is stored. The default is 24 hours.
 	Retention time.Duration
 	// KeepHeaders lists headers to replay even if they are normally left out, such as Set-Cookie or X-Request-Id, or were
-	// set by middleware around the guard.
+	// set by middleware outside the guard.
 	KeepHeaders []string
 	// KeepServerErrors stores 5xx responses and panics, and replays them, for handlers
 	// that may have acted before they failed. Their staged writes are still dropped.

@@ -17,6 +17,8 @@
 //
 //	err := idempotency.Stage(r.Context(), types.TransactWriteItem{Put: order})
 //
+// Client and Table are required, and so is Scope for HTTP. Every other field of [Config] has a default.
+//
 // Wrap is ordinary middleware for net/http and chi. Gin and echo need the adapters
 // [letsrealty.io/api/pkg/idempotency/ginguard] and [letsrealty.io/api/pkg/idempotency/echoguard].
 //
@@ -42,7 +44,8 @@
 //     between a replay, 409 and 422.
 //  2. Run the work. The lease lasts 12 s, and is renewed while the work runs, up to [Config.MaxLease].
 //  3. If the work succeeded, commit its staged writes and its response together.
-//  4. If the work failed, write nothing and release the key, so that a retry runs.
+//  4. If the work failed, write nothing and release the key, so that a retry runs. A handler has failed if it answers
+//     with a status of 400 or more, or panics. A job has failed if it returns an error, or panics.
 //
 // Every write after the claim is conditional on still owning the lease. So when a process dies or stalls, a retry can
 // take the key over once the lease has run out, and the first attempt can no longer commit.
@@ -57,13 +60,20 @@
 //	same key, same request            the stored response                   the stored result
 //	same key while the first runs     409 with Retry-After                  ErrInFlight
 //	same key, another request         422                                   ErrKeyReused
-//	the work fails; a 307 or a 308    nothing is written; a retry runs      the same
+//	status 400 or more; job's error   nothing is written; a retry runs      nothing is written; a retry runs
 //	a changed request after that      runs; 422 if a step had begun         runs; ErrKeyReused if a step had begun
 //	a staged condition fails          503; WrapWithReruns runs again        runs again
 //	the first attempt died            409 for up to 12 s, then runs         ErrInFlight for up to 12 s, then runs
+//	the handler writes no response    500, and nothing is written
 //	no key                            runs; staged writes commit together   an error
 //	a key and no scope                500, and nothing runs                 ErrEmptyScope
 //	DynamoDB fails or throttles       503 with Retry-After                  ErrUnavailable, ErrThrottled
+//	no such table, or no permission   500                                   another error
+//
+// A 307 or 308 redirect is treated like a failure, because the caller sends the same key to the new address.
+//
+// The guard takes a failed condition for a race that a retry can win. A condition that is always false therefore gives
+// 503 on every retry. Stage a write with [StageOr] if its condition can stay false, as "there is stock" can.
 //
 // The guard logs failures with log/slog, unless you set [Config.Observe].
 //
@@ -73,23 +83,48 @@
 // recorded. Any other effect is repeated by a rerun, and by a retry if the process dies or DynamoDB fails before the
 // response is stored. Set [Config.KeepServerErrors] if a handler with such an effect can fail half way.
 //
+// # Refunding a step
+//
+// The guard never undoes a step. If [Once] has charged a card and the request then fails, the charge stays recorded,
+// and a retry with the same key uses it. So do not refund after a 503: the retry completes the order. Even after
+// [StageOr] has refused, a plain refund is unsafe, because a later retry could place the order with the refunded charge.
+//
+// The simplest remedy is to only authorize the payment in the step, and to capture it once the order has committed.
+// An authorization that no order follows lapses by itself. If you must charge first, let the order and the refund
+// compete for one item that is named after the charge, so that only one of them can win. The refund example of StageOr
+// shows how. A periodic job can do the same for charges whose callers never retried.
+//
 // # Rules for HTTP
 //
 // Two requests are the same if they have the same method, path, query and body. JSON bodies are compared as values, with
-// numbers as written. Multipart bodies are compared by their parts, and other bodies byte for byte.
+// numbers as written. Multipart bodies are compared by their parts, and other bodies byte for byte. To compare a body,
+// the guard reads it into memory, so a request with a key gets 413 above [Config.MaxBodyBytes], which is 1 MiB by
+// default. An empty body of unknown length gets 411.
 //
-// Mount the guard before middleware that reads the body. The guard can compare a form that has been parsed, but fails
-// with [ErrBodyAlreadyRead] for any other body that has been read. An empty body of unknown length gets 411.
+// A handler must write a status or a body. Where net/http would send an empty 200, the guard answers 500 and commits
+// nothing, because a handler that is silent has often failed or left its answer to a framework.
 //
-// Mount compression before the guard too. Behind the guard, a request with a key has "Accept-Encoding: identity", so that
-// every retry can read the stored response. If one guard is mounted twice for a route, only the outer mount acts.
-//
-// The guard holds a response back until the commit, so a handler cannot stream. A replay has the headers that the handler
-// set, except cookies and standard headers about one response, such as Date, X-Request-Id and RateLimit. A response over
-// [MaxResponseBytes] is committed and sent as usual, but its retries get 410 with its Location.
+// The guard holds a response back until the commit, with or without a key. So a handler cannot stream or hijack the
+// connection, and Flush sends nothing. A replay has the headers and trailers that the handler set, except cookies and
+// standard headers about one response, such as Date, X-Request-Id and RateLimit. A response over [MaxResponseBytes] is
+// committed and sent as usual, but its retries get 410 with its Location.
 //
 // A handler is not cancelled when the caller hangs up. It finishes, so that the retry finds a result. It has a deadline
 // only if the request has one or [Config.Timeout] is set, and is then cancelled early enough to leave time for the commit.
+//
+// # The order of middleware
+//
+// Middleware is outside the guard if a request meets it first: in limit(guard.Wrap(handler)), limit is outside.
+//
+//   - Put authentication outside, because [Config.Scope] needs to know the caller.
+//   - Put a rate limiter outside, so that a refused request never touches its key. A replay then spends quota like any
+//     other request. Package limits refunds only an estimated cost when the guard answers in the handler's place.
+//   - Put compression outside. Inside, it does nothing for a request with a key: the guard sets "Accept-Encoding:
+//     identity", so that every retry can read the stored response.
+//   - Put middleware that reads the body inside. The guard can compare a form that has been parsed, but fails with
+//     [ErrBodyAlreadyRead] for any other body that has been read.
+//
+// If one guard is mounted twice for a route, only the outer mount acts.
 //
 // # The table
 //

@@ -3,6 +3,7 @@ package idempotency_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"net/http"
@@ -122,6 +123,65 @@ func ExampleGuard_WrapWithReruns() {
 	// trying 1
 	// trying 2
 	// 200 order 2
+}
+
+// A card is charged, and then the order is refused. The order and the refund compete for one item that is named after the
+// charge. So a charge is never both refunded and used, even if the order is retried later.
+func ExampleStageOr_refund() {
+	guard, db := exampleGuard(idempotency.Config{})
+	orders := aws.String("orders")
+	isNew := aws.String("attribute_not_exists(pk)")
+	errNoStock := errors.New("out of stock")
+	errRefunded := errors.New("the charge was refunded, so order again with a new key")
+
+	var charge string
+	placeOrder := func(ctx context.Context) (placed bool, err error) {
+		charge, err = idempotency.Once(ctx, "charge", func(context.Context, string) (string, error) {
+			fmt.Println("charging")
+			return "charge-1", nil
+		})
+		if err != nil {
+			return false, err
+		}
+		useCharge := &types.Put{TableName: orders, Item: keyOf(charge), ConditionExpression: isNew}
+		takeStock := &types.Delete{TableName: orders, Key: keyOf("tea"), ConditionExpression: aws.String("attribute_exists(pk)")}
+		return true, errors.Join(
+			idempotency.StageOr(ctx, errRefunded, types.TransactWriteItem{Put: useCharge}),
+			idempotency.StageOr(ctx, errNoStock, types.TransactWriteItem{Delete: takeStock}),
+		)
+	}
+	refund := func(ctx context.Context) error {
+		mark := keyOf(charge)
+		mark["refunded"] = &types.AttributeValueMemberBOOL{Value: true}
+		// This fails if an order has used the charge. It can be repeated, in case the provider's refund fails.
+		_, err := db.PutItem(ctx, &dynamodb.PutItemInput{
+			TableName: orders, Item: mark,
+			ConditionExpression: aws.String("attribute_not_exists(pk) OR attribute_exists(refunded)"),
+		})
+		if err == nil {
+			fmt.Println("refunding", charge)
+		}
+		return err
+	}
+
+	ctx := context.Background()
+	op := idempotency.Operation{Scope: "orders", Key: "order-7"}
+	if _, err := idempotency.Do(ctx, guard, op, placeOrder); errors.Is(err, errNoStock) {
+		if err := refund(ctx); err != nil {
+			log.Fatal(err)
+		}
+	}
+
+	// The tea is back in stock, and the order is retried.
+	if _, err := db.PutItem(ctx, &dynamodb.PutItemInput{TableName: orders, Item: keyOf("tea")}); err != nil {
+		log.Fatal(err)
+	}
+	_, err := idempotency.Do(ctx, guard, op, placeOrder)
+	fmt.Println(err)
+	// Output:
+	// charging
+	// refunding charge-1
+	// the charge was refunded, so order again with a new key
 }
 
 func ExampleStageOr() {

@@ -29,6 +29,10 @@ func RecordOf(ctx context.Context) string {
 //
 // Forget makes one call to DynamoDB, and one more for each large step. It does nothing if the key has no stored
 // response. It is safe to call concurrently, and to call again after an error.
+//
+// A step's result over 512 bytes has an item of its own. Forget cannot find that item in three cases, and it then stays
+// until the retention ends: an earlier release stored the response; the attempt that ran the step died, and no later
+// attempt reached the step; or the request had more than 3,000 such steps.
 func (g *Guard) Forget(ctx context.Context, keyHash string, ranAt time.Time) error {
 	latestExpiry := ranAt.Add(g.cfg.MaxLease + g.cfg.Retention)
 	out, err := call(ctx, g.store, "forget", g.cfg.Client.UpdateItem, &dynamodb.UpdateItemInput{

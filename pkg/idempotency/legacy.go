@@ -14,8 +14,9 @@ import (
 
 // This file reads the record formats of earlier releases. Nothing writes those formats.
 
-// upgradeFingerprint handles a multipart request whose Fingerprint is of the body's bytes. Parts then has the fingerprint
-// of the body's parts, followed by that Fingerprint. Without that ending, Parts is left over from another request.
+// upgradeFingerprint gives an earlier release's record of a multipart request the fingerprint that a retry has today.
+// That release stored a hash of the body's bytes in Fingerprint, and wrote Parts as today's fingerprint followed by that
+// hash. A different request that took the key over replaced only Fingerprint, so Parts counts only if it ends with it.
 func (r *record) upgradeFingerprint() {
 	if parts, ok := strings.CutSuffix(r.Parts, r.Fingerprint); ok && parts != "" {
 		r.Fingerprint = parts

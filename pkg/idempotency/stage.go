@@ -22,7 +22,8 @@ type stagedWrite struct {
 // 4 MB in all.
 //
 // Give a write a condition for whatever the work read and relies on. If the condition fails, nothing commits, and the
-// work reads again in a rerun or in the caller's retry.
+// work reads again in a rerun or in the caller's retry. A condition that stays false gives 503 on every retry, so use
+// [StageOr] for a business rule.
 //
 // Stage fails while a step of [Once] is running. If Stage fails, the request fails and nothing commits, even if the
 // error is ignored.
@@ -33,6 +34,8 @@ func Stage(ctx context.Context, writes ...types.TransactWriteItem) error {
 // StageOr is [Stage] for writes whose condition is a business rule, such as having stock. If one of those conditions
 // fails, the work does not run again: nothing commits, the key is released, and the request ends with ifFailed.
 // [Do] returns that error. The middleware sends it if it is an [*Error], and otherwise answers 500.
+//
+// Steps of [Once] that have run stay recorded, and a retry uses their results. See the refund example.
 func StageOr(ctx context.Context, ifFailed error, writes ...types.TransactWriteItem) error {
 	r := runOf(ctx)
 	if r == nil {

@@ -35,7 +35,8 @@ type Client interface {
 const (
 	// claimable allows a claim in three cases:
 	//  1. The key has no record.
-	//  2. The record has expired and has no origin, so it has no steps to get rid of.
+	//  2. The record has expired, and has no "origin" attribute. Only an unfinished record has that attribute, and it may
+	//     have steps too. The new request must not inherit those, so store.claim deletes such a record first.
 	//  3. The record is in flight, its lease has run out, and it is not bound to another request. The attempt's own lease
 	//     counts as run out, because the SDK can repeat a claim that had landed.
 	claimable = "attribute_not_exists(#status) OR (#expiry <= :seconds AND attribute_not_exists(#origin)) OR " +

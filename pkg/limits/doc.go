@@ -1,4 +1,4 @@
-// Package limits enforces exact rate limits across any number of processes, using DynamoDB. A request takes at most
+// Package limits enforces exact rate limits across any number of processes, using DynamoDB. A request usually takes
 // one write, and its response reports the limits in the IETF RateLimit headers and in X-RateLimit-*.
 //
 // # First use
@@ -19,6 +19,9 @@
 // Each key, here a customer, now gets 10 requests a second and 300 a minute. Further requests get 429 with Retry-After,
 // and spend nothing. Without HTTP, call [Limiter.Allow]. With echo, pass the Wrap method to echo.WrapMiddleware. With
 // gin, use [letsrealty.io/api/pkg/limits/ginlimit].
+//
+// Mount the limiter outside an idempotency guard, as in limit.Wrap(guard.Wrap(handler)), so that a refused request never
+// touches its key. A replay then spends quota like any other request. Only a [Middleware.Estimate] is refunded for it.
 //
 // # Features
 //
@@ -49,9 +52,10 @@
 // # Rules
 //
 // Clocks. A request is dated by the clock of the process that decides it. Quotas hold exactly for those dates while the
-// clocks differ by no more than [Config.MaxClockSkew]. In true time, a sliding quota therefore holds for any stretch
-// that is shorter than its window by the actual skew. Fixed windows tolerate 10 s. They tolerate any skew if all of them
-// divide the longest, and the longest is at most 60 times the shortest.
+// clocks differ by no more than [Config.MaxClockSkew]. Seen from one true clock, a sliding window is shorter by the
+// actual difference: with 300 a minute and clocks that are 1 s apart, no 59 s admit more than 300 requests. Fixed
+// windows tolerate a difference of 10 s. They tolerate any difference if all of them divide the longest, and the longest
+// is at most 60 times the shortest.
 //
 // Failures. Without FailOpen, no failure admits more than a quota, but a failure can waste quota. If a reply is lost,
 // the SDK sends the write again, and it is charged twice if another write for the key came in between. With a sliding
@@ -59,10 +63,19 @@
 // happens again, the request fails. A mistake in the set-up, such as missing credentials, is always a 500.
 //
 // Cost. A write is one write unit for fixed policies and up to two sliding ones. A limiter can have four sliding
-// policies. If a key comes seldom, and to a different process each time, old counters pile up in its item. A request
-// that finds 100 of them removes them with a second write.
+// policies. A request makes more than one write in these cases:
+//
+//   - Its write was slow and overtaken, as described above.
+//   - It shared a write with other requests, and they did not all fit. Those that fit are written again.
+//   - It has a reservation, and the settlement changes a count.
+//   - It finds 100 old counters in the key's item, and removes them. They pile up if a key comes seldom, and to a
+//     different process each time.
 //
 // Changing the configuration. New quotas keep the counts. The counts start again if Budget changes, if the longest of
 // all-fixed windows changes, or if a limiter gains its first sliding policy or a window that does not divide the
-// longest. If several policies have the same window and kind, keep the first in its place, and do not rename the others.
+// longest.
+//
+// Take care with two policies that have the same Window and Sliding, such as requests and tokens per minute. The counts
+// of the first are stored under its window, and the counts of the second under its name. If you swap the two or remove
+// the first, the second takes over the first one's counts. If you rename the second, its counts start again.
 package limits

@@ -26,7 +26,7 @@ type Middleware struct {
 	Estimate func(*http.Request) Costs
 	// FailOpen counts requests in the process's memory while calls fail with [ErrUnavailable], and tries DynamoDB again
 	// every 2 to 30 s. Each process can then admit a whole quota. A request with a deadline waits for DynamoDB for at
-	// most half of its time. Without FailOpen, such requests get 503.
+	// most half of its time. If FailOpen is not set, a request gets 503 whenever its call fails with ErrUnavailable.
 	FailOpen bool
 	// Refused writes the response to a refused request. The headers are already set.
 	// The default is a 429 in application/problem+json.

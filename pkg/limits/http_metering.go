@@ -8,7 +8,10 @@ import (
 
 // ReportUse tells a [Middleware] with an Estimate what a request really cost. ctx must be the request's context, and
 // may be cancelled. A later report for a policy replaces an earlier one, and the middleware settles them when the
-// handler returns. If nothing was reported by then, a report that comes afterwards is settled at once.
+// handler returns.
+//
+// Work that outlives the handler, such as a goroutine, can report too. If the handler returned without any report, the
+// first later call of ReportUse settles the reservation itself. Once it is settled, a further report is an error.
 //
 // Under stacked limiters, each takes the costs of its own policies. An unknown policy or a negative cost fails with
 // [ErrInvalidCost], and no part of that report counts.

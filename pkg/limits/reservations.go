@@ -50,7 +50,8 @@ func (l *Limiter) reserve(ctx context.Context, key string, estimate Costs, failO
 // What was not used goes back to the windows that were charged. What was used beyond the estimate is charged now, even
 // past the quota, and the key is then refused until it has recovered.
 //
-// Settle makes one call, or none if nothing changes. A cancelled ctx does not stop it, since the work has been done.
+// Settle usually makes one call to DynamoDB, and none if nothing changes. It makes up to four if a refund fails, or
+// finds that some of its counters have expired. A cancelled ctx does not stop it, since the work has been done.
 // A refund is never sent twice, so if it is lost, the key stays overcharged until those windows end.
 //
 // A second Settle is an error, unless the first failed with [ErrInvalidCost].

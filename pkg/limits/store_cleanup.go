@@ -39,7 +39,8 @@ func (s *store) isRemovable(p Policy, slot int64, now time.Time) bool {
 // addCleanup removes the past counters that are in the last snapshot. It then guesses at those that other processes
 // have added since, latest first. Removing a counter that does not exist costs nothing.
 //
-// It touches only the policies that the write adds to, because wasOvertaken relies on seeing those additions.
+// It skips a policy whose cost is 0. A slow write may still need the removed counters, and it learns of their removal
+// only by finding the newer counters that this write adds: see wasOvertaken.
 func (s *store) addCleanup(u *update, now time.Time, costs Costs, last snapshot) {
 	if last.itemID != u.itemID {
 		last = snapshot{}
