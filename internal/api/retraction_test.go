@@ -255,13 +255,8 @@ func TestNoResponseOutlivesTheLastActivityThatGaveAValue(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			l := &ledger{fixture: setUp(t)}
 			random := rand.New(rand.NewPCG(seed, 0))
-			emails := []string{"uno@example.com", "dos@example.com", "tres@example.com", "cuatro@example.com"}
-			for step := range 30 {
-				l.nextSecond()
-				removed := l.takeRandomStep(random, fmt.Sprint(step), emails)
-				if !removed {
-					continue
-				}
+			emails := []string{"uno@example.com", "dos@example.com", "tres@example.com"}
+			wantNoOrphanedEmail := func() {
 				all, activities := l.Stored(l.key.AgencyID)
 				remaining, _ := json.Marshal([]any{all, activities})
 				isRemaining := func(email string) bool { return strings.Contains(string(remaining), email) }
@@ -269,7 +264,22 @@ func TestNoResponseOutlivesTheLastActivityThatGaveAValue(t *testing.T) {
 					l.WantNoTrace(gone...)
 				}
 			}
+			for step := range 25 {
+				l.nextSecond()
+				if removed := l.takeRandomStep(random, fmt.Sprint(step), emails); removed {
+					wantNoOrphanedEmail()
+				}
+			}
 			l.WantSound(l.key.AgencyID)
+			// Every email must go in the end. The events without one stay, and keep their leads alive.
+			_, activities := l.Stored(l.key.AgencyID)
+			for _, i := range random.Perm(len(activities)) {
+				if a := activities[i]; a.Person.Email != "" {
+					l.nextSecond()
+					l.retract(api.WireActivity(a)).want(204)
+					wantNoOrphanedEmail()
+				}
+			}
 		})
 	}
 }
@@ -278,8 +288,8 @@ func TestNoResponseOutlivesTheLastActivityThatGaveAValue(t *testing.T) {
 // refused.
 func (l *ledger) takeRandomStep(random *rand.Rand, key string, emails []string) (removed bool) {
 	all, activities := l.Stored(l.key.AgencyID)
-	choice := random.IntN(20)
-	if choice < 8 || len(activities) == 0 {
+	choice := random.IntN(24)
+	if choice < 14 || len(activities) == 0 {
 		person := fmt.Sprintf(`{"phone":"8888 000%d"}`, random.IntN(3))
 		if choice%2 == 0 {
 			person = fmt.Sprintf(`{"phone":"8888 000%d","email":%q}`, random.IntN(3), emails[random.IntN(len(emails))])
@@ -291,15 +301,15 @@ func (l *ledger) takeRandomStep(random *rand.Rand, key string, emails []string) 
 	other := all[random.IntN(len(all))]
 	path := "/v1/leads/" + activity.LeadID
 	switch {
-	case choice < 10:
+	case choice < 17:
 		l.post(path+"/merge", key, fmt.Sprintf(`{"lead_id":%q}`, other.ID))
-	case choice < 12 && len(other.Merged) > 0:
+	case choice < 18 && len(other.Merged) > 0:
 		l.post("/v1/leads/"+other.ID+"/split", key, fmt.Sprintf(`{"lead_id":%q}`, other.Merged[0]))
-	case choice < 14:
+	case choice < 20:
 		l.post(path+"/split", key, fmt.Sprintf(`{"activity_ids":[%q]}`, activity.ID))
-	case choice < 15:
+	case choice < 21:
 		l.do(http.MethodPatch, path, `{}`, "Idempotency-Key", key).want(200)
-	case choice < 16:
+	case choice < 22:
 		l.do(http.MethodDelete, path, "").want(204)
 		return true
 	default:

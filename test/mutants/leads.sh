@@ -20,7 +20,7 @@ without "the responses of a lead that a retraction deletes" internal/leads/inter
 suite ./internal/api TestRetractingFromTheWrongLead
 without "the later responses that show a retracted contact" internal/leads/lead/retract.go \
 	's/case nameLeaves || contactLeaves:/case nameLeaves \&\& contactLeaves:/' "items still hold"
-suite ./internal/api TestNoResponseOutlives
+suite ./internal/api TestAValueThatTwoEventsGave
 without "the span of a retracted value that stays" internal/leads/lead/retract.go \
 	's/, Spans: existed}/}/' "items still hold"
 suite ./internal/api TestAResponseStoredDuringARetraction
