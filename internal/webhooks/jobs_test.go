@@ -130,7 +130,10 @@ func TestAJobThatRunsOutOfTimeHandsOverAtOnce(t *testing.T) {
 		wantSame(t, 90, len(c.changes["slow"]))
 		for i, at := range c.arrivals["slow"] {
 			wantSame(t, fmt.Sprintf("chg_%012d", i+1), c.changes["slow"][i])
-			wantSame(t, time.Duration(i)*time.Second, at.Sub(start))
+			// The margin is for the short back-offs of two endpoints that number the feed at the same time.
+			if idle := at.Sub(start) - time.Duration(i)*time.Second; idle > time.Second/2 {
+				t.Fatalf("the receiver had been idle for %s by change %d", idle, i+1)
+			}
 		}
 	})
 }
