@@ -105,7 +105,7 @@ func (e *Engine) search(
 		found, err := find()
 		e.scratch.ClearAllTables()
 		out.Items = append(out.Items, found...)
-		out.Count = out.Count + int32(len(found))
+		out.Count += int32(len(found))
 		return err
 	}
 	for next := range items {
