@@ -36,8 +36,9 @@ func wantCommands(t *testing.T, released, today string, command ...string) (flag
 		t.Errorf("the command %q is gone", command)
 	}
 	for _, found := range flag.FindAllStringSubmatch(before, -1) {
-		// An unknown flag fails before the help is shown.
-		run(t, nil, today, append(command, "--help", found[1]+"=1")...)
+		// An unknown flag fails before the help is shown. 0 is a valid value for every type of flag.
+		// --help comes last, so that --help=0 cannot make the command run.
+		run(t, nil, today, append(command, found[1]+"=0", "--help")...)
 		flags++
 	}
 	for _, found := range subcommand.FindAllStringSubmatch(before, -1) {
@@ -56,6 +57,9 @@ func TestEachReleasesCommandsAndRoutesStillWork(t *testing.T) {
 			released := repo.ReleasedCommand(t, commit)
 			if flags := wantCommands(t, released, today); flags < 20 {
 				t.Errorf("only %d flags were found in the release's help", flags)
+			}
+			if strings.Contains(run(t, nil, released, "dev", "--help"), "--data") {
+				t.Run("data folder", func(t *testing.T) { wantDataFolderToOpen(t, released, today) })
 			}
 			d := apitest.New(t, testdb.Embedded(t), time.Now)
 			url := d.Serve()

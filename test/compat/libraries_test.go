@@ -37,6 +37,7 @@ func forEachGuard(t *testing.T, snapshot string, test func(*testing.T, *adopter,
 			guard, err := idempotency.New(idempotency.Config{
 				Client: a.Client(), Table: "app", PartitionKey: "PK", SortKey: "SK", TTLAttribute: ttl,
 				Now: func() time.Time { return a.now }, Scope: func(*http.Request) string { return "customer" },
+				Observe: func(*http.Request, idempotency.Report) {}, // the expected failures need no log
 			})
 			if err != nil {
 				t.Fatal(err)

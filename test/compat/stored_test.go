@@ -126,7 +126,7 @@ func TestExternalIDsKeepTheirEffect(t *testing.T) {
 }
 
 func TestKeysKeepTheirScopesAndGracePeriods(t *testing.T) {
-	forEachAgency(t, "keys", func(t *testing.T, c caller) {
+	forEachAgency(t, "keys", func(_ *testing.T, c caller) {
 		list := func(key string, status int) {
 			c.send(frozen.Request{Method: http.MethodGet, Path: "/v1/leads", Secret: c.Secrets[key], Status: status})
 		}
