@@ -124,11 +124,7 @@ func goList(t *testing.T, args ...string) string {
 	return strings.ReplaceAll(string(out), module, "")
 }
 
-func TestImportsPointDownAndEveryPackageIsDocumented(t *testing.T) {
-	architecture, err := os.ReadFile(repo.Path("docs/architecture.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
+func TestImportsPointDown(t *testing.T) {
 	for line := range strings.Lines(goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
 		packages := strings.Fields(line)
 		// Reading the folder tells Go's test cache that this result depends on its files.
@@ -140,9 +136,21 @@ func TestImportsPointDownAndEveryPackageIsDocumented(t *testing.T) {
 				t.Error(err)
 			}
 		}
-		if !strings.Contains(string(architecture), "`"+packages[0]+"`") {
-			t.Errorf("docs/architecture.md does not name %s", packages[0])
+	}
+}
+
+func TestEveryLayerAndPackageIsDescribed(t *testing.T) {
+	architecture, err := os.ReadFile(repo.Path("docs/architecture.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, folder := range slices.Concat(layers...) {
+		if !strings.Contains(string(architecture), "| `"+folder) {
+			t.Errorf("the table of packages in docs/architecture.md has no row for %s", folder)
 		}
+	}
+	for pkg := range strings.FieldsSeq(goList(t, "-f", `{{if and .GoFiles (not .Doc)}}{{.ImportPath}}{{end}}`, "./...")) {
+		t.Errorf("%s has no package comment", pkg)
 	}
 }
 
