@@ -79,12 +79,12 @@ func (a *attempt) execute(ctx context.Context) ending {
 	case errors.Is(err, ErrInFlight):
 		return ending{outcome: InFlight, err: err}
 	case err != nil:
-		return a.abandon(ctx, err)
+		return a.finish(ctx, ending{outcome: Failed, err: err})
 	case !claimed:
 		return a.answerFrom(previous)
 	}
 	if err := a.steps.upgradeLegacy(ctx); err != nil {
-		return a.abandon(ctx, err)
+		return a.finish(ctx, ending{outcome: Failed, err: err})
 	}
 
 	// 2. Run the work, and 3. commit its writes with its response. Run again if DynamoDB cancels the transaction.
@@ -109,7 +109,8 @@ func (a *attempt) execute(ctx context.Context) ending {
 	case errors.Is(err, errConditionFailed):
 		return a.answerFromTable(ctx)
 	}
-	return a.abandon(ctx, err)
+	a.note(err) // it is reported even if the commit turns out to have landed
+	return a.finish(ctx, ending{outcome: Failed, err: err})
 }
 
 // claimKey takes the lease if the key is free. Either way, it returns the record that was in the table.
@@ -174,14 +175,21 @@ func (a *attempt) completion(res response) *types.Put {
 	return a.store.completion(*a.claim, res.forReplay(a.cfg.KeepHeaders), a.steps.itemKeys())
 }
 
-// finish ends an attempt that has no writes to commit.
+// finish stores the response or releases the key, for an attempt that has no confirmed commit.
+//
+// If a commit got no reply, the release decides what became of it. After a release, a late commit fails its condition,
+// and after a commit, the release fails.
 func (a *attempt) finish(ctx context.Context, end ending) ending {
-	if a.claim == nil {
+	// A request that has used up its time before running leaves the key to its lease.
+	if a.claim == nil || (a.runs == 0 && a.deadline.hasPassed()) {
 		return end
 	}
 	err := a.saveOrRelease(ctx, end)
 	if errors.Is(err, errConditionFailed) {
-		// An earlier run's commit may have landed after all, or another attempt's. Every caller gets that one response.
+		if a.runs == 0 { // the claim never landed
+			return end
+		}
+		// This attempt's commit may have landed after all, or another attempt's. Every caller gets that one response.
 		var found record
 		found, err = a.read(ctx)
 		if found.Status == statusCompleted && a.claim.matches(found) {
@@ -211,21 +219,6 @@ func (a *attempt) saveOrRelease(ctx context.Context, end ending) error {
 		return a.store.save(ctx, a.completion(end.response))
 	}
 	return a.release(ctx)
-}
-
-// abandon follows a claim or a commit that may or may not have landed. Releasing the key decides which: after a
-// release, a late commit fails its condition, and after a commit, the release fails.
-func (a *attempt) abandon(ctx context.Context, cause error) ending {
-	a.note(cause)
-	end := ending{outcome: Failed, err: cause}
-	// A request that has used up its time before running leaves the key to its lease.
-	if a.claim == nil || (a.runs == 0 && a.deadline.hasPassed()) {
-		return end
-	}
-	if err := a.saveOrRelease(ctx, end); errors.Is(err, errConditionFailed) && a.runs > 0 {
-		return a.answerFromTable(ctx)
-	}
-	return end
 }
 
 // release frees the key. It deletes the record, unless a later attempt could need what the record says about steps.
@@ -278,9 +271,9 @@ func (a *attempt) answerFrom(found record) ending {
 	switch {
 	case isBoundToAnother, !isFree && !a.claim.matches(found):
 		return ending{outcome: Reused, err: ErrKeyReused}
-	// An in-flight record of this attempt is a delayed copy of its claim, which landed after its release.
+	// An in-flight record of this attempt is a delayed copy of its claim, which landed after it had lost the key.
 	case isFree, isOwn && found.Status == statusInFlight:
-		return ending{outcome: Failed, err: cmp.Or(a.firstFault(), errConditionFailed)}
+		return ending{outcome: Failed, err: errConditionFailed}
 	case found.Status != statusCompleted:
 		return ending{outcome: InFlight, err: ErrInFlight}
 	}

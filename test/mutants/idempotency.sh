@@ -28,6 +28,9 @@ without "the guard's refusal of a second step of one name" pkg/idempotency/step_
 	's/|| isInsideRetry/|| isInsideRetry || true/' "the second step gave"
 without "the guard's deletion of large steps" pkg/idempotency/forget.go \
 	's/range forgotten.LargeSteps/range forgotten.LargeSteps[:0]/' "items are left"
+suite ./pkg/idempotency TestACallerSees
+without "the guard's copy of the headers" pkg/idempotency/http_recorder.go \
+	's/r.sent = r.header.Clone()/r.sent = r.header/' "late, request"
 suite ./test/compat TestResponses
 without "the guard's stored fingerprint" pkg/idempotency/fingerprint.go \
 	"s/(head), 'J')/(head), 'K')/" "status 422"

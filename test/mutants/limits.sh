@@ -19,3 +19,8 @@ without "the single sending of a refund" pkg/limits/store_settle.go \
 	's/send(refunds, withoutRetries)/send(refunds)/' "the count is below what was used"
 without "the charged windows of a refund" pkg/limits/reservations.go \
 	's/reservedAt: r.decision.at/reservedAt: l.cfg.Now()/' "with no fault, [0-9]* are left"
+suite ./pkg/limits 'TestOnlyAFailedProbe|TestEachRequestOfABatch'
+without "the probe before a longer wait" pkg/limits/failopen.go \
+	's/case b.isProbing:/default:/' "DynamoDB was probed at"
+without "the same quotas in a batch" pkg/limits/batching.go \
+	's/case hasSameQuotas &&/case (hasSameQuotas || true) \&\&/' "admitted .true"
