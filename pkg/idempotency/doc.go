@@ -102,12 +102,14 @@
 // default. An empty body of unknown length gets 411.
 //
 // A handler must write a status or a body. Where net/http would send an empty 200, the guard answers 500 and commits
-// nothing, because a handler that is silent has often failed or left its answer to a framework.
+// nothing, because a handler that is silent has often failed or left its answer to a framework. Under the gin
+// and echo adapters, a silent handler gives its usual 200.
 //
 // The guard holds a response back until the commit, with or without a key. So a handler cannot stream or hijack the
 // connection, and Flush sends nothing. A replay has the headers and trailers that the handler set, except cookies and
-// standard headers about one response, such as Date, X-Request-Id and RateLimit. A response over [MaxResponseBytes] is
-// committed and sent as usual, but its retries get 410 with its Location.
+// standard headers about one response, such as Date, X-Request-Id and RateLimit. Header values are stored as UTF-8,
+// so a replay has U+FFFD for any other bytes. A response over [MaxResponseBytes] is committed and sent as usual, but its
+// retries get 410 with its Location.
 //
 // A handler is not cancelled when the caller hangs up. It finishes, so that the retry finds a result. It has a deadline
 // only if the request has one or [Config.Timeout] is set, and is then cancelled early enough to leave time for the commit.

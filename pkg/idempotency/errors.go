@@ -51,7 +51,10 @@ var (
 )
 
 // errNoResponse has advice for the developer, which a response leaves out.
-var errNoResponse = fmt.Errorf("%w: write a status, or use ginguard or echoguard", mistake("the handler wrote no response"))
+var errNoResponse = fmt.Errorf(
+	"%w: write a status, or use ginguard or echoguard",
+	mistake("the handler wrote no response"),
+)
 
 // errConditionFailed means that a conditional write did not find its item as it expected. For a write under the
 // stillOwned condition, the record has been completed, released or taken over. Work that this stops can be retried.

@@ -144,7 +144,11 @@ func ExampleStageOr_refund() {
 			return false, err
 		}
 		useCharge := &types.Put{TableName: orders, Item: keyOf(charge), ConditionExpression: isNew}
-		takeStock := &types.Delete{TableName: orders, Key: keyOf("tea"), ConditionExpression: aws.String("attribute_exists(pk)")}
+		takeStock := &types.Delete{
+			TableName:           orders,
+			Key:                 keyOf("tea"),
+			ConditionExpression: aws.String("attribute_exists(pk)"),
+		}
 		return true, errors.Join(
 			idempotency.StageOr(ctx, errRefunded, types.TransactWriteItem{Put: useCharge}),
 			idempotency.StageOr(ctx, errNoStock, types.TransactWriteItem{Delete: takeStock}),

@@ -118,7 +118,12 @@ func (r *record) setResponse(res response) {
 }
 
 func (r record) response() (response, error) {
-	res := response{status: cmp.Or(r.ResponseStatus, r.GzipStatus), header: r.Header, deleted: r.DeletedHeaders, body: r.Body}
+	res := response{
+		status:  cmp.Or(r.ResponseStatus, r.GzipStatus),
+		header:  r.Header,
+		deleted: r.DeletedHeaders,
+		body:    r.Body,
+	}
 	if res.status < http.StatusOK || res.status > 999 {
 		return response{}, fmt.Errorf("idempotency: a stored response has the status %d", res.status)
 	}

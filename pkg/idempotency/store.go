@@ -103,7 +103,11 @@ func (s store) tryClaim(ctx context.Context, c claim, leaseEnd, now time.Time) (
 		"#expiry": "expires_at", "#lease": "lease_until", "#origin": "origin", "#first": "first", "#bound": "bound",
 	})
 	maps.Copy(input.ExpressionAttributeValues, item{
-		":seconds": table.Number(now.Unix()), ":millis": table.Number(now.UnixMilli()), ":fingerprint": table.Text(c.fingerprint),
+		":seconds": table.Number(
+			now.Unix(),
+		),
+		":millis":      table.Number(now.UnixMilli()),
+		":fingerprint": table.Text(c.fingerprint),
 	})
 	input.ReturnValues = types.ReturnValueAllOld
 	input.ReturnValuesOnConditionCheckFailure = types.ReturnValuesOnConditionCheckFailureAllOld

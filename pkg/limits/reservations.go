@@ -29,7 +29,12 @@ func (l *Limiter) Reserve(ctx context.Context, key string, estimate Costs) (*Res
 	return l.reserve(ctx, key, estimate, false)
 }
 
-func (l *Limiter) reserve(ctx context.Context, key string, estimate Costs, failOpen bool) (*Reservation, Decision, error) {
+func (l *Limiter) reserve(
+	ctx context.Context,
+	key string,
+	estimate Costs,
+	failOpen bool,
+) (*Reservation, Decision, error) {
 	if err := estimate.validate(l.cfg.Policies); err != nil {
 		return nil, Decision{}, err
 	}
