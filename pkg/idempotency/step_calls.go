@@ -28,8 +28,8 @@ type stepCallKey struct{}
 // mayFollow tells whether c is another try of the step that an earlier call of the same name ran, and not a second step.
 func (c *stepCall) mayFollow(earlier *stepCall) bool {
 	// When the work tries a failed step again, that step calls the steps inside it again too.
-	isInsideRetry := c.outer != nil && earlier.outer != nil && c.outer != earlier.outer &&
-		c.outer.name == earlier.outer.name
+	areInner := c.outer != nil && earlier.outer != nil
+	isInsideRetry := areInner && c.outer != earlier.outer && c.outer.name == earlier.outer.name
 	return !earlier.isRunning() && (earlier.result == nil || earlier.run != c.run || isInsideRetry)
 }
 

@@ -103,9 +103,7 @@ func (s store) tryClaim(ctx context.Context, c claim, leaseEnd, now time.Time) (
 		"#expiry": "expires_at", "#lease": "lease_until", "#origin": "origin", "#first": "first", "#bound": "bound",
 	})
 	maps.Copy(input.ExpressionAttributeValues, item{
-		":seconds": table.Number(
-			now.Unix(),
-		),
+		":seconds":     table.Number(now.Unix()),
 		":millis":      table.Number(now.UnixMilli()),
 		":fingerprint": table.Text(c.fingerprint),
 	})
