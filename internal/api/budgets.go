@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -92,15 +93,14 @@ func newKeyLimiter(cfg Config) (*limits.Limiter, error) {
 
 // wrap puts next behind the rate limit. The request must already be authenticated.
 //
-// A key's own limit is checked first, so that its refusals spend nothing of the agency's budget. A request that the
-// agency's budget then refuses stays counted for the key. That costs the key nothing, because the agency's budget is
-// exhausted until the end of the same minute, when both counts start again.
+// A key's own limit is checked first, so that its refusals spend nothing of the agency's budget. The key's count is
+// only a reservation, which is refunded if the agency's budget does not admit the request.
 func (l rateLimit) wrap(next http.Handler) http.Handler {
 	agencyOnly := l.agency.Wrap(next)
 	if l.key == nil {
 		return agencyOnly
 	}
-	keyThenAgency := l.keyMiddleware().Wrap(agencyOnly)
+	keyThenAgency := l.keyMiddleware().Wrap(l.agency.Wrap(chargeKey(next)))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if callerOf(r.Context()).Key.IngestLimit > 0 {
 			keyThenAgency.ServeHTTP(w, r)
@@ -109,6 +109,17 @@ func (l rateLimit) wrap(next http.Handler) http.Handler {
 		}
 	})
 }
+
+// chargeKey confirms the key's reservation once next has answered. The limiter would otherwise refund a request that
+// the idempotency guard answers, and a vendor that repeats one request would never reach its limit.
+func chargeKey(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		next.ServeHTTP(w, r)
+		_ = limits.ReportUse(r.Context(), keyCost(r)) // this fails only outside keyMiddleware
+	})
+}
+
+func keyCost(*http.Request) limits.Costs { return limits.Costs{keyLimit: 1} }
 
 func (l rateLimit) keyMiddleware() limits.Middleware {
 	// When the key's limiter answers a request itself, the agency's limiter never runs and so cannot list its policy.
@@ -120,8 +131,9 @@ func (l rateLimit) keyMiddleware() limits.Middleware {
 		w.Header().Set(name, fmt.Sprintf("%q;q=%d;w=60, %s", keyLimit, quota, ofAgency))
 	}
 	return limits.Middleware{
-		Limiter: l.key,
-		Key:     func(r *http.Request) string { return callerOf(r.Context()).Key.ID },
+		Limiter:  l.key,
+		Estimate: keyCost,
+		Key:      func(r *http.Request) string { return callerOf(r.Context()).Key.ID },
 		Refused: func(w http.ResponseWriter, r *http.Request, d limits.Decision) {
 			listBothPolicies(w, r)
 			writeRefusal(w, r, d)
@@ -157,6 +169,9 @@ func writeLimitFailure(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func logDecision(r *http.Request, d limits.Decision, err error) {
+	if errors.Is(err, limits.ErrNotSettled) {
+		return // a refund has failed, and the log must still say why the request was refused
+	}
 	log := &stateOf(r.Context()).log
 	log.Violated = d.Violated
 	switch {

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net"
@@ -210,6 +211,28 @@ func TestALimitedKeyIsStillHeldToTheAgencysBudget(t *testing.T) {
 	p := vendor.ingest("", ownersBody).wantProblem(429, "rate_limited",
 		"RateLimit", `"ingest";r=0;t=60`, "RateLimit-Policy", `"key";q=5;w=60, `+ingestPolicy)
 	wantSame(t, []string{"ingest"}, p.ViolatedPolicies)
+}
+
+func TestARequestThatTheAgencysBudgetRefusesSpendsNothingOfTheKeysLimit(t *testing.T) {
+	f := setUp(t)
+	vendor := f.withIngestLimit(1)
+	for range 60 {
+		f.ingest("", "{}").want(400)
+	}
+	for range 3 {
+		p := vendor.ingest("", ownersBody).wantProblem(429, "rate_limited", "RateLimit", `"ingest";r=0;t=60`)
+		wantSame(t, []string{"ingest"}, p.ViolatedPolicies)
+	}
+}
+
+func TestARequestThatTheAgencysCounterFailsSpendsNothingOfTheKeysLimit(t *testing.T) {
+	f := setUp(t)
+	vendor := f.withIngestLimit(1)
+	isAgencysCounter := func(c dynamotest.Call) bool {
+		return c.Touches(f.Tables.Limits) && bytes.Contains(c.Body, []byte(api.IngestBudget))
+	}
+	f.via(dynamotest.FailWhen(isAgencysCounter)).as(vendor.key).ingest("", ownersBody).wantProblem(503, "unavailable")
+	vendor.ingest("", ownersBody).want(202)
 }
 
 func TestAKeysLimitCostsOnlyThatKeyOneCallAndCanBeChanged(t *testing.T) {

@@ -9,7 +9,7 @@ without "the condition on a roll" internal/accounts/roll.go \
 
 suite ./internal/api TestAKeyInALoop
 without "checking a key's limit before the agency's" internal/api/budgets.go \
-	's/l.keyMiddleware().Wrap(agencyOnly)/l.agency.Wrap(l.keyMiddleware().Wrap(next))/' "RateLimit"
+	's/l.keyMiddleware().Wrap(l.agency.Wrap(chargeKey(next)))/l.agency.Wrap(l.keyMiddleware().Wrap(chargeKey(next)))/' "RateLimit"
 
 suite ./internal/cli/agencies TestADeletionLeavesNothing
 without "waiting for running requests before deleting an agency" internal/cli/agencies/delete.go \
