@@ -200,6 +200,9 @@ Resources:
       Timeout: 60
       LoggingConfig:
         LogGroup: !Ref WorkerLogs
+      # A job that runs out of time invokes the worker again. By default, Lambda treats about 16 such invocations in a
+      # row as a runaway loop, drops the next and notifies the account's owner.
+      RecursiveLoop: Allow
       # The next run comes in a minute, so a retry would only run beside it.
       EventInvokeConfig:
         MaximumRetryAttempts: 0

@@ -82,3 +82,9 @@ func TestNoAlarmGoesOffOnANewStackAndAStoppedScheduleStillNotifies(t *testing.T)
 	wantSame(t, "what silence means", "missing", alarm["TreatMissingData"])
 	wantSame(t, "who is told of silence", alarm["AlarmActions"], alarm["InsufficientDataActions"])
 }
+
+// Each job delivers for webhooks.WorkTime and then invokes the next, so a backlog of ten minutes is a longer chain of
+// invocations than Lambda allows by default.
+func TestLambdaLetsTheWorkerHandOverALongBacklog(t *testing.T) {
+	wantSame(t, "the worker's RecursiveLoop", "Allow", template.Resources["WorkerFunction"].Properties.Rest["RecursiveLoop"])
+}
