@@ -46,11 +46,11 @@ func (e Endpoint) signingSecrets(now time.Time) []string {
 // roll replaces the secret. Each old secret keeps its own grace period, because someone who rolls again after a lost
 // response still has the very first secret in production.
 func (e *Endpoint) roll(now time.Time) error {
-	old := e.oldSecretsAt(now)
-	if len(old) >= maxOldSecrets {
+	e.OldSecrets = e.oldSecretsAt(now)
+	if len(e.OldSecrets) >= maxOldSecrets {
 		return invalid("id", fmt.Sprintf("has been rolled %d times in 24 hours, so try again later", maxOldSecrets))
 	}
-	e.OldSecrets = append(old, OldSecret{Secret: e.Secret, Until: now.Add(rollGrace)})
+	e.OldSecrets = append(e.OldSecrets, OldSecret{Secret: e.Secret, Until: now.Add(rollGrace)})
 	e.Secret = newSecret()
 	return nil
 }
