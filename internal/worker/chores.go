@@ -9,7 +9,7 @@ import (
 )
 
 // A chore is background work that the schedule runs once a minute. It must be safe to stop at any point, because the
-// next turn goes on with whatever did not fit. It must also be safe to run twice at once, because AWS can repeat a turn.
+// next turn goes on with whatever did not fit.
 type chore struct {
 	// run does the work, and notes what it did in the turn's log line.
 	run       func(Worker, context.Context, *telemetry.Schedule) error

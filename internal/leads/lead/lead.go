@@ -24,8 +24,16 @@ const (
 
 // A Lead is one person.
 //
-// Every write of a lead stores the whole item, so a new field needs no change to any operation. CONTRIBUTING.md lists
-// the steps for adding one.
+// To add a field that callers can see:
+//
+//  1. Add it here, and compare it in [Lead.SameValues].
+//  2. Store it: add it to Lead, FromLead and Value in ../internal/item/lead.go. A test there fails until you do.
+//     Leads that are already stored read as the zero value.
+//  3. Say how it gets its value: from an event in join.go, from a PATCH in correct.go, and in a merge in merge.go. If
+//     events give it, history.go must replay it, so that a split or a retraction takes it away again.
+//  4. Show it: add it to Lead and WireLead in internal/api/wire.go, and to Lead in pkg/client.
+//
+// No operation has to change, because every write of a lead stores the whole item.
 type Lead struct {
 	ID, Name, Source string
 	// Phones and Emails are the contacts that the lead owns.
