@@ -50,8 +50,8 @@
 // Every write after the claim is conditional on still owning the lease. So when a process dies or stalls, a retry can
 // take the key over once the lease has run out, and the first attempt can no longer commit.
 //
-// A request makes two calls to DynamoDB, and a replay makes one. Each step adds a call, and the first step with a result
-// over 512 bytes adds two. Work that lasts over 8 s adds a call every 8 s.
+// A request makes two calls to DynamoDB, and a replay makes one. Each step costs one call. The first result over 512
+// bytes costs one more. Work that lasts over 8 s adds a call every 8 s.
 //
 // # What a caller gets
 //
@@ -61,7 +61,7 @@
 //	same key while the first runs     409 with Retry-After                  ErrInFlight
 //	same key, another request         422                                   ErrKeyReused
 //	status 400 or more; job's error   nothing is written; a retry runs      nothing is written; a retry runs
-//	a changed request after that      runs; 422 if a step had begun         runs; ErrKeyReused if a step had begun
+//	a changed request after a failure 422 if a step had begun, else runs    ErrKeyReused if a step had begun, else runs
 //	a staged condition fails          503; WrapWithReruns runs again        runs again
 //	the first attempt died            409 for up to 12 s, then runs         ErrInFlight for up to 12 s, then runs
 //	the handler writes no response    500, and nothing is written
@@ -83,16 +83,27 @@
 // recorded. Any other effect is repeated by a rerun, and by a retry if the process dies or DynamoDB fails before the
 // response is stored. Set [Config.KeepServerErrors] if a handler with such an effect can fail half way.
 //
+// # When a step fails
+//
+// If [Once] returns an error, answer with a 5xx. A retry then runs the step again, with the same key for the provider.
+//
+// A declined card is an answer from the provider, so return it as the step's result, and answer 402. A retry then gets
+// the same answer without asking the provider again. To try another card, the caller needs a new Idempotency-Key.
+//
 // # Refunding a step
 //
 // The guard never undoes a step. If [Once] has charged a card and the request then fails, the charge stays recorded,
 // and a retry with the same key uses it. So do not refund after a 503: the retry completes the order. Even after
 // [StageOr] has refused, a plain refund is unsafe, because a later retry could place the order with the refunded charge.
 //
+// A step is remembered only for [Config.Retention], like a response. After that, the same key is a new request, and
+// charges again.
+//
 // The simplest remedy is to only authorize the payment in the step, and to capture it once the order has committed.
 // An authorization that no order follows lapses by itself. If you must charge first, let the order and the refund
 // compete for one item that is named after the charge, so that only one of them can win. The refund example of StageOr
-// shows how. A periodic job can do the same for charges whose callers never retried.
+// shows how. For callers who never retry, have a periodic job list the provider's charges, and do the same for each
+// charge that has no order. The guard keeps no list of steps.
 //
 // # Rules for HTTP
 //
@@ -120,7 +131,7 @@
 //
 //   - Put authentication outside, because [Config.Scope] needs to know the caller.
 //   - Put a rate limiter outside, so that a refused request never touches its key. A replay then spends quota like any
-//     other request. Package limits refunds only an estimated cost when the guard answers in the handler's place.
+//     other request. With package limits, a replay, 409 or 422 refunds an Estimate, but never a Cost.
 //   - Put compression outside. Inside, it does nothing for a request with a key: the guard sets "Accept-Encoding:
 //     identity", so that every retry can read the stored response.
 //   - Put middleware that reads the body inside. The guard can compare a form that has been parsed, but fails with

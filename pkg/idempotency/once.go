@@ -20,7 +20,7 @@ const maxStepBytes = 64 << 10
 // so that they count as tried again too.
 //
 // A step returns a value and does nothing else to the request. If [Stage] is called while a step is running, the step
-// and the request fail. Stage after Once has returned.
+// and the request fail. Call Stage only after Once has returned.
 //
 // Every run, the first included, gets the result as decoded from the stored JSON. So a number inside an any is a
 // [encoding/json.Number], and a time has its offset but not the name of its zone. A type with fields that JSON leaves

@@ -21,7 +21,8 @@
 // gin, use [letsrealty.io/api/pkg/limits/ginlimit].
 //
 // Mount the limiter outside an idempotency guard, as in limit.Wrap(guard.Wrap(handler)), so that a refused request never
-// touches its key. A replay then spends quota like any other request. Only a [Middleware.Estimate] is refunded for it.
+// touches its key. A replay then spends quota like any other request. If you set [Middleware.Estimate], a
+// replay's estimate is refunded.
 //
 // # Features
 //
@@ -52,8 +53,8 @@
 // # Rules
 //
 // Clocks. A request is dated by the clock of the process that decides it. Quotas hold exactly for those dates while the
-// clocks differ by no more than [Config.MaxClockSkew]. Seen from one true clock, a sliding window is shorter by the
-// actual difference: with 300 a minute and clocks that are 1 s apart, no 59 s admit more than 300 requests. Fixed
+// clocks differ by no more than [Config.MaxClockSkew]. A difference shortens a sliding window: if clocks are 1 s
+// apart, a quota of 300 a minute guarantees at most 300 requests in any 59 s. Fixed
 // windows tolerate a difference of 10 s. They tolerate any difference if all of them divide the longest, and the longest
 // is at most 60 times the shortest.
 //
@@ -71,9 +72,11 @@
 //   - It finds 100 old counters in the key's item, and removes them. They pile up if a key comes seldom, and to a
 //     different process each time.
 //
-// Changing the configuration. New quotas keep the counts. The counts start again if Budget changes, if the longest of
-// all-fixed windows changes, or if a limiter gains its first sliding policy or a window that does not divide the
-// longest.
+// Changing the configuration. New quotas keep the counts. The counts start again if you:
+//
+//   - change Budget;
+//   - change the longest window, when all windows are fixed;
+//   - add the first sliding policy, or the first window that does not divide the longest.
 //
 // Take care with two policies that have the same Window and Sliding, such as requests and tokens per minute. The counts
 // of the first are stored under its window, and the counts of the second under its name. If you swap the two or remove
