@@ -14,7 +14,9 @@ rate limits, idempotency, and correcting, merging and erasing leads. LETSREALTY_
 The test changes the agency's data a little:
   - It adds two activities to a test lead, ` + check.TestEmail + `, which stays.
   - It creates two more leads, and erases them.
-  - It sends requests until it gets 429, so the agency's other callers may be refused for about a second.`
+  - It sends requests until it gets 429, so the agency's other callers may be refused for about a second.
+
+With a key that has a low ingest limit of its own, the test waits for that limit and can take minutes.`
 
 func checkCommand() *cobra.Command {
 	return &cobra.Command{

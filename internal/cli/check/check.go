@@ -35,7 +35,7 @@ type run struct {
 	refusal reply
 	// The paths of two leads that this run makes, merges and erases.
 	survivor, absorbed string
-	// These are the responses to the ingests made before and after the general budget was spent.
+	// These are the responses to the ingests made before and after the general budget was exhausted.
 	beforeFlood, afterFlood reply
 }
 
@@ -127,7 +127,7 @@ func (r *run) send(ctx context.Context, req request) reply {
 	return reply{err: err, status: res.StatusCode, header: res.Header, body: string(body)}
 }
 
-// sendPatiently retries after a 429, since the agency's other callers may have spent the quota.
+// sendPatiently retries after a 429, since the agency's other callers may have exhausted the quota.
 func (r *run) sendPatiently(ctx context.Context, req request) reply {
 	got := r.send(ctx, req)
 	for tries := 1; got.status == http.StatusTooManyRequests && tries < 4 && got.waitRetryAfter(ctx); tries++ {

@@ -49,6 +49,24 @@ func TestASoundDeploymentPassesAgainAndAgainOnOneLead(t *testing.T) {
 	}
 }
 
+func TestASoundDeploymentPassesWithAKeyThatHasItsOwnIngestLimit(t *testing.T) {
+	t.Parallel()
+	for _, limit := range []int{1, 10, 59} {
+		synctest.Test(t, func(t *testing.T) {
+			d := apitest.New(t, testdb.Embedded(t), time.Now)
+			key := d.NewAgency()
+			if _, err := d.Accounts.SetIngestLimit(t.Context(), key.ID, limit); err != nil {
+				t.Fatal(err)
+			}
+			target := check.Target{URL: "http://127.0.0.1", APIKey: key.Secret, Transport: dynamotest.InProcess(d.Handler())}
+			var out strings.Builder
+			if err := check.Run(t.Context(), target, &out); err != nil {
+				t.Errorf("with a limit of %d: %v\n%s", limit, err, &out)
+			}
+		})
+	}
+}
+
 // A breakage spoils requests or responses, as a faulty deployment would.
 type breakage struct {
 	rule     string

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -13,6 +15,9 @@ const (
 	generalPolicy = `"burst";q=10;w=1, "minute";q=300;w=60`
 	ingestPolicy  = `"ingest";q=60;w=60`
 )
+
+// keyPolicy matches the policy that comes before ingestPolicy if the API key has an ingest limit of its own.
+var keyPolicy = regexp.MustCompile(`^"key";q=([1-5]?\d);w=60, `)
 
 type reply struct {
 	err    error
@@ -44,19 +49,31 @@ func (r reply) wantProblem(status int) error {
 
 // wantCounts checks that both header families describe one of the budget's policies.
 func (r reply) wantCounts(policies string) error {
+	names := map[int]string{10: "burst", 300: "minute"}
+	if policies == ingestPolicy {
+		names = map[int]string{60: "ingest"}
+		if own := keyPolicy.FindStringSubmatch(r.header.Get("RateLimit-Policy")); own != nil {
+			ownQuota, _ := strconv.Atoi(own[1])
+			names[ownQuota] = "key"
+			policies = own[0] + policies
+		}
+	}
 	if err := r.wantHeader("RateLimit-Policy", policies); err != nil {
 		return err
 	}
 	quota := r.number("X-RateLimit-Limit")
 	remaining := r.number("X-RateLimit-Remaining")
 	reset := r.number("X-RateLimit-Reset")
-	namesByQuota := map[string]map[int]string{generalPolicy: {10: "burst", 300: "minute"}, ingestPolicy: {60: "ingest"}}
-	name := namesByQuota[policies][quota]
+	name := names[quota]
 	if name == "" || remaining < 0 || remaining >= quota || reset < 1 || reset > 60 {
 		return fmt.Errorf("X-RateLimit-Limit, -Remaining and -Reset are missing or fit no policy: %d, %d, %d",
 			quota, remaining, reset)
 	}
 	return r.wantHeader("RateLimit", fmt.Sprintf("%q;r=%d;t=%d", name, remaining, reset))
+}
+
+func (r reply) isRefusedByKeysLimit() bool {
+	return r.status == http.StatusTooManyRequests && strings.HasPrefix(r.header.Get("RateLimit"), `"key";`)
 }
 
 // number is -1 for a header that is missing or not a number.

@@ -79,11 +79,8 @@ var rules = []rule{
 		after := r.afterFlood.number("X-RateLimit-Remaining")
 		// Reaching the 429 took at least ten requests, so a smaller fall is only the agency's other callers ingesting.
 		if before-after > 10 {
-			return fmt.Errorf(
-				"its quota fell from %d to %d during other requests; check again while the agency is not importing",
-				before,
-				after,
-			)
+			const advice = "check again while the agency is not importing"
+			return fmt.Errorf("its quota fell from %d to %d during other requests; %s", before, after, advice)
 		}
 		return cmp.Or(r.afterFlood.wantStatus(r.first.status), r.afterFlood.wantCounts(ingestPolicy))
 	}},
@@ -102,12 +99,8 @@ var (
 )
 
 func ingest(key, eventType string) request {
-	return request{path: api.IngestPath, key: key, body: fmt.Sprintf(
-		`{"source":%q,"type":%q,"person":{"name":"LetsRealty check (test lead)","email":%q}}`,
-		TestSource,
-		eventType,
-		TestEmail,
-	)}
+	const event = `{"source":%q,"type":%q,"person":{"name":"LetsRealty check (test lead)","email":%q}}`
+	return request{path: api.IngestPath, key: key, body: fmt.Sprintf(event, TestSource, eventType, TestEmail)}
 }
 
 func wantRun(got reply) error {
@@ -148,6 +141,9 @@ func (r *run) spendGeneralBudget(ctx context.Context) error {
 		return fmt.Errorf("%d requests were all admitted", most)
 	}
 	r.afterFlood = r.send(ctx, ingest(r.key, "other"))
+	if r.afterFlood.isRefusedByKeysLimit() { // the flood is not the cause
+		r.afterFlood = r.sendPatiently(ctx, ingest(r.key, "other"))
+	}
 
 	var wrongBody error
 	if !strings.Contains(r.refusal.body, limits.QuotaExceededType) ||
