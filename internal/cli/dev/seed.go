@@ -44,25 +44,34 @@ func Seed(ctx context.Context, db *dynamodb.Client, embedded bool) (accounts.New
 
 // demoKeyIn returns the demo key of a data folder, seeding the engine the first time. The table has only a hash of
 // the secret, so the folder keeps the secret in a file.
-func demoKeyIn(ctx context.Context, folder string, db *dynamodb.Client) (key accounts.NewKey, err error) {
+func demoKeyIn(ctx context.Context, folder string, db *dynamodb.Client) (accounts.NewKey, error) {
 	// The entry that a cut log has lost can be the creation of a table.
 	if err := dynamo.LocalTables().Create(ctx, db); err != nil {
-		return key, err
+		return accounts.NewKey{}, err
 	}
 	path := filepath.Join(folder, "demo-key.json")
-	if text, err := os.ReadFile(path); err == nil && json.Unmarshal(text, &key) == nil {
-		store := localAccounts(db)
-		if stored, err := store.Key(ctx, key.ID); err == nil && stored.RevokedAt == nil && stored.RolledAt == nil {
-			return key, nil
-		}
-		// A revoked or rolled key is replaced in the same agency, which keeps the leads.
-		key, _ = store.CreateKey(ctx, key.AgencyID, accounts.KeyOptions{Name: "demo"})
+	var saved accounts.NewKey
+	if text, err := os.ReadFile(path); err == nil {
+		_ = json.Unmarshal(text, &saved) // a damaged file counts as a missing file
 	}
-	if key.Secret == "" {
-		if key, err = Seed(ctx, db, true); err != nil {
-			return key, err
-		}
+	key, err := workingKey(ctx, db, saved)
+	if err != nil || key.Secret == saved.Secret {
+		return key, err
 	}
 	text, err := json.Marshal(key)
 	return key, cmp.Or(err, replaceFile(path, text))
+}
+
+// workingKey returns the saved key if it still works. A revoked or rolled key is replaced in the same agency, which
+// keeps the leads. If the agency is gone, or its deletion has begun, the key belongs to a new demo agency.
+func workingKey(ctx context.Context, db *dynamodb.Client, saved accounts.NewKey) (accounts.NewKey, error) {
+	store := localAccounts(db)
+	if _, err := store.Agency(ctx, saved.AgencyID); err != nil {
+		return Seed(ctx, db, true)
+	}
+	stored, err := store.Key(ctx, saved.ID)
+	if err == nil && stored.RevokedAt == nil && stored.RolledAt == nil {
+		return saved, nil
+	}
+	return store.CreateKey(ctx, saved.AgencyID, accounts.KeyOptions{Name: "demo"})
 }
