@@ -18,7 +18,8 @@ const (
 	queueInterval = 250 * time.Millisecond
 )
 
-// A Job is one invocation of the worker, which delivers for many agencies at once.
+// A Job is one invocation of the worker, which delivers webhooks for many agencies at once. Other background work is a
+// chore of package worker.
 type Job struct {
 	Slot Slot `json:"slot"`
 	// AgencyIDs are the agencies to begin with. The job takes more from the queue as it runs.

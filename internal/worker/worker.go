@@ -1,7 +1,7 @@
 // Package worker runs the background work: delivering webhooks, finishing interrupted erasures and migrating data.
 //
-// [Worker.Handle] receives each of the worker function's events. Webhooks have their own package, and everything else
-// that runs once a minute is a chore in chores.go.
+// [Worker.Handle] receives each of the worker function's events. To add a periodic background job, add a chore in
+// chores.go. A [webhooks.Job] is something else: an invocation of the worker that only delivers webhooks.
 package worker
 
 import (

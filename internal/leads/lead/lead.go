@@ -29,9 +29,12 @@ const (
 //  1. Add it here, and compare it in [Lead.SameValues].
 //  2. Store it: add it to Lead, FromLead and Value in ../internal/item/lead.go. A test there fails until you do.
 //     Leads that are already stored read as the zero value.
-//  3. Say how it gets its value: from an event in join.go, from a PATCH in correct.go, and in a merge in merge.go. If
-//     events give it, history.go must replay it, so that a split or a retraction takes it away again.
-//  4. Show it: add it to Lead and WireLead in internal/api/wire.go, and to Lead in pkg/client.
+//  3. Say how it gets its value: from an event in event.go and join.go, from a PATCH in correct.go, and in a merge in
+//     merge.go. Add it to the request bodies Event and Correction in internal/api/wire.go, and in pkg/client.
+//  4. If events give it, a split or a retraction must be able to take it away again. Store it on the [Activity] too,
+//     replay it in history.go, and give it a [CorrectionKind] so that a corrected value stays. Source is an example.
+//  5. Show it: add it to Lead and WireLead in internal/api/wire.go, to Lead in pkg/client, and to the workbook's
+//     columns in internal/cli/export.
 //
 // No operation has to change, because every write of a lead stores the whole item.
 type Lead struct {
