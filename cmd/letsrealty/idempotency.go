@@ -13,7 +13,7 @@ import (
 )
 
 const showIdempotencyHelp = `Shows whether the request that was sent with the Idempotency-Key KEY completed, is still running,
-or is unknown, and what a retry would get. Records are kept for 24 hours.
+or is unknown, and what a retry would get. Records are stored for 24 hours.
 
 It also prints the key's hash. Search the logs for that hash to find the request and its retries.`
 

@@ -15,7 +15,7 @@ import (
 
 // external is an event with the external id 7.
 func external(person string) string {
-	return fmt.Sprintf(`{"source":"portal","type":"inquiry","external_id":"7","import_id":"load","person":%s}`, person)
+	return fmt.Sprintf(`{"source":"portal","type":"inquiry","external_id":"7","import_id":"imp1","person":%s}`, person)
 }
 
 func (c caller) retract(a api.Activity) response {

@@ -75,7 +75,7 @@ func TestErrorsKeepNothing(t *testing.T) {
 		failing.ingest("k", ownersBody).wantProblem(503, "unavailable", "Retry-After", "1", "Location", "")
 	}
 	if records := f.Items(t, f.Tables.Idempotency); len(records) != 0 {
-		t.Errorf("kept %v", records)
+		t.Errorf("stored %v", records)
 	}
 	f.ingest("k", ownersBody).want(201, "Idempotent-Replayed", "")
 	f.wantStored(1, 1)

@@ -169,7 +169,7 @@ func toProblem(ctx context.Context, err error) *Problem {
 		p.KeyID = e.KeyID
 		return p
 	}
-	if _, ok := errors.AsType[*lead.SpentError](err); ok {
+	if _, ok := errors.AsType[*lead.ErasedEventError](err); ok {
 		return newProblem(
 			codeErased,
 			"This external_id was sent before, and its person has been erased. Do not send it again.",

@@ -231,7 +231,7 @@ func TestASplitAnnouncesAnImportedActivityWithItsImportID(t *testing.T) {
 		importIDs[change.ActivityID] = append(importIDs[change.ActivityID], change.ImportID)
 	}
 	// The imported activity is created, moved, brought back from the merge, and retracted.
-	wantSame(t, []string{"load", "load", "load", "load"}, importIDs[imported.ID])
+	wantSame(t, []string{"imp1", "imp1", "imp1", "imp1"}, importIDs[imported.ID])
 	wantSame(t, []string{"", "", ""}, importIDs[live.ID])
 }
 

@@ -11,7 +11,7 @@ import (
 // Ingest records an event as an activity of its person's lead, which it creates or fills in as needed. If the event's
 // external id is already in use, it returns the stored activity instead.
 //
-// It fails with a *[lead.InvalidError] or a *[lead.SpentError].
+// It fails with a *[lead.InvalidError] or a *[lead.ErasedEventError].
 func (a Agency) Ingest(ctx context.Context, event lead.ValidEvent) (result lead.Ingested, writes Writes, err error) {
 	err = dynamo.UntilDone(ctx, func() (done bool, err error) {
 		known, err := a.table.LookUpEvent(ctx, event)

@@ -85,11 +85,11 @@ func (a Agency) Find(ctx context.Context, c contact.Contact, filter Filter) (pag
 	if err != nil {
 		return page.Page[lead.Lead]{}, err
 	}
-	holders := known.Holders(c)
-	if len(holders) == 0 || !filter.matches(holders[0]) {
+	leads := known.LeadsWith(c)
+	if len(leads) == 0 || !filter.matches(leads[0]) {
 		return page.Page[lead.Lead]{}, nil
 	}
-	return page.Page[lead.Lead]{Items: holders[:1]}, nil
+	return page.Page[lead.Lead]{Items: leads[:1]}, nil
 }
 
 // FindAll returns a page of the leads that own or share the contact and pass the filter, newest first.
@@ -109,7 +109,7 @@ func (a Agency) FindAll(
 	if err != nil {
 		return page.Page[lead.Lead]{}, err
 	}
-	found := slices.DeleteFunc(known.Holders(c), func(l lead.Lead) bool { return l.ID > newest || !filter.matches(l) })
+	found := slices.DeleteFunc(known.LeadsWith(c), func(l lead.Lead) bool { return l.ID > newest || !filter.matches(l) })
 	slices.SortFunc(found, func(a, b lead.Lead) int { return strings.Compare(b.ID, a.ID) })
 	return page.New(list, found, limit, "", idOfLead), nil
 }

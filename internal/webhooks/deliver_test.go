@@ -104,7 +104,7 @@ func TestAFailureIsRetriedLaterAndLaterUntilTheEndpointIsDisabled(t *testing.T) 
 	f.wantTurn("5 6")
 }
 
-func TestAnErasedPersonIsNeitherSentNorKeptInAnError(t *testing.T) {
+func TestAnErasedPersonIsNeitherSentNorStoredInAnError(t *testing.T) {
 	f := setUp(t)
 	e := f.create("")
 	first, second := f.ingest(1, ""), f.ingest(2, "")

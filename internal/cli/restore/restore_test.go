@@ -107,7 +107,7 @@ func (f *fixture) do(
 
 func (f *fixture) ingest(d *apitest.Deployment, want int, name string, phone int) (api.Ingested, bool) {
 	f.t.Helper()
-	const event = `{"source":"web","type":"call","message":%q,"external_id":"%[2]d-%[3]d","import_id":"load",` +
+	const event = `{"source":"web","type":"call","message":%q,"external_id":"%[2]d-%[3]d","import_id":"imp1",` +
 		`"person":{"phone":"8888 %04[2]d"}}`
 	return f.do(d, want, http.MethodPost, api.IngestPath, name, fmt.Sprintf(event, name, phone, len(name)))
 }

@@ -11,15 +11,15 @@ import (
 // A ContactIndex has, by id, every lead that owns or shares one of the contacts that were looked up.
 type ContactIndex map[string]Lead
 
-// Holders returns the leads that have any of the contacts. The owners come first, in the order of the contacts and
+// LeadsWith returns the leads that have any of the contacts. The owners come first, in the order of the contacts and
 // their spellings. The sharers follow, oldest first.
-func (d ContactIndex) Holders(contacts ...contact.Contact) (holders []Lead) {
+func (d ContactIndex) LeadsWith(contacts ...contact.Contact) (leads []Lead) {
 	rest := slices.Sorted(maps.Keys(d))
 	take := func(has func(Lead) bool) {
 		rest = slices.DeleteFunc(rest, func(id string) bool {
 			taken := has(d[id])
 			if taken {
-				holders = append(holders, d[id])
+				leads = append(leads, d[id])
 			}
 			return taken
 		})
@@ -30,17 +30,19 @@ func (d ContactIndex) Holders(contacts ...contact.Contact) (holders []Lead) {
 		}
 	}
 	take(func(l Lead) bool { return slices.ContainsFunc(contacts, l.shares) })
-	return holders
+	return leads
 }
 
-var errPlaceholder = fmt.Errorf("is a placeholder: %d leads already have it", MaxHolders)
+var errPlaceholder = fmt.Errorf("is a placeholder: %d leads already have it", MaxLeadsPerContact)
 
-func (d ContactIndex) isPlaceholder(c contact.Contact) bool { return len(d.Holders(c)) >= MaxHolders }
+func (d ContactIndex) isPlaceholder(c contact.Contact) bool {
+	return len(d.LeadsWith(c)) >= MaxLeadsPerContact
+}
 
 // ownerOf returns the id of a contact's owner, or "".
 func (d ContactIndex) ownerOf(c contact.Contact) string {
-	if holders := d.Holders(c); len(holders) > 0 && holders[0].owns(c) {
-		return holders[0].ID
+	if leads := d.LeadsWith(c); len(leads) > 0 && leads[0].owns(c) {
+		return leads[0].ID
 	}
 	return ""
 }
@@ -55,7 +57,7 @@ func (d ContactIndex) give(l *Lead, c contact.Contact) error {
 		l.own(c)
 	case d.isPlaceholder(c):
 		return errPlaceholder
-	case len(d.Holders(c)) == 0:
+	case len(d.LeadsWith(c)) == 0:
 		if !l.own(c) {
 			return fmt.Errorf("does not fit: the lead already has %d %ss", MaxContacts, c.Kind)
 		}
@@ -72,7 +74,7 @@ var errNoRoomToShare = fmt.Errorf("does not fit: the lead already has %d shared 
 func (d ContactIndex) Heirs(c Change) (edits []Edit) {
 	var heirs []Lead
 	for _, released := range c.releasedContacts() {
-		for _, sharer := range d.Holders(released) {
+		for _, sharer := range d.LeadsWith(released) {
 			isEdited := slices.ContainsFunc(c.Leads, func(e Edit) bool { return e.ID() == sharer.ID })
 			if isEdited || !sharer.shares(released) {
 				continue

@@ -58,7 +58,7 @@ func (p CorrectionPlan) NeedsHistory() bool { return len(p.after.Corrections) > 
 // and with an *[InvalidError] if the lead would gain a placeholder.
 func (p CorrectionPlan) Decide(r Request, known ContactIndex, h History) (Change, error) {
 	for _, added := range p.added {
-		for _, other := range known.Holders(added.Contact) {
+		for _, other := range known.LeadsWith(added.Contact) {
 			if other.ID != p.after.ID && other.owns(added.Contact) && p.after.owns(added.Contact) {
 				return Change{}, &ContactTakenError{Field: added.field, LeadID: other.ID}
 			}

@@ -45,10 +45,10 @@ type ErasedError struct {
 func (e *ErasedError) Error() string { return "the lead was erased" }
 func (e *ErasedError) Unwrap() error { return ErrNotFound }
 
-// A SpentError says that an event's external id has been used by an activity whose person has been erased.
-type SpentError struct{}
+// An ErasedEventError says that an event's external id has been used by an activity whose person has been erased.
+type ErasedEventError struct{}
 
-func (e *SpentError) Error() string { return "the event's person was erased" }
+func (e *ErasedEventError) Error() string { return "the event's person was erased" }
 
 // A MergedError says that the id to erase was merged into another lead. Only the survivor's id can be erased.
 type MergedError struct{ SurvivorID string }

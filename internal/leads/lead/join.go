@@ -44,14 +44,14 @@ func (e ValidEvent) Unusable() []FieldError {
 // an activity, and any values that it lacks. Join fails with an *[InvalidError].
 func (e ValidEvent) Join(r Request, known ContactIndex) (Ingested, Change, error) {
 	sent := match.Event{Name: strings.TrimSpace(e.Person.Name), Contacts: e.Contacts()}
-	holders := known.Holders(sent.Contacts...)
-	candidates := each.Map(holders, func(l Lead) match.Candidate {
+	withContact := known.LeadsWith(sent.Contacts...)
+	candidates := each.Map(withContact, func(l Lead) match.Candidate {
 		return match.Candidate{Names: l.Names(), Owned: l.Owned(), Shared: l.Shared}
 	})
 	before := Lead{ID: r.NewLeadID, Source: e.Source, CreatedAt: r.At}
 	chosen, isKnown := match.Choose(sent, candidates)
 	if isKnown {
-		before = holders[chosen]
+		before = withContact[chosen]
 	}
 
 	after := before
@@ -85,7 +85,7 @@ func (e ValidEvent) Join(r Request, known ContactIndex) (Ingested, Change, error
 	}
 	change := r.addActivity(before, after, activity)
 	result := Ingested{Lead: change.Result, Activity: *change.AddedActivity(), Created: !isKnown, Ignored: ignored}
-	for _, other := range holders {
+	for _, other := range withContact {
 		if other.ID != before.ID {
 			result.PossibleDuplicates = append(result.PossibleDuplicates, other.ID)
 		}

@@ -18,8 +18,9 @@ const (
 	// MaxContacts is the most phones that a lead can own. The same limit applies to its emails, and to its shared
 	// contacts.
 	MaxContacts = 5
-	// MaxHolders is the number of leads at which a contact counts as a placeholder, and is given to no further lead.
-	MaxHolders = 20
+	// MaxLeadsPerContact is the number of leads at which a contact counts as a placeholder, and is given to no further
+	// lead.
+	MaxLeadsPerContact = 20
 )
 
 // A Lead is one person.

@@ -146,7 +146,7 @@ func TestPairsOfNamesInEitherOrder(t *testing.T) {
 	for _, phones := range [][]string{{contacts["home"], contacts["mobile"]}, {contacts["mx"], "+525555550102"}} {
 		for _, p := range pairs.Different {
 			if joins(p[0], p[1], phones...) || joins(p[1], p[0], phones...) {
-				t.Errorf("%q are fused on %s", p, phones[0])
+				t.Errorf("%q are wrongly matched on %s", p, phones[0])
 			}
 		}
 		for _, p := range pairs.Same {

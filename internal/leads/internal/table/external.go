@@ -41,7 +41,7 @@ func (a Agency) externalIDWrites(known Snapshot, c lead.Change) (writes partitio
 }
 
 // ReadRepeated loads the activity that has used the external id of a snapshot's event, and that activity's lead. It
-// fails with a *[lead.SpentError] if the person has been erased.
+// fails with a *[lead.ErasedEventError] if the person has been erased.
 //
 // isCurrent is false if a split or a retraction has overtaken the snapshot. The caller then takes a new snapshot.
 func (a Agency) ReadRepeated(ctx context.Context, known Snapshot) (found lead.Ingested, isCurrent bool, err error) {
@@ -66,7 +66,7 @@ func (a Agency) ReadRepeated(ctx context.Context, known Snapshot) (found lead.In
 		return found, false, err
 	}
 	if isLeadGone || stored[activityKey] == nil {
-		return found, false, &lead.SpentError{}
+		return found, false, &lead.ErasedEventError{}
 	}
 	activity, err := partition.Decode[item.Activity](stored[activityKey])
 	return lead.Ingested{Lead: owner, Activity: activity.Value(owner.ID), Repeated: true}, true, err

@@ -77,11 +77,11 @@ func (a Agency) LookUpDuplicates(ctx context.Context, sharersKeys []string) (Sna
 	}
 	var duplicates []lead.Duplicate
 	for _, key := range sharersKeys {
-		if holders := known.Holders(contacts[key]); len(holders) > 1 {
+		if leads := known.LeadsWith(contacts[key]); len(leads) > 1 {
 			duplicates = append(duplicates, lead.Duplicate{
 				ID:           item.DuplicateID(key),
 				Contact:      contacts[key].Value,
-				Leads:        holders,
+				Leads:        leads,
 				DismissedIDs: known.sharers[key].Dismissed,
 			})
 		}
