@@ -50,12 +50,12 @@ func TestDataSurvivesAKillAndServesOneProcess(t *testing.T) {
 		} else if got.body != first.body || !got.replayed {
 			t.Errorf("after restart %d the response was not replayed: %+v", restart, got)
 		}
-		if got := env.ingest(t, strings.Repeat("n", restart+1)); got.status != http.StatusOK ||
-			got.location != first.location {
+		got = env.ingest(t, strings.Repeat("n", restart+1))
+		if got.status != http.StatusOK || got.location != first.location {
 			t.Errorf("after restart %d the person is not known: %+v", restart, got)
 		}
-		if out, err := command(t, nil, "dev", "--data", data).CombinedOutput(); err == nil ||
-			!strings.Contains(string(out), "is using this folder") {
+		out, err := command(t, nil, "dev", "--data", data).CombinedOutput()
+		if err == nil || !strings.Contains(string(out), "is using this folder") {
 			t.Errorf("a second process gave %v: %s", err, out)
 		}
 		_ = cmd.Process.Kill()

@@ -126,7 +126,8 @@ func TestDevNamesABusyPortInOneLine(t *testing.T) {
 	busy := strings.TrimPrefix(startDev(t).get("LETSREALTY_API_URL"), "http://")
 	for _, flag := range []string{"--addr", "--dynamodb-addr"} {
 		out, err := command(t, nil, "dev", "--addr", "127.0.0.1:0", flag, busy).CombinedOutput()
-		if text := string(out); err == nil || strings.Count(text, "\n") != 1 || !strings.Contains(text, busy) ||
+		text := string(out)
+		if err == nil || strings.Count(text, "\n") != 1 || !strings.Contains(text, busy) ||
 			!strings.HasSuffix(text, " "+flag+"\n") {
 			t.Errorf("%v: %s", err, out)
 		}
@@ -142,8 +143,8 @@ func TestDevProcessesOnOneEngineAreOneDeployment(t *testing.T) {
 			environment{"LETSREALTY_API_URL=" + []environment{first, second}[i].get("LETSREALTY_API_URL")})
 		out, err := command(t, env, "import", repo.Path("examples/contactos.csv"), "--source", "crm",
 			"--rejects", "r").Output()
-		if lines := strings.Split(strings.TrimSpace(string(out)), "\n"); err != nil ||
-			!strings.Contains(lines[len(lines)-1], want) {
+		lines := strings.Split(strings.TrimSpace(string(out)), "\n")
+		if err != nil || !strings.Contains(lines[len(lines)-1], want) {
 			t.Errorf("%v: %s", err, out)
 		}
 	}

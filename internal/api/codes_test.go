@@ -91,10 +91,8 @@ func (f fixture) newScene(pattern string) scene {
 	s.method, s.path, _ = strings.Cut(pattern, " ")
 	if strings.Contains(s.path, "/leads") || strings.Contains(s.path, "/duplicates") {
 		f.lead(201, `{"name":"Luis Mora","phone":"2222 0000"}`)
-		s.luis = parse[api.Ingested](
-			f.ingest("", event(`{"name":"Luis Mora","phone":"2222 0000","email":"luis@example.com"}`)).want(200))
-		s.ana = parse[api.Ingested](
-			f.ingest("", event(`{"name":"Ana Soto","phones":["2222 0000","8888 0002"]}`)).want(201))
+		s.luis = f.ingested(200, `{"name":"Luis Mora","phone":"2222 0000","email":"luis@example.com"}`)
+		s.ana = f.ingested(201, `{"name":"Ana Soto","phones":["2222 0000","8888 0002"]}`)
 	}
 	id := s.luis.Lead.ID
 	switch {
@@ -213,7 +211,8 @@ var harmlessErrors = map[string]func(scene) response{
 	"429 rate_limited": func(s scene) (r response) {
 		s.path += "?unknown=1" // a 400 spends quota too
 		for range 61 {
-			if r = s.request(); r.status != 400 {
+			r = s.request()
+			if r.status != 400 {
 				break
 			}
 		}

@@ -78,9 +78,8 @@ func TestARetractionTakesAwayWhatOnlyItGave(t *testing.T) {
 		f.WantCopy(f.key.AgencyID, &follower)
 		f.WantSound(f.key.AgencyID)
 	}
-	loaded := parse[api.Ingested](
-		f.ingest("", external(`{"name":"Sara Gil","phone":"8888 0001","email":"a@example.com"}`)).want(201),
-	)
+	row := external(`{"name":"Sara Gil","phone":"8888 0001","email":"a@example.com"}`)
+	imported := parse[api.Ingested](f.ingest("", row).want(201))
 	live := parse[api.Ingested](f.ingest("", event(personNumber(1))).want(200))
 	f.patch(live.Lead, `{"emails":["a@example.com","b@example.com"]}`).want(200)
 	note := parse[api.Activity](f.post(pathOf(live.Lead)+"/notes", "", `{"text":"Llamar"}`).want(201))
@@ -91,8 +90,8 @@ func TestARetractionTakesAwayWhatOnlyItGave(t *testing.T) {
 		wantSame(t, want, fmt.Sprint(l.Name == nil, " ", l.Source, l.Phones, l.Emails))
 	}
 	wantLead("false portal[+50688880001] [a@example.com b@example.com]")
-	f.retract(loaded.Activity).want(204)
-	f.retract(loaded.Activity).wantProblem(404, "activity_not_found")
+	f.retract(imported.Activity).want(204)
+	f.retract(imported.Activity).wantProblem(404, "activity_not_found")
 	wantLead("true web[+50688880001] [b@example.com]")
 	f.retract(live.Activity).want(204)
 	wantLead("true web[+50688880001] [b@example.com]")

@@ -59,11 +59,8 @@ func TestNoParameterIsIgnored(t *testing.T) {
 		f.nextSecond()
 		f.get(target).wantBadFields(field)
 	}
-	wantSame(
-		t,
-		"page: is not a parameter; use limit, cursor.",
-		f.get("/v1/changes?page=2").wantProblem(400, "validation_failed").Detail,
-	)
+	unknown := f.get("/v1/changes?page=2").wantProblem(400, "validation_failed")
+	wantSame(t, "page: is not a parameter; use limit, cursor.", unknown.Detail)
 	f.do("DELETE", pathOf(l)+"?dry_run=true", "").wantBadFields("dry_run")
 	wantSame(t, 1, len(f.find("_=1&_cache=&cursor=&")))
 }

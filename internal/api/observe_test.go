@@ -118,7 +118,8 @@ func TestTheLogNamesTheViolatedPolicyAndOnlyAHashOfTheKey(t *testing.T) {
 		continue
 	}
 	hash := f.keyHash(f.key.ID, "ana@example.com")
-	if log := f.Log(); !strings.Contains(log, `"violated":"burst"`) ||
+	log := f.Log()
+	if !strings.Contains(log, `"violated":"burst"`) ||
 		!strings.Contains(log, `"idempotency_key_hash":"`+hash) ||
 		strings.Contains(log, "ana@") {
 		t.Error(log)

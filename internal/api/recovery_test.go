@@ -172,11 +172,8 @@ func TestSmallMistakesOfCallersAreNotSilent(t *testing.T) {
 	got := parse[api.Ingested](f.ingest("", `{"source":"w\u0000eb","type":"call","metadata":{"a\nb":"c\nd"},
 		"person":{"name":"Ana\u0000\tMora\u001b","phone":"8888 0001\u0000"}}`).want(201))
 	lead := got.Lead
-	wantSame(
-		t,
-		"Ana Mora web Ana Mora map[a b:c\nd]",
-		fmt.Sprint(*lead.Name+" "+lead.Source+" "+got.Activity.Person.Name+" ", got.Activity.Metadata),
-	)
+	wantSame(t, []string{"Ana Mora", "web", "Ana Mora"}, []string{*lead.Name, lead.Source, got.Activity.Person.Name})
+	wantSame(t, "map[a b:c\nd]", fmt.Sprint(got.Activity.Metadata))
 	wantSame(t, "Eva", *parse[api.Lead](f.patch(lead, `{"name":"E\u0000va"}`)).Name)
 	f.patch(lead, `{"source":"\u0000"}`).wantBadFields("source")
 

@@ -65,11 +65,8 @@ func TestAPlaceholderTakesTwentyLeadsEvenInARace(t *testing.T) {
 	}))
 	wantSame(t, 20, len(f.find("email=no@example.com&shared=true")))
 	last := f.ingested(201, `{"name":"Eva","email":"no@example.com"}`)
-	wantSame(
-		t,
-		[]api.FieldError{{Field: "person.email", Message: "is a placeholder: 20 leads already have it"}},
-		last.Ignored,
-	)
+	placeholder := api.FieldError{Field: "person.email", Message: "is a placeholder: 20 leads already have it"}
+	wantSame(t, []api.FieldError{placeholder}, last.Ignored)
 	f.patch(last.Lead, `{"shared_contacts":["no@example.com"]}`).wantBadFields("shared_contacts[0]")
 	f.WantSound(f.key.AgencyID)
 }

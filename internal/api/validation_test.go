@@ -100,9 +100,8 @@ func TestBodySizeAndMediaType(t *testing.T) {
 }
 
 func TestNumbersAndBooleansInMetadataAreKeptAsTheyWereWritten(t *testing.T) {
-	got := parse[api.Ingested](
-		setUp(t).ingest("", with(`"metadata":{"id":12345678901234567890,"price":1.50,"pets":false}`)).want(201),
-	)
+	body := with(`"metadata":{"id":12345678901234567890,"price":1.50,"pets":false}`)
+	got := parse[api.Ingested](setUp(t).ingest("", body).want(201))
 	wantSame(t, "map[id:12345678901234567890 pets:false price:1.50]", fmt.Sprint(got.Activity.Metadata))
 }
 

@@ -78,7 +78,8 @@ type sender struct {
 // because its own trigger found the lease taken and started no job.
 func (s *sender) run(ctx context.Context) error {
 	for {
-		e, now := s.endpoint, s.Store.now()
+		e := s.endpoint
+		now := s.Store.now()
 		wait := e.NextAttemptAt.Sub(now)
 		var isDone bool
 		var err error

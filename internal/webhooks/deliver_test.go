@@ -34,7 +34,8 @@ func TestAnEndpointGetsEachLaterChangeOnceAsTheFeedShowsIt(t *testing.T) {
 	if now := f.get(e); now.Secret != "" || now.Status != "active" || now.LastSuccessAt == nil {
 		t.Errorf("got %+v", now)
 	}
-	if log := f.Log(); strings.Count(log, `"msg":"delivery"`) != 2 || strings.Contains(log, "secret-path") ||
+	log := f.Log()
+	if strings.Count(log, `"msg":"delivery"`) != 2 || strings.Contains(log, "secret-path") ||
 		strings.Contains(log, e.Secret) {
 		t.Errorf("logged %s", log)
 	}
@@ -276,7 +277,8 @@ func TestAWorkerThatDiesAtAnyCallLosesNothing(t *testing.T) {
 		if err := f.turn(); err != nil {
 			t.Fatal(err)
 		}
-		if got := f.received; len(got) < 2 || got[0].Type != "lead.created" || got[0].LeadID != lead.ID ||
+		got := f.received
+		if len(got) < 2 || got[0].Type != "lead.created" || got[0].LeadID != lead.ID ||
 			got[len(got)-1].Activity == nil {
 			t.Fatalf("death %d: received %d changes", n, len(got))
 		}

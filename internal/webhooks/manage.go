@@ -50,7 +50,8 @@ func invalid(field, message string) error {
 }
 
 func (e *Endpoint) apply(edit Edit) {
-	wasDisabled, reason := e.IsDisabled, e.LastError
+	wasDisabled := e.IsDisabled
+	reason := e.LastError
 	if edit.Enabled != nil {
 		e.IsDisabled = !*edit.Enabled
 	}

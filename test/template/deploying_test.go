@@ -86,5 +86,10 @@ func TestNoAlarmGoesOffOnANewStackAndAStoppedScheduleStillNotifies(t *testing.T)
 // Each job delivers for webhooks.WorkTime and then invokes the next, so a backlog of ten minutes is a longer chain of
 // invocations than Lambda allows by default.
 func TestLambdaLetsTheWorkerHandOverALongBacklog(t *testing.T) {
-	wantSame(t, "the worker's RecursiveLoop", "Allow", template.Resources["WorkerFunction"].Properties.Rest["RecursiveLoop"])
+	wantSame(
+		t,
+		"the worker's RecursiveLoop",
+		"Allow",
+		template.Resources["WorkerFunction"].Properties.Rest["RecursiveLoop"],
+	)
 }

@@ -41,7 +41,8 @@ func TestASoundDeploymentPassesAgainAndAgainOnOneLead(t *testing.T) {
 					t.Errorf("the function is not reported:\n%s", &out)
 				}
 			}
-			if leads, activities := d.Stored(key.AgencyID); len(leads) != 1 || leads[0].Emails[0] != check.TestEmail ||
+			leads, activities := d.Stored(key.AgencyID)
+			if len(leads) != 1 || leads[0].Emails[0] != check.TestEmail ||
 				len(activities) != 4 {
 				t.Errorf("%d leads and %d activities", len(leads), len(activities))
 			}

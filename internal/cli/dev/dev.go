@@ -69,7 +69,8 @@ func run(ctx context.Context, opts Options, tables http.Handler, out, log io.Wri
 	}
 	defer func() { _ = listener.Close() }()
 
-	endpoint, embedded := opts.DynamoDBEndpoint, opts.DynamoDBEndpoint == ""
+	endpoint := opts.DynamoDBEndpoint
+	embedded := endpoint == ""
 	if embedded {
 		var engineListener net.Listener
 		engineListener, endpoint, err = listen(ctx, opts.DynamoDBAddr, "--dynamodb-addr")

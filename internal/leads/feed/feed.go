@@ -228,7 +228,8 @@ func (r Reader) changesAfter(ctx context.Context, limit int, from position) (fou
 // oldestChanges is changesAfter for a reader with no cursor. It skips the changes from before since, which DynamoDB may
 // not have deleted yet.
 func (r Reader) oldestChanges(ctx context.Context, limit int, since time.Time) (found reading, err error) {
-	after, wanted := 0, limit
+	after := 0
+	wanted := limit
 	for {
 		found.backlog, err = r.numberPending(ctx, wanted)
 		if err != nil {

@@ -196,7 +196,8 @@ func CompareAll(a, b []string) Verdict {
 
 // HasWords reports whether a name has all the words of a query, whatever their order, case and accents.
 func HasWords(name, query string) bool {
-	words, wanted := Words(name), Words(query)
+	words := Words(name)
+	wanted := Words(query)
 	if len(wanted) == 0 {
 		return strings.Contains(name, strings.TrimSpace(query))
 	}

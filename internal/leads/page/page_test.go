@@ -18,7 +18,8 @@ func FuzzCursor(f *testing.F) {
 			t.Errorf("%q was taken for the position %q", text, got)
 		}
 		// Anyone can forge a cursor's checksum, so the position in it must still be checked to be an id.
-		if got, err := own.FirstID(own.Cursor(text)); (err == nil) != ids.Lead.Valid(text) ||
+		got, err := own.FirstID(own.Cursor(text))
+		if (err == nil) != ids.Lead.Valid(text) ||
 			(err == nil && got != text) {
 			t.Errorf("the position %q came back as %q (%v)", text, got, err)
 		}

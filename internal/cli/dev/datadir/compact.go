@@ -74,7 +74,8 @@ func (d *Dir) Compact() (err error) {
 		d.mu.Unlock()
 		return nil
 	}
-	tables, items := maps.Clone(d.tables), map[string]iter.Seq[engine.Item]{}
+	tables := maps.Clone(d.tables)
+	items := map[string]iter.Seq[engine.Item]{}
 	for table := range tables {
 		items[table] = d.engine.Items(table)
 	}

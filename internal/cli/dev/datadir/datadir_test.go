@@ -54,8 +54,8 @@ func TestExpiredItemsLeaveTheLog(t *testing.T) {
 	path := t.TempDir()
 	_, _ = session(t, path, start, time.Minute, time.Minute, 48*time.Hour)
 	count, err := session(t, path, start.Add(time.Hour))
-	if log, _ := os.ReadFile(filepath.Join(path, "tables.jsonl")); count != 1 ||
-		strings.Count(string(log), "PutItem") != 1 {
+	log, _ := os.ReadFile(filepath.Join(path, "tables.jsonl"))
+	if count != 1 || strings.Count(string(log), "PutItem") != 1 {
 		t.Errorf("%d items (%v) from the log:\n%s", count, err, log)
 	}
 }
@@ -79,8 +79,9 @@ func TestATornLastRecordIsDroppedAndOtherDamageStopsTheStart(t *testing.T) {
 		}
 		_, _ = session(t, path, start.Add(time.Second), time.Hour)
 		count, err := session(t, path, start)
-		if after, _ := os.ReadFile(logPath); !strings.Contains(fmt.Sprint(count, " ", err), want) ||
-			(err != nil && string(after) != content) {
+		after, _ := os.ReadFile(logPath)
+		isRefusedButChanged := err != nil && string(after) != content
+		if !strings.Contains(fmt.Sprint(count, " ", err), want) || isRefusedButChanged {
 			t.Errorf("got %d (%v), want %s and a refused file left as it was", count, err, want)
 		}
 	}
