@@ -26,7 +26,7 @@ func TestADateIsNeverAPhone(t *testing.T) {
 	for _, country := range []string{"CR", "MX", "BR", "DK"} {
 		for _, date := range []string{
 			"2024-03-15", "22-03-2024", "22.03.2024", "2024/03/15", "03-22-2024", "2024-03-15 14:30", "2024-03-15T14:30:00Z",
-			"22-03-2024 14:30:05", "alta 2024-03-15",
+			"22-03-2024 14:30:05", "alta 2024-03-15", "25 03 2024", "22. 03. 2024", "2024–03–15", "2024 03 15 14:30",
 		} {
 			want := "person:{email:a@example.com},metadata:{tel:" + date + "}"
 			wantEvents(t, Options{Country: country}, [][2]string{{"tel,correo\n" + date + ",a@example.com", want}})
@@ -40,6 +40,16 @@ func TestADateIsNeverAPhone(t *testing.T) {
 		{"tel\n22-33-2024", "phone:22-33-2024"},
 		{"tel\n+506 22-03-2024", "phone:+506 22-03-2024"},
 		{"tel\n506-22-03-2024", "phone:506-22-03-2024"},
+		{"tel\n506 22 03 2024", "phone:506 22 03 2024"},
+	})
+}
+
+func TestOnlyALinkToAChatHasAPhone(t *testing.T) {
+	wantEvents(t, Options{}, [][2]string{
+		{"tel\nhttps://chat.whatsapp.com/Ab88880112cd", "line 2: phone: must be"},
+		{"tel\n8888 0001 www.example.com/profile?id=88880002", "person:{phone:8888 0001}"},
+		{"tel\nhttps://wa.me/50688880001", "phone:50688880001"},
+		{"tel\nhttps://api.whatsapp.com/send?phone=50688880001", "phone:50688880001"},
 	})
 }
 
@@ -59,6 +69,8 @@ func TestAStrayPlusSignMakesNoForeignNumber(t *testing.T) {
 func TestAWhatsAppIDIsNeverAnEmail(t *testing.T) {
 	wantEvents(t, Options{}, [][2]string{
 		{"tel,correo\n88880001,50688880002-1612345678@g.us", "person:{phone:88880001}"},
+		{"tel,correo\n88880001,50688880002@hosted.lid", "person:{phone:88880001}"},
+		{"tel,correo\n88880001,0@s.whatsapp.net", "person:{phone:88880001}"},
 		{"tel,correo\n88880001,123456789012345@lid", "person:{phone:88880001}"},
 		{"correo\na@example.com; 120363025555550102@G.US", "person:{email:a@example.com}"},
 		{"correo\na@example.com; 50688880001@c.us", "person:{phone:50688880001@c.us,email:a@example.com}"},
@@ -71,16 +83,30 @@ func TestAHeaderHasNoPhoneOrEmail(t *testing.T) {
 		{"Ana WhatsApp,8888 0001" + rest, "pass --no-header"},
 		{"Ana;8888 0001\nCliente Celular;8888 0002\nCarla;8888 0003", "pass --no-header"},
 		{"WhatsApp 8888 0002," + rest, "pass --no-header"},
+		{"Ana,sin teléfono" + rest, "no header with a phone"},
+		{"Nombre,No. teléfono" + rest, "name:Carla,phone:8888 0003"},
 		{"Nombre,Teléfono (ej. 8888 8888)" + rest, "name:Carla,phone:8888 0003"},
 		{"Nombre,Teléfono al 2024-03-15" + rest, "name:Carla,phone:8888 0003"},
 		{"Nombre,phone_360012345678,Ventas 2023-2024" + rest, "name:Carla,phone:8888 0003"},
 	})
 }
 
+func TestMappingAwayTheOnlyContactSaysThatNoneIsLeft(t *testing.T) {
+	for _, flag := range []string{"Celular=id", "Celular=metadata"} {
+		wantEvents(t, Options{Map: []string{flag}}, [][2]string{
+			{"Zona,Celular\nEste,8888 0001", `none of the columns ["Zona" "Celular"] has the leads' phones or emails`},
+		})
+	}
+}
+
 func TestPlaceholdersAreLeftOutOfNames(t *testing.T) {
 	for cells, want := range map[string]string{
 		"Ana,null": "Ana", "Ana,Null": "Ana", "Ana,-": "Ana", "Ana,.": "Ana", "Ana,(null)": "Ana", "Ana,N.A.": "Ana", "NA,Mora": "Mora",
 		"Ana NULL Mora,": "Ana Mora", "Ana undefined,": "Ana", "Ana nan,None": "Ana", `Ana,\N`: "Ana",
+		"Ana,Sin apellido": "Ana", "Ana,NO APLICA": "Ana", "Ana,[not provided]": "Ana", "Ana,Não informado": "Ana",
+		"Ana,<NA>": "Ana", "Ana,xxx": "Ana", "Ana,0": "Ana", "Ana,(en blanco)": "Ana", "Ana,{{last_name}}": "Ana",
+		"Sem nome,Mora": "Mora", "Ana sin apellido,": "Ana", "Nil,Sin": "Nil Sin", "Ana,no tiene apellido": "Ana", "Ana (no tiene WhatsApp),": "Ana (no tiene WhatsApp)",
+		"Jae No,Temer": "Jae No Temer",
 		"Na,Li": "Na Li", "Nan,Hale": "Nan Hale", "Chris Null,": "Chris Null", "Ana - Luis,": "Ana - Luis",
 	} {
 		wantEvents(t, Options{}, [][2]string{{"Nombre,Apellido,tel\n" + cells + ",88880001", "name:" + want + ",phone"}})
@@ -91,11 +117,12 @@ func TestBothSurnamesAreInTheName(t *testing.T) {
 	for _, headers := range []string{
 		"Materno,Paterno", "MATERNO,PATERNO", "A. Materno,A. Paterno", "apmaterno,appaterno", "ApeMat,ApePat", "APELLIDO_MAT,APELLIDO_PAT",
 		"Apellido M,Apellido P", "apellidomaterno,apellidopaterno", "segundoapellido,primerapellido", "Seg. apellido,Apellido",
+		"SegApellido,PrimApellido", "Último apelido,Primeiro apelido", "Apelido 2,Apelido 1",
 		"Second Last Name,Last Name", "Last Name 2,Last Name", "2nd surname,Surname", "Maternal surname,Paternal surname",
 	} {
 		wantEvents(t, Options{}, [][2]string{{headers + ",Nombre,tel\nMora,Prueba,Ana,88880001", "name:Ana Prueba Mora,"}})
 	}
-	wantEvents(t, Options{}, [][2]string{{"Nombre,AM,App,tel\nAna,Sara,Web,88880001", "name:Ana,"}})
+	wantEvents(t, Options{}, [][2]string{{"Nombre,AM,App,Apelido,tel\nAna,Sara,Web,Aninha,88880001", "name:Ana,"}})
 }
 
 func TestATimeIsReadOrReported(t *testing.T) {
@@ -103,6 +130,7 @@ func TestATimeIsReadOrReported(t *testing.T) {
 	for _, cells := range []string{
 		"15/03/2024;14:30 hrs", "15/03/2024;14:30 Hrs.", "15/03/2024;14:30hs", "15/03/2024;14.30 horas", "15/03/2024;1430",
 		"15/03/2024;0,6041666667", "15/03/2024;1899-12-30 14:30:00", "2024-03-15 00:00:00;14:30", "15/03/2024 12:00 AM;2:30 PM",
+		"15/03/2024;2.30pm", "15/03/2024;14h30min", "15/03/2024;14,30", "15/03/2024;2:30 de la tarde", "15/03/2024 2.30 da tarde;",
 		"45366;14:30", "15/03/2024 14:30 hrs;", "15/03/2024 14:30;14:30",
 	} {
 		wantEvents(t, Options{}, [][2]string{{start + cells, "2024-03-15T20:30:00Z"}})
@@ -114,6 +142,13 @@ func TestATimeIsReadOrReported(t *testing.T) {
 			start + "15/03/2024;25:70",
 			`line 2: date: is not a time of day such as 14:30 or 2:30 pm ("25:70" in the column "Hora")`,
 		},
+		{start + "15/03/2024;9:00\n88880002;15/03/2024;Mediodía", "2024-03-15T18:00:00Z"},
+		{start + "15/03/2024;12 m.", "2024-03-15T18:00:00Z"},
+		{start + "15/03/2024;9 de la mañana", "2024-03-15T15:00:00Z"},
+		{start + "15/03/2024;8:15 de la noche", "2024-03-16T02:15:00Z"},
+		{start + "15/03/2024;12:05 de la noche", "line 2: date: is not a time of day"},
+		{start + "15/03/2024;0.25\n88880002;15/03/2024;14.30", "2024-03-15T06:25:00Z"},
+		{start + "15/03/2024;0.25\n88880002;15/03/2024;0.75", "2024-03-15T12:00:00Z"},
 		{start + "15/03/2024;de 2 a 4", "line 2: date: is not a time of day"},
 	})
 	_, records := converted(t, start+"15/03/2024;tarde\n88880002;15/03/2024;9:00", Options{})

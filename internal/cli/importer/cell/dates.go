@@ -23,7 +23,7 @@ const (
 )
 
 // hoursWord can follow a time. The longest spelling comes first, or the rest of it would be read as a time zone.
-const hoursWord = `(?:horas?|hours?|hrs?|hs?)`
+const hoursWord = `(?:horas?|hours?|hrs?|hs?|min)`
 
 var (
 	errNotATime = errors.New("is not a time of day such as 14:30 or 2:30 pm")
@@ -37,7 +37,7 @@ var (
 	)
 	// looseTime is an hour alone, as in 3pm and 15 h, or one whose minutes follow a dot.
 	looseTime = regexp.MustCompile(
-		`(\d,? (?:\D+ )?\d\d?)(?:( ?(?:[ap]\.? ?m|` + hoursWord + `)\b)|\.(\d\d)\b(?:\.(\d\d)\b)?)`,
+		`(\d,? (?:\D+ )?\d\d?)(?:( ?(?:[ap]\.? ?m|` + hoursWord + `)\b)|\.(\d\d)(?:\.(\d\d))?)`,
 	)
 	// zoneComment follows an offset in JavaScript's and in mail's dates.
 	zoneComment  = regexp.MustCompile(`(\d) \([^()]*\)$`)
@@ -127,10 +127,8 @@ func ParseMoment(text string, order DateOrder) (m Moment, proves DateOrder, err 
 	// No date is shorter than 1/2/24, and skipping that much shortens the search for its time.
 	parts := timeOfDay.FindStringSubmatch(text[min(len(text), len("1/2/24")):])
 	if parts == nil && strings.Contains(text, " ") {
-		if loose := looseTime.FindStringSubmatch(text); loose != nil {
-			text = strings.Replace(text, loose[0], loose[1]+":"+cmp.Or(loose[3], "00")+":"+cmp.Or(loose[4], "00")+loose[2], 1)
-			parts = timeOfDay.FindStringSubmatch(text)
-		}
+		text = withPlainTime(text)
+		parts = timeOfDay.FindStringSubmatch(text)
 	}
 	if parts != nil {
 		text = strings.TrimSuffix(text, parts[0])
@@ -148,6 +146,26 @@ func ParseMoment(text string, order DateOrder) (m Moment, proves DateOrder, err 
 		m.day = day
 	}
 	return m, proves, nil
+}
+
+var (
+	noon = regexp.MustCompile(`(?i)\b(?:mediod[ií]a|meio[ -]dia|noon|12(?::00)? ?m\.?(?:d\.?)?)$`)
+	// Twelve in the morning, or at night, can be either noon or midnight, and so is not matched.
+	morning   = regexp.MustCompile(`( (?:0?[1-9]|1[01])(?:[:.h]\d\d)?) (?:de la mañana|da manhã)$`)
+	afternoon = regexp.MustCompile(`(\d) (?:de la|da) tarde$|( (?:0?[6-9]|1[01])(?:[:.h]\d\d)?) (?:de la noche|da noite)$`)
+)
+
+// withPlainTime rewrites a time such as "noon", "3pm" or "2.30 de la tarde" in a form that timeOfDay matches.
+func withPlainTime(text string) string {
+	text = noon.ReplaceAllString(text, "12:00")
+	text = morning.ReplaceAllString(text, "$1 am")
+	text = afternoon.ReplaceAllString(text, "$1$2 pm")
+	loose := looseTime.FindStringSubmatch(text)
+	if loose == nil || timeOfDay.MatchString(text) {
+		return text
+	}
+	plain := loose[1] + ":" + cmp.Or(loose[3], "00") + ":" + cmp.Or(loose[4], "00") + loose[2]
+	return strings.Replace(text, loose[0], plain, 1)
 }
 
 var (
@@ -172,7 +190,8 @@ func (m Moment) WithTime(text string) (Moment, error) {
 		text = parts[1] + ":" + cmp.Or(parts[2], "00")
 	}
 	timed, _, err := ParseMoment(m.day.Format(time.DateOnly)+" "+dummyDay.ReplaceAllString(text, ""), UnknownOrder)
-	if err != nil || !strings.ContainsAny(text, "0123456789") {
+	hasTime := strings.ContainsAny(text, "0123456789") || noon.MatchString(text)
+	if err != nil || !hasTime {
 		return m, errNotATime
 	}
 	return timed, nil

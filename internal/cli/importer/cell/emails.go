@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,8 +14,16 @@ var (
 	emailWrapper   = regexp.MustCompile(`(?i)^(?:[^<>]*<([^<>]+)>|(?:mailto|smtp): ?(.+)|(\S+) \([^@]*\))$`)
 )
 
+var errWhatsAppID = errors.New("is a WhatsApp id, not an email")
+
+// whatsAppDomains end WhatsApp's ids of people and devices. The API itself refuses those of groups.
+var whatsAppDomains = []string{"@s.whatsapp.net", "@c.us", ".lid"}
+
 func readEmail(text string) (Contact, error) {
 	email, err := contact.ParseEmail(text)
+	if slices.ContainsFunc(whatsAppDomains, func(domain string) bool { return strings.HasSuffix(email.Value, domain) }) {
+		return Contact{}, errWhatsAppID
+	}
 	return Contact{Kind: contact.Email, Text: text, Value: email.Value}, err
 }
 

@@ -17,27 +17,60 @@ import (
 const MaxNameBytes = 1000
 
 var (
-	// missingName matches a whole cell that says that there is no name.
-	missingName = regexp.MustCompile(`(?i)^[(<]?(?:null|none|undefined|unknown|desconocid[oa]|n\.a|s/n)?[\s.()<>?_-]*$`)
-	// missingParts are what a program leaves inside a name when it joins an empty part to the others. Letter case
-	// counts, because Null is a surname and Nan a given name.
-	missingParts = NewWordSet(`NULL null N/A n/a #N/A N/D n/d None NaN nan undefined UNDEFINED \N`)
+	// missingNames are the cells that say that there is no name, in lower case and without punctuation around them.
+	missingNames = NewWordSet(`null none undefined unknown desconocido desconocida desconhecido desconhecida ninguno
+		ninguna nenhum nenhuma vacío vacio vazio xx xxx xxxx 0 n.a s/n`)
+	// missingParts can also be inside a name, where a program joined an empty part to the others. Letter case counts,
+	// because Null is a surname and Nan a given name.
+	missingParts = NewWordSet(`NULL null N/A n/a #N/A N/D n/d <NA> None NaN nan nil undefined
+		UNDEFINED \N`)
 )
 
-// WithoutPlaceholders returns a name, or a part of a name, without NULL, N/A and the like.
+// missingPhrase matches "sin apellido", "[not provided]" and the like, and a template's tag that was never filled in.
+const missingPhrase = `(?i)(?:^|\s)[(\[<]?(?:` +
+	`(?:sin|sem|no|no tiene|n[aã]o tem) (?:apellidos?|nombres?|(?:sobre)?nome|(?:last ?|sur)?name|dat[oa]s?|dados)\b|` +
+	`(?:no|n[aã]o|not) (?:aplica|se aplica|tiene|tem|consta|indica|informad[oa]|disponible|provided|available|set)\b|` +
+	`e[nm] b[lr]anco\b|\{\{[^{}]*\}\})[)\]>.]?`
+
+var (
+	phraseAnywhere = regexp.MustCompile(missingPhrase)
+	// A phrase that other words follow is a remark, as in "Ana (no tiene WhatsApp)".
+	phraseAtEnd = regexp.MustCompile(missingPhrase + `$`)
+	// phraseStarts spare most names the search for a phrase.
+	phraseStarts = NewWordSet("sin sem no nao não not en em")
+)
+
+// WithoutPlaceholders returns a name, or a part of a name, without NULL, N/A, "sin apellido" and the like.
 func WithoutPlaceholders(name string) string {
 	if name == "Na" || name == "Nan" || name == "NAN" {
 		return name
 	}
-	if IsPlaceholder(name) || (len(name) < 20 && missingName.MatchString(name)) {
+	bare := strings.ToLower(strings.Trim(name, " .()[]<>?_-"))
+	if bare == "" || IsPlaceholder(name) || missingNames[bare] {
 		return ""
 	}
-	words := strings.Fields(name)
-	isMissing := func(word string) bool { return missingParts[word] }
-	if !slices.ContainsFunc(words, isMissing) {
+	kept := slices.DeleteFunc(wordsWithout(phraseAtEnd, name), func(word string) bool { return missingParts[word] })
+	if len(kept) == len(strings.Fields(name)) {
 		return name
 	}
-	return strings.Join(slices.DeleteFunc(words, isMissing), " ")
+	return strings.Join(kept, " ")
+}
+
+// MeantWords returns the words of a whole name, without the placeholders that any of its parts can have had.
+func MeantWords(name string) []string {
+	return slices.DeleteFunc(wordsWithout(phraseAnywhere, name), func(word string) bool {
+		return WithoutPlaceholders(word) == ""
+	})
+}
+
+func wordsWithout(phrase *regexp.Regexp, name string) []string {
+	words := strings.Fields(name)
+	for _, word := range words {
+		if phraseStarts[strings.ToLower(strings.TrimLeft(word, "([<"))] || strings.HasPrefix(word, "{{") {
+			return strings.Fields(phrase.ReplaceAllString(name, ""))
+		}
+	}
+	return words
 }
 
 // HasWordsOf reports whether text has every word of part.

@@ -21,9 +21,12 @@ var (
 	// spacedRun finds where two numbers that only spaces or a dash keep apart could meet.
 	spacedRun = regexp.MustCompile(`\S+`)
 
-	// writtenDate matches a date such as 2024-03-15 or 15.03.2024, and the time that may follow it.
-	writtenDate = regexp.MustCompile(`\b(?:(?:19|20)\d\d[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./](?:19|20)\d\d)` +
-		`(?:[T ]\d\d?:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?|\b)`)
+	// writtenDate matches a date such as 2024-03-15 or 15.03.2024 anywhere in a text. Spaces also group a phone's
+	// digits, so a date such as 15 03 2024 counts only if it is the whole text.
+	writtenDate = regexp.MustCompile(`\b` + dateSeparatedBy(`[\p{Pd}./]`) + `|^` + dateSeparatedBy(`[\p{Pd}./ ]+`) + `$`)
+	webLink     = regexp.MustCompile(`(?i)(?:https?://|www\.)\S+`)
+	// linkToPhone is the start of a link that opens a chat with a phone.
+	linkToPhone = regexp.MustCompile(`(?i)wa\.me/\+?\d|[?&]phone=|t\.me/\+\d`)
 	// Text that ends in startOfNumber, or starts with restOfNumber, belongs to the same phone as the digits next to it.
 	startOfNumber = regexp.MustCompile(`(?:\+|\d[-.]|(?:^|[(+])\d{1,3}\)? ?)$`)
 	restOfNumber  = regexp.MustCompile(`^[-.]\d`)
@@ -33,10 +36,17 @@ var (
 	errTooLong = fmt.Errorf("must have at most %d bytes of phones and emails", MaxContactsBytes)
 )
 
+// dateSeparatedBy returns the pattern of a numeric date, and of the time that may follow it.
+func dateSeparatedBy(separator string) string {
+	const pattern = `(?:(?:19|20)\d\d_\d\d?_\d\d?|\d\d?_\d\d?_(?:19|20)\d\d)` +
+		`(?:[T ]\d\d?:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?|\b)`
+	return strings.ReplaceAll(pattern, "_", separator)
+}
+
 // A phoneParser reads the text of one phone.
 type phoneParser func(text string) (Contact, error)
 
-// phones reads the phones of a text. A date in the text is a fault, although its digits may have a phone's length.
+// phones reads the phones of a text. A date or a link is a fault, although its digits may have a phone's length.
 func (r ContactReader) phones(text string) Contacts {
 	// The parser would drop an email before a number, as if it were a label.
 	if strings.Contains(text, "@") && !whatsAppID(text) {
@@ -46,18 +56,34 @@ func (r ContactReader) phones(text string) Contacts {
 	if err != nil {
 		return Contacts{Fault: err}
 	}
-	undated := withoutDates(text)
+	unlinked := withoutLinks(text)
+	undated := withoutDates(unlinked)
 	in := r.phonesAtHomeOrAbroad(undated)
-	if undated != text {
+	if undated != unlinked {
 		in.Fault = errDate
+	} else if unlinked != text {
+		in.Fault = errNoPhone
 	}
 	return in
+}
+
+// withoutLinks puts a comma in the place of each link to a group, a profile or a page.
+func withoutLinks(text string) string {
+	if !strings.Contains(text, "/") {
+		return text
+	}
+	return webLink.ReplaceAllStringFunc(text, func(link string) string {
+		if linkToPhone.MatchString(link) {
+			return link
+		}
+		return ","
+	})
 }
 
 // withoutDates puts a comma in the place of each date. It leaves digits that only look like a date inside a longer
 // number, as in +506 22-03-2024.
 func withoutDates(text string) string {
-	if strings.Count(text, "-")+strings.Count(text, ".")+strings.Count(text, "/") < 2 {
+	if !strings.Contains(text, "19") && !strings.Contains(text, "20") {
 		return text
 	}
 	for _, at := range slices.Backward(writtenDate.FindAllStringIndex(text, -1)) {

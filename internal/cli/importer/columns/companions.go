@@ -81,6 +81,18 @@ func timeBeside(columns []Column, date int) (position int) {
 	return slices.IndexFunc(columns, isTime) + 1
 }
 
+// dottedTime is a time such as 14.30. One such as 0.30 can also be a spreadsheet's fraction of a day.
+var dottedTime = regexp.MustCompile(`^(\d\d?)[.,](\d\d)$`)
+
+// TimeIn returns a cell of a column of times, with a colon in the place of its dot if the column writes times that way.
+func (c *Column) TimeIn(text string) string {
+	cannotBeFraction := func(s sampled) bool { return dottedTime.MatchString(s.text) && s.text[0] != '0' }
+	if dottedTime.MatchString(text) && slices.ContainsFunc(c.sample, cannotBeFraction) {
+		return dottedTime.ReplaceAllString(text, "$1:$2")
+	}
+	return text
+}
+
 // countryNearest returns the position of the person's country that is nearest to a phone column, or 0. A country of
 // birth, of a company or of a property does not count.
 func countryNearest(columns []Column, phone int) (position int) {

@@ -179,9 +179,11 @@ func (h header) date(isAboutContact bool) guess {
 	return g
 }
 
-// surnameOfParent matches the ways to abbreviate "apellido paterno" or "apellido materno", or to write it as one word.
+// surnameOfParent matches the ways to abbreviate a first or a second surname, or to write it as one word. "Apelido" is
+// a surname in Portugal but a nickname in Brazil, so it does not count alone.
 var surnameOfParent = regexp.MustCompile(
-	`^(?:(?:a|ape?|apell?|apellido)([mp])(?:at|aterno)?|([mp])aterno|(primer|segundo)(?:ap|apellido))$`,
+	`^(?:(?:a|ape?|apell?|apell?ido)([mp])(?:at|aterno)?|apelido([12])|([mp])aterno|apelidos|` +
+		`(pri|prim|primer|primeiro|seg|segundo|ultimo)(?:ape?|apell?ido))$`,
 )
 
 // name accepts only headers whose every word is about a person's name, so "Campaign name" is not one.
@@ -192,7 +194,7 @@ func (h header) name() guess {
 	if g.Field != Metadata || parts == nil || (len(h) == 1 && len(h[0]) <= 3) {
 		return g
 	}
-	if parent := parts[1] + parts[2] + parts[3]; parent == "m" || parent == "segundo" {
+	if slices.Contains([]string{"m", "2", "seg", "segundo", "ultimo"}, strings.Join(parts[1:], "")) {
 		return guess{Field: LastName, Rank: 1, WasMetadata: true}
 	}
 	return guess{Field: LastName, WasMetadata: true}

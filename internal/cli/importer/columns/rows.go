@@ -19,17 +19,15 @@ func ScoreHeader(cells []string, overrides []Override) int {
 		if text == "" {
 			continue
 		}
-		g, overridden := overrideFor(text, overrides)
-		if !overridden {
-			if len(text) <= maxHeaderBytes && slices.ContainsFunc(strings.FieldsFunc(text, isSeparator), cell.IsContact) {
-				return 0
-			}
-			g = guessFrom(text)
-			if (g.Field == Phone || g.Field == Email) && len(text) <= maxHeaderBytes && cell.MentionsPhone(text) {
-				return 0
-			}
+		g := guessFrom(text)
+		if chosen, overridden := overrideFor(text, overrides); overridden {
+			// The row is still the header if --map gives its contacts another use.
+			hasContact = hasContact || g.isContact()
+			g = chosen
+		} else if isValue(text, g) {
+			return 0
 		}
-		hasContact = hasContact || g.Field == Phone || g.Field == Email
+		hasContact = hasContact || (g.isContact() && !saysMissing.MatchString(text))
 		if g.Field != Metadata {
 			points += 2
 		}
@@ -40,7 +38,21 @@ func ScoreHeader(cells []string, overrides []Override) int {
 	if !hasContact {
 		return 0
 	}
-	return points
+	return max(points, 1)
+}
+
+func (g guess) isContact() bool { return g.Field == Phone || g.Field == Email }
+
+// saysMissing matches a cell such as "sin correo", which is a person's although it has a header's word.
+var saysMissing = regexp.MustCompile(`(?i)(?:^|[,;\t|])(?:sin|sem|without|no tiene|n[aã]o tem) `)
+
+// isValue reports whether a cell, of which g is the guess, has an actual phone or email.
+func isValue(text string, g guess) bool {
+	if len(text) > maxHeaderBytes {
+		return false
+	}
+	return slices.ContainsFunc(strings.FieldsFunc(text, isSeparator), cell.IsContact) ||
+		(g.isContact() && cell.MentionsPhone(text))
 }
 
 // isSeparator matches the separators of CSV. While the right one is being sought, a cell can be a whole line.
@@ -54,7 +66,7 @@ func IsRecordUnder(header []string, overrides []Override) func(cells []string) b
 		if !overridden {
 			g = guessFrom(text)
 		}
-		if g.Field == Phone || g.Field == Email {
+		if g.isContact() {
 			contactColumns = append(contactColumns, i)
 		}
 	}

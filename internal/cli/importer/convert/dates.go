@@ -42,8 +42,9 @@ func (d *draft) momentOf(date columns.Value) (when cell.Moment, fault BadCell) {
 	if err != nil || clock == "" || cell.IsPlaceholder(clock) {
 		return when, BadCell{Value: date, Cause: err}
 	}
-	when, err = when.WithTime(clock)
-	return when, BadCell{Value: columns.Value{Column: &d.Columns[date.TimeOfDay-1], Text: clock}, Cause: err}
+	column := &d.Columns[date.TimeOfDay-1]
+	when, err = when.WithTime(column.TimeIn(clock))
+	return when, BadCell{Value: columns.Value{Column: column, Text: clock}, Cause: err}
 }
 
 // reportDate refuses a row whose date or time is wrong, because the user can correct it. A cell without a number, such

@@ -28,8 +28,7 @@ type fieldDigests [4]Digest
 
 func fieldDigestsOf(e Event) fieldDigests {
 	// An earlier release kept placeholders, such as the NULL of "Ana NULL".
-	name := strings.Fields(Plain(cell.WithoutPlaceholders(e.Person.Name)))
-	name = slices.DeleteFunc(name, func(word string) bool { return cell.WithoutPlaceholders(word) == "" })
+	name := cell.MeantWords(Plain(e.Person.Name))
 	message := Plain(e.Message)
 	if cell.IsPlaceholder(message) {
 		message = ""
