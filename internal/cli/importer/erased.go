@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -54,8 +53,8 @@ func (im *Import) findErasedRows(ctx context.Context, api *client.Client) error 
 	}
 	im.history.erasedIDs = known
 	suspects := map[string][]suspect{}
-	for row, err := range im.table.Rows() {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+	for row, err := range im.table.Rows(ctx) {
+		if err != nil {
 			return err
 		}
 		cells := row.IdentifyingCells()
@@ -86,7 +85,8 @@ type possibleID struct {
 }
 
 // singleIDs returns the id that each cell of a row would be.
-func (im *Import) singleIDs(cells []string) (ids []possibleID) {
+func (im *Import) singleIDs(cells []string) []possibleID {
+	ids := make([]possibleID, 0, len(cells)+1)
 	for i, text := range cells[:min(len(cells), len(im.Columns))] {
 		c := columns.Value{Column: &im.Columns[i], Text: im.Clean(text)}
 		if id := externalIDIn(c.Text); id != "" && !columns.IsRejectColumn(c.Header) {
@@ -136,7 +136,7 @@ func (im *Import) isErasedByContent(r record) bool {
 	if len(known) == 0 || r.externalID == "" {
 		return false
 	}
-	if known.of(identity.OfCells(im.Mapping, r.IdentifyingCells())) != nil {
+	if known.of(r.cellsID()) != nil {
 		return true
 	}
 	ids := append(im.singleIDs(r.IdentifyingCells()), possibleID{externalID: r.externalID})

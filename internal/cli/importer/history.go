@@ -180,7 +180,7 @@ func (im *Import) findImported(r record) *importedRow {
 	if len(h.byID) == 0 || r.externalID == "" {
 		return nil
 	}
-	if row := h.byID[idKey(source, identity.OfCells(im.Mapping, r.IdentifyingCells()))]; row != nil {
+	if row := h.byID[idKey(source, r.cellsID())]; row != nil {
 		return row
 	}
 	ids := []string{r.externalID}
@@ -237,11 +237,12 @@ func (im *Import) gave(r record) func(identity.Reading) bool {
 // is the user's decision, from --earlier-rows.
 func (im *Import) matchRowsWithoutIDs(ctx context.Context, imports *earlier.Imports, ifUnknown string) error {
 	verdicts, err := imports.Match(func(yield func(earlier.Row, error) bool) {
-		for r, err := range im.records(ctx) {
+		for tableRow, err := range im.table.Rows(ctx) {
 			if err != nil {
 				yield(earlier.Row{}, err)
 				return
 			}
+			r := im.recordOf(tableRow)
 			if r.externalID == "" || im.history.byID[idKey(r.Event.Source, r.externalID)] != nil {
 				continue
 			}

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"letsrealty.io/api/internal/cli/importer/identity"
 )
 
 func (o *office) wantActivityCount(want int) {
@@ -87,5 +89,16 @@ func TestTotalsAndFootersAreSkippedAndCounted(t *testing.T) {
 			t.Errorf("%q: got %s, want %s", rest, &out, want)
 		}
 		im.Close()
+	}
+}
+
+func TestPlainNormalisesWhatItsShortcutMustNotPass(t *testing.T) {
+	for text, want := range map[string]string{
+		"José Solís": "José Solís", "Jose\u0301": "José", " a": "a", "a ": "a", "a  b": "a b", "a\u00a0b": "a b",
+		"a\u0085b": "a b", "a\x7fb": "ab", "a\tb": "a b", "": "",
+	} {
+		if got := identity.Plain(text); got != want {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
 	}
 }

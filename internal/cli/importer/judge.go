@@ -1,10 +1,9 @@
 package importer
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"iter"
+	"sync"
 
 	"letsrealty.io/api/internal/cli/importer/columns"
 	"letsrealty.io/api/internal/cli/importer/convert"
@@ -19,31 +18,23 @@ type record struct {
 	convert.Record
 	// externalID is empty if the row is too damaged to give an event.
 	externalID string
-	content    identity.Digest
+	// cellsID returns the external id that the row has, or would have, without an id of its own.
+	cellsID func() string
+	content identity.Digest
 }
 
 func (im *Import) recordOf(row sheet.Row) record {
 	r := record{Row: row, Record: im.Convert(row)}
 	if r.Event.Source != "" {
-		r.externalID = identity.ExternalID(im.Mapping, row.IdentifyingCells(), r.ID)
+		r.cellsID = sync.OnceValue(func() string { return identity.OfCells(im.Mapping, row.IdentifyingCells()) })
+		if r.ID != "" {
+			r.externalID = identity.OfID(r.ID)
+		} else {
+			r.externalID = r.cellsID()
+		}
 		r.content = identity.OfRecord(r.Record).Content()
 	}
 	return r
-}
-
-// records reads the file from its start. An error ends the sequence.
-func (im *Import) records(ctx context.Context) iter.Seq2[record, error] {
-	return func(yield func(record, error) bool) {
-		for row, err := range im.table.Rows() {
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				yield(record{}, err)
-				return
-			}
-			if !yield(im.recordOf(row), nil) {
-				return
-			}
-		}
-	}
 }
 
 // A verdict is what an import does with a row.
@@ -60,10 +51,11 @@ const (
 // walk reads the file, counts the rows that need no request, and passes each other row to refuse or to send.
 func (im *Import) walk(ctx context.Context, counts *Counts, refuse, send func(record) error) error {
 	j := judge{Import: im, seen: map[identity.Digest]firstUse{}}
-	for r, err := range im.records(ctx) {
+	for row, err := range im.table.Rows(ctx) {
 		if err != nil {
 			return err
 		}
+		r := im.recordOf(row)
 		v := j.decide(&r)
 		switch v {
 		case alreadyLoaded:

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +56,7 @@ func (im *Import) mapColumns(ctx context.Context, overrides []columns.Override) 
 	hasValues := slices.ContainsFunc(samples, func(s columns.Sample) bool { return len(s) > 0 })
 	if hasValues && !im.Has(columns.Phone) && !im.Has(columns.Email) {
 		top := [][]string{im.table.Header.Cells}
-		for row, err := range im.table.Rows() {
+		for row, err := range im.table.Rows(ctx) {
 			top = append(top, row.Cells)
 			if err != nil || len(top) > sheet.HeaderSearchRows {
 				break
@@ -86,8 +85,8 @@ func (im *Import) dateOf(row sheet.Row) string {
 }
 
 func (im *Import) requireZones(ctx context.Context) error {
-	for row, err := range im.table.Rows() {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+	for row, err := range im.table.Rows(ctx) {
+		if err != nil {
 			return err
 		}
 		if im.NeedsZone(row.Cells) {
@@ -103,8 +102,8 @@ func (im *Import) requireZones(ctx context.Context) error {
 func (im *Import) findDateOrder(ctx context.Context) (cell.DateOrder, error) {
 	proven := map[cell.DateOrder]bool{}
 	var doubt error
-	for row, err := range im.table.Rows() {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+	for row, err := range im.table.Rows(ctx) {
+		if err != nil {
 			return cell.UnknownOrder, err
 		}
 		_, proves, err := cell.ParseMoment(im.dateOf(row), cell.UnknownOrder)
@@ -125,8 +124,8 @@ func (im *Import) findDateOrder(ctx context.Context) (cell.DateOrder, error) {
 
 func sampleColumns(ctx context.Context, table *sheet.Table) ([]columns.Sample, error) {
 	sampler := columns.NewSampler(table.Header.Cells)
-	for row, err := range table.Rows() {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+	for row, err := range table.Rows(ctx) {
+		if err != nil {
 			return nil, err
 		}
 		if row.Fault == "" && !sampler.Add(row.Cells) {

@@ -113,7 +113,7 @@ func (r ContactReader) phonesAtHomeOrAbroad(text string) Contacts {
 func (r ContactReader) phonesIn(text string, parse phoneParser) (in Contacts) {
 	runs := []string{text}
 	hasOthers := false
-	if !strings.Contains(text, "@") && !isDigits(text) {
+	if !strings.Contains(text, "@") && !IsDigits(text) {
 		bare := phoneExtension.ReplaceAllString(text, "$1,")
 		runs, hasOthers = r.ownRuns(bare)
 		in.Annotated = bare != text || !onlySeparators.MatchString(digitRun.ReplaceAllString(bare, ""))
@@ -135,7 +135,8 @@ func (r ContactReader) phonesIn(text string, parse phoneParser) (in Contacts) {
 	return Contacts{Found: []Contact{whole}}
 }
 
-func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
+// IsDigits reports whether a text has nothing but ASCII digits.
+func IsDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
 // splitRun reads a run of digits as one phone, or else as several with only spaces between them.
 func splitRun(run string, parse phoneParser) Contacts {

@@ -15,12 +15,12 @@ var (
 	scientific   = regexp.MustCompile(`^(\d)(?:[.,](\d+))?[eE]\+(\d+)$`)
 )
 
-// placeholders are what exports write for "no value".
+// placeholders are what exports write for "no value". None has more than four bytes.
 var placeholders = []string{"-", "--", "—", "n/a", "#n/a", "na", "n/d", "null", "none", "nan", `\n`, "[]", "{}"}
 
 // IsPlaceholder reports whether a text stands for no value.
 func IsPlaceholder(value string) bool {
-	return slices.ContainsFunc(placeholders, func(p string) bool { return strings.EqualFold(p, value) })
+	return len(value) <= len("null") && slices.ContainsFunc(placeholders, func(p string) bool { return strings.EqualFold(p, value) })
 }
 
 var (
@@ -47,8 +47,8 @@ func MentionsPhone(text string) bool {
 // RestoreDigits undoes what a spreadsheet does to a phone or an id that it takes for a number, as in 88880001.0. It
 // returns an error if digits have been lost, as in 5.06889E+10.
 func RestoreDigits(text string) (string, error) {
-	// Most texts are plain digits, or do not start as any of these forms does.
-	if isDigits(text) || !strings.ContainsAny(text[:1], "0123456789='") {
+	// Most texts lack the start or the punctuation that all of these forms have.
+	if !strings.ContainsAny(text, ".,+='") || !strings.ContainsAny(text[:1], "0123456789='") {
 		return text, nil
 	}
 	if inner, ok := strings.CutPrefix(text, `="`); ok {

@@ -5,6 +5,7 @@ package identity
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
@@ -53,14 +54,6 @@ func Cells(m columns.Mapping, cells []string, plain func(c *columns.Column, text
 	return texts
 }
 
-// ExternalID returns the external id of a row: that of its own id if it has one, and otherwise that of its cells.
-func ExternalID(m columns.Mapping, cells []string, id string) string {
-	if id != "" {
-		return OfID(id)
-	}
-	return OfCells(m, cells)
-}
-
 // OfID returns the external id of a row that has an id of its own.
 func OfID(id string) string {
 	// A long id would leave no room for the suffix of an update.
@@ -85,7 +78,7 @@ func IsOfCells(externalID string) bool { return strings.HasPrefix(externalID, ro
 
 // UpdateID returns the external id under which --update sends a row whose content has changed.
 func UpdateID(externalID string, content Digest) string {
-	return fmt.Sprintf("%s#%016x", externalID, uint64(content))
+	return externalID + "#" + hex.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(content)))
 }
 
 // An Event is a row or an activity, in the form in which the two can be compared.

@@ -8,12 +8,14 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"letsrealty.io/api/internal/cli/importer/cell"
 )
 
 // Plain normalises a text for comparison: single spaces, no control characters, and Unicode form NFC.
 func Plain(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return text // most cells are one word of ASCII
+	if isPlain(text) {
+		return text
 	}
 	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && !unicode.IsSpace(r) {
@@ -21,6 +23,19 @@ func Plain(text string) string {
 		}
 		return r
 	}, norm.NFC.String(text))), " ")
+}
+
+// isPlain quickly recognises most cells: Latin letters, digits and punctuation, with single spaces between words.
+func isPlain(text string) bool {
+	const noBreakSpace, firstCombiningMark = '\u00a0', '\u0300'
+	previous := ' '
+	for _, r := range text {
+		if r < ' ' || (r > '~' && r <= noBreakSpace) || r >= firstCombiningMark || (r == ' ' && previous == ' ') {
+			return false
+		}
+		previous = r
+	}
+	return previous != ' '
 }
 
 var (
@@ -39,14 +54,14 @@ func MayBeNumeric(text string) bool {
 // separators, which can tell two plots or accounts apart.
 func PlainValue(text string) string {
 	text = Plain(text)
-	if !MayBeNumeric(text) {
+	if !MayBeNumeric(text) || cell.IsDigits(text) {
 		return text
 	}
 	if parts := wholeNumber.FindStringSubmatch(text); parts != nil {
 		return parts[1]
 	}
-	if date, isDate := PlainDate(text); isDate && hasYear.MatchString(text) {
-		return date
+	if hasYear.MatchString(text) {
+		text, _ = PlainDate(text)
 	}
 	return text
 }
@@ -75,6 +90,9 @@ func PlainDate(text string) (plain string, isDate bool) {
 func DigitsOf(text string) (digits string, isNumber bool) {
 	if !MayBeNumeric(text) {
 		return text, false
+	}
+	if cell.IsDigits(text) {
+		return text, len(text) >= 7
 	}
 	parts := longNumber.FindStringSubmatch(text)
 	if parts == nil {

@@ -19,7 +19,7 @@ func allocated(t *testing.T, name, content string) (uint64, error) {
 		return 0, err
 	}
 	defer table.Close()
-	for _, err := range table.Rows() {
+	for _, err := range table.Rows(t.Context()) {
 		if err != nil {
 			return 0, err
 		}

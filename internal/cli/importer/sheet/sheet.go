@@ -2,6 +2,8 @@
 package sheet
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -139,7 +141,7 @@ func Open(path string, opts Options) (table *Table, err error) {
 
 // Rows yields the rows under the header, except empty ones, repeats of the header, totals and a footer.
 // It can be used more than once. An error ends the sequence.
-func (t *Table) Rows() iter.Seq2[Row, error] {
+func (t *Table) Rows(ctx context.Context) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		t.Skipped = Skipped{}
 		isRecord := t.opts.IsRecord(t.Header.Cells)
@@ -148,7 +150,7 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 			return !slices.ContainsFunc(rows, func(row Row) bool { return !yield(row, nil) })
 		}
 		for row, err := range t.rows {
-			switch {
+			switch err = cmp.Or(err, ctx.Err()); {
 			case err != nil:
 				yield(Row{}, err)
 				return

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"context"
 	"encoding/csv"
 	"fmt"
 	"os"
@@ -49,7 +50,7 @@ func read(path string, opts Options) string {
 	defer table.Close()
 	var text strings.Builder
 	fmt.Fprintf(&text, "%q", table.Header.Cells)
-	for row, err := range table.Rows() {
+	for row, err := range table.Rows(context.Background()) {
 		if err != nil {
 			return err.Error()
 		}
@@ -123,7 +124,7 @@ func TestAFileSavedOverWhileOpenIsAnErrorAndNeverHalfARow(t *testing.T) {
 	}
 	defer table.Close()
 	var last error
-	for r, err := range table.Rows() {
+	for r, err := range table.Rows(t.Context()) {
 		last = err
 		if err == nil && strings.Join(r.Cells, ",")+"\n" != row {
 			t.Fatalf("got the row %q", r.Cells)
