@@ -59,7 +59,10 @@ func (im *Import) findErasedRows(ctx context.Context, api *client.Client) error 
 		}
 		cells := row.IdentifyingCells()
 		ids := im.singleIDs(cells)
-		for _, id := range append(ids, im.joinedIDs(cells, ids)...) {
+		if own := im.Values(cells, columns.ID); len(own) > 1 && own[0].Chosen {
+			ids = append(ids, joinedID(own))
+		}
+		for _, id := range ids {
 			if known.of(id.externalID) == nil {
 				continue
 			}
@@ -96,37 +99,50 @@ func (im *Import) singleIDs(cells []string) []possibleID {
 	return ids
 }
 
-// maxPairedCells bounds the cells of a row that are tried in pairs, since the work grows with their square.
-const maxPairedCells = 8
+// joinedID returns the id that --map makes of several columns.
+func joinedID(parts []columns.Value) possibleID {
+	whole := parts[0]
+	for _, part := range parts[1:] {
+		whole.Text += " " + part.Text
+	}
+	return possibleID{externalID: identity.OfID(whole.Text), cell: whole, isJoined: true}
+}
 
-// joinedIDs returns the ids that --map can make of several columns: the one that it makes now, and those of any two
-// columns that the person's name, contacts and message do not need.
-func (im *Import) joinedIDs(cells []string, singles []possibleID) (ids []possibleID) {
-	join := func(parts ...columns.Value) {
-		whole := parts[0]
-		for _, part := range parts[1:] {
-			whole.Text += " " + part.Text
-		}
-		ids = append(ids, possibleID{externalID: identity.OfID(whole.Text), cell: whole, isJoined: true})
+// These bound the search for an id of several columns to about 13,000 hashes for a row.
+const (
+	maxJoinedCells = 24
+	maxIDColumns   = 3
+)
+
+// doubtAboutJoinedIDs returns the reason for refusing a row of which several cells, in any order, make an erased id.
+// The search is quick beside a request but too slow for a whole file, so it is made only before a row is sent.
+func (im *Import) doubtAboutJoinedIDs(r record) string {
+	if len(im.history.erasedIDs) == 0 {
+		return ""
 	}
-	if own := im.Values(cells, columns.ID); len(own) > 1 && own[0].Chosen {
-		join(own...)
-	}
-	needed := []columns.Field{columns.Name, columns.LastName, columns.Phone, columns.Email, columns.Message}
-	var spare []columns.Value
-	for _, id := range singles {
-		if len(spare) < maxPairedCells && !slices.Contains(needed, id.cell.Field) {
-			spare = append(spare, id.cell)
-		}
-	}
-	for _, first := range spare {
-		for _, second := range spare {
-			if first.Index != second.Index {
-				join(first, second)
+	singles := im.singleIDs(r.IdentifyingCells())
+	singles = singles[:min(len(singles), maxJoinedCells)]
+	var search func(parts []columns.Value) string
+	search = func(parts []columns.Value) string {
+		if len(parts) > 1 {
+			if s, isSuspect := im.suspectOf(r, joinedID(parts)); isSuspect {
+				return s.doubt()
 			}
 		}
+		if len(parts) == maxIDColumns {
+			return ""
+		}
+		for _, next := range singles {
+			if slices.Contains(parts, next.cell) {
+				continue
+			}
+			if doubt := search(append(parts, next.cell)); doubt != "" {
+				return doubt
+			}
+		}
+		return ""
 	}
-	return ids
+	return search(nil)
 }
 
 // isErasedByContent tries the external ids that are made from the whole row, and so cannot be another person's: that
@@ -150,7 +166,7 @@ func (im *Import) isErasedByContent(r record) bool {
 	return false
 }
 
-// contentsOf returns the row's content as it reads today, and as release 115fac2 read its columns.
+// contentsOf returns the row's content as it reads today, and as release 115fac2 read it.
 func (im *Import) contentsOf(r record) []identity.Digest {
 	var kept []*columns.Column
 	for i := range im.Columns {
@@ -158,11 +174,12 @@ func (im *Import) contentsOf(r record) []identity.Digest {
 			kept = append(kept, &im.Columns[i])
 		}
 	}
-	if kept == nil && r.FormerCells == nil {
+	if kept == nil && r.FormerCells == nil && !r.HadPlaceholders {
 		return []identity.Digest{r.content}
 	}
-	former := im.ConvertKeeping(r.IdentifyingCells(), kept)
-	return []identity.Digest{r.content, identity.OfRecord(former).Content()}
+	former := im.Converter
+	former.KeepsPlaceholders = true
+	return []identity.Digest{r.content, identity.OfRecord(former.ConvertKeeping(r.IdentifyingCells(), kept)).Content()}
 }
 
 // suspectOf checks one possible id. An id that was erased under another source which still has rows belongs to that

@@ -4,11 +4,17 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"letsrealty.io/api/internal/cli/importer/identity"
+	"letsrealty.io/api/pkg/client"
 )
 
 func TestAnErasedPersonStaysOutWhicheverColumnIsTheID(t *testing.T) {
 	const file = "Código,Expediente,Nombre,Celular,Correo\n1,7,Ana Mora,8888 0001,a@example.com\n2,8,Beto Cruz,8888 0002,b@example.com\n"
-	choices := [][]string{nil, {"Código=id"}, {"Expediente=id"}, {"Correo=id"}, {"Expediente=id", "Código=id"}}
+	choices := [][]string{
+		nil, {"Código=id"}, {"Expediente=id"}, {"Correo=id"}, {"Expediente=id", "Código=id"},
+		{"Nombre=id", "Código=id"}, {"Correo=id", "Código=id", "Expediente=id"},
+	}
 	for _, first := range choices {
 		t.Run(fmt.Sprint(first), func(t *testing.T) {
 			inOffice(t, func(t *testing.T, o *office) {
@@ -65,4 +71,24 @@ func TestARowCountsAsErasedOnlyOnGoodEvidence(t *testing.T) {
 			})
 		})
 	}
+}
+
+// A row whose phone was edited went to another lead, so only its update was erased with that lead.
+func TestAnErasedUpdateThat115fac2SentStaysOut(t *testing.T) {
+	inOffice(t, func(t *testing.T, o *office) {
+		const header = "ID,Nombre,Apellido,2nd surname,Celular\n"
+		o.want(save(t, o.dir, "a.csv", header+"1,Beto,Cruz,,8888 0002\n"), Counts{Created: 1})
+		// 115fac2 kept the NULL, and did not know the second surname's header.
+		event := client.Event{
+			Source: "CRM anterior", Type: client.Registration, Person: client.Person{Name: "Ana NULL", Phone: "8888 0001"},
+			Metadata: map[string]string{"ID": "1", "2nd surname": "Mora"}, ImportID: o.importIDs[0],
+		}
+		event.ExternalID = identity.UpdateID("1", identity.Event{Event: event, Contacts: []string{"+50688880001"}}.Content())
+		if _, err := o.client(nil).Ingest(t.Context(), event); err != nil {
+			t.Fatal(err)
+		}
+		o.erase("8888 0001")
+		o.options.Update = true
+		o.want(save(t, o.dir, "b.csv", header+"1,Ana,NULL,Mora,8888 0001\n"), Counts{Erased: 1})
+	})
 }

@@ -70,7 +70,7 @@ func (im *Import) walk(ctx context.Context, counts *Counts, refuse, send func(re
 		case toSend:
 			refusedBefore := counts.Refused
 			err = send(r)
-			if counts.Refused > refusedBefore { // by the API
+			if counts.Refused > refusedBefore { // as it was being sent
 				v = refused
 			}
 		}

@@ -62,6 +62,10 @@ func (im *Import) Load(ctx context.Context, api *client.Client, importID string,
 // send posts one row. The client adds a random Idempotency-Key, which covers the retries of this call. The external id
 // keeps a later run from importing the row again.
 func (l *load) send(ctx context.Context, r record) error {
+	r.Refusal = l.doubtAboutJoinedIDs(r)
+	if r.Refusal != "" {
+		return l.refuse(r)
+	}
 	if err := sleep(ctx, time.Until(l.nextSend)); err != nil {
 		return err
 	}
@@ -82,8 +86,7 @@ func (l *load) send(ctx context.Context, r record) error {
 	problem, _ := errors.AsType[*client.Problem](err)
 	switch {
 	case r.Refusal != "":
-		l.result.Refused++
-		return l.rejects.add(r)
+		return l.refuse(r)
 	case problem != nil && (problem.Code == client.CodeErased || problem.Code == client.CodeResponseNotKept):
 		l.result.Erased++
 	case err != nil:
@@ -98,6 +101,11 @@ func (l *load) send(ctx context.Context, r record) error {
 		l.result.Matched++
 	}
 	return nil
+}
+
+func (l *load) refuse(r record) error {
+	l.result.Refused++
+	return l.rejects.add(r)
 }
 
 // refusalOf returns the API's reason for refusing a row's content, or "" for any other error.

@@ -208,9 +208,9 @@ func (h header) spelledOutName() guess {
 	case h.has(surnameWords) && hasName, h.has(firstWords) && h.has(lastWords):
 		return guess{Field: Name, Rank: RankFullName}
 	case isSurname && h.has(secondWords):
-		return guess{Field: LastName, Rank: 1}
+		return guess{Field: LastName, Rank: 1, WasMetadata: h.has(newSurnameWords)}
 	case isSurname:
-		return guess{Field: LastName}
+		return guess{Field: LastName, WasMetadata: h.has(newSurnameWords)}
 	case h.has(middleWords) && (hasName || len(h) == 1), hasName && h.has(secondWords) && !h.includes("2"):
 		return guess{Field: Name, Rank: RankMiddleName}
 	// "Nombre 2" is a second given name, but "Name 2" can be a second person.

@@ -106,6 +106,9 @@ var (
 	surnameWords = cell.NewWordSet(
 		`surname lastname lname ap apellido apellidos sobrenome sobrenomes nom nachname cognome`,
 	)
+	// newSurnameWords are the words of a surname's header that release 115fac2 did not know.
+	newSurnameWords = cell.NewWordSet(`seg 2nd maternal paternal`)
+
 	lastWords    = cell.NewWordSet(`last family ultimo paterno paternal`)
 	idWords      = cell.NewWordSet(`id`)
 	idLabels     = cell.NewWordSet(`record registro external externo`)

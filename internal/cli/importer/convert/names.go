@@ -55,7 +55,8 @@ func (d *draft) nameParts(f columns.Field) (parts []columns.Value) {
 			c.Text = name
 		}
 		c.Text = cell.WithoutEntities(c.Text)
-		if name := cell.WithoutPlaceholders(c.Text); name != c.Text {
+		if name := cell.WithoutPlaceholders(c.Text); name != c.Text && !d.KeepsPlaceholders {
+			d.HadPlaceholders = true
 			d.Event.Metadata[c.Name] = d.Clean(d.row[c.Index])
 			c.Text = name
 		}

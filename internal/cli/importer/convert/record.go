@@ -28,6 +28,8 @@ type Record struct {
 	Contacts []Contact
 	// BadCells could not be read, and are kept in metadata.
 	BadCells []BadCell
+	// HadPlaceholders is true if NULL or the like was left out of the name.
+	HadPlaceholders bool
 }
 
 // A Contact is one phone or email of a row.
@@ -50,6 +52,8 @@ type Converter struct {
 	Country string
 	Order   cell.DateOrder
 	Zone    *time.Location
+	// KeepsPlaceholders leaves NULL and the like in names, to rebuild the external id of an update that 115fac2 sent.
+	KeepsPlaceholders bool
 }
 
 // A draft is a row on its way to becoming a record.
