@@ -152,7 +152,7 @@ func (im *Import) isErasedByContent(r record) bool {
 	if len(known) == 0 || r.externalID == "" {
 		return false
 	}
-	if known.of(r.cellsID()) != nil {
+	if slices.ContainsFunc(r.cellsIDs(), func(id string) bool { return known.of(id) != nil }) {
 		return true
 	}
 	ids := append(im.singleIDs(r.IdentifyingCells()), possibleID{externalID: r.externalID})

@@ -35,7 +35,8 @@ type history struct {
 	withoutIDs map[int]earlier.Verdict
 	erasedIDs  erasedIDs
 	// erasures has, by line, the rows that have an erased id in one of their cells.
-	erasures map[int]erasure
+	erasures    map[int]erasure
+	misreadings []misreading
 }
 
 // An importedRow is what the history keeps of one activity.
@@ -153,6 +154,7 @@ func (im *Import) readHistory(ctx context.Context, opts Options, me *client.Me) 
 // readActivities reads every imported activity, and the other activities of this source.
 func (im *Import) readActivities(ctx context.Context, api *client.Client, withoutIDs *earlier.Imports) error {
 	im.history = newHistory()
+	im.history.misreadings = misreadingsOf(im.table)
 	others := client.ActivityFilter{Imported: new(false), Source: im.Source}
 	if im.Has(columns.Source) {
 		others.Source = ""
@@ -180,8 +182,10 @@ func (im *Import) findImported(r record) *importedRow {
 	if len(h.byID) == 0 || r.externalID == "" {
 		return nil
 	}
-	if row := h.byID[idKey(source, r.cellsID())]; row != nil {
-		return row
+	for _, id := range r.cellsIDs() {
+		if row := h.byID[idKey(source, id)]; row != nil {
+			return row
+		}
 	}
 	ids := []string{r.externalID}
 	for i, text := range r.Cells[:min(len(r.Cells), len(im.Columns))] {

@@ -18,19 +18,19 @@ type record struct {
 	convert.Record
 	// externalID is empty if the row is too damaged to give an event.
 	externalID string
-	// cellsID returns the external id that the row has, or would have, without an id of its own.
-	cellsID func() string
-	content identity.Digest
+	// cellsIDs returns the result of [Import.cellsIDsOf], which many rows never need.
+	cellsIDs func() []string
+	content  identity.Digest
 }
 
 func (im *Import) recordOf(row sheet.Row) record {
 	r := record{Row: row, Record: im.Convert(row)}
 	if r.Event.Source != "" {
-		r.cellsID = sync.OnceValue(func() string { return identity.OfCells(im.Mapping, row.IdentifyingCells()) })
+		r.cellsIDs = sync.OnceValue(func() []string { return im.cellsIDsOf(row) })
 		if r.ID != "" {
 			r.externalID = identity.OfID(r.ID)
 		} else {
-			r.externalID = r.cellsID()
+			r.externalID = r.cellsIDs()[0]
 		}
 		r.content = identity.OfRecord(r.Record).Content()
 	}

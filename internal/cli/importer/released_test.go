@@ -2,12 +2,18 @@ package importer
 
 import (
 	"errors"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"letsrealty.io/api/internal/cli/imports"
+	"letsrealty.io/api/pkg/client"
 )
 
 const released = "testdata/imported-by-115fac2/"
@@ -121,4 +127,45 @@ func TestContactsThat115fac2StoredStillFindTheirLeads(t *testing.T) {
 		}
 		o.WantSound(o.key.AgencyID)
 	})
+}
+
+// The external ids are those that the binary of 115fac2 sent for these files.
+func TestRowsUnderAPersonWhom115fac2TookForTheHeaderAreNotSentAgain(t *testing.T) {
+	for name, c := range map[string]struct {
+		file string
+		sent map[string]string
+		want Counts
+	}{
+		"with split cells": {
+			file: "Ana Paz,sin teléfono,Norte,15/03/2024\nBeto Cruz,8866 0022,Sur,16/03/2024\nCaro Paz,8866 0023,Este,17/03/2024\n",
+			sent: map[string]string{
+				"8866 0022": "row-a022c70d0968a8b31160f7b849c04476", "8866 0023": "row-92e5a631667cc3f0521ae95413f09e81",
+			},
+			want: Counts{Refused: 1, AlreadyLoaded: 1, Erased: 1},
+		},
+		"with each line as one cell": {
+			file: "Luis Mora,8866 0031\nAna WhatsApp,8866 0032\nBeto Cruz,8866 0033\nCaro Paz,8866 0034\n",
+			sent: map[string]string{
+				"8866 0033": "row-f70fd6f10a099d18a0b7d32ff408748c", "8866 0034": "row-4e224bd50797a9914e4b6f5217c65439",
+			},
+			want: Counts{Created: 2, AlreadyLoaded: 1, Erased: 1},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inOffice(t, func(t *testing.T, o *office) {
+				for phone, id := range c.sent {
+					event := client.Event{
+						Source: "crm", Type: client.Registration, Person: client.Person{Phone: phone},
+						ExternalID: id, ImportID: imports.NewID(time.Now()),
+					}
+					if _, err := o.client(nil).Ingest(t.Context(), event); err != nil {
+						t.Fatal(err)
+					}
+				}
+				o.erase(slices.Min(slices.Collect(maps.Keys(c.sent))))
+				o.options = Options{Source: "crm", NoHeader: true, Map: []string{"1=name", "2=phone"}}
+				o.want(save(t, o.dir, "a.csv", c.file), c.want)
+			})
+		})
+	}
 }

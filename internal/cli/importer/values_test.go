@@ -107,7 +107,7 @@ func TestPlaceholdersAreLeftOutOfNames(t *testing.T) {
 		"Ana,<NA>": "Ana", "Ana,xxx": "Ana", "Ana,0": "Ana", "Ana,(en blanco)": "Ana", "Ana,{{last_name}}": "Ana",
 		"Sem nome,Mora": "Mora", "Ana sin apellido,": "Ana", "Nil,Sin": "Nil Sin", "Ana,no tiene apellido": "Ana", "Ana (no tiene WhatsApp),": "Ana (no tiene WhatsApp)",
 		"Jae No,Temer": "Jae No Temer",
-		"Na,Li": "Na Li", "Nan,Hale": "Nan Hale", "Chris Null,": "Chris Null", "Ana - Luis,": "Ana - Luis",
+		"Na,Li":        "Na Li", "Nan,Hale": "Nan Hale", "Chris Null,": "Chris Null", "Ana - Luis,": "Ana - Luis",
 	} {
 		wantEvents(t, Options{}, [][2]string{{"Nombre,Apellido,tel\n" + cells + ",88880001", "name:" + want + ",phone"}})
 	}

@@ -41,6 +41,13 @@ func ScoreHeader(cells []string, overrides []Override) int {
 	return max(points, 1)
 }
 
+// PassedForHeader reports whether a row cannot be the header, but release 115fac2 could take it for one.
+func PassedForHeader(cells []string) bool {
+	namesContact := func(text string) bool { return guessFrom(text).isContact() }
+	isContact := func(text string) bool { return cell.IsContact(strings.TrimSpace(text)) }
+	return !slices.ContainsFunc(cells, isContact) && slices.ContainsFunc(cells, namesContact) && ScoreHeader(cells, nil) == 0
+}
+
 func (g guess) isContact() bool { return g.Field == Phone || g.Field == Email }
 
 // saysMissing matches a cell such as "sin correo", which is a person's although it has a header's word.

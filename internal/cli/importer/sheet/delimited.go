@@ -34,6 +34,7 @@ func openDelimited(file textFile, opts Options) (*Table, error) {
 				isRecord:  opts.IsRecord(table.Header.Cells),
 			}
 			best = table
+			table.Delimiter = delimiter.text
 			table.rows = known.rows(file.lines())
 		}
 	}

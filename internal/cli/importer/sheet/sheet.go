@@ -84,7 +84,9 @@ type rows = iter.Seq2[Row, error]
 type Table struct {
 	// Format describes the file to its user, such as "text separated by semicolons".
 	Format string
-	Header Row
+	// Delimiter separates the cells of a text file.
+	Delimiter string
+	Header    Row
 	// Top has the first rows that are not empty, among which the header was sought.
 	Top []Row
 	// Skipped is complete once Rows has run to its end.
