@@ -232,7 +232,8 @@ func TestOurOwnExportComesBackWhole(t *testing.T) {
 					o.options.Sheet = "Leads"
 				}
 				o.want(save(t, o.dir, "leads."+extension, file.String()), Counts{Created: 4})
-				if got := o.people(); !maps.Equal(got, want) || o.warnings != "" && !strings.Contains(o.warnings, "rows share") {
+				if got := o.people(); !maps.Equal(got, want) || strings.Contains(o.warnings, "looks like") ||
+					o.warnings != "" && !strings.Contains(o.warnings, "rows share") {
 					t.Errorf("got %v, want %v; warnings: %s", got, want, o.warnings)
 				}
 			})

@@ -20,7 +20,8 @@ var placeholders = []string{"-", "--", "—", "n/a", "#n/a", "na", "n/d", "null"
 
 // IsPlaceholder reports whether a text stands for no value.
 func IsPlaceholder(value string) bool {
-	return len(value) <= len("null") && slices.ContainsFunc(placeholders, func(p string) bool { return strings.EqualFold(p, value) })
+	return len(value) <= len("null") &&
+		slices.ContainsFunc(placeholders, func(p string) bool { return strings.EqualFold(p, value) })
 }
 
 var (

@@ -121,9 +121,15 @@ func NewMapping(e Evidence) (Mapping, error) {
 	m.questionUnknownContacts()
 	m.findNames()
 	m.chooseDates()
+	hasCreationDate := slices.ContainsFunc(m.Columns, func(c Column) bool {
+		return c.Field == Date && c.Rank == rankCreated && len(c.sample) > 0
+	})
 	for c := range m.where(Metadata) {
 		if !c.settled && c.Lookalike == "" {
 			c.Lookalike = e.lookalike(c.sample)
+		}
+		if c.Lookalike == Date && hasCreationDate {
+			c.Lookalike = ""
 		}
 	}
 	m.index()

@@ -45,7 +45,8 @@ func ScoreHeader(cells []string, overrides []Override) int {
 func PassedForHeader(cells []string) bool {
 	namesContact := func(text string) bool { return guessFrom(text).isContact() }
 	isContact := func(text string) bool { return cell.IsContact(strings.TrimSpace(text)) }
-	return !slices.ContainsFunc(cells, isContact) && slices.ContainsFunc(cells, namesContact) && ScoreHeader(cells, nil) == 0
+	return !slices.ContainsFunc(cells, isContact) && slices.ContainsFunc(cells, namesContact) &&
+		ScoreHeader(cells, nil) == 0
 }
 
 func (g guess) isContact() bool { return g.Field == Phone || g.Field == Email }
