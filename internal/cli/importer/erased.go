@@ -168,18 +168,8 @@ func (im *Import) isErasedByContent(r record) bool {
 
 // contentsOf returns the row's content as it reads today, and as release 115fac2 read it.
 func (im *Import) contentsOf(r record) []identity.Digest {
-	var kept []*columns.Column
-	for i := range im.Columns {
-		if im.Columns[i].WasMetadata {
-			kept = append(kept, &im.Columns[i])
-		}
-	}
-	if kept == nil && r.FormerCells == nil && !r.HadPlaceholders {
-		return []identity.Digest{r.content}
-	}
-	former := im.Converter
-	former.KeepsPlaceholders = true
-	return []identity.Digest{r.content, identity.OfRecord(former.ConvertKeeping(r.IdentifyingCells(), kept)).Content()}
+	former := identity.OfRecord(im.ConvertAs115fac2(r.Row, r.Record)).Content()
+	return slices.Compact([]identity.Digest{r.content, former})
 }
 
 // suspectOf checks one possible id. An id that was erased under another source which still has rows belongs to that

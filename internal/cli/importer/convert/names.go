@@ -55,8 +55,7 @@ func (d *draft) nameParts(f columns.Field) (parts []columns.Value) {
 			c.Text = name
 		}
 		c.Text = cell.WithoutEntities(c.Text)
-		if name := cell.WithoutPlaceholders(c.Text); name != c.Text && !d.KeepsPlaceholders {
-			d.HadPlaceholders = true
+		if name := cell.WithoutPlaceholders(c.Text); name != c.Text && !d.keepsPlaceholders {
 			d.Event.Metadata[c.Name] = d.Clean(d.row[c.Index])
 			c.Text = name
 		}

@@ -28,8 +28,6 @@ type Record struct {
 	Contacts []Contact
 	// BadCells could not be read, and are kept in metadata.
 	BadCells []BadCell
-	// HadPlaceholders is true if NULL or the like was left out of the name.
-	HadPlaceholders bool
 }
 
 // A Contact is one phone or email of a row.
@@ -52,8 +50,6 @@ type Converter struct {
 	Country string
 	Order   cell.DateOrder
 	Zone    *time.Location
-	// KeepsPlaceholders leaves NULL and the like in names, to rebuild the external id of an update that 115fac2 sent.
-	KeepsPlaceholders bool
 }
 
 // A draft is a row on its way to becoming a record.
@@ -64,6 +60,8 @@ type draft struct {
 	reasons []string
 	// emailsBesideName count only in a row that has no others.
 	emailsBesideName []Contact
+	// keepsPlaceholders leaves NULL and the like in the name.
+	keepsPlaceholders bool
 }
 
 // Convert reads a row.
@@ -104,6 +102,39 @@ func (c *Converter) ConvertKeeping(cells []string, kept []*columns.Column) Recor
 	maps.Copy(metadata, r.Event.Metadata)
 	r.Event.Metadata = metadata
 	return r
+}
+
+// ConvertAs115fac2 returns a row's record as release 115fac2 made it, given today's. That release left placeholders
+// in names, and some name and message columns in metadata. Only those fields are read again, because phones and dates
+// take most of the time.
+func (c *Converter) ConvertAs115fac2(row sheet.Row, today Record) Record {
+	cells := row.IdentifyingCells()
+	if row.FormerCells != nil {
+		today = c.Convert(sheet.Row{Cells: cells})
+	}
+	texts := slices.Concat(
+		c.Values(cells, columns.Name),
+		c.Values(cells, columns.LastName),
+		c.Values(cells, columns.Message),
+	)
+	// A cell with a placeholder is in today's metadata.
+	mayDiffer := func(v columns.Value) bool { return v.WasMetadata || today.Event.Metadata[v.Name] != "" }
+	if !slices.ContainsFunc(texts, mayDiffer) {
+		return today
+	}
+	d := &draft{Converter: c, Record: today, row: slices.Clone(cells), keepsPlaceholders: true}
+	d.Event.Metadata = map[string]string{}
+	maps.Copy(d.Event.Metadata, today.Event.Metadata)
+	for _, text := range texts {
+		delete(d.Event.Metadata, text.Name)
+		if text.WasMetadata {
+			d.keep(text)
+			d.row[text.Index] = ""
+		}
+	}
+	d.Event.Message = d.single(columns.Message).Text
+	d.Event.Person.Name = d.readName()
+	return d.Record
 }
 
 // keep puts cells in metadata, so that nothing of the row is dropped.
