@@ -143,12 +143,10 @@ func (im *Import) readHistory(ctx context.Context, opts Options, me *client.Me) 
 	if err := im.findErasedRows(ctx, opts.API); err != nil {
 		return err
 	}
-	if !withoutIDs.IsEmpty() {
-		if err := im.matchRowsWithoutIDs(ctx, withoutIDs, opts.EarlierRows); err != nil {
-			return err
-		}
+	if withoutIDs.IsEmpty() {
+		return nil
 	}
-	return im.checkOtherSources(ctx)
+	return im.matchRowsWithoutIDs(ctx, withoutIDs, opts.EarlierRows)
 }
 
 // readActivities reads every imported activity, and the other activities of this source.
@@ -282,34 +280,14 @@ func (im *Import) matchRowsWithoutIDs(ctx context.Context, imports *earlier.Impo
 	return nil
 }
 
-// checkOtherSources stops an import whose rows are there under another source, which is usually a mistyped --source.
-func (im *Import) checkOtherSources(ctx context.Context) error {
-	h := &im.history
-	isOnlySource := len(h.sources) == 1 && h.sources[im.Source] && !im.Has(columns.Source)
-	if im.allowOtherSource || len(h.sources) == 0 || isOnlySource {
-		return nil
-	}
-	var count int
-	var other string
-	ignore := func(record) error { return nil }
-	err := im.walk(ctx, &Counts{}, ignore, func(r record) error {
-		if source := im.otherSourceOf(r); source != "" {
-			count++
-			other = source
-		}
-		return nil
-	})
-	if err != nil || count == 0 {
-		return err
-	}
-	return fmt.Errorf("%s already loaded under another source, %q. If that was a mistake, undo it first: see "+
-		"`letsrealty imports list`. To import them under this source too, pass --allow-other-source",
-		Counted(count, "row"), other)
-}
-
-// otherSourceOf returns a source other than the row's own under which the row was imported, or "".
+// otherSourceOf returns a source other than the row's own under which the row was imported. It returns "" if there is
+// none, or if the user allows it.
 func (im *Import) otherSourceOf(r record) string {
 	h := &im.history
+	isOnlySource := len(h.sources) == 1 && h.sources[r.Event.Source]
+	if im.allowOtherSource || len(h.sources) == 0 || isOnlySource {
+		return ""
+	}
 	own := unique.Make(identity.Plain(r.Event.Source))
 	source := cmp.Or(h.sourceOf[personOf(identity.OfRecord(r.Record), r.externalID)], own)
 	if source != own {

@@ -44,9 +44,12 @@ type Plan struct {
 // previewRows is how many rows a dry run shows.
 const previewRows = 5
 
-// Plan reads the whole file, and sends nothing. It lists on refusals the rows that would be refused.
+// Plan reads the whole file, and sends nothing. It lists on refusals the rows that would be refused. It fails if rows
+// are already there under another source, which is usually a mistyped --source, so call it before [Import.Load].
 func (im *Import) Plan(ctx context.Context, refusals io.Writer) (Plan, error) {
 	var plan Plan
+	var otherSource string
+	var underOtherSource int
 	found := newFindings(im.now)
 	refuse := func(r record) error {
 		fmt.Fprintf(refusals, "  line %d: %s\n", r.Line, r.Refusal)
@@ -55,6 +58,10 @@ func (im *Import) Plan(ctx context.Context, refusals io.Writer) (Plan, error) {
 	err := im.walk(ctx, &plan.Counts, refuse, func(r record) error {
 		plan.ToSend++
 		found.add(r)
+		if source := im.otherSourceOf(r); source != "" {
+			otherSource = source
+			underOtherSource++
+		}
 		if len(plan.firstRows) < previewRows {
 			plan.firstRows = append(plan.firstRows, r)
 		}
@@ -62,6 +69,11 @@ func (im *Import) Plan(ctx context.Context, refusals io.Writer) (Plan, error) {
 	})
 	if err != nil {
 		return Plan{}, fmt.Errorf("%s: %w", im.path, err)
+	}
+	if underOtherSource > 0 {
+		return Plan{}, fmt.Errorf("%s: %s already loaded under another source, %q. If that was a mistake, undo it first: "+
+			"see `letsrealty imports list`. To import them under this source too, pass --allow-other-source",
+			im.path, Counted(underOtherSource, "row"), otherSource)
 	}
 	plan.Skipped = im.table.Skipped
 	plan.BadCells = found.badCells()
