@@ -15,7 +15,7 @@ without "a card's former cells in its external id" internal/cli/importer/sheet/s
 
 suite ./internal/cli/importer TestAnErasedPersonStaysOutWhichever
 without "trying three cells as an erased id" internal/cli/importer/erased.go \
-	's/maxIDColumns   = 3/maxIDColumns = 2/' "Ana Mora"
+	's/maxIDColumns   = 3/maxIDColumns = 2/' "Created:2"
 
 suite ./internal/cli/importer TestRowsUnderAPersonWhom115fac2
 without "the external ids under a misread header" internal/cli/importer/history.go \
