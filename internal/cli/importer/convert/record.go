@@ -88,22 +88,6 @@ func (c *Converter) Convert(row sheet.Row) Record {
 	return d.Record
 }
 
-// ConvertKeeping reads a row as an import did that left some columns in metadata, and used them for nothing else.
-func (c *Converter) ConvertKeeping(cells []string, kept []*columns.Column) Record {
-	rest := slices.Clone(cells)
-	metadata := map[string]string{}
-	for _, column := range kept {
-		if column.Index < len(cells) && c.Clean(cells[column.Index]) != "" {
-			metadata[column.Name] = c.Clean(cells[column.Index])
-			rest[column.Index] = ""
-		}
-	}
-	r := c.Convert(sheet.Row{Cells: rest})
-	maps.Copy(metadata, r.Event.Metadata)
-	r.Event.Metadata = metadata
-	return r
-}
-
 // ConvertAs115fac2 returns a row's record as release 115fac2 made it, given today's. That release left placeholders
 // in names, and some name and message columns in metadata. Only those fields are read again, because phones and dates
 // take most of the time.

@@ -9,6 +9,7 @@ import (
 	"letsrealty.io/api/internal/cli/importer/cell"
 	"letsrealty.io/api/internal/cli/importer/columns"
 	"letsrealty.io/api/internal/cli/importer/convert"
+	"letsrealty.io/api/internal/cli/importer/sheet"
 )
 
 // A Reading is what an earlier import made of a row, reduced to digests so that 100,000 of them fit in memory.
@@ -103,7 +104,8 @@ func (r Row) Gave(earlier Reading) bool {
 // reread returns nil if no import of this row can have kept exactly the named columns.
 func (r Row) reread(names string) *rereading {
 	m := r.converter.Mapping
-	var kept []*columns.Column
+	isKept := make([]bool, len(m.Columns))
+	rest := slices.Clone(r.cells)
 	var values []string
 	for name := range strings.Lines(names) {
 		name = strings.TrimSuffix(name, "\n")
@@ -111,18 +113,16 @@ func (r Row) reread(names string) *rereading {
 		if i < 0 || i >= len(r.cells) {
 			return nil
 		}
-		kept = append(kept, &m.Columns[i])
+		isKept[i] = true
+		rest[i] = ""
 		values = append(values, PlainValue(m.Clean(r.cells[i])))
 	}
-	isKept := func(c *columns.Column) bool {
-		return slices.ContainsFunc(kept, func(other *columns.Column) bool { return other.Index == c.Index })
-	}
 	for _, value := range append(m.Values(r.cells, columns.ID), m.Values(r.cells, columns.Metadata)...) {
-		if !isKept(value.Column) {
+		if !isKept[value.Index] {
 			return nil
 		}
 	}
-	asKept := r.converter.ConvertKeeping(r.cells, kept)
+	asKept := r.converter.Convert(sheet.Row{Cells: rest})
 	if asKept.Refusal != "" && len(asKept.Contacts) > 0 {
 		return nil
 	}
@@ -132,7 +132,7 @@ func (r Row) reread(names string) *rereading {
 		asKept:     fieldDigestsOf(OfRecord(asKept)),
 	}
 	for _, c := range r.record.Contacts {
-		if !isKept(c.Column) {
+		if !isKept[c.Column.Index] {
 			again.contacts = append(again.contacts, DigestOf(c.Value))
 		}
 	}
