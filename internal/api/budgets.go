@@ -2,10 +2,10 @@ package api
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"letsrealty.io/api/internal/accounts"
@@ -53,6 +53,8 @@ type rateLimit struct {
 	agency limits.Middleware
 	// key counts the requests of the keys that have a limit of their own. It is nil for the general budget.
 	key *limits.Limiter
+	// exhaustedIn maps an agency's id to the latest minute in which this instance saw its budget exhausted.
+	exhaustedIn *sync.Map
 }
 
 func newBudgets(cfg Config) (map[budgetName]rateLimit, error) {
@@ -63,9 +65,9 @@ func newBudgets(cfg Config) (map[budgetName]rateLimit, error) {
 		if err != nil {
 			return nil, err
 		}
-		limit := rateLimit{agency: limits.Middleware{
+		limit := rateLimit{exhaustedIn: &sync.Map{}, agency: limits.Middleware{
 			Limiter:     limiter,
-			Key:         func(r *http.Request) string { return callerOf(r.Context()).Agency.ID },
+			Key:         agencyIDOf,
 			Refused:     writeRefusal,
 			Unavailable: writeLimitFailure,
 			Observe:     logDecision,
@@ -93,57 +95,75 @@ func newKeyLimiter(cfg Config) (*limits.Limiter, error) {
 
 // wrap puts next behind the rate limit. The request must already be authenticated.
 //
-// A key's own limit is checked first, so that its refusals spend nothing of the agency's budget. The key's count is
-// only a reservation, which is refunded if the agency's budget does not admit the request.
+// A key's own limit and the agency's budget are separate counters, and a request that the second refuses stays counted
+// by the first. So the key's limit goes first, to protect the agency's budget, unless that budget is known to be
+// exhausted. The key is then overcharged by at most one request on each instance, in a minute in which nothing more
+// can be admitted. A refund would be exact, but would cost two writes for every request of a vendor in a loop.
 func (l rateLimit) wrap(next http.Handler) http.Handler {
-	agencyOnly := l.agency.Wrap(next)
 	if l.key == nil {
-		return agencyOnly
+		return l.agency.Wrap(next)
 	}
-	keyThenAgency := l.keyMiddleware().Wrap(l.agency.Wrap(chargeKey(next)))
+	agency := l.listingBothPolicies(l.agency)
+	agency.Observe = l.noteExhaustion
+	key := l.listingBothPolicies(limits.Middleware{
+		Limiter: l.key,
+		Key:     func(r *http.Request) string { return callerOf(r.Context()).Key.ID },
+		Observe: logDecision,
+	})
+	agencyOnly := agency.Wrap(next)
+	keyThenAgency := key.Wrap(agencyOnly)
+	agencyThenKey := agency.Wrap(key.Wrap(next))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if callerOf(r.Context()).Key.IngestLimit > 0 {
-			keyThenAgency.ServeHTTP(w, r)
-		} else {
+		switch {
+		case callerOf(r.Context()).Key.IngestLimit == 0:
 			agencyOnly.ServeHTTP(w, r)
+		case l.isKnownExhausted(r):
+			agencyThenKey.ServeHTTP(w, r)
+		default:
+			keyThenAgency.ServeHTTP(w, r)
 		}
 	})
 }
 
-// chargeKey confirms the key's reservation once next has answered. The limiter would otherwise refund a request that
-// the idempotency guard answers, and a vendor that repeats one request would never reach its limit.
-func chargeKey(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		next.ServeHTTP(w, r)
-		_ = limits.ReportUse(r.Context(), keyCost(r)) // this fails only outside keyMiddleware
-	})
+func agencyIDOf(r *http.Request) string { return callerOf(r.Context()).Agency.ID }
+
+// minuteOf returns the window of the ingest budget in which the request began.
+func minuteOf(r *http.Request) int64 { return stateOf(r.Context()).log.Start.Unix() / 60 }
+
+func (l rateLimit) noteExhaustion(r *http.Request, d limits.Decision, err error) {
+	logDecision(r, d, err)
+	if err == nil && d.Remaining == 0 {
+		l.exhaustedIn.Store(agencyIDOf(r), minuteOf(r))
+	}
 }
 
-func keyCost(*http.Request) limits.Costs { return limits.Costs{keyLimit: 1} }
+func (l rateLimit) isKnownExhausted(r *http.Request) bool {
+	minute, _ := l.exhaustedIn.Load(agencyIDOf(r))
+	return minute == minuteOf(r)
+}
 
-func (l rateLimit) keyMiddleware() limits.Middleware {
-	// When the key's limiter answers a request itself, the agency's limiter never runs and so cannot list its policy.
-	listBothPolicies := func(w http.ResponseWriter, r *http.Request) {
+// listingBothPolicies makes a middleware list a limited key's policy and the agency's when it answers a request itself.
+// The other limiter may not have run, and so cannot have listed its own policy.
+func (l rateLimit) listingBothPolicies(m limits.Middleware) limits.Middleware {
+	listBoth := func(w http.ResponseWriter, r *http.Request) {
 		const name = "RateLimit-Policy"
+		quota := callerOf(r.Context()).Key.IngestLimit
+		if quota == 0 {
+			return
+		}
 		l.agency.Limiter.SetPolicyHeader(w.Header())
 		ofAgency := w.Header().Get(name)
-		quota := callerOf(r.Context()).Key.IngestLimit
 		w.Header().Set(name, fmt.Sprintf("%q;q=%d;w=60, %s", keyLimit, quota, ofAgency))
 	}
-	return limits.Middleware{
-		Limiter:  l.key,
-		Estimate: keyCost,
-		Key:      func(r *http.Request) string { return callerOf(r.Context()).Key.ID },
-		Refused: func(w http.ResponseWriter, r *http.Request, d limits.Decision) {
-			listBothPolicies(w, r)
-			writeRefusal(w, r, d)
-		},
-		Unavailable: func(w http.ResponseWriter, r *http.Request, err error) {
-			listBothPolicies(w, r)
-			writeLimitFailure(w, r, err)
-		},
-		Observe: logDecision,
+	m.Refused = func(w http.ResponseWriter, r *http.Request, d limits.Decision) {
+		listBoth(w, r)
+		writeRefusal(w, r, d)
 	}
+	m.Unavailable = func(w http.ResponseWriter, r *http.Request, err error) {
+		listBoth(w, r)
+		writeLimitFailure(w, r, err)
+	}
+	return m
 }
 
 func writeRefusal(w http.ResponseWriter, r *http.Request, d limits.Decision) {
@@ -169,9 +189,6 @@ func writeLimitFailure(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func logDecision(r *http.Request, d limits.Decision, err error) {
-	if errors.Is(err, limits.ErrNotSettled) {
-		return // a refund has failed, and the log must still say why the request was refused
-	}
 	log := &stateOf(r.Context()).log
 	log.Violated = d.Violated
 	switch {

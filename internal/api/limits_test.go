@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"net"
@@ -213,26 +212,37 @@ func TestALimitedKeyIsStillHeldToTheAgencysBudget(t *testing.T) {
 	wantSame(t, []string{"ingest"}, p.ViolatedPolicies)
 }
 
-func TestARequestThatTheAgencysBudgetRefusesSpendsNothingOfTheKeysLimit(t *testing.T) {
+func TestALoopAgainstAnExhaustedAgencyMakesNoCallAndIsNotCountedForTheKey(t *testing.T) {
 	f := setUp(t)
-	vendor := f.withIngestLimit(1)
+	vendor := f.withIngestLimit(2)
 	for range 60 {
 		f.ingest("", "{}").want(400)
 	}
-	for range 3 {
-		p := vendor.ingest("", ownersBody).wantProblem(429, "rate_limited", "RateLimit", `"ingest";r=0;t=60`)
+	wantRefusalByAgency := func(c caller) {
+		t.Helper()
+		p := c.ingest("", ownersBody).wantProblem(429, "rate_limited",
+			"RateLimit", `"ingest";r=0;t=60`, "RateLimit-Policy", `"key";q=2;w=60, `+ingestPolicy)
 		wantSame(t, []string{"ingest"}, p.ViolatedPolicies)
 	}
-}
-
-func TestARequestThatTheAgencysCounterFailsSpendsNothingOfTheKeysLimit(t *testing.T) {
-	f := setUp(t)
-	vendor := f.withIngestLimit(1)
-	isAgencysCounter := func(c dynamotest.Call) bool {
-		return c.Touches(f.Tables.Limits) && bytes.Contains(c.Body, []byte(api.IngestBudget))
+	// The second instance learns of the exhaustion from its first request.
+	var otherCalls dynamotest.Recorder
+	instances := []caller{vendor, f.via(otherCalls.Intercept).as(vendor.key)}
+	for _, c := range instances {
+		wantRefusalByAgency(c)
 	}
-	f.via(dynamotest.FailWhen(isAgencysCounter)).as(vendor.key).ingest("", ownersBody).wantProblem(503, "unavailable")
-	vendor.ingest("", ownersBody).want(202)
+	f.calls.Take()
+	otherCalls.Take()
+	for i := range 10 {
+		wantRefusalByAgency(instances[i%2])
+	}
+	wantSame(t, 0, len(f.calls.Take())+len(otherCalls.Take()))
+
+	// In the next minute the key's limit goes first again, so its refusal spends nothing of the agency's budget.
+	f.clock.Advance(time.Minute)
+	for _, status := range []int{202, 202, 429} {
+		vendor.ingest("", ownersBody).want(status)
+	}
+	f.ingest("", "{}").want(400, "RateLimit", `"ingest";r=57;t=60`)
 }
 
 func TestAKeysLimitCostsOnlyThatKeyOneCallAndCanBeChanged(t *testing.T) {

@@ -9,13 +9,11 @@ without "the condition on a roll" internal/accounts/roll.go \
 
 suite ./internal/api TestAKeyInALoop
 without "checking a key's limit before the agency's" internal/api/budgets.go \
-	's/l.keyMiddleware().Wrap(l.agency.Wrap(chargeKey(next)))/l.agency.Wrap(l.keyMiddleware().Wrap(chargeKey(next)))/' "RateLimit"
-without "charging a key's limit for a replay" internal/api/budgets.go \
-	's/Wrap(chargeKey(next))/Wrap(next)/' "RateLimit\|429"
+	's/keyThenAgency := key.Wrap(agencyOnly)/keyThenAgency := agency.Wrap(key.Wrap(next))/' "RateLimit"
 
-suite ./internal/api TestARequestThatTheAgencys
-without "refunding a key's limit" internal/api/budgets.go \
-	'/Estimate: keyCost,/d' "429"
+suite ./internal/api TestALoopAgainstAnExhausted
+without "skipping a key's limit once the agency's is exhausted" internal/api/budgets.go \
+	's/case l.isKnownExhausted(r):/case false:/' "RateLimit"
 
 suite ./internal/cli/agencies TestADeletionLeavesNothing
 without "waiting for running requests before deleting an agency" internal/cli/agencies/delete.go \
