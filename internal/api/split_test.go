@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/internal/platform/dynamo"
@@ -110,6 +111,45 @@ func TestAMergeIsUndoneWithTheLeadsThatItBrought(t *testing.T) {
 	// The activities of the lead that Luis had absorbed must leave the copy with him.
 	f.erase(luis).want(204)
 	f.wantCopy(&early)
+}
+
+func TestALeadThatIsLeftWithNoActivityIsFirstSeenAtItsNextActivity(t *testing.T) {
+	// Each way of gaining an activity returns the time at which that activity occurred.
+	for name, gain := range map[string]func(fixture, api.Lead) time.Time{
+		"a note": func(f fixture, empty api.Lead) time.Time {
+			return parse[api.Activity](f.post(pathOf(empty)+"/notes", "", `{"text":"Called"}`).want(201)).OccurredAt
+		},
+		"an event": func(f fixture, _ api.Lead) time.Time {
+			return f.ingested(200, `{"name":"Eva","phone":"8888 0009"}`).Activity.OccurredAt
+		},
+		"absorbing a lead": func(f fixture, empty api.Lead) time.Time {
+			other := f.lead(201, personNumber(3))
+			f.merge(empty, other).want(200)
+			return other.FirstSeenAt
+		},
+		"being absorbed": func(f fixture, empty api.Lead) time.Time {
+			other := f.lead(201, personNumber(3))
+			f.merge(other, empty).want(200)
+			return other.FirstSeenAt
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := setUp(t)
+			survivor := f.lead(201, personNumber(1))
+			absorbed := f.ingested(201, personNumber(2))
+			f.patch(absorbed.Lead, `{"name":"Eva","phones":["8888 0009"]}`).want(200)
+			f.merge(survivor, absorbed.Lead).want(200)
+			f.retract(absorbed.Activity).want(204)
+			empty := parse[api.Lead](f.split(survivor, `{"lead_id":%q}`, absorbed.Lead.ID).want(201))
+			wantSame(t, empty.CreatedAt, empty.FirstSeenAt)
+
+			f.nextSecond()
+			occurredAt := gain(f, empty)
+			wantSame(t, occurredAt, parse[api.Lead](f.get(pathOf(empty)).want(200)).FirstSeenAt)
+			faults, _ := f.audit(false)
+			wantSame(t, "", faults)
+		})
+	}
 }
 
 func TestEventsSentDuringAWrongMergeDoNotKeepThePersonOnTheSurvivor(t *testing.T) {

@@ -39,7 +39,7 @@ func WireLead(l lead.Lead) Lead {
 		Source:         l.Source,
 		CreatedAt:      l.CreatedAt,
 		UpdatedAt:      l.UpdatedAt,
-		FirstSeenAt:    l.FirstSeenAt,
+		FirstSeenAt:    l.FirstSeen(),
 	}
 	if l.Name != "" {
 		lead.Name = &l.Name

@@ -30,7 +30,7 @@ func (f Filter) matches(l lead.Lead) bool {
 		(f.Name == "" || l.IsCalled(f.Name)) &&
 		isBetween(l.CreatedAt, f.CreatedAfter, f.CreatedBefore) &&
 		isBetween(l.UpdatedAt, f.UpdatedAfter, nil) &&
-		isBetween(l.FirstSeenAt, f.FirstSeenAfter, f.FirstSeenBefore)
+		isBetween(l.FirstSeen(), f.FirstSeenAfter, f.FirstSeenBefore)
 }
 
 // isBetween excludes both bounds. A nil bound excludes nothing.

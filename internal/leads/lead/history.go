@@ -166,7 +166,7 @@ func (h History) settle(l Lead) (settled Lead, given values, changed []Absorbed)
 	l.Name = given.Name
 	l.KnownAs = given.KnownAs
 	l.Source = cmp.Or(given.Source, l.Source)
-	l.FirstSeenAt = cmp.Or(given.FirstSeenAt, l.CreatedAt)
+	l.FirstSeenAt = given.FirstSeenAt
 	l.Corrections = r.inEffect[l.ID]
 	for _, c := range l.Contacts() {
 		if !given.gave(c) {
@@ -196,7 +196,11 @@ func (h History) Explain(l Lead) (explained Lead, wasExplained bool) {
 	given, inEffect := r.given[l.ID], r.inEffect[l.ID]
 	explained = l
 	explained.Corrections = inEffect
-	explained.FirstSeenAt = cmp.Or(given.FirstSeenAt, l.CreatedAt)
+	explained.FirstSeenAt = given.FirstSeenAt
+	// Release 115fac2 stored CreatedAt for a lead with no activity, which is not a fault.
+	if explained.FirstSeen().Equal(l.FirstSeenAt) {
+		l.FirstSeenAt = explained.FirstSeenAt
+	}
 	lacksSource := given.Source == "" && l.Source != ""
 	given.Source = cmp.Or(given.Source, l.Source)
 	explained.noteCorrections(given)

@@ -45,7 +45,8 @@ type Lead struct {
 	// Shared are the phones and emails that the lead has without owning them.
 	Shared               []string
 	CreatedAt, UpdatedAt time.Time
-	// FirstSeenAt is when the lead's earliest activity occurred.
+	// FirstSeenAt is when the lead's earliest activity occurred. It is zero if the lead has no activity, which undoing a
+	// merge can cause. Callers are shown [Lead.FirstSeen].
 	FirstSeenAt time.Time
 	// Merged are the ids of the leads that this lead has absorbed. Their activities stay under those ids.
 	Merged []string
@@ -160,6 +161,14 @@ func (l *Lead) rename(name string) {
 	l.Name = name
 	l.KnownAs = nil
 	l.learn(agreeing...)
+}
+
+// FirstSeen returns FirstSeenAt, or CreatedAt for a lead that has no activity.
+func (l *Lead) FirstSeen() time.Time {
+	if l.FirstSeenAt.IsZero() {
+		return l.CreatedAt
+	}
+	return l.FirstSeenAt
 }
 
 // see moves FirstSeenAt back to the time of an activity, if that is earlier.
