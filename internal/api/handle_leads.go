@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/leads"
 	"letsrealty.io/api/internal/leads/contact"
 	"letsrealty.io/api/internal/leads/lead"
@@ -18,12 +17,7 @@ import (
 // agencyLeads returns the leads of the caller's agency.
 func (s *server) agencyLeads(ctx context.Context) leads.Agency {
 	caller := callerOf(ctx)
-	record := idempotency.RecordOf(ctx)
-	// An ingest key's responses show nobody, so they are never emptied. A 410 on a retry would reveal an erasure.
-	if caller.Key.Scope == accounts.Ingest {
-		record = ""
-	}
-	return s.leads.Agency(caller.Agency.ID, caller.Agency.Country).By(caller.Key.ID, record)
+	return s.leads.Agency(caller.Agency.ID, caller.Agency.Country).By(caller.Key.ID, idempotency.RecordOf(ctx))
 }
 
 // LeadPath is the path parameter of the routes under /v1/leads/{id}.

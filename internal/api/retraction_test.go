@@ -12,6 +12,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"letsrealty.io/api/internal/accounts"
 	"letsrealty.io/api/internal/api"
 	"letsrealty.io/api/pkg/dynamotest"
 )
@@ -317,4 +318,20 @@ func (l *ledger) takeRandomStep(random *rand.Rand, key string, emails []string) 
 		return true
 	}
 	return false
+}
+
+func TestAnIngestKeysResponseIsEmptiedByItsRetractionAndNotByAnErasure(t *testing.T) {
+	f := setUp(t)
+	vendor := f.withKey(accounts.Ingest, "")
+	send := func(key string) response { return vendor.ingest(key, event(personNumber(1))) }
+	retracted := parse[api.Accepted](send("retracted").want(202))
+	other := send("other").want(202)
+	person := f.find("")[0]
+
+	f.retract(api.Activity{ID: retracted.Activity.ID, LeadID: person.ID}).want(204)
+	send("retracted").wantProblem(410, "response_not_kept")
+	send("other").wantReplayOf(other)
+
+	f.erase(person).want(204)
+	send("other").wantReplayOf(other)
 }

@@ -19,7 +19,7 @@ func (a Agency) Ingest(ctx context.Context, event lead.ValidEvent) (result lead.
 			return false, err
 		}
 		if !known.IsRepeat() {
-			result, writes, err = a.join(ctx, event, known)
+			result, writes, err = a.join(ctx, a.newRequest(), event, known)
 			return true, err
 		}
 		result, done, err = a.table.ReadRepeated(ctx, known)
@@ -45,21 +45,28 @@ func (a Agency) Accept(ctx context.Context, event lead.ValidEvent) (activityID s
 	if err != nil {
 		return "", nil, err
 	}
+	request := a.newRequest()
+	request.IDOnlyRecord, request.Record = request.Record, ""
 	if !known.IsRepeat() {
-		result, writes, err := a.join(ctx, event, known)
+		result, writes, err := a.join(ctx, request, event, known)
 		return result.Activity.ID, writes, err
 	}
 	activityID, err = a.table.ActivityIDFor(ctx, known, a.keyID)
 	if activityID != "" || err != nil {
 		return activityID, nil, err
 	}
-	change := a.newRequest().NewAlias()
+	change := request.NewAlias()
 	writes, err = a.table.Writes(ctx, known, change)
 	return change.Alias, writes, err
 }
 
-func (a Agency) join(ctx context.Context, event lead.ValidEvent, known table.Snapshot) (lead.Ingested, Writes, error) {
-	result, change, err := event.Join(a.newRequest(), known.ContactIndex)
+func (a Agency) join(
+	ctx context.Context,
+	request lead.Request,
+	event lead.ValidEvent,
+	known table.Snapshot,
+) (lead.Ingested, Writes, error) {
+	result, change, err := event.Join(request, known.ContactIndex)
 	if err != nil {
 		return lead.Ingested{}, nil, err
 	}

@@ -52,7 +52,7 @@ func (s *Store) Agency(id, country string) Agency {
 }
 
 // By returns the agency's leads for a request made with an API key. record identifies the response that will be stored
-// with the request's writes. It is empty if no response that shows a person will be stored.
+// with the request's writes. It is empty if no response will be stored.
 func (a Agency) By(keyID, record string) Agency {
 	a.keyID = keyID
 	a.record = record

@@ -29,6 +29,8 @@ type Activity struct {
 
 	// Record identifies the stored response to the request that made the activity, if there is one.
 	Record string
+	// IDOnlyRecord is set in place of Record if that response has only the activity's id. See [Request.IDOnlyRecord].
+	IDOnlyRecord string
 	// Revision is the revision that the lead had before the activity. It orders the activity among the lead's corrections
 	// and merges, whatever the clocks say.
 	Revision int

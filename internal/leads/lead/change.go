@@ -13,6 +13,9 @@ type Request struct {
 	// Record identifies the response that will be stored for replay. It is empty if no response that shows a person
 	// will be stored.
 	Record string
+	// IDOnlyRecord identifies a response that will have only the new activity's id, as an ingest key's does. Retracting
+	// the activity empties that response. An erasure does not, because a 410 would tell the key about the erasure.
+	IDOnlyRecord string
 	// NewLeadID and NewActivityID are for a decision that creates a lead or an activity.
 	NewLeadID, NewActivityID string
 }

@@ -107,6 +107,7 @@ func (r Request) addActivity(before, after Lead, a Activity) Change {
 	a.CreatedAt = r.At
 	a.KeyID = r.KeyID
 	a.Record = r.Record
+	a.IDOnlyRecord = r.IDOnlyRecord
 	after.see(a.OccurredAt)
 
 	var feed []FeedEntry

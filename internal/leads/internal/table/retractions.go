@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -20,7 +21,9 @@ func (a Agency) forgetRetracted(ctx context.Context, c lead.Change) error {
 		if err != nil {
 			return err
 		}
-		own := a.responsesOf([]item.Activity{item.FromActivity(*e.Before)})
+		removed := item.FromActivity(*e.Before)
+		removed.Record = cmp.Or(removed.Record, removed.IDOnlyRecord)
+		own := a.responsesOf([]item.Activity{removed})
 		if err := a.forgetAll(ctx, slices.Concat(own, others)); err != nil {
 			return err
 		}
