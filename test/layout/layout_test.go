@@ -64,7 +64,7 @@ var importerImports = map[string][]string{
 	"cell":     nil,
 	"columns":  {"cell"},
 	"convert":  {"sheet", "cell", "columns"},
-	"identity": {"cell", "columns", "convert"},
+	"identity": {"sheet", "cell", "columns", "convert"},
 	"earlier":  {"cell", "columns", "identity"},
 }
 
