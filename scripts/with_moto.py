@@ -7,10 +7,14 @@ import sys
 import threading
 
 try:
+    from moto.dynamodb import responses
     from moto.server import create_backend_app
     from werkzeug.serving import make_server
 except ImportError:
     sys.exit("moto is not installed for this Python: pip install 'moto[server]', or set PYTHON")
+
+# DynamoDB lets TransactGetItems read 100 items. moto still has the former limit of 25.
+responses.TRANSACTION_MAX_ITEMS = 100
 
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
 # One request at a time: moto's conditional writes are not atomic across threads.
