@@ -17,6 +17,9 @@
 //
 //	err := idempotency.Stage(r.Context(), types.TransactWriteItem{Put: order})
 //
+// Callers send their key in the Idempotency-Key header, and a replay has the header "Idempotent-Replayed: true". A
+// request without a key runs every time, unless you set [Config.RequireKey] to refuse it.
+//
 // Client and Table are required, and so is Scope for HTTP. Every other field of [Config] has a default.
 //
 // Wrap is ordinary middleware for net/http and chi. Gin and echo need the adapters
@@ -50,8 +53,8 @@
 // Every write after the claim is conditional on still owning the lease. So when a process dies or stalls, a retry can
 // take the key over once the lease has run out, and the first attempt can no longer commit.
 //
-// A request makes two calls to DynamoDB, and a replay makes one. Each step costs one call. The first result over 512
-// bytes costs one more. Work that lasts over 8 s adds a call every 8 s.
+// A request makes two calls to DynamoDB, and a replay makes one. Each use of [Once] adds a call, and a request's first
+// result over 512 bytes adds another. Work that lasts over 8 s adds a call every 8 s.
 //
 // # What a caller gets
 //
@@ -61,7 +64,7 @@
 //	same key while the first runs     409 with Retry-After                  ErrInFlight
 //	same key, another request         422                                   ErrKeyReused
 //	status 400 or more; job's error   nothing is written; a retry runs      nothing is written; a retry runs
-//	a changed request after a failure 422 if a step had begun, else runs    ErrKeyReused if a step had begun, else runs
+//	a changed request after a failure 422 if Once was called, else runs     ErrKeyReused if Once was called, else runs
 //	a staged condition fails          503; WrapWithReruns runs again        runs again
 //	the first attempt died            409 for up to 12 s, then runs         ErrInFlight for up to 12 s, then runs
 //	the handler writes no response    500, and nothing is written
@@ -88,7 +91,8 @@
 // If [Once] returns an error, answer with a 5xx. A retry then runs the step again, with the same key for the provider.
 //
 // A declined card is an answer from the provider, so return it as the step's result, and answer 402. A retry then gets
-// the same answer without asking the provider again. To try another card, the caller needs a new Idempotency-Key.
+// the same answer without asking the provider again. To try another card, the caller needs a new Idempotency-Key. The
+// handler does run again for that retry. If it should not, also list 402 in [Config.KeepStatuses].
 //
 // # Refunding a step
 //
