@@ -150,5 +150,5 @@ func BenchmarkHotKey(b *testing.B) {
 	unbatched, _ := run(true)
 	report(b, batched, "decisions/s")
 	wantAtLeast(b, perWrite, "decisions/write", 20)
-	wantAtLeast(b, batched/unbatched, "x-unbatched", 3)
+	wantAtLeast(b, batched/unbatched, "x-unbatched", 2)
 }

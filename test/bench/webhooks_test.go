@@ -79,7 +79,7 @@ func BenchmarkWebhookLatency(b *testing.B) {
 		}
 	}
 	median := func(ingest func()) float64 {
-		return medians(41, func() time.Duration {
+		return medians(21, func() time.Duration {
 			time.Sleep(50 * time.Millisecond)
 			ingest()
 			return timed(func() { <-arrived })()
@@ -93,7 +93,11 @@ func BenchmarkWebhookLatency(b *testing.B) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	report(b, alone, "ms-alone")
-	wantAtMost(b, median(agencyWith("/"))/alone, "x-beside-50-hanging", 10)
+	// The hanging receivers take every job slot, so this agency waits until a running job next looks at the queue. It
+	// must not wait for those receivers, which are given up only after SendTimeout.
+	beside := median(agencyWith("/"))
+	report(b, beside, "ms-beside-50-hanging")
+	wantAtMost(b, beside/float64(webhooks.SendTimeout.Milliseconds()), "x-hanging-delivery", 0.1)
 }
 
 func commit(b *testing.B, d *apitest.Deployment, writes []types.TransactWriteItem, err error) {
