@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-	"github.com/tiendc/go-deepcopy"
+	"github.com/huandu/go-clone"
 )
 
 // maxStagedWrites is DynamoDB's limit for a transaction, less the guard's own record.
@@ -56,10 +56,9 @@ func (r *run) stage(writes []types.TransactWriteItem, ifFailed error) error {
 	case len(r.writes)+len(writes) > maxStagedWrites:
 		return fmt.Errorf("%w: a request may stage at most %d", errInvalidWrites, maxStagedWrites)
 	}
-	var copies []types.TransactWriteItem
-	if err := deepcopy.Copy(&copies, writes); err != nil {
-		return fmt.Errorf("%w: %w", errInvalidWrites, err)
-	}
+	// This library looks up no methods by reflection. One that does makes the linker keep every exported method of the
+	// program, which adds megabytes for the AWS SDK alone.
+	copies := clone.Clone(writes).([]types.TransactWriteItem)
 	for _, write := range copies {
 		r.writes = append(r.writes, stagedWrite{write: write, ifFailed: ifFailed})
 	}
