@@ -76,7 +76,7 @@ type server struct {
 
 // New returns a handler that serves every route.
 func New(cfg Config) (http.Handler, error) {
-	return build(cfg, "api", slices.Concat(routes, webhookRoutes))
+	return build(cfg, "api", slices.Concat(routes(), webhookRoutes()))
 }
 
 // NewIngest returns a handler that serves only POST /v1/leads:ingest.

@@ -4,6 +4,7 @@
 package emulator_test
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"net/http/httptest"
@@ -231,4 +232,25 @@ func TestAPanicIsA500AndTheInstanceLivesOn(t *testing.T) {
 	step{function: function, event: "ingest", status: 500, inBody: "internal_error"}.run(t)
 	// The fault strikes once in a process, so this shows that it is the same one.
 	step{function: function, event: "ingest", status: 201}.run(t)
+}
+
+// A binary keeps the name of each function that it links, for stack traces.
+func TestTheIngestFunctionLinksOnlyWhatItUses(t *testing.T) {
+	binaries, _ := filepath.Glob(repo.Path(".local/bundles/IngestFunction/bootstrap*"))
+	var linked []byte
+	for _, path := range binaries {
+		linked = append(linked, must(os.ReadFile(path))...)
+	}
+	for name, want := range map[string]bool{
+		"api.(*server).ingestLead": true,
+		"api.(*server).mergeLeads": false,
+		"worker.Worker.RunChores":  false,
+		"migrate.Deployment.run":   false,
+		// A dependency that looks up methods by reflection makes the linker keep all of the SDK's operations.
+		"dynamodb.(*Client).RestoreTableFromBackup": false,
+	} {
+		if got := bytes.Contains(linked, []byte(name)); got != want {
+			t.Errorf("links %s: %t, want %t", name, got, want)
+		}
+	}
 }
