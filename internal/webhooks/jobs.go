@@ -14,8 +14,9 @@ const (
 	WorkTime = 35 * time.Second
 	// agenciesPerJob keeps a job's connections, up to five for each agency, within Lambda's 1,024 file descriptors.
 	agenciesPerJob = 100
-	// queueInterval is how often a running job looks for agencies in the queue.
-	queueInterval = 250 * time.Millisecond
+	// queueInterval is how often a running job looks for agencies in the queue. It is the most that busy or hanging
+	// receivers can delay another agency's delivery.
+	queueInterval = 100 * time.Millisecond
 )
 
 // A Job is one invocation of the worker, which delivers webhooks for many agencies at once. Other background work is a
