@@ -107,7 +107,7 @@ func (s *Store) CreateKey(ctx context.Context, agencyID string, options KeyOptio
 	return s.AddKey(ctx, agencyID, options, newSecret(s.ids.New(ids.Key, s.now())))
 }
 
-// AddKey is like [Store.CreateKey], but uses the given secret. The sample events need a key with a known secret.
+// AddKey is like [Store.CreateKey], but uses the given secret. The sample requests in events/ need a known secret.
 func (s *Store) AddKey(ctx context.Context, agencyID string, options KeyOptions, secret string) (NewKey, error) {
 	id, ok := keyIDOf(secret)
 	if !ok {

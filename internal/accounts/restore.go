@@ -17,8 +17,9 @@ type CaughtUp struct {
 	Missing []string
 }
 
-// CatchUp copies to this table the later changes in another copy of it that a restore must not undo: revocations,
-// rolls, ingest limits, suspensions and deletions of agencies. It only begins the deletions; see [Store.Deletions].
+// CatchUp copies from other, which is another copy of this table, the changes that a restore must not undo:
+// revocations, rolls, ingest limits, suspensions and deletions of agencies. It only begins the deletions; see
+// [Store.Deletions].
 func (s *Store) CatchUp(ctx context.Context, other *Store) (CaughtUp, error) {
 	var result CaughtUp
 	agencies, err := other.agencyItems(ctx)

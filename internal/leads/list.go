@@ -18,7 +18,7 @@ import (
 // A Filter selects leads. The zero value selects every lead.
 type Filter struct {
 	Source string
-	// Name selects the leads whose name, or the fullest name that they have been sent, has all of its words.
+	// Name selects the leads whose name, or fullest known name, contains every word of this text.
 	Name string
 	// A lead whose time equals one of these bounds is left out.
 	CreatedAfter, CreatedBefore, UpdatedAfter *time.Time

@@ -17,7 +17,7 @@ const (
 	Disabled = "disabled"
 )
 
-// An Endpoint is a URL to which an agency's changes are sent. A zero time means that the event has not happened.
+// An Endpoint is a URL to which an agency's changes are sent. In its time fields, zero means never.
 type Endpoint struct {
 	ID       string `dynamodbav:"id"`
 	AgencyID string `dynamodbav:"agency"`

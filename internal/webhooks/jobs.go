@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// WorkTime is how long a job goes on starting deliveries. The last can take SendTimeout more, and the whole job must
-	// fit in the worker's minute.
+	// WorkTime is how long a job goes on starting deliveries. The last delivery can run SendTimeout longer, and the whole
+	// job must fit in the worker's minute.
 	WorkTime = 35 * time.Second
 	// agenciesPerJob keeps a job's connections, up to five for each agency, within Lambda's 1,024 file descriptors.
 	agenciesPerJob = 100

@@ -16,9 +16,6 @@ import (
 	"letsrealty.io/api/internal/platform/ids"
 )
 
-// The operations in this file read, decide and return their writes, as the operations on leads do. The caller commits
-// the writes together with its response, and calls the operation again if a condition fails.
-
 // An Edit changes an endpoint's settings. A nil field leaves its setting as it is.
 type Edit struct {
 	URL         *string

@@ -24,6 +24,9 @@ import (
 var ErrNotFound = errors.New("no such endpoint")
 
 // A Store keeps endpoints in the leads table, in a partition for each agency.
+//
+// Create, Update, Roll and Delete store nothing themselves. They return their writes, as the operations on leads do. The
+// caller commits the writes together with its response, and calls the method again if a condition fails.
 type Store struct {
 	db    *dynamodb.Client
 	table string

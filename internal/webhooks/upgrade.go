@@ -61,8 +61,8 @@ func (s *Store) MigrateAgency(ctx context.Context, agencyID string) error {
 	return s.deleteAll(ctx, []dynamo.Item{keyOf(agencyID, watchedSortKey)})
 }
 
-// MigrateReminders migrates each agency that has a reminder, and then deletes the reminder. If there are no reminders,
-// it makes one call.
+// MigrateReminders removes the "reminder" items with which release 115fac2 scheduled deliveries. It first migrates each
+// agency that they name. If there are none, it makes one call.
 func (s *Store) MigrateReminders(ctx context.Context) error {
 	var migrated []string
 	for {

@@ -26,7 +26,7 @@ const LoopbackVariable = "LETSREALTY_WEBHOOKS_LOOPBACK"
 type Worker struct {
 	webhooks.Deliverer
 	Leads *leads.Store
-	// Migrate upgrades the stored data that a deploy has not, and returns how many leads it looked at.
+	// Migrate upgrades any data that the deploy left unmigrated, and returns how many leads it looked at.
 	Migrate func(context.Context) (leads int, err error)
 	// RequestTimeout is the longest that a request can run. An unfinished erasure that is older has been interrupted.
 	RequestTimeout time.Duration
