@@ -53,8 +53,8 @@
 // Every write after the claim is conditional on still owning the lease. So when a process dies or stalls, a retry can
 // take the key over once the lease has run out, and the first attempt can no longer commit.
 //
-// A request makes two calls to DynamoDB, and a replay makes one. Each use of [Once] adds a call, and a request's first
-// result over 512 bytes adds another. Work that lasts over 8 s adds a call every 8 s.
+// A request makes two calls to DynamoDB, and a replay makes one. Each use of [Once] adds a call. The first step in a
+// request to return over 512 bytes adds one more. Work that lasts over 8 s adds a call every 8 s.
 //
 // # What a caller gets
 //
@@ -87,6 +87,9 @@
 // response is stored. Set [Config.KeepServerErrors] if a handler with such an effect can fail half way.
 //
 // # When a step fails
+//
+// [Once] stores a step's result as JSON. Without an Idempotency-Key there is nothing to store it under, so set
+// [Config.RequireKey] for a handler that takes payments.
 //
 // If [Once] returns an error, answer with a 5xx. A retry then runs the step again, with the same key for the provider.
 //

@@ -31,7 +31,7 @@
 // Each of these has a runnable example.
 //
 //   - Sliding windows: set [Policy.Sliding]. A fixed window follows the clock, so up to twice its quota can pass around
-//     its edge. A sliding window never admits more than its quota. A caller who sends nonstop averages 95% of it.
+//     its edge. A sliding window never admits more than its quota. A nonstop caller is admitted at 95% of the quota.
 //   - Costs: [Limiter.AllowN] and [Middleware.Cost] charge more than 1. [Limiter.Peek] charges nothing.
 //   - Plans: [Config.Quotas] gives each key its own quotas.
 //   - Costs that are known only afterwards: [Limiter.Reserve] spends an estimate, and [Reservation.Settle] corrects it.
@@ -57,8 +57,8 @@
 // Clocks. A request is dated by the clock of the process that decides it. Quotas hold exactly for those dates while the
 // clocks differ by no more than [Config.MaxClockSkew]. A difference shortens a sliding window: if clocks are 1 s
 // apart, a quota of 300 a minute guarantees at most 300 requests in any 59 s. Fixed
-// windows tolerate a difference of 10 s. Fixed windows tolerate any difference if the longest is a multiple of every
-// other, and at most 60 times the shortest.
+// windows tolerate a difference of 10 s. If the longest window is a multiple of every other, and at most 60 times the
+// shortest, they tolerate any difference.
 //
 // Failures. Without FailOpen, no failure admits more than a quota, but a failure can waste quota. If a reply is lost,
 // the SDK sends the write again, and it is charged twice if another write for the key came in between. With a sliding
