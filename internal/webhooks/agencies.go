@@ -52,7 +52,7 @@ func (s *Store) unlist(ctx context.Context, agencyID string) error {
 			ExpressionAttributeNames: map[string]string{"#disabled": "disabled"},
 		}})
 	}
-	_, err := s.commit(ctx, writes)
+	_, err := dynamo.Commit(ctx, s.db, writes)
 	return err
 }
 

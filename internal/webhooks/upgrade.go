@@ -66,7 +66,7 @@ func (s *Store) MigrateAgency(ctx context.Context, agencyID string) error {
 func (s *Store) MigrateReminders(ctx context.Context) error {
 	var migrated []string
 	for {
-		reminders, err := s.query(ctx, remindersPartition, maxBatchSize)
+		reminders, err := s.query(ctx, remindersPartition, dynamo.MaxBatchWrites)
 		if err != nil || len(reminders) == 0 {
 			return err
 		}

@@ -21,8 +21,7 @@ func newBackOff() *backoff.ExponentialBackOff {
 }
 
 // UntilDone calls try until it is done. It is for failures that the SDK does not retry, such as a cancelled transaction.
-// It waits longer
-// after each try, and gives up with ErrOverloaded.
+// It waits longer after each try, and gives up with ErrOverloaded.
 func UntilDone(ctx context.Context, try func() (done bool, err error)) error {
 	return UntilNoneLeft(ctx, 1, func() (int, error) {
 		done, err := try()

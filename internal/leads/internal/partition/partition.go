@@ -31,9 +31,8 @@ func (p Partition) In(key string) Partition {
 // DynamoDB's limits for one call.
 const (
 	// MaxActions is the most items that one transaction can read or write.
-	MaxActions     = 100
-	maxBatchReads  = 100
-	maxBatchWrites = 25
+	MaxActions    = 100
+	maxBatchReads = 100
 )
 
 func (p Partition) keyOf(sortKey string) dynamo.Item {

@@ -2,14 +2,12 @@ package partition
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"letsrealty.io/api/internal/platform/dynamo"
@@ -109,14 +107,7 @@ func targetOf(w types.TransactWriteItem) dynamo.Item {
 // Commit applies the writes as one transaction. If DynamoDB cancels it, Commit returns false and no error: nothing was
 // written, and the caller can read again and retry.
 func (p Partition) Commit(ctx context.Context, writes Writes) (committed bool, err error) {
-	_, err = p.DB.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: writes})
-	if cancelled, ok := errors.AsType[*types.TransactionCanceledException](err); ok {
-		isInvalid := func(r types.CancellationReason) bool { return aws.ToString(r.Code) == "ValidationError" }
-		if !slices.ContainsFunc(cancelled.CancellationReasons, isInvalid) {
-			return false, nil
-		}
-	}
-	return err == nil, err
+	return dynamo.Commit(ctx, p.DB, writes)
 }
 
 // Apply commits writes that have no conditions, and retries after a conflict. It uses one transaction for every
