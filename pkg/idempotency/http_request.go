@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // readRequest reads the key and the body, and gives the attempt its claim if there is a key.
@@ -38,7 +39,9 @@ func (x *exchange) readRequest() error {
 	}
 	x.claim = newClaim(scope, key, fingerprint)
 	if x.cfg.Fingerprint == nil && len(x.body) > 0 {
-		x.claim.formerFingerprint = formerFingerprintOf(requestLine(x.r, true), x.body)
+		// The request line is taken now, because the handler can change the URL.
+		head, body := requestLine(x.r, true), x.body
+		x.claim.formerFingerprint = sync.OnceValue(func() string { return formerFingerprintOf(head, body) })
 	}
 	return nil
 }

@@ -82,17 +82,23 @@ type claim struct {
 	// owner is a random token that no other attempt has.
 	owner       string
 	fingerprint string
-	// formerFingerprint is what an earlier release may have stored for the same request.
-	formerFingerprint string
+	// formerFingerprint returns what an earlier release may have stored for the same request. It hashes the body again,
+	// so it is called only when needed.
+	formerFingerprint func() string
 }
 
 func newClaim(scope, key, fingerprint string) *claim {
-	return &claim{id: KeyHash(scope, key), owner: rand.Text(), fingerprint: fingerprint, formerFingerprint: fingerprint}
+	return &claim{
+		id:                KeyHash(scope, key),
+		owner:             rand.Text(),
+		fingerprint:       fingerprint,
+		formerFingerprint: func() string { return fingerprint },
+	}
 }
 
 // matches tells whether a record belongs to the same request.
 func (c claim) matches(r record) bool {
-	return r.Fingerprint == c.fingerprint || r.Fingerprint == c.formerFingerprint
+	return r.Fingerprint == c.fingerprint || r.Fingerprint == c.formerFingerprint()
 }
 
 func (r record) hasExpired(now time.Time) bool { return r.ExpiresAt != 0 && r.ExpiresAt <= now.Unix() }

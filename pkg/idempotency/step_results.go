@@ -83,7 +83,7 @@ func (s *stepResults) find(ctx context.Context, name string) ([]byte, error) {
 	s.mu.Lock()
 	result := s.results[key]
 	if result == nil && s.claim != nil {
-		result = s.results[stepKey(s.origin, s.claim.formerFingerprint, name)]
+		result = s.results[stepKey(s.origin, s.claim.formerFingerprint(), name)]
 	}
 	s.mu.Unlock()
 	if result != nil || !s.hasInheritedItems {
