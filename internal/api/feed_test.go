@@ -165,3 +165,12 @@ func TestASlowReaderNumbersNothingThatOthersHaveNumbered(t *testing.T) {
 	follow(4)
 	f.WantCopy(f.key.AgencyID, &follower)
 }
+
+func TestTheCursorNowStandsAfterTheNewestChange(t *testing.T) {
+	f := setUp(t)
+	earlier := f.lead(201, personNumber(1))
+	start := f.changes("cursor=now")
+	wantSame(t, 0, len(start.Data))
+	f.erase(earlier).want(204)
+	wantSame(t, "lead.erased", typesOf(f.changes("cursor="+start.NextCursor)))
+}

@@ -156,3 +156,16 @@ func TestALenientIngestKeepsWhatIsUsable(t *testing.T) {
 		fmt.Sprint(got.Lead.Phones, got.Lead.Emails, " "+got.Ignored[0].Field, " "+got.Activity.Person.Email))
 	send(`{"phone":"123","email":"no tiene"}`).wantBadFields("person.email person.phone")
 }
+
+func TestALeadSharesAtMostFiveContacts(t *testing.T) {
+	f := setUp(t)
+	const eva = `{"name":"Eva Rojas","email":"eva@example.com","phone":"2222 000%d"}`
+	var last api.Ingested
+	f.lead(201, `{"name":"Eva Rojas","email":"eva@example.com"}`)
+	for n := range 6 {
+		f.lead(201, fmt.Sprintf(`{"name":"Luis Mora","phone":"2222 000%d"}`, n))
+		last = f.ingested(200, fmt.Sprintf(eva, n))
+		wantSame(t, min(n+1, 5), len(last.Lead.SharedContacts))
+	}
+	wantSame(t, 1, len(last.Ignored))
+}

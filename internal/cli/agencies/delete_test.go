@@ -107,15 +107,18 @@ func (f *fixture) fill(word string) accounts.NewKey {
 	return key
 }
 
-func (f *fixture) delete(ctx context.Context, agencyID string, interceptors ...dynamotest.Interceptor) error {
-	deleter := agencies.Deleter{
+func (f *fixture) deleter(interceptors ...dynamotest.Interceptor) agencies.Deleter {
+	return agencies.Deleter{
 		App:              f.App(interceptors...),
 		DB:               f.Client(interceptors...),
 		IdempotencyTable: f.Tables.Idempotency,
 		Now:              time.Now,
 		Progress:         io.Discard,
 	}
-	_, err := deleter.Delete(ctx, agencyID)
+}
+
+func (f *fixture) delete(ctx context.Context, agencyID string, interceptors ...dynamotest.Interceptor) error {
+	_, err := f.deleter(interceptors...).Delete(ctx, agencyID)
 	return err
 }
 
@@ -361,4 +364,23 @@ func TestAgenciesThatEarlierReleasesStoredAreDeletedWhole(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestADeletionShowsItsProgress(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		f := setUp(t)
+		agencyID := f.fill("Leaving").AgencyID
+		var progress strings.Builder
+		deleter := f.deleter()
+		deleter.Progress = &progress
+		if _, err := deleter.Delete(t.Context(), agencyID); err != nil {
+			t.Fatal(err)
+		}
+		for _, want := range []string{"waiting ", "deleting the leads of " + agencyID} {
+			if !strings.Contains(progress.String(), want) {
+				t.Errorf("the progress has no %q:\n%s", want, &progress)
+			}
+		}
+	})
 }

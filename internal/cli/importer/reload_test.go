@@ -238,3 +238,14 @@ func TestALoadAndItsUndoKilledAnywhereLeaveTheEarlierLeadsAsTheyWere(t *testing.
 		})
 	}
 }
+
+func TestAnUndoLeavesNothingOfItsPeopleInAnyTable(t *testing.T) {
+	inOffice(t, func(t *testing.T, o *office) {
+		o.want(save(t, o.dir, "a.csv", "Nombre,Celular\nAna Mora,8888 0001\n"), Counts{Created: 1})
+		if !strings.Contains(strings.Join(o.Traces("Ana Mora"), "\n"), o.Tables.Idempotency+" ") {
+			t.Fatal("the import stored no response that shows the person")
+		}
+		o.wantUndone()
+		o.WantNoTrace("Ana Mora", "88880001")
+	})
+}
